@@ -1,0 +1,66 @@
+# Everything is built under $(BUILD), laid out as an installation: bin, include and lib.
+# A folder with rules of its own keeps them in its build.mk.
+
+BUILD ?= build
+VERSION := $(shell sed -n 's/^.define SHMEMU_VERSION "\(.*\)"/\1/p' shmemu.h)
+SONAME := libshmemu.so.0
+
+MAKEFLAGS += --jobs=$(shell nproc) --output-sync=target --no-builtin-rules --no-print-directory
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -Iinclude
+SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -pthread -fPIC -fvisibility=hidden \
+          $(FILE_FLAGS) $(CPPFLAGS) $(CFLAGS)
+LINK = $(CC) $(SANITIZER) -pthread $(CFLAGS) $(LDFLAGS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+# `make deps test` must have the packages before it compiles anything.
+AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
+
+# A build.mk may add to these three.
+LIBRARY_SOURCES := $(wildcard *.c core/*.c process/*.c shmem/*.c mpi/*.c check/*.c trace/*.c)
+PUBLIC_HEADERS := $(wildcard include/shmem*.h include/pshmem*.h include/mpp/*.h)
+PRODUCTS := $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libshmemu.so $(BUILD)/include/shmemu.h
+
+include $(filter-out tests/build.mk,$(wildcard */build.mk */*/build.mk))
+
+LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
+PRODUCTS += $(addprefix $(BUILD)/,$(PUBLIC_HEADERS))
+
+.PHONY: all deps clean
+all: $(PRODUCTS)
+
+deps:
+	@tools/install-packages build test
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(COMPILE) -MMD -MP -c $< -o $@
+
+$(BUILD)/lib/$(SONAME): $(LIBRARY_OBJECTS)
+	@mkdir -p $(@D)
+	@echo "  LD  $@"
+	@$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,-z,nodelete $^ -o $@
+
+$(BUILD)/lib/libshmemu.so: $(BUILD)/lib/$(SONAME)
+	@ln -sf $(SONAME) $@
+
+$(BUILD)/include/%.h: include/%.h
+	@install -D -m 644 $< $@
+
+$(BUILD)/include/shmemu.h: shmemu.h
+	@install -D -m 644 $< $@
+
+include tests/build.mk
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

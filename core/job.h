@@ -1,0 +1,140 @@
+/* The job, its PEs and their threads. A process runs one job at a time, so there is one `job`.
+ *
+ * Every PE runs on a thread of its own. The thread that started the job belongs to no PE: it
+ * supervises (core/supervisor.h), and it alone ends the job, so reports and output are always
+ * finished from a thread that is in a known state. */
+#pragma once
+
+#include "core/bell.h"
+#include "core/call.h"
+#include "core/compiler.h"
+#include "core/options.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+enum exit_status { STATUS_REFUSED = 2, STATUS_FINDING = 70, STATUS_TIMEOUT = 124 };
+
+struct pe {
+    /* The PEs that an operation may reach without its slow path: all of them, or none while
+     * OpenSHMEM is not initialized, an observer is on or the job is over. One comparison with it
+     * stands for all those tests. */
+    _Atomic unsigned direct_pes;
+    int number;
+    char *heap;  /* this PE's partition */
+    char *image; /* where its copy of the program is loaded; NULL under shmemu_run */
+
+    /* Each layer's own state, which core/ never looks into. */
+    struct shmem_pe *shmem;
+    struct mpi_pe *mpi;
+    struct process_pe *process;
+
+    _Atomic int open_apis; /* OpenSHMEM and MPI, from their init to their finalize */
+    _Atomic bool was_finalized;
+    _Atomic bool has_exited;
+
+    /* Rung by whoever writes to this PE's memory. */
+    CACHE_ALIGNED struct bell bell;
+};
+
+enum thread_state {
+    THREAD_RUNNING,
+    THREAD_STOPPED, /* for good: it ended its PE or the job, or raised a finding */
+};
+
+struct thread {
+    struct pe *pe;
+    bool is_main;            /* the one that its PE began with */
+    uint64_t id;             /* unique in the job; a main thread's is its PE's number */
+    _Atomic pid_t kernel_id; /* 0 until it runs; the fields down to stack_size are set before it */
+    pthread_t handle;
+    char *stack;
+    size_t stack_size;
+    _Atomic enum thread_state state;
+
+    /* While another thread holds the lock, a sleeper cannot leave, so its wait can be examined. */
+    pthread_mutex_t sleep_lock;
+    const struct wait *sleeping_in;
+    uint64_t sleeps; /* how many waits it has slept in */
+
+    struct thread *prev, *next;
+};
+
+/* What the PEs run: an executable (process/), or the function given to shmemu_run. */
+struct program {
+    /* Before any PE runs, on the supervisor. Having said why, returns false to refuse the job. */
+    bool (*prepare)(void);
+    /* On the PE's main thread. Returns the PE's exit status, unless it calls pe_end itself. */
+    int (*run)(struct pe *pe);
+    /* On the thread that ends the job with job_global_exit: its PE's exit handlers. */
+    void (*run_exit_handlers)(void);
+    /* Writes out what the PEs have printed, unfinished lines too. From any thread, at any time. */
+    void (*flush_output)(void);
+    size_t stack_size; /* 0: the default for threads */
+    /* The process ends with the job, so threads need not be collected nor memory released. */
+    bool owns_process;
+};
+
+/* A loaded part of the program, by its offset from a PE's image. */
+struct segment {
+    size_t offset, size;
+    bool is_writable;
+};
+
+enum { MAX_SEGMENTS = 16 };
+
+struct job {
+    int npes;
+    bool is_observed;
+    _Atomic bool is_crowded; /* more threads than usable cores */
+    _Atomic bool is_over;
+    struct pe *pes;
+
+    /* The same in every partition: its size, and how much of it is mapped so far. */
+    size_t heap_size;
+    _Atomic size_t heap_reach;
+
+    /* The first is the one that holds .data and .bss. Set by the program's prepare. */
+    struct segment segments[MAX_SEGMENTS];
+    int segment_count;
+
+    struct options options;
+    const struct program *program;
+    char *const *argv; /* the command line; NULL under shmemu_run */
+    int cores;
+
+    CACHE_ALIGNED pthread_mutex_t threads_lock;
+    struct thread *threads; /* a utlist DL list */
+};
+
+extern struct job job;
+
+/* On a thread of no PE, this_thread is NULL and this_pe is a PE numbered -1 that can do nothing. */
+extern THREAD_LOCAL struct pe *this_pe;
+extern THREAD_LOCAL struct thread *this_thread;
+
+/* Set the state up before the first PE runs, and release it after the last. */
+void job_open(const struct options *options, const struct program *program, char *const *argv);
+void job_close(void);
+
+/* Makes the calling thread this_thread, or a thread of no PE again when thread is NULL. */
+void job_adopt_thread(struct thread *thread);
+
+/* Has job_close call release, for state that a layer made on first need. Latest first. */
+void job_on_close(void (*release)(void));
+
+/* An API's init and last finalize, on this PE. */
+void job_api_opened(void);
+void job_api_closed(void);
+
+/* --ppn: the node that a PE appears to be on. */
+static inline int job_node_of(int pe)
+{
+    return job.options.pes_per_node ? pe / job.options.pes_per_node : 0;
+}
+
+/* A line on standard error when SHMEM_DEBUG is set. */
+void job_debug(const char *format, ...) PRINTF_LIKE(1, 2);

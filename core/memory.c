@@ -1,0 +1,41 @@
+#include "core/memory.h"
+
+#include "core/ending.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *or_refuse(void *memory)
+{
+    if (!memory)
+        job_refuse("out of memory; use fewer PEs, or raise the limit that `ulimit -v` shows");
+    return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    return or_refuse(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *allocate_aligned(size_t count, size_t size)
+{
+    size_t bytes = (count * size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    return memset(or_refuse(aligned_alloc(CACHE_LINE, bytes)), 0, bytes);
+}
+
+void *reallocate(void *old, size_t count, size_t size)
+{
+    return or_refuse(reallocarray(old, count ? count : 1, size ? size : 1));
+}
+
+char *format_text(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return or_refuse(length < 0 ? NULL : text);
+}

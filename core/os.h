@@ -1,0 +1,41 @@
+/* What the core needs of the operating system and the processor. */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define OS_FOREVER UINT64_MAX
+
+/* Sleeps while *word is expected, at most so long. May return early. Both leave errno alone and
+ * are safe in a signal handler. */
+void os_sleep_on(_Atomic uint32_t *word, uint32_t expected, uint64_t nanoseconds);
+void os_wake_all(_Atomic uint32_t *word);
+
+/* A full memory barrier on every running thread of the process. Prepare it before threads exist:
+ * later that takes milliseconds. */
+void os_prepare_barrier_everywhere(void);
+void os_barrier_everywhere(void);
+
+/* What affinity and the cgroup's CPU quota leave to this process. */
+int os_usable_cores(void);
+
+/* Monotonic. */
+uint64_t os_nanoseconds(void);
+
+/* Inaccessible address space that costs no memory, or NULL. The alignment is a power of two. */
+char *os_reserve(size_t size, size_t alignment);
+bool os_make_usable(char *start, size_t size);
+/* Zeroes usable memory, giving whole pages back rather than touching them. */
+void os_zero(char *start, size_t size);
+void os_release(char *start, size_t size);
+
+static inline void os_spin_pause(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}

@@ -1,0 +1,57 @@
+/* Translation: from (symmetric address, length, PE) to where those bytes are in this process.
+ *
+ * The heap is one reservation with a partition per PE, mapped only as far as job.heap_reach; the
+ * rest of each partition is its guard. Globals are at the same offset in each PE's image. */
+#pragma once
+
+#include "core/call.h"
+#include "core/job.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Reserves the partitions. Having said why, returns false if they do not fit. */
+bool partitions_open(void);
+void partitions_close(void);
+
+/* Maps every partition at least up to this offset. */
+bool partitions_reach(size_t end);
+
+/* The largest alignment that all partitions share. */
+size_t partitions_alignment(void);
+
+static ALWAYS_INLINE bool lies_within(size_t offset, size_t length, size_t size)
+{
+    return offset < size && length <= size - offset;
+}
+
+/* The heap and writable globals; NULL for anything else. The PE must be valid. */
+static ALWAYS_INLINE char *translate_quickly(const void *address, size_t length, int pe)
+{
+    const struct pe *self = this_pe;
+    size_t offset = (uintptr_t)address - (uintptr_t)self->heap;
+    if (lies_within(offset, length, atomic_load_explicit(&job.heap_reach, memory_order_relaxed)))
+        return job.pes[pe].heap + offset;
+    offset = (uintptr_t)address - (uintptr_t)self->image;
+    if (lies_within(offset - job.segments[0].offset, length, job.segments[0].size))
+        return job.pes[pe].image + offset;
+    return NULL;
+}
+
+enum access { ACCESS_READ, ACCESS_WRITE };
+
+/* Every symmetric address, constants too if they are only read; NULL for anything else. */
+char *translate_or_null(const void *address, size_t length, int pe, enum access access);
+
+/* The same, with a finding in place of NULL. The role is the argument's: "source", "pSync". */
+char *translate(struct call call, const char *role, const void *address, size_t length, int pe,
+                enum access access);
+
+/* Where an address of any PE lies, in terms that are the same on all of them. */
+struct place {
+    enum { PLACE_NOWHERE, PLACE_HEAP, PLACE_IMAGE } area;
+    int pe;
+    size_t offset; /* from that PE's heap or image */
+};
+
+struct place place_of(const void *address);

@@ -1,0 +1,40 @@
+/* Waiting. Every blocking call waits here, so one place knows who waits, where and for what. */
+#pragma once
+
+#include "core/bell.h"
+#include "core/call.h"
+#include "core/job.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Embed it in a record of what is awaited, and recover that with CONTAINER_OF. */
+struct wait {
+    struct call call;
+    /* Changes nothing, and works on any thread: the deadlock proof asks it too. */
+    bool (*is_over)(const struct wait *wait);
+    /* Completes "waits in <routine> ...", as in "for flag (now 0) to equal 1"; further lines may
+     * follow. Also on any thread. Waiters with the same line and text are reported as one. */
+    void (*describe)(const struct wait *wait, FILE *out);
+    struct bell *bell;
+    /* The condition is the program's memory, where a store may ring lightly or not at all. The
+     * sleeper then pays for the barrier, and wakes now and then to look again. */
+    bool watches_memory;
+};
+
+/* Spins, then yields, then sleeps, until the wait is over. */
+void wait_until_over(const struct wait *wait);
+
+/* Calls that programs poll (shmem_test, MPI_Iprobe) report each miss, so that a crowded job yields
+ * to the thread that could end it. */
+void poll_missed(void);
+
+void poll_compare(const void *address, uint64_t value);
+
+/* A fetch cannot know that it is a poll; the same value from the same place counts as a miss. */
+static ALWAYS_INLINE void poll_fetched(const void *address, uint64_t value)
+{
+    if (atomic_load_explicit(&job.is_crowded, memory_order_relaxed))
+        poll_compare(address, value);
+}

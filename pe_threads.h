@@ -1,0 +1,13 @@
+/* The threads of the PEs: their start, their identity and their end. */
+#pragma once
+
+#include "core/job.h"
+
+/* Starts each PE's main thread. Having said why, returns false if the system has too few. */
+bool pe_threads_start(void);
+
+/* Waits until they have ended, for a job that does not own its process. */
+void pe_threads_collect(void);
+
+/* Ends the calling PE, from any of its threads. */
+_Noreturn void pe_end(int status);

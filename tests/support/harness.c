@@ -1,0 +1,261 @@
+#include "tests/support/harness.h"
+
+#include "core/ending.h"
+#include "core/memory.h"
+#include "shmemu.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <utlist.h>
+
+struct text {
+    char *characters;
+    struct text *next;
+};
+
+struct executable {
+    char *command, *path;
+    struct executable *next;
+};
+
+static char scratch[] = "/tmp/shmemu-test-XXXXXX";
+static struct text *case_texts;
+static struct executable *executables;
+static volatile sig_atomic_t running_command;
+static int real_stderr;
+
+static const char *keep_for_case(char *characters)
+{
+    struct text *text = allocate(1, sizeof *text);
+    text->characters = characters;
+    LL_PREPEND(case_texts, text);
+    return characters;
+}
+
+static const char *read_and_close(int file)
+{
+    size_t size = (size_t)lseek(file, 0, SEEK_END);
+    char *characters = allocate(size + 1, 1);
+    assert_int_equal(pread(file, characters, size, 0), size);
+    close(file);
+    return keep_for_case(characters);
+}
+
+static int capture_file(void)
+{
+    int file = memfd_create("captured", MFD_CLOEXEC);
+    assert_true(file >= 0);
+    assert_int_equal(fcntl(file, F_SETFL, O_APPEND), 0);
+    return file;
+}
+
+static void time_out(int signal)
+{
+    static const char message[] = "the test case timed out\n";
+    if (running_command)
+        kill(-running_command, SIGKILL);
+    _exit(write(real_stderr, message, sizeof message - 1) > 0 ? 128 + signal : 1);
+}
+
+static int begin_group(void **state)
+{
+    (void)state;
+    real_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    signal(SIGALRM, time_out);
+    return !mkdtemp(scratch) || setenv("SCRATCH", scratch, 1);
+}
+
+CMFixtureFunction harness_begin(void)
+{
+    cmocka_set_test_filter(getenv("CASES"));
+    return begin_group;
+}
+
+int harness_end(void **state)
+{
+    int status = run("rm -rf \"$SCRATCH\"").status;
+    return harness_end_case(state) || status;
+}
+
+int harness_begin_case(void **state)
+{
+    (void)state;
+    alarm(TEST_SECONDS);
+    return 0;
+}
+
+int harness_end_case(void **state)
+{
+    (void)state;
+    alarm(0);
+    struct text *text, *next;
+    LL_FOREACH_SAFE(case_texts, text, next) {
+        free(text->characters);
+        free(text);
+    }
+    case_texts = NULL;
+    return 0;
+}
+
+const char *scratch_folder(void)
+{
+    return scratch;
+}
+
+static PRINTF_LIKE(1, 0) struct result run_formatted(const char *format, va_list arguments)
+{
+    char *command;
+    assert_true(vasprintf(&command, format, arguments) >= 0);
+    keep_for_case(command);
+
+    int out = capture_file(), err = capture_file();
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, err, STDERR_FILENO);
+
+    /* A group of its own, so that a timeout can end all of it; and signals as at a prompt, though
+     * make may have been started in the background. */
+    posix_spawnattr_t attributes;
+    sigset_t all;
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+
+    pid_t child;
+    char *words[] = {"bash", "-c", command, NULL};
+    assert_int_equal(posix_spawnp(&child, "bash", &files, &attributes, words, environ), 0);
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+
+    int how;
+    running_command = child;
+    assert_int_equal(waitpid(child, &how, 0), child);
+    running_command = 0;
+    int status = WIFSIGNALED(how) ? 128 + WTERMSIG(how) : WEXITSTATUS(how);
+    return (struct result){status, read_and_close(out), read_and_close(err)};
+}
+
+struct result run(const char *command, ...)
+{
+    va_list arguments;
+    va_start(arguments, command);
+    struct result result = run_formatted(command, arguments);
+    va_end(arguments);
+    return result;
+}
+
+const char *run_cleanly(const char *command, ...)
+{
+    va_list arguments;
+    va_start(arguments, command);
+    struct result result = run_formatted(command, arguments);
+    va_end(arguments);
+    if (result.status || *result.err)
+        print_error("in: %s\n", command);
+    assert_clean(result);
+    return result.out;
+}
+
+const char *build(const char *compiler, const char *source)
+{
+    const char *command = keep_for_case(format_text("%s %s", compiler, source));
+    int count = 0;
+    struct executable *executable;
+    LL_FOREACH(executables, executable) {
+        if (strcmp(executable->command, command) == 0)
+            return executable->path;
+        count++;
+    }
+    const char *path = keep_for_case(format_text("%s/program%d", scratch, count));
+    run_cleanly("%s -o %s", command, path);
+    executable = allocate(1, sizeof *executable);
+    *executable = (struct executable){strdup(command), strdup(path), executables};
+    executables = executable;
+    return executable->path;
+}
+
+/* Returns a copy of what the descriptor was before. */
+static int redirect(int descriptor, int to)
+{
+    int saved = dup(descriptor);
+    fflush(NULL);
+    dup2(to, descriptor);
+    return saved;
+}
+
+static void restore(int descriptor, int saved)
+{
+    close(redirect(descriptor, saved));
+    close(saved);
+}
+
+struct result run_pes(int npes, int (*body)(void *), void *argument)
+{
+    int out = capture_file(), err = capture_file();
+    int saved_out = redirect(STDOUT_FILENO, out), saved_err = redirect(STDERR_FILENO, err);
+    int status = shmemu_run(npes, body, argument);
+    restore(STDOUT_FILENO, saved_out);
+    restore(STDERR_FILENO, saved_err);
+    return (struct result){status, read_and_close(out), read_and_close(err)};
+}
+
+void expectation_failed(const char *condition, const char *file, int line)
+{
+    fprintf(stderr, "%s:%d: PE %d expected %s\n", file, line, this_pe->number, condition);
+    job_end(1);
+}
+
+static void fail_showing(struct result result, const char *file, int line)
+{
+    fprintf(stderr, "status %d\n-- output:\n%s-- errors:\n%s", result.status, result.out,
+            result.err);
+    _fail(file, line);
+}
+
+void check_clean(struct result result, const char *file, int line)
+{
+    if (result.status || *result.err)
+        fail_showing(result, file, line);
+}
+
+void check_status(struct result result, int status, const char *file, int line)
+{
+    if (result.status != status)
+        fail_showing(result, file, line);
+}
+
+void check_contains(const char *text, const char *part, bool wanted, const char *file, int line)
+{
+    if ((strstr(text, part) != NULL) != wanted) {
+        fprintf(stderr, "\"%s\" should%s be in:\n%s\n", part, wanted ? "" : " not", text);
+        _fail(file, line);
+    }
+}
+
+void check_finding(struct result result, const char *kind, const char *part, const char *file,
+                   int line)
+{
+    check_status(result, STATUS_FINDING, file, line);
+    check_contains(result.err, keep_for_case(format_text("shmemu: error[%s]: ", kind)), true, file,
+                   line);
+    check_contains(result.err, part, true, file, line);
+}
+
+/* SplitMix64. */
+uint64_t random_below(uint64_t *seed, uint64_t bound)
+{
+    uint64_t bits = *seed += 0x9e3779b97f4a7c15;
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+    return (bits ^ bits >> 31) % bound;
+}
