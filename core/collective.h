@@ -57,6 +57,10 @@ struct part {
     struct part *next_queued;
 };
 
+/* For a begin whose shares would move so many bytes in all. If that is too little to be worth
+ * handing out, runs them itself and returns false. */
+bool round_needs_help(const struct round *round, size_t bytes);
+
 /* Arrives, and never blocks. */
 void collective_start(struct part *part);
 
@@ -88,6 +92,12 @@ struct bell *collective_bell(const struct part *part);
 _Noreturn void collective_mismatch(const char *headline, const struct part *one,
                                    const char *one_text, const struct part *other,
                                    const char *other_text);
+
+/* Names a member, its line and its side of the matter in a finding. */
+struct finding;
+void collective_add_side(struct finding *finding, const struct part *part, const char *text);
+
+extern const struct collective barrier_collective;
 
 /* Returns when all members have called it. */
 void collective_barrier(struct call call, struct group *group, int rank);

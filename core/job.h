@@ -54,6 +54,7 @@ struct thread {
     char *stack;
     size_t stack_size;
     _Atomic enum thread_state state;
+    bool is_ending_job; /* it runs exit handlers for job_global_exit, and must join no collective */
 
     /* While another thread holds the lock, a sleeper cannot leave, so its wait can be examined. */
     pthread_mutex_t sleep_lock;
@@ -96,6 +97,7 @@ struct job {
     /* The same in every partition: its size, and how much of it is mapped so far. */
     size_t heap_size;
     _Atomic size_t heap_reach;
+    struct heap *heap; /* the allocator; NULL until OpenSHMEM is first initialized */
 
     /* The first is the one that holds .data and .bss. Set by the program's prepare. */
     struct segment segments[MAX_SEGMENTS];
@@ -119,6 +121,13 @@ extern THREAD_LOCAL struct thread *this_thread;
 /* Set the state up before the first PE runs, and release it after the last. */
 void job_open(const struct options *options, const struct program *program, char *const *argv);
 void job_close(void);
+
+/* A thread is in job.threads from before it is created until it ends. */
+struct thread *job_add_thread(struct pe *pe, bool is_main);
+void job_remove_thread(struct thread *thread);
+
+/* From now on each PE's next library call stops it. */
+void job_declare_over(void);
 
 /* Makes the calling thread this_thread, or a thread of no PE again when thread is NULL. */
 void job_adopt_thread(struct thread *thread);

@@ -31,3 +31,12 @@ static inline void observe_rest(struct op *op, const struct observer *const *res
     else if (op->perform)
         op->perform(op);
 }
+
+/* For an op with nothing to perform and no peer. */
+static ALWAYS_INLINE void observe_notice(struct op notice)
+{
+    if (UNLIKELY(job.is_observed)) {
+        notice.peer = -1;
+        observe(&notice);
+    }
+}

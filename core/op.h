@@ -34,6 +34,12 @@ struct context {
     uint64_t creator;   /* a thread's id */
 };
 
+/* What a PE promised about its threads when it initialized an API. */
+struct threading {
+    enum { THREADS_SINGLE, THREADS_FUNNELED, THREADS_SERIALIZED, THREADS_MULTIPLE } level;
+    uint64_t initializer; /* a thread's id */
+};
+
 enum atomic_action {
     ATOMIC_FETCH,
     ATOMIC_SWAP, /* also a set, which does not fetch */
@@ -104,9 +110,10 @@ struct op {
     int peer;     /* the other PE, by its number in the job, or -1 */
     size_t bytes; /* that it moves */
     bool is_nonblocking;
-    const struct context *context;  /* NULL where there is none, as in all of MPI */
-    void (*perform)(struct op *op); /* NULL for a notice */
-    void *arguments;                /* for perform alone */
+    const struct context *context;     /* NULL where there is none, as in all of MPI */
+    const struct threading *threading; /* of the API that was called; NULL in a notice */
+    void (*perform)(struct op *op);    /* NULL for a notice */
+    void *arguments;                   /* for perform alone */
 
     union {
         struct {

@@ -47,6 +47,13 @@ char *translate_or_null(const void *address, size_t length, int pe, enum access 
 char *translate(struct call call, const char *role, const void *address, size_t length, int pe,
                 enum access access);
 
+/* The finding that it raises, for callers that tolerate the mistake. */
+struct finding *untranslatable(struct call call, const char *role, const void *address,
+                               size_t length, enum access access);
+
+/* How many bytes from this address on are symmetric. */
+size_t symmetric_room(const void *address, enum access access);
+
 /* Where an address of any PE lies, in terms that are the same on all of them. */
 struct place {
     enum { PLACE_NOWHERE, PLACE_HEAP, PLACE_IMAGE } area;

@@ -1,0 +1,115 @@
+/* What the collective engine says when members disagree, or some never come. */
+#include "core/finding.h"
+#include "core/memory.h"
+#include "core/pe_list.h"
+#include "core/rounds.h"
+
+#include <stdlib.h>
+
+enum difference { SAME, ROUTINE, COMBINER, TYPE, ROOT, COUNT };
+
+static enum difference difference_between(const struct part *one, const struct part *other)
+{
+    if (one->collective != other->collective)
+        return ROUTINE;
+    if (one->terms.combiner != other->terms.combiner)
+        return COMBINER;
+    if (one->terms.scalar != other->terms.scalar)
+        return TYPE;
+    if (one->terms.root != other->terms.root)
+        return ROOT;
+    return one->terms.count != other->terms.count ? COUNT : SAME;
+}
+
+static char *side_of(const struct part *part, enum difference difference)
+{
+    const char *routine = part->call.routine;
+    const struct terms *terms = &part->terms;
+    switch (difference) {
+    case COMBINER:
+        return format_text("%s, for the %s", routine, combiner_name(terms->combiner));
+    case TYPE:
+        return format_text("%s on %s", routine, scalar_name(terms->scalar));
+    case ROOT:
+        return format_text("%s with root %d", routine, terms->root);
+    case COUNT:
+        return format_text("%s with %zu %s%s", routine, terms->count,
+                           terms->scalar == SCALAR_NONE ? "byte" : "element",
+                           terms->count == 1 ? "" : "s");
+    default:
+        return format_text("%s", routine);
+    }
+}
+
+void collective_add_side(struct finding *finding, const struct part *part, const char *text)
+{
+    finding_site_noted(finding, part->group->pes[part->rank], part->call, "%s", text);
+}
+
+void report_disagreement(const struct round *round)
+{
+    static const char *const what_differs[] = {
+        [ROUTINE] = "routines", [COMBINER] = "operations", [TYPE] = "types",
+        [ROOT] = "roots",       [COUNT] = "counts",
+    };
+    enum difference difference = SAME;
+    for (int rank = 1; rank < round->size && difference == SAME; rank++)
+        difference = difference_between(round->parts[0], round->parts[rank]);
+
+    struct finding *finding = finding_new(FINDING_COLLECTIVE_MISMATCH,
+                                          "PEs meet in one collective call with different %s",
+                                          what_differs[difference == SAME ? ROUTINE : difference]);
+    for (int rank = 0; rank < round->size; rank++) {
+        char *side = side_of(round->parts[rank], difference);
+        collective_add_side(finding, round->parts[rank], side);
+        free(side);
+    }
+    if (difference == ROUTINE)
+        finding_help(finding, "all members must make the same collective calls in the same order; "
+                              "look for one that only some PEs reach");
+    else
+        finding_help(finding, "make the %s the same on every member", what_differs[difference]);
+    finding_stop(finding);
+}
+
+void collective_mismatch(const char *headline, const struct part *one, const char *one_text,
+                         const struct part *other, const char *other_text)
+{
+    struct finding *finding = finding_new(FINDING_COLLECTIVE_MISMATCH, "%s", headline);
+    collective_add_side(finding, one, one_text);
+    collective_add_side(finding, other, other_text);
+    finding_help(finding, "pass matching arguments on every member");
+    finding_stop(finding);
+}
+
+/* The members that have not reached the part's round, and have exited or not. */
+static size_t list_absent(const struct part *part, bool have_exited, int *pes)
+{
+    const struct group *group = part->group;
+    size_t count = 0;
+    for (int rank = 0; rank < group->size; rank++)
+        if (group->rounds->members[rank].rounds_started <= part->sequence &&
+            job.pes[group->pes[rank]].has_exited == have_exited)
+            pes[count++] = group->pes[rank];
+    return count;
+}
+
+void collective_describe(const struct part *part, FILE *out)
+{
+    int *pes = allocate((size_t)part->group->size, sizeof *pes);
+    size_t elsewhere = list_absent(part, false, pes);
+    fputs("for ", out);
+    if (elsewhere) {
+        print_pe_list(out, pes, elsewhere);
+        fprintf(out, ", which %s not reached it", elsewhere == 1 ? "has" : "have");
+    }
+    size_t exited = list_absent(part, true, pes);
+    if (exited) {
+        fputs(elsewhere ? ", and " : "", out);
+        print_pe_list(out, pes, exited);
+        fprintf(out, ", which %s already exited", exited == 1 ? "has" : "have");
+    }
+    if (!elsewhere && !exited)
+        fprintf(out, "the %s to be carried out", part->collective->name);
+    free(pes);
+}

@@ -1,0 +1,41 @@
+/* The collective engine's records, for collective.c and collective_report.c alone.
+ *
+ * Round n of a group takes place in slot n % SLOTS. Whoever completes a round opens the slot for
+ * round n + SLOTS, and that one store is also what tells the members that round n is done. Nothing
+ * of a finished round is kept, so nobody need count the members out. A part whose slot is still
+ * taken goes in a queue, and arrives when the slot opens. */
+#pragma once
+
+#include "core/collective.h"
+
+enum { SLOTS = 4 };
+
+struct slot {
+    /* From the top: the sum of the parts' fingerprints (32 bits), how many were abandoned (16) and
+     * how many have arrived (16). One addition arrives, and the last to arrive can tell that all
+     * agree without reading their parts. */
+    CACHE_ALIGNED _Atomic uint64_t arrivals;
+    /* Twice the sequence number of the round it holds, plus one once the shares are handed out. */
+    _Atomic uint64_t phase;
+    _Atomic int shares_left, queued_parts;
+    struct bell bell;
+
+    CACHE_ALIGNED struct part **parts; /* by rank */
+    _Atomic uint64_t *claims; /* by rank: one more than the last round whose share is taken */
+};
+
+/* Only its own PE writes it, so the line stays in that PE's cache. */
+struct member {
+    CACHE_ALIGNED _Atomic uint64_t rounds_started;
+    _Atomic uint64_t known_open[SLOTS]; /* saves fetching a slot's line twice to arrive */
+};
+
+struct rounds {
+    struct slot slots[SLOTS];
+    struct member *members;
+    CACHE_ALIGNED pthread_mutex_t queue_lock;
+    struct queued_round *queue;
+};
+
+/* Ends the job with a finding that names each side. */
+_Noreturn void report_disagreement(const struct round *round);

@@ -1,0 +1,98 @@
+/* One job, from its options to its exit status. */
+#include "shmemu.h"
+
+#include "core/finding_log.h"
+#include "core/observer.h"
+#include "core/partition.h"
+#include "core/supervisor.h"
+#include "job_run.h"
+#include "pe_threads.h"
+
+#include <stdio.h>
+
+/* Outermost first: the trace times everything, and the checks judge an operation when it is
+ * issued, however long chaos then holds it back. */
+static const struct observer *const *chosen_observers(void)
+{
+    static const struct observer *chosen[5];
+    size_t count = 0;
+    chosen[count] = NULL;
+    return chosen;
+}
+
+static void flush_output(void)
+{
+    if (job.program->flush_output)
+        job.program->flush_output();
+}
+
+static struct outcome run_pes(void)
+{
+    if (!pe_threads_start())
+        job_request_end((struct outcome){.status = STATUS_REFUSED});
+    supervise();
+    job_declare_over();
+    if (!job.program->owns_process)
+        pe_threads_collect();
+    flush_output();
+    findings_print_pending();
+    struct outcome outcome = job_outcome();
+    observers_close(outcome);
+    flush_output();
+    return outcome;
+}
+
+struct outcome job_run(const struct options *options, const struct program *program,
+                       char *const *argv)
+{
+    job_open(options, program, argv);
+    findings_reset();
+    bool is_ready = partitions_open() && (!program->prepare || program->prepare()) &&
+                    observers_open(chosen_observers());
+    struct outcome outcome = is_ready ? run_pes() : (struct outcome){.status = STATUS_REFUSED};
+    if (!program->owns_process) {
+        partitions_close();
+        job_close();
+    }
+    return outcome;
+}
+
+static struct {
+    atomic_flag is_in_use;
+    int (*body)(void *);
+    void *argument;
+} function = {ATOMIC_FLAG_INIT, NULL, NULL};
+
+static int run_function(struct pe *pe)
+{
+    (void)pe;
+    return function.body(function.argument);
+}
+
+static void flush_shared_output(void)
+{
+    fflush(stdout);
+}
+
+int shmemu_run(int npes, int (*body)(void *argument), void *argument)
+{
+    static const struct program program = {.run = run_function,
+                                           .flush_output = flush_shared_output};
+    struct options options;
+    if (npes < 1 || npes > MAX_PES || !body) {
+        fprintf(stderr, "shmemu: shmemu_run needs a function, and from 1 to %d PEs\n", MAX_PES);
+        return STATUS_REFUSED;
+    }
+    if (!options_from_environment(&options))
+        return STATUS_REFUSED;
+    if (this_thread || atomic_flag_test_and_set(&function.is_in_use)) {
+        fputs("shmemu: shmemu_run cannot start a job while another one runs\n", stderr);
+        return STATUS_REFUSED;
+    }
+    options.npes = npes;
+    function.body = body;
+    function.argument = argument;
+    struct outcome outcome = job_run(&options, &program, NULL);
+    atomic_flag_clear(&function.is_in_use);
+    return outcome.signal ? 128 + outcome.signal : outcome.status;
+}
