@@ -9,7 +9,7 @@
 
 enum { MAX_PES = 32768 };
 
-/* Strings point into the environment, and are NULL when not given. */
+/* Strings are NULL when not given, and last until the variables are changed or read again. */
 struct options {
     int npes;
     int pes_per_node; /* 0: all on one node */
@@ -19,7 +19,8 @@ struct options {
     bool tag_output, ordered_output;
     double timeout_seconds; /* 0: none */
     bool check;
-    const char *suppressions;
+    const char *suppressions; /* from --suppress and --suppress-file; see suppressions.h */
+    const char *suppression_file;
     bool chaos;
     uint64_t chaos_seed;
     bool stats;
@@ -31,3 +32,7 @@ bool options_from_environment(struct options *options);
 
 /* What SHMEM_INFO prints: each variable, its value and its meaning. */
 void options_print_info(FILE *out);
+
+/* The oshrun command that runs argv with the present variables and these options' seed, quoted
+ * for a shell, with no newline. */
+void options_print_command(FILE *out, const struct options *options, char *const *argv);
