@@ -4,7 +4,7 @@
 
 #include "core/copy_kernels.h"
 
-enum { UNROLLED_BLOCKS = 8, FEWEST_FOR_VECTORS = 32, LARGEST_FOR_VECTORS = 16 };
+enum { UNROLLED_BLOCKS = 8, FEWEST_FOR_VECTORS = 32 };
 
 static ALWAYS_INLINE void copy_in_order(struct strided_copy copy, size_t block_size)
 {
@@ -58,7 +58,7 @@ static size_t copy_with_vectors(const struct strided_copy *copy)
 {
     size_t done = 0;
     for (const struct copy_kernel *kernel = copy_kernels; kernel->name && !done; kernel++)
-        if (kernel->is_supported() && (!kernel->is_fast || kernel->is_fast()))
+        if (kernel->is_supported() && kernel->is_suitable())
             done = kernel->copy(copy);
     return done;
 }

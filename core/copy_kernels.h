@@ -15,7 +15,7 @@ struct strided_copy {
 struct copy_kernel {
     const char *name;
     bool (*is_supported)(void);
-    bool (*is_fast)(void); /* on this processor; NULL if it always is */
+    bool (*is_suitable)(void); /* for this processor and this build */
     /* Copies some first blocks and says how many: none if the strides are not its own. */
     size_t (*copy)(const struct strided_copy *copy);
 };
