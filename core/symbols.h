@@ -1,0 +1,72 @@
+/* From addresses to the names that the user wrote: lines, functions and variables.
+ *
+ * An address may be in any PE's copy of the program or of a library; the answers come from the
+ * original file, and last as long as the process. The first question loads the reader of debug
+ * information, which takes some milliseconds. All functions are safe on any thread. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+/* One instruction. All copies of it share one location, so the pointer can serve as a key. */
+struct location {
+    const char *path, *file; /* of the source, and its last part; NULL without debug information */
+    int line;
+    const char *function; /* demangled, without parameters; NULL in a stripped file */
+    size_t function_offset;
+    const char *module; /* the last part of the executable's or library's path */
+    size_t module_offset;
+    bool is_in_program, is_in_runtime; /* the executable; shmemu itself */
+    const struct location *inlined_into;
+};
+
+/* The call that returns to this address. Never NULL. Inline functions of the system's headers and
+ * of ours are passed over, in favor of the line that uses them. */
+const struct location *symbols_locate(const void *return_address);
+
+/* Whether it is in a line that the user wrote, as far as that can be told. */
+bool location_is_users(const struct location *location);
+
+/* "halo.c:41", or "exchange+0x2f" without debug information. */
+void symbols_print_line(FILE *out, const void *return_address);
+
+/* "halo.c:41 in exchange()", or "halo+0x11cf in exchange()+0x2f". */
+void location_print(FILE *out, const struct location *location);
+
+/* The line's text as valid UTF-8, without indentation, or NULL if its file is gone. Free it. */
+char *location_source_text(const struct location *location);
+
+struct variable {
+    const char *name;
+    size_t offset, size; /* the offset is from where its file is loaded: a PE's image */
+    size_t element_size; /* of an array's innermost elements, else the size; 0 if unknown */
+    const char *file;    /* the last part of its declaration's path, or NULL */
+    int line;
+    const void *type; /* the reader's own */
+};
+
+/* The program's global or static variable that holds this offset of an image, or NULL. After the
+ * first call it is a binary search that takes no lock. */
+const struct variable *symbols_variable_at(size_t image_offset);
+
+/* The same by address, in the program or any library. Sets *byte to the address's place in it. */
+const struct variable *symbols_variable_of(const void *address, size_t *byte);
+
+struct module_place {
+    const char *library; /* the last part of its path; NULL for the program */
+    bool is_writable;
+};
+
+/* False for an address that was not loaded from a file. */
+bool symbols_module_of(const void *address, struct module_place *place);
+
+/* The local variable that holds an address on the calling thread's stack. */
+bool symbols_local_of(const void *address, struct variable *variable, size_t *byte,
+                      const char **function);
+
+/* "flags[3]", "grid[2][5].mass", or "flags, byte 12" without debug information. */
+void variable_print_element(FILE *out, const struct variable *variable, size_t byte);
+
+/* Names a symmetric address of any PE: "flags[3]", "the block from ring.c:12, byte 40". */
+void symbols_print_object(FILE *out, const void *address);

@@ -1,0 +1,17 @@
+/* Which file an address was loaded from. A PE's copy of a file counts as the original. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct loaded_address {
+    const char *path; /* the same pointer for all addresses of one file */
+    size_t offset;    /* from where the file is loaded */
+    bool is_in_program, is_writable;
+};
+
+/* Must not run on two threads at once. */
+bool modules_find(const void *address, struct loaded_address *found);
+
+/* The `path` of the executable. */
+extern const char program_path[];

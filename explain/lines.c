@@ -1,0 +1,109 @@
+/* From an instruction to its line and function, and those that it is inlined into. */
+#include "explain/reader.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+bool is_function(Dwarf_Die *die)
+{
+    return dwarf_tag(die) == DW_TAG_subprogram || dwarf_tag(die) == DW_TAG_inlined_subroutine;
+}
+
+/* Looks inside scopes that do not hold the instruction too: lambdas and OpenMP regions are
+ * described within a function, but compiled outside it. */
+static bool descend(Dwarf_Die *parent, size_t offset, struct scopes *scopes)
+{
+    Dwarf_Die child;
+    for (int end = dwarf_child(parent, &child); !end; end = dwarf_siblingof(&child, &child)) {
+        bool holds = dwarf_haspc(&child, offset) > 0 && scopes->count < DEEPEST_SCOPE;
+        if (holds)
+            scopes->dies[scopes->count++] = child;
+        if (descend(&child, offset, scopes) || holds)
+            return true;
+    }
+    return false;
+}
+
+/* Unit by unit, since clang writes no index of addresses. */
+bool find_scopes(struct debug_file *file, size_t offset, struct scopes *scopes)
+{
+    Dwarf_CU *unit = NULL;
+    scopes->count = 0;
+    while (file->dwarf &&
+           dwarf_get_units(file->dwarf, unit, &unit, NULL, NULL, &scopes->unit, NULL) == 0)
+        if (dwarf_haspc(&scopes->unit, offset) > 0) {
+            descend(&scopes->unit, offset, scopes);
+            return true;
+        }
+    return false;
+}
+
+static void set_source(struct location *location, Dwarf_Die *unit, const char *path, int line)
+{
+    Dwarf_Attribute attribute;
+    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+    char *joined;
+    if (path && path[0] != '/' && folder && asprintf(&joined, "%s/%s", folder, path) >= 0)
+        path = keep_allocated(joined);
+    location->path = line > 0 ? path : NULL;
+    location->file = location->path ? basename(path) : NULL;
+    location->line = line;
+}
+
+static void set_own_line(struct location *location, Dwarf_Die *unit, size_t offset)
+{
+    /* Code that the optimizer merged from several lines has line 0; the line before is close. */
+    int number = 0;
+    Dwarf_Addr start = offset + 1;
+    for (Dwarf_Line *line; !number && start && (line = dwarf_getsrc_die(unit, start - 1));) {
+        dwarf_lineno(line, &number);
+        dwarf_lineaddr(line, &start);
+        set_source(location, unit, dwarf_linesrc(line, NULL, NULL), number);
+    }
+}
+
+static void set_call_line(struct location *location, Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file = 0, line = 0;
+    Dwarf_Files *files = NULL;
+    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file);
+    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line);
+    dwarf_getsrcfiles(unit, &files, NULL);
+    set_source(location, unit, dwarf_filesrc(files, file, NULL, NULL), (int)line);
+}
+
+static void set_symbol(struct location *location, struct debug_file *file, size_t offset)
+{
+    GElf_Off within;
+    GElf_Sym symbol;
+    const char *name =
+        dwfl_module_addrinfo(file->module, offset, &within, &symbol, NULL, NULL, NULL);
+    if (name && within < symbol.st_size) {
+        location->function = demangled(name);
+        location->function_offset = within;
+    }
+}
+
+void locate(struct debug_file *file, size_t offset, struct location *location)
+{
+    struct scopes scopes;
+    set_symbol(location, file, offset);
+    if (!find_scopes(file, offset, &scopes))
+        return;
+    set_own_line(location, &scopes.unit, offset);
+    while (scopes.count--) {
+        Dwarf_Die *scope = &scopes.dies[scopes.count];
+        if (!is_function(scope))
+            continue;
+        struct location *caller =
+            dwarf_tag(scope) == DW_TAG_inlined_subroutine ? keep(location, sizeof *location) : NULL;
+        const char *name = function_name(scope);
+        location->function = name ? name : location->function;
+        if (!caller)
+            return;
+        set_call_line(caller, &scopes.unit, scope);
+        location->inlined_into = caller;
+        location = caller;
+    }
+}
