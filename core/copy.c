@@ -4,44 +4,84 @@
 
 #include "core/copy_kernels.h"
 
-enum { UNROLLED_BLOCKS = 8, FEWEST_FOR_VECTORS = 32 };
+enum { BATCH = 8, FEWEST_FOR_VECTORS = 32 };
 
-static ALWAYS_INLINE void copy_in_order(struct strided_copy copy, size_t block_size)
+/* Beyond 2 KiB glibc uses `rep movsb`. On AMD's Zen 3 that is fifteen times slower when the target
+ * is just ahead of the source within a page, as neighbouring heap blocks often are. */
+void copy_large(void *to, const void *from, size_t size)
 {
-    ptrdiff_t to = 0, from = 0;
-    for (; copy.blocks >= UNROLLED_BLOCKS; copy.blocks -= UNROLLED_BLOCKS) {
-#pragma GCC unroll 8
-        for (int step = 0; step < UNROLLED_BLOCKS; step++) {
-            copy_bytes(copy.to + to, copy.from + from, block_size);
-            to += copy.to_stride;
-            from += copy.from_stride;
-        }
-    }
-    for (; copy.blocks; copy.blocks--, to += copy.to_stride, from += copy.from_stride)
-        copy_bytes(copy.to + to, copy.from + from, block_size);
+    enum { PAGE = 4096, SLOW_LEAD = 32 };
+    size_t lead = (uintptr_t)to - (uintptr_t)from, done = 0;
+    if (lead % PAGE && lead % PAGE < SLOW_LEAD && lead >= size)
+        for (; size - done > COPY_PIECE_BYTES; done += COPY_PIECE_BYTES)
+            memmove((char *)to + done, (const char *)from + done, COPY_PIECE_BYTES);
+    memmove((char *)to + done, (const char *)from + done, size - done);
 }
 
-static void copy_by_size(struct strided_copy copy)
+static ALWAYS_INLINE void advance(struct strided_copy *copy, size_t blocks)
 {
-    switch (copy.block_size) {
-    case 1:
-        copy_in_order(copy, 1);
-        break;
-    case 2:
-        copy_in_order(copy, 2);
-        break;
-    case 4:
-        copy_in_order(copy, 4);
-        break;
-    case 8:
-        copy_in_order(copy, 8);
-        break;
-    case 16:
-        copy_in_order(copy, 16);
-        break;
-    default:
-        copy_in_order(copy, copy.block_size);
+    copy->to += (ptrdiff_t)blocks * copy->to_stride;
+    copy->from += (ptrdiff_t)blocks * copy->from_stride;
+    copy->blocks -= blocks;
+}
+
+static ALWAYS_INLINE void copy_in_order(struct strided_copy copy, size_t size)
+{
+    for (ptrdiff_t block = 0; block < (ptrdiff_t)copy.blocks; block++)
+        copy_bytes(copy.to + block * copy.to_stride, copy.from + block * copy.from_stride, size);
+}
+
+/* This and the next leave the last block over, so that no pointer is formed beyond it. */
+static ALWAYS_INLINE void copy_unrolled(struct strided_copy *copy, size_t size)
+{
+    for (size_t batches = (copy->blocks - 1) / BATCH; batches; batches--)
+#pragma GCC unroll 8
+        for (int block = 0; block < BATCH; block++) {
+            copy_bytes(copy->to, copy->from, size);
+            advance(copy, 1);
+        }
+}
+
+/* One load from a contiguous source serves several stores. */
+static ALWAYS_INLINE void scatter_words(struct strided_copy *copy, size_t size)
+{
+    uint64_t word = 0;
+    for (size_t batches = (copy->blocks - 1) / BATCH; batches; batches--) {
+#pragma GCC unroll 8
+        for (size_t block = 0; block < BATCH; block++) {
+            if (block * size % sizeof word == 0)
+                memcpy(&word, copy->from + block * size, sizeof word);
+            memcpy(copy->to + (ptrdiff_t)block * copy->to_stride,
+                   (char *)&word + block * size % sizeof word, size);
+        }
+        advance(copy, BATCH);
     }
+}
+
+static ALWAYS_INLINE void copy_sized(struct strided_copy copy, size_t size, bool may_reorder)
+{
+    if (may_reorder && size < sizeof(uint64_t) && (size_t)copy.from_stride == size)
+        scatter_words(&copy, size);
+    else
+        copy_unrolled(&copy, size);
+    copy_in_order(copy, size);
+}
+
+/* With a constant size, each block is one load and one store. */
+static ALWAYS_INLINE void copy_with_loops(struct strided_copy copy, bool may_reorder)
+{
+    if (copy.block_size == 4)
+        copy_sized(copy, 4, may_reorder);
+    else if (copy.block_size == 8)
+        copy_sized(copy, 8, may_reorder);
+    else if (copy.block_size == 1)
+        copy_sized(copy, 1, may_reorder);
+    else if (copy.block_size == 2)
+        copy_sized(copy, 2, may_reorder);
+    else if (copy.block_size == 16)
+        copy_sized(copy, 16, may_reorder);
+    else
+        copy_in_order(copy, copy.block_size);
 }
 
 static bool goes_forward_without_overlap(const struct strided_copy *copy)
@@ -54,12 +94,12 @@ static bool goes_forward_without_overlap(const struct strided_copy *copy)
     return to - from >= from_length && from - to >= to_length;
 }
 
-static size_t copy_with_vectors(const struct strided_copy *copy)
+static size_t copy_with_vectors(struct strided_copy copy)
 {
     size_t done = 0;
     for (const struct copy_kernel *kernel = copy_kernels; kernel->name && !done; kernel++)
         if (kernel->is_supported() && kernel->is_suitable())
-            done = kernel->copy(copy);
+            done = kernel->copy(&copy);
     return done;
 }
 
@@ -69,15 +109,12 @@ void copy_strided(void *to, ptrdiff_t to_stride, const void *from, ptrdiff_t fro
     if (!blocks || !block_size)
         return;
     struct strided_copy copy = {to, from, to_stride, from_stride, block_size, blocks};
-    if (goes_forward_without_overlap(&copy)) {
-        if (to_stride == from_stride && (size_t)to_stride == block_size) {
-            copy_bytes(to, from, blocks * block_size);
-            return;
-        }
-        size_t done = blocks >= FEWEST_FOR_VECTORS ? copy_with_vectors(&copy) : 0;
-        copy.to += (ptrdiff_t)done * to_stride;
-        copy.from += (ptrdiff_t)done * from_stride;
-        copy.blocks -= done;
+    bool may_reorder = goes_forward_without_overlap(&copy);
+    if (may_reorder && to_stride == from_stride && (size_t)to_stride == block_size) {
+        copy_bytes(to, from, blocks * block_size);
+        return;
     }
-    copy_by_size(copy);
+    if (may_reorder && blocks >= FEWEST_FOR_VECTORS)
+        advance(&copy, copy_with_vectors(copy));
+    copy_with_loops(copy, may_reorder);
 }

@@ -8,6 +8,11 @@
 #include <stdint.h>
 #include <string.h>
 
+enum { COPY_PIECE_BYTES = 2048 };
+
+/* memmove, for more than one piece. */
+void copy_large(void *to, const void *from, size_t size);
+
 /* Programs use a put of one word as a flag. memmove may store such a word twice, and the second
  * store would undo the receiver's reset, so words are moved with one load and one store. */
 static ALWAYS_INLINE void copy_bytes(void *to, const void *from, size_t size)
@@ -26,6 +31,8 @@ static ALWAYS_INLINE void copy_bytes(void *to, const void *from, size_t size)
         COPY_WORD(uint16_t);
     else if (size == 1)
         COPY_WORD(uint8_t);
+    else if (size > COPY_PIECE_BYTES)
+        copy_large(to, from, size);
     else if (size)
         memmove(to, from, size);
 #undef COPY_WORD

@@ -16,7 +16,7 @@ struct copy_kernel {
     const char *name;
     bool (*is_supported)(void);
     bool (*is_suitable)(void); /* for this processor and this build */
-    /* Copies some first blocks and says how many: none if the strides are not its own. */
+    /* Copies some first blocks, never all, and says how many: none if the shape is not its own. */
     size_t (*copy)(const struct strided_copy *copy);
 };
 

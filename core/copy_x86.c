@@ -2,19 +2,13 @@
 #include "core/copy_kernels.h"
 
 #include "core/compiler.h"
+#include "core/cpu.h"
 
 #ifdef __x86_64__
 
 #include <immintrin.h>
 
-#define AVX2 __attribute__((target("avx2")))
-
 enum { LANE = 16, VECTOR = 32, LARGEST_STEP = 4 };
-
-static bool has_avx2(void)
-{
-    return __builtin_cpu_supports("avx2");
-}
 
 /* The gaps are read and thrown away, which a sanitizer would take for a use of them. */
 static bool may_read_gaps(void)
@@ -34,7 +28,7 @@ static bool has_fast_masked_stores(void)
 
 /* For each byte of a lane of the target, which byte of the source's lane number `part` it takes.
  * Where another lane has it, the top bit is set, and the shuffle gives 0. */
-static AVX2 ALWAYS_INLINE __m256i picks_from(size_t part, size_t step, size_t block_size)
+static WIDE_VECTORS ALWAYS_INLINE __m256i picks_from(size_t part, size_t step, size_t block_size)
 {
     __m128i bytes = _mm_setr_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     __m128i block_starts = _mm_and_si128(bytes, _mm_set1_epi8((char)-block_size));
@@ -45,11 +39,11 @@ static AVX2 ALWAYS_INLINE __m256i picks_from(size_t part, size_t step, size_t bl
 }
 
 /* Each lane of the target is shuffled together from `step` lanes of the source. */
-static AVX2 ALWAYS_INLINE size_t gather_every(struct strided_copy copy, size_t step)
+static WIDE_VECTORS ALWAYS_INLINE size_t gather_every(struct strided_copy copy, size_t step)
 {
     __m256i picks[LARGEST_STEP];
 #pragma GCC unroll 4
-    for (size_t part = 0; part < step; part++)
+    for (size_t part = 0; part < LARGEST_STEP; part++)
         picks[part] = picks_from(part, step, copy.block_size);
 
     /* The loads take in the gap after each block, and the last block has none. */
@@ -60,15 +54,16 @@ static AVX2 ALWAYS_INLINE size_t gather_every(struct strided_copy copy, size_t s
         const __m128i_u *lanes = (const __m128i_u *)(copy.from + done * step);
         __m256i gathered = _mm256_setzero_si256();
 #pragma GCC unroll 4
-        for (size_t part = 0; part < step; part++)
-            gathered |= _mm256_shuffle_epi8(_mm256_loadu2_m128i(lanes + step + part, lanes + part),
-                                            picks[part]);
+        for (size_t part = 0; part < LARGEST_STEP; part++)
+            if (part < step)
+                gathered |= _mm256_shuffle_epi8(
+                    _mm256_loadu2_m128i(lanes + step + part, lanes + part), picks[part]);
         _mm256_storeu_si256((__m256i_u *)(copy.to + done), gathered);
     }
     return bytes >> shift;
 }
 
-static AVX2 size_t gather_by_shuffles(const struct strided_copy *copy)
+static WIDE_VECTORS size_t gather_by_shuffles(const struct strided_copy *copy)
 {
     ptrdiff_t size = (ptrdiff_t)copy->block_size;
     if (copy->to_stride != size || (size != 1 && size != 2 && size != 4 && size != 8))
@@ -81,7 +76,7 @@ static AVX2 size_t gather_by_shuffles(const struct strided_copy *copy)
 }
 
 /* Four-byte blocks to every second place. Sparser targets leave too few blocks in a store. */
-static AVX2 size_t scatter_by_masked_stores(const struct strided_copy *copy)
+static WIDE_VECTORS size_t scatter_by_masked_stores(const struct strided_copy *copy)
 {
     if (copy->block_size != 4 || copy->from_stride != 4 || copy->to_stride != 8)
         return 0;
@@ -101,8 +96,9 @@ static AVX2 size_t scatter_by_masked_stores(const struct strided_copy *copy)
 
 const struct copy_kernel copy_kernels[] = {
 #ifdef __x86_64__
-    {"gather by shuffles", has_avx2, may_read_gaps, gather_by_shuffles},
-    {"scatter by masked stores", has_avx2, has_fast_masked_stores, scatter_by_masked_stores},
+    {"gather by shuffles", cpu_has_wide_vectors, may_read_gaps, gather_by_shuffles},
+    {"scatter by masked stores", cpu_has_wide_vectors, has_fast_masked_stores,
+     scatter_by_masked_stores},
 #endif
     {0},
 };

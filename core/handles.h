@@ -21,7 +21,8 @@ struct handle_table {
 /* Tables with different tags reject each other's handles. */
 void handles_open(struct handle_table *table, uint8_t tag);
 
-/* Passes each remaining object to release. The table is then empty, and can be used again. */
+/* Passes each remaining object to release, if that is not NULL. The table is then empty, and can be
+ * used again. */
 void handles_close(struct handle_table *table, void (*release)(void *object));
 
 uintptr_t handle_add(struct handle_table *table, void *object);

@@ -130,9 +130,11 @@ static size_t gap_after(const struct heap *heap, size_t size)
     return heap->bytes_in_gaps + wide <= heap->capacity ? wide : HEAP_GRANULE;
 }
 
+/* Room for the blocks, for their gaps, and for the scattering that quarantine causes. */
 size_t heap_span(size_t capacity, bool is_guarded)
 {
-    return is_guarded ? 3 * capacity : capacity;
+    size_t scattering = capacity < QUARANTINE_BYTES / 4 ? 8 * capacity : 2 * QUARANTINE_BYTES;
+    return is_guarded ? 3 * capacity + scattering : capacity;
 }
 
 static struct range *first_aligned_fit(struct heap *heap, size_t length, size_t alignment,

@@ -35,7 +35,7 @@ bool heap_resize(struct heap *heap, size_t offset, size_t size, struct call call
 void heap_free(struct heap *heap, size_t offset, struct call call);
 
 /* The block that holds this offset, or whose padding or following gap does. A freed block is found
- * until its space is used again. */
+ * until its space is used again, or until a quarter of a million later ones are remembered. */
 bool heap_find(struct heap *heap, size_t offset, struct heap_block *block);
 
 size_t heap_bytes_in_use(struct heap *heap);
