@@ -1,0 +1,114 @@
+/* Unwinders and sanitizers ask the loader's functions, which process/start/queries.c routes here.
+ * A debugger reads the loader's lists, one for each namespace. It gets one more list for each PE,
+ * and so, stopped in a PE, looks for a name in that PE's objects. */
+#include "process/announce.h"
+
+#include "core/memory.h"
+#include "process/copies.h"
+#include "process/mapping.h"
+#include "process/start.h"
+
+#include <string.h>
+
+/* How libthread_db learns where a field of the loader's private structures is. */
+struct field {
+    uint32_t bits, count, offset;
+};
+
+/* The loader calls only the first object that it lists "", so its copies go by this name. */
+static const char *announced_executable = "";
+
+int shmemu_process_visit_copies(object_visitor *visit, void *context)
+{
+    for (int pe = 1; pe < copies_pe_count(); pe++) {
+        for (int index = 0; index < copies_object_count(); index++) {
+            struct dl_phdr_info copy = copies_object(index)->loaded;
+            copy.dlpi_addr = (uintptr_t)copy_of(copies_object(index)->base, pe);
+            copy.dlpi_name = copy.dlpi_name[0] ? copy.dlpi_name : announced_executable;
+            copy.dlpi_phdr = copy_of(copy.dlpi_phdr, pe);
+            copy.dlpi_tls_data = NULL;
+            int result = visit(&copy, sizeof copy, context);
+            if (result)
+                return result;
+        }
+    }
+    return 0;
+}
+
+static void *moved(void *answer, const void *original, const void *copy)
+{
+    return answer ? (void *)((uintptr_t)answer - (uintptr_t)original + (uintptr_t)copy) : NULL;
+}
+
+int shmemu_process_dladdr(__typeof__(&dladdr) ask, const void *address, Dl_info *result)
+{
+    const void *original = original_of(address);
+    if (!ask(original, result))
+        return 0;
+    result->dli_fbase = moved(result->dli_fbase, original, address);
+    result->dli_saddr = moved(result->dli_saddr, original, address);
+    return 1;
+}
+
+int shmemu_process_find_object(__typeof__(&_dl_find_object) ask, void *address,
+                               struct dl_find_object *result)
+{
+    void *original = original_of(address);
+    if (ask(original, result) != 0)
+        return -1;
+    result->dlfo_map_start = moved(result->dlfo_map_start, original, address);
+    result->dlfo_map_end = moved(result->dlfo_map_end, original, address);
+    result->dlfo_eh_frame = moved(result->dlfo_eh_frame, original, address);
+    return 0;
+}
+
+/* With the original's module number in its place, a debugger finds thread-local variables too. */
+static struct link_map *new_entry(const struct object *object, const struct field *module)
+{
+    size_t number = object->loaded.dlpi_tls_modid;
+    if (!number || !module)
+        return allocate(1, sizeof(struct link_map));
+    char *entry = allocate(1, module->offset + sizeof number);
+    memcpy(entry + module->offset, &number, sizeof number);
+    return (struct link_map *)(void *)entry;
+}
+
+static void list_object(struct r_debug_extended *lists, const struct object *object)
+{
+    const struct field *module = dlsym(RTLD_DEFAULT, "_thread_db_link_map_l_tls_modid");
+    char *path = mapping_path(object);
+    if (object == objects)
+        announced_executable = path;
+    for (int pe = 1; pe < copies_pe_count(); pe++) {
+        struct r_debug *list = &lists[pe - 1].base;
+        struct link_map *entry = new_entry(object, module);
+        entry->l_addr = (uintptr_t)copy_of(object->base, pe);
+        entry->l_name = path;
+        entry->l_ld = copy_of(object->dynamic, pe);
+        entry->l_next = list->r_map;
+        if (list->r_map)
+            list->r_map->l_prev = entry;
+        list->r_map = entry;
+    }
+}
+
+void announce_copies_to_debugger(void)
+{
+    const ElfW(Dyn) *tag = object_tag(objects, DT_DEBUG);
+    struct r_debug_extended *first = tag ? (void *)tag->d_un.d_ptr : NULL;
+    int count = copies_pe_count() - 1;
+    if (!first || count < 1)
+        return;
+
+    struct r_debug_extended *lists = allocate((size_t)count, sizeof *lists);
+    first->base.r_version = 2; /* the one with r_next */
+    for (int index = 0; index < count; index++) {
+        lists[index].base = first->base;
+        lists[index].base.r_map = NULL;
+        lists[index].r_next = index + 1 < count ? &lists[index + 1] : first->r_next;
+    }
+    for (int index = 0; index < copies_object_count(); index++)
+        list_object(lists, copies_object(index));
+    first->r_next = lists;
+    ((void (*)(void))first->base.r_brk)(); /* where the debugger keeps a breakpoint */
+}

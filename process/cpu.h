@@ -1,0 +1,61 @@
+/* What process/ must know of the processor: its relocations, and a signal's saved registers. */
+#pragma once
+
+#include <elf.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+/* The tags of packed relocations, which elf.h has only from glibc 2.36 on. */
+enum { CPU_DT_RELRSZ = 35, CPU_DT_RELR = 36 };
+
+/* Where a signal interrupted a thread. A system call that will be restarted is the next
+ * instruction again, and one that will not has left its result. */
+struct interruption {
+    const unsigned char *next_instruction;
+    long call, second_argument, third_argument, result;
+};
+
+#if defined(__x86_64__)
+
+enum {
+    CPU_ABSOLUTE = R_X86_64_64,
+    CPU_COPY = R_X86_64_COPY,
+    CPU_GLOB_DAT = R_X86_64_GLOB_DAT,
+    CPU_JUMP_SLOT = R_X86_64_JUMP_SLOT,
+    CPU_RELATIVE = R_X86_64_RELATIVE,
+    CPU_TLSDESC = R_X86_64_TLSDESC,
+};
+
+#define CPU_SYSTEM_CALL "\x0f\x05"
+
+static inline struct interruption cpu_interruption(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return (struct interruption){(const unsigned char *)registers[REG_RIP], registers[REG_RAX],
+                                 registers[REG_RSI], registers[REG_RDX], registers[REG_RAX]};
+}
+
+#elif defined(__aarch64__)
+
+enum {
+    CPU_ABSOLUTE = R_AARCH64_ABS64,
+    CPU_COPY = R_AARCH64_COPY,
+    CPU_GLOB_DAT = R_AARCH64_GLOB_DAT,
+    CPU_JUMP_SLOT = R_AARCH64_JUMP_SLOT,
+    CPU_RELATIVE = R_AARCH64_RELATIVE,
+    CPU_TLSDESC = R_AARCH64_TLSDESC,
+};
+
+#define CPU_SYSTEM_CALL "\x01\x00\x00\xd4"
+
+static inline struct interruption cpu_interruption(const ucontext_t *context)
+{
+    const unsigned long long *registers = context->uc_mcontext.regs;
+    return (struct interruption){(const unsigned char *)context->uc_mcontext.pc, (long)registers[8],
+                                 (long)registers[1], (long)registers[2], (long)registers[0]};
+}
+
+#else
+#error "shmemu runs on x86-64 and aarch64"
+#endif

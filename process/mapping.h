@@ -1,0 +1,17 @@
+/* Maps an object's file again, as the loader mapped the original. */
+#pragma once
+
+#include "process/objects.h"
+
+size_t mapping_alignment(const struct object *object);
+
+/* The file's absolute path, to be freed. */
+char *mapping_path(const struct object *object);
+
+/* Zeroed memory that costs nothing until it is touched: the copies' .bss, once their other
+ * segments are mapped over it. On failure both name the limit, and return NULL or false. */
+char *mapping_reserve(size_t size, size_t alignment);
+bool mapping_repeat(const struct object *object, char *first_base, size_t stride, size_t count);
+
+/* Zeroes the start of .bss, which shares a page with the end of .data. */
+void mapping_clear_tail(const struct object *object, char *base);

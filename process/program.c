@@ -1,0 +1,122 @@
+/* An executable as a job's program, from before its constructors to the end of the process. */
+#include "process/start.h"
+
+#include "core/memory.h"
+#include "job_run.h"
+#include "process/announce.h"
+#include "process/copies.h"
+#include "process/replacements.h"
+#include "process/state.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static main_function *original_main;
+static pid_t job_pid;
+static bool calls_shmemu_run;
+
+struct process_pe *own_state(void)
+{
+    static struct process_pe nobody;
+    return has_own_state() ? this_pe->process : &nobody;
+}
+
+bool is_in_child(void)
+{
+    return getpid() != job_pid;
+}
+
+static void look_for_shmemu_run(const struct object *object, const struct relocation *relocation)
+{
+    (void)object;
+    if (relocation->name && strcmp(relocation->name, "shmemu_run") == 0)
+        calls_shmemu_run = true;
+}
+
+void shmemu_process_hold(void *variables[VARIABLE_SLOTS])
+{
+    objects_find();
+    object_visit_symbols(objects, look_for_shmemu_run);
+    if (calls_shmemu_run) /* it starts its jobs itself */
+        return;
+
+    job_pid = getpid();
+    replacements_prepare(variables);
+    for (struct object *object = objects; object < objects + object_count; object++) {
+        if (object->role == ROLE_TOOL)
+            continue;
+        object_unprotect(object);
+        replacements_bind(object);
+        if (object->role == ROLE_PRIVATE)
+            object_hold_back(object);
+        object_protect(object);
+    }
+}
+
+static bool prepare(void)
+{
+    if (!copies_map())
+        return false;
+    announce_copies_to_debugger();
+    struct process_pe *states = allocate((size_t)job.npes, sizeof *states);
+    for (int pe = 0; pe < job.npes; pe++)
+        job.pes[pe].process = &states[pe];
+    life_prepare();
+    return true;
+}
+
+static int run(struct pe *pe)
+{
+    int argc = 0;
+    while (job.argv[argc])
+        argc++;
+    char **argv = pe->process->argv = allocate((size_t)argc + 1, sizeof *argv);
+    for (int index = 0; index < argc; index++)
+        argv[index] = format_text("%s", job.argv[index]);
+
+    copies_relocate(pe->number);
+    copies_relocate_thread_locals(pe->number);
+    life_run(original_main, argc, argv);
+}
+
+static void run_exit_handlers(void)
+{
+    life_run_exit_handlers(job_outcome().status);
+}
+
+static void flush_output(void)
+{
+    fflush(stdout);
+}
+
+static void die_by(int number)
+{
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    signal(number, SIG_DFL);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    raise(number);
+}
+
+int shmemu_process_main(main_function *program_main, int argc, char **argv)
+{
+    static struct program program = {.prepare = prepare,
+                                     .run = run,
+                                     .run_exit_handlers = run_exit_handlers,
+                                     .flush_output = flush_output,
+                                     .owns_process = true};
+    struct options options;
+    if (calls_shmemu_run)
+        return program_main(argc, argv, environ);
+    if (!options_from_environment(&options))
+        return STATUS_REFUSED;
+    original_main = program_main;
+
+    struct outcome outcome = job_run(&options, &program, argv);
+    if (outcome.signal)
+        die_by(outcome.signal);
+    return outcome.status;
+}

@@ -1,0 +1,29 @@
+/* Between the library and the start-up archive, which is linked into the program. Programs built
+ * earlier keep calling these, so they may only be added to. */
+#pragma once
+
+#include "core/compiler.h"
+
+#include <dlfcn.h>
+#include <link.h>
+
+typedef int main_function(int argc, char **argv, char **environment);
+
+/* Room in the program's image for libc's variables, such as stdout and optind. */
+enum { VARIABLE_SLOTS = 32 };
+
+/* Before any constructor: holds back those of the program, and redirects its calls into libc. */
+EXPORT void shmemu_process_hold(void *variables[VARIABLE_SLOTS]);
+
+/* In place of main: runs the job. */
+EXPORT int shmemu_process_main(main_function *program_main, int argc, char **argv);
+
+/* The loader's queries, with the PEs' copies included. Each is given libc's own. */
+typedef int object_visitor(struct dl_phdr_info *object, size_t size, void *context);
+EXPORT int shmemu_process_visit_copies(object_visitor *visit, void *context);
+EXPORT int shmemu_process_dladdr(__typeof__(&dladdr) ask, const void *address, Dl_info *result);
+EXPORT int shmemu_process_find_object(__typeof__(&_dl_find_object) ask, void *address,
+                                      struct dl_find_object *result);
+
+/* Links the queries into the program, and finds libc's before a signal handler can need them. */
+void shmemu_start_queries(void);
