@@ -1,0 +1,36 @@
+# The launcher and the compiler wrappers. They run outside any job, so they take from core/ only
+# what reads options and quotes words.
+
+TOOL_OBJECTS := $(call objects,tools/tool.c tools/words.c core/shell_words.c)
+LAUNCHER_OBJECTS := $(call objects,$(wildcard tools/launcher/*.c) \
+                                   core/options.c core/option_values.c core/suppressions.c)
+WRAPPER_OBJECTS := $(call objects,$(filter-out tools/wrapper/osh%,$(wildcard tools/wrapper/*.c)))
+TOOLS := $(addprefix $(BUILD)/bin/,oshcc oshc++ oshrun)
+
+$(BUILD)/bin/oshrun: $(LAUNCHER_OBJECTS)
+$(BUILD)/bin/oshcc $(BUILD)/bin/oshc++: $(BUILD)/bin/%: $(BUILD)/obj/tools/wrapper/%.o $(WRAPPER_OBJECTS)
+$(TOOLS): $(TOOL_OBJECTS)
+	@mkdir -p $(@D)
+	@echo "  LD  $@"
+	@$(LINK) $^ -o $@
+
+# Other names are symbolic links. The MPI ones stand in bin/ only in the build; an installation has
+# them in a folder of their own, where they cannot shadow a real MPI.
+MPI_NAMES := mpicc mpicxx mpic++ mpiCC mpiexec mpirun
+SHMEM_ALIASES := $(addprefix $(BUILD)/bin/,oshCC oshcxx)
+MPI_ALIASES := $(addprefix $(BUILD)/lib/shmemu/bin/,$(MPI_NAMES))
+BUILD_ONLY_PRODUCTS := $(addprefix $(BUILD)/bin/,$(MPI_NAMES))
+tool_named = $(if $(filter mpicc,$(1)),oshcc,$(if $(filter mpiexec mpirun,$(1)),oshrun,oshc++))
+
+$(SHMEM_ALIASES) $(BUILD_ONLY_PRODUCTS): | $(TOOLS)
+	@ln -sf $(call tool_named,$(@F)) $@
+
+$(MPI_ALIASES): | $(TOOLS)
+	@mkdir -p $(@D)
+	@ln -sf ../../../bin/$(call tool_named,$(@F)) $@
+
+$(BUILD)/include/shmemu/mpi.h: include/mpi.h
+	@install -D -m 644 $< $@
+
+PRODUCTS += $(TOOLS) $(SHMEM_ALIASES) $(MPI_ALIASES) $(BUILD_ONLY_PRODUCTS) \
+            $(patsubst include/%,$(BUILD)/include/shmemu/%,$(wildcard include/mpi.h))

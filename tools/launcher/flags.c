@@ -1,0 +1,169 @@
+/* Reads the flags up to the program's name. Each may have one dash or two, as with the launchers
+ * that users come from, and a value after a space or an equals sign. */
+#include "core/job.h"
+#include "tools/launcher/launcher.h"
+#include "tools/tool.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What getopt returns for a flag: one of these, plus the index of its row. */
+enum { OWN_FLAG = 0x100, CLUSTER_FLAG = 0x200 };
+
+void set_variable(const char *name, const char *value)
+{
+    if (setenv(name, value, 1))
+        refuse("cannot set the variable \"%s\": %s", name, strerror(errno));
+}
+
+static void export_variable(const char *assignment)
+{
+    const char *equals = strchr(assignment, '=');
+    if (equals)
+        set_variable(text_of("%.*s", (int)(equals - assignment), assignment), equals + 1);
+}
+
+static void set_option_variable(enum option_id id, const char *name, const char *value)
+{
+    const struct option_row *row = &option_table[id];
+    struct options parsed;
+    if (!option_parse(row, name, value, (char *)&parsed + row->offset))
+        exit(STATUS_REFUSED);
+    /* The seed is fixed here, so that every `run` in one gdb replays the same job. */
+    if (id == OPTION_CHAOS)
+        value = text_of("%" PRIu64, parsed.chaos_seed);
+    const char *earlier = getenv(row->variable);
+    if (id == OPTION_SUPPRESS && earlier && *earlier)
+        value = text_of("%s,%s", earlier, value);
+    set_variable(row->variable, value);
+}
+
+void apply_option(struct request *request, enum option_id id, const char *name, const char *value)
+{
+    request->has_npes |= id == OPTION_NPES;
+    switch (id) {
+    case OPTION_HELP:
+        print_help();
+    case OPTION_VERSION:
+        print_version();
+    case OPTION_EXPORT:
+        export_variable(value);
+        break;
+    case OPTION_GDB:
+        request->wants_gdb = true;
+        break;
+    case OPTION_REPEAT:
+        if (!option_parse(&option_table[id], name, value, &request->repeat))
+            exit(STATUS_REFUSED);
+        break;
+    default:
+        set_option_variable(id, name, value);
+    }
+}
+
+static const char *without_dashes(const char *flag)
+{
+    return flag + strspn(flag, "-");
+}
+
+static void add_flag(struct option **flags, size_t *count, struct option flag)
+{
+    *flags = reallocarray(*flags, *count + 1, sizeof **flags);
+    if (!*flags)
+        refuse("out of memory");
+    (*flags)[(*count)++] = flag;
+}
+
+static struct option *all_flags(void)
+{
+    struct option *flags = NULL;
+    size_t count = 0;
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        const struct option_row *row = &option_table[id];
+        int value = !row->value_name ? no_argument
+                    : row->implied   ? optional_argument
+                                     : required_argument;
+        if (row->flag)
+            add_flag(&flags, &count,
+                     (struct option){without_dashes(row->flag), value, NULL, OWN_FLAG + id});
+    }
+    for (int i = 0; cluster_flags[i].names; i++) {
+        char *names = text_of("%s", cluster_flags[i].names);
+        int value = cluster_flags[i].value_count ? required_argument : no_argument;
+        while (names)
+            add_flag(&flags, &count,
+                     (struct option){strsep(&names, " "), value, NULL, CLUSTER_FLAG + i});
+    }
+    add_flag(&flags, &count, (struct option){0});
+    return flags;
+}
+
+static bool is_number(const char *word)
+{
+    return word && *word && !word[strspn(word, "0123456789")];
+}
+
+static void take_own_flag(struct request *request, enum option_id id, const char *name, char **argv)
+{
+    /* No program is called 42, so `--chaos 42` can only mean the seed. */
+    if (id == OPTION_CHAOS && !optarg && is_number(argv[optind]))
+        optarg = argv[optind++];
+    apply_option(request, id, name, optarg ? optarg : option_table[id].implied);
+}
+
+static void take_cluster_flag(struct request *request, const struct cluster_flags *row,
+                              const char *name, char **argv)
+{
+    char *values[] = {optarg, NULL};
+    if (row->value_count == 2) {
+        if (!argv[optind])
+            refuse("%s needs a name and a value", name);
+        values[1] = argv[optind++];
+    }
+    if (row->apply)
+        row->apply(request, name, values);
+}
+
+static void check_command(char *const *command)
+{
+    if (!*command)
+        refuse("no program to run\n  usage: %s -np N PROGRAM [ARGUMENTS]; --help lists the options",
+               program_invocation_short_name);
+    for (; command[1]; command++)
+        if (!strcmp(command[0], ":") && is_one_of(command[1], "-n -np --n --np"))
+            refuse("a job runs one program on all its PEs, so it cannot have a second after \":\"");
+}
+
+struct request read_flags(int argc, char **argv)
+{
+    struct request request = {0};
+    const struct option *flags = all_flags();
+    for (;;) {
+        const char *word = argv[optind];
+        int index = 0;
+        int code = getopt_long_only(argc, argv, "+:", flags, &index);
+        if (code == -1)
+            break;
+        const char *name = text_of("%.*s", (int)strcspn(word, "="), word);
+        if (code == ':')
+            refuse("%s needs a value", name);
+        if (code == '?' && optopt >= OWN_FLAG)
+            refuse("%s takes no value", name);
+        /* An abbreviation would stop working on the day that a new flag began the same way. */
+        if (code == '?' || strcmp(without_dashes(name), flags[index].name) != 0)
+            refuse("unknown option %s; --help lists the options", name);
+        if (code >= CLUSTER_FLAG)
+            take_cluster_flag(&request, &cluster_flags[code - CLUSTER_FLAG], name, argv);
+        else
+            take_own_flag(&request, (enum option_id)(code - OWN_FLAG), name, argv);
+    }
+    if (!request.has_npes && request.implied_npes)
+        apply_option(&request, OPTION_NPES, "the number of slots",
+                     text_of("%d", request.implied_npes));
+    request.command = argv + optind;
+    check_command(request.command);
+    return request;
+}

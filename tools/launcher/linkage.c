@@ -1,0 +1,113 @@
+/* Reads the ELF file directly, since loading libelf would lengthen every launch. */
+#include "tools/launcher/linkage.h"
+
+#include "tools/tool.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct bytes {
+    const char *start;
+    size_t size;
+};
+
+/* Empty unless it lies wholly inside. */
+static struct bytes part_of(struct bytes whole, uint64_t offset, uint64_t size)
+{
+    if (offset > whole.size || size > whole.size - offset)
+        return (struct bytes){NULL, 0};
+    return (struct bytes){whole.start + offset, size};
+}
+
+static bool read_element(struct bytes table, size_t index, void *element, size_t size)
+{
+    struct bytes found = part_of(table, index * size, size);
+    if (found.size)
+        memcpy(element, found.start, size);
+    return found.size != 0;
+}
+
+static const char *name_at(struct bytes names, uint64_t offset)
+{
+    bool is_inside = offset < names.size && !names.start[names.size - 1];
+    return is_inside ? names.start + offset : "";
+}
+
+static void scan_libraries(struct bytes table, struct bytes names, struct linkage *linkage)
+{
+    Elf64_Dyn entry;
+    for (size_t i = 0; read_element(table, i, &entry, sizeof entry); i++) {
+        if (entry.d_tag != DT_NEEDED)
+            continue;
+        const char *library = name_at(names, entry.d_un.d_val);
+        const char *stem = text_of("%.*s", (int)strcspn(library, "."), library);
+        if (!strcmp(stem, "libshmemu"))
+            linkage->uses_shmemu = true;
+        else if (!linkage->other_library &&
+                 is_one_of(stem, "liboshmem libsma libshmem libopenshmem libmpi libmpich "
+                                 "libmpi_abi libmpi_cray"))
+            linkage->other_library = text_of("%s", library);
+    }
+}
+
+static void scan_symbols(struct bytes table, struct bytes names, struct linkage *linkage)
+{
+    Elf64_Sym symbol;
+    for (size_t i = 0; read_element(table, i, &symbol, sizeof symbol); i++) {
+        const char *name = name_at(names, symbol.st_name);
+        if (is_one_of(name, "shmem_init shmem_init_thread start_pes MPI_Init MPI_Init_thread"))
+            linkage->other_library = text_of("it has its own %s", name);
+    }
+}
+
+static void scan_sections(struct bytes file, uint32_t type,
+                          void (*scan)(struct bytes, struct bytes, struct linkage *),
+                          struct linkage *linkage)
+{
+    Elf64_Ehdr header;
+    if (!read_element(file, 0, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64)
+        return;
+    Elf64_Shdr section, names;
+    struct bytes sections = part_of(file, header.e_shoff, header.e_shnum * sizeof section);
+    for (size_t i = 0; read_element(sections, i, &section, sizeof section); i++)
+        if (section.sh_type == type &&
+            read_element(sections, section.sh_link, &names, sizeof names))
+            scan(part_of(file, section.sh_offset, section.sh_size),
+                 part_of(file, names.sh_offset, names.sh_size), linkage);
+}
+
+static struct bytes map_file(const char *path)
+{
+    struct bytes file = {NULL, 0};
+    struct stat status;
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return file;
+    if (!fstat(descriptor, &status)) {
+        void *start = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        if (start != MAP_FAILED)
+            file = (struct bytes){start, (size_t)status.st_size};
+    }
+    close(descriptor);
+    return file;
+}
+
+struct linkage read_linkage(const char *path)
+{
+    struct linkage linkage = {0};
+    struct bytes file = map_file(path);
+    scan_sections(file, SHT_DYNAMIC, scan_libraries, &linkage);
+    /* A library that was linked statically, or has a name that we do not know. */
+    static const uint32_t symbol_tables[] = {SHT_DYNSYM, SHT_SYMTAB};
+    for (size_t i = 0; i < COUNT_OF(symbol_tables); i++)
+        if (!linkage.uses_shmemu && !linkage.other_library)
+            scan_sections(file, symbol_tables[i], scan_symbols, &linkage);
+    if (file.size)
+        munmap((void *)file.start, file.size);
+    return linkage;
+}

@@ -1,0 +1,57 @@
+/* Finds the program, and refuses one that was built with another library: it would run as a single
+ * PE of that library and look like a success. Anything else may be a wrapper, such as valgrind or a
+ * script, that starts the real program in its turn. */
+#include "tools/launcher/launcher.h"
+#include "tools/launcher/linkage.h"
+#include "tools/tool.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static _Noreturn void explain_missing(const char *name)
+{
+    struct stat status;
+    if (stat(name, &status)) {
+        if (errno != ENOENT)
+            refuse("cannot run %s: %s", name, strerror(errno));
+        refuse("cannot run %s: program not found (no such file%s)", name,
+               strchr(name, '/') ? "" : " here or on the PATH");
+    }
+    if (S_ISDIR(status.st_mode))
+        refuse("cannot run %s: it is a directory", name);
+    const char *extension = strrchr(name, '.');
+    if (extension && is_one_of(extension, ".c .cc .cpp .cxx .C .o"))
+        refuse("cannot run %s: it is not an executable\n"
+               "  help: build a program from it with oshcc or oshc++, and run that",
+               name);
+    refuse("cannot run %s: it is not executable (permission denied)", name);
+}
+
+/* Behind a wrapper the real program is among the arguments. The first that uses any library of
+ * our kind decides. */
+static void refuse_foreign_program(const char *file, char *const *command)
+{
+    for (char *const *word = command; *word; word++) {
+        const char *path = word == command ? file : strchr(*word, '/') ? find_command(*word) : NULL;
+        struct linkage linkage = path ? read_linkage(path) : (struct linkage){0};
+        if (linkage.uses_shmemu)
+            return;
+        if (linkage.other_library)
+            refuse("%s was built against another OpenSHMEM or MPI (%s), not shmemu\n"
+                   "  help: rebuild it with %s",
+                   *word, linkage.other_library, installed_path("bin/oshcc"));
+    }
+}
+
+const char *find_program(char *const *command)
+{
+    const char *file = find_command(command[0]);
+    /* Open MPI's launcher looks in the working directory too, and scripts rely on it. */
+    if (!file && !strchr(command[0], '/'))
+        file = find_command(text_of("./%s", command[0]));
+    if (!file)
+        explain_missing(command[0]);
+    refuse_foreign_program(file, command);
+    return file;
+}

@@ -1,0 +1,117 @@
+#include "tools/tool.h"
+
+#include "core/job.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The leak checker asks this in a sanitized build. */
+EXPORT int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
+{
+    return 1;
+}
+
+void refuse(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    fputs("shmemu: ", stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit(STATUS_REFUSED);
+}
+
+char *text_of(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0)
+        refuse("out of memory");
+    return text;
+}
+
+char *read_text_file(const char *path)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return NULL;
+    char *text = NULL;
+    size_t capacity = 0;
+    if (getdelim(&text, &capacity, '\0', file) < 0) {
+        free(text);
+        text = ferror(file) ? NULL : strdup("");
+    }
+    int cause = errno;
+    fclose(file);
+    errno = cause;
+    return text;
+}
+
+bool has_prefix(const char *text, const char *prefix)
+{
+    return !strncmp(text, prefix, strlen(prefix));
+}
+
+bool is_one_of(const char *word, const char *list)
+{
+    while (*list) {
+        size_t length = strcspn(list, " ");
+        if (!strncmp(word, list, length) && !word[length])
+            return true;
+        list += length + (list[length] == ' ');
+    }
+    return false;
+}
+
+char *installed_path(const char *relative)
+{
+    char *root = realpath("/proc/self/exe", NULL);
+    if (!root)
+        refuse("cannot find the installation from /proc/self/exe: %s", strerror(errno));
+    /* Take off "/bin/NAME". */
+    for (int level = 0; level < 2 && *root; level++)
+        *strrchr(root, '/') = '\0';
+    return text_of("%s/%s", root, relative);
+}
+
+static bool is_executable_file(const char *path)
+{
+    struct stat status;
+    return !stat(path, &status) && S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+const char *find_command(const char *name)
+{
+    if (strchr(name, '/'))
+        return is_executable_file(name) ? name : NULL;
+    char *folders = text_of("%s", getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin");
+    for (const char *folder; (folder = strsep(&folders, ":"));) {
+        const char *path = text_of("%s/%s", *folder ? folder : ".", name);
+        if (is_executable_file(path))
+            return path;
+    }
+    return NULL;
+}
+
+void execute(const char *file, char *const *words)
+{
+    execvp(file, words);
+    refuse("cannot run %s: %s", words[0], strerror(errno));
+}
+
+void exit_after_printing(void)
+{
+    if (fflush(stdout))
+        refuse("cannot write the output: %s", strerror(errno));
+    exit(0);
+}

@@ -1,0 +1,31 @@
+/* What the launcher and the compiler wrappers share. They are short-lived, and free nothing. */
+#pragma once
+
+#include "core/compiler.h"
+
+#include <stdbool.h>
+
+/* Prints "shmemu: ..." and exits with status 2. */
+_Noreturn void refuse(const char *format, ...) PRINTF_LIKE(1, 2);
+
+char *text_of(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* The whole of a file up to its first zero byte, or NULL with errno set. */
+char *read_text_file(const char *path);
+
+bool has_prefix(const char *text, const char *prefix);
+
+/* Whether the word is in the list, whose words are apart by single spaces. */
+bool is_one_of(const char *word, const char *list);
+
+/* A path in the installation or build folder that this tool's real file belongs to. */
+char *installed_path(const char *relative);
+
+/* The file that a shell would run for this name, or NULL. */
+const char *find_command(const char *name);
+
+/* Replaces this process. */
+_Noreturn void execute(const char *file, char *const *words);
+
+/* Exits with 0, unless what was printed could not be written. */
+_Noreturn void exit_after_printing(void);

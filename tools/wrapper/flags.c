@@ -1,0 +1,70 @@
+/* The flags that a wrapper adds. tools/shmemu.pc.in holds those that suit any compiler. */
+#include "tools/tool.h"
+#include "tools/wrapper/wrapper.h"
+
+#include <string.h>
+
+/* A finding takes its line from the call's return address. An optimizer spoils that when it turns a
+ * last call into a jump, or lets two lines share one call. */
+static const char *const flags_that_keep_lines[] = {
+    [OTHER_COMPILER] = "",
+    [GCC] = "-fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf -fno-code-hoisting",
+    [CLANG] = "-Qunused-arguments -mllvm -enable-tail-merge=false "
+              "-mllvm -simplifycfg-sink-common=false -mllvm -simplifycfg-hoist-common=false",
+};
+
+void add_default_flags(struct words *words, enum compiler_family family)
+{
+    /* Probes keep a large frame from leaping over its guard page onto another PE's stack. */
+    words_add_split(words, "-g -fstack-clash-protection -fno-optimize-sibling-calls");
+    words_add_split(words, flags_that_keep_lines[family]);
+}
+
+void add_compile_flags(struct words *words)
+{
+    words_add(words, text_of("-I%s", installed_path("include")));
+    words_add(words, text_of("-I%s", installed_path("include/shmemu")));
+    words_add_split(words, "-fPIC -pthread");
+}
+
+static void add_run_path(struct words *words, const char *folder)
+{
+    if (strchr(folder, ','))
+        words_add_all(words, (char *[]){"-Xlinker", text_of("-rpath=%s", folder), NULL});
+    else
+        words_add(words, text_of("-Wl,-rpath,%s", folder));
+}
+
+/* Not -loshmem: a folder of the user's, searched first, may hold Open MPI's. */
+void add_library_flags(struct words *words)
+{
+    const char *folder = installed_path("lib");
+    words_add(words, text_of("-L%s", folder));
+    add_run_path(words, folder);
+    words_add_split(words, "-lshmemu_start -lshmemu -pthread");
+}
+
+/* clang would link a sanitizer's runtime into the program, and so copy it for every PE. */
+static void share_sanitizer_runtime(struct words *words, const struct compiler *compiler)
+{
+    struct words question = {0};
+    words_add_all(&question, compiler->command.items);
+    words_add(&question, "-print-runtime-dir");
+    const char *folder = first_line_from(question.items);
+    words_add(words, "-shared-libsan");
+    if (*folder)
+        add_run_path(words, folder);
+}
+
+void add_program_flags(struct words *words, const struct compiler *compiler,
+                       const struct goal *goal)
+{
+    words_add(words, "-pie");
+    /* The C++ library is then part of the program, so each PE has its own std::cout. */
+    if (compiler->language->is_cxx)
+        words_add(words, "-static-libstdc++");
+    if (compiler->family == CLANG && goal->uses_sanitizer)
+        share_sanitizer_runtime(words, compiler);
+    /* Some clusters' wrappers bring the math library, and their users' makefiles rely on it. */
+    words_add_split(words, "-Wl,--push-state,--as-needed -lm -Wl,--pop-state");
+}

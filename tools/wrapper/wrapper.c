@@ -1,0 +1,132 @@
+/* Builds the compiler's command and runs it, or answers a build system's question about it in the
+ * spellings of Open MPI and MPICH. */
+#include "tools/wrapper/wrapper.h"
+
+#include "core/shell_words.h"
+#include "shmemu.h"
+#include "tools/tool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Returns what a flag asks to see ("" for the whole command), or NULL if it is the compiler's. */
+static const char *question_in(const char *word)
+{
+    if (!has_prefix(word, "-"))
+        return NULL;
+    const char *name = word + (word[1] == '-' ? 2 : 1);
+    if (is_one_of(name, "show showme link-info link_info"))
+        return "";
+    if (is_one_of(name, "compile-info compile_info"))
+        return "compile-info";
+    return has_prefix(name, "showme:") ? name + strlen("showme:") : NULL;
+}
+
+/* A makefile from a cluster names its library. Here that would find a real one, if installed. */
+static bool names_another_library(const char *word)
+{
+    return has_prefix(word, "-l") && is_one_of(word + 2, "oshmem sma shmem openshmem mpi mpich "
+                                                         "mpi_cxx mpicxx mpichcxx");
+}
+
+static struct words whole_command(const struct compiler *compiler, char *const *arguments,
+                                  struct goal goal)
+{
+    struct words command = {0};
+    words_add_all(&command, compiler->command.items);
+    if (goal.product != NO_PRODUCT)
+        add_default_flags(&command, compiler->family);
+    words_add_all(&command, arguments);
+    if (goal.product != NO_PRODUCT)
+        add_compile_flags(&command);
+    if (goal.product == SHARED_LIBRARY || goal.product == PROGRAM)
+        add_library_flags(&command);
+    if (goal.product == PROGRAM)
+        add_program_flags(&command, compiler, &goal);
+    return command;
+}
+
+/* CMake's FindMPI understands a path with spaces only as -I"a b", which a shell reads too. */
+static void print_flag(const char *word)
+{
+    int prefix = has_prefix(word, "-Wl,")                           ? 4
+                 : has_prefix(word, "-I") || has_prefix(word, "-L") ? 2
+                                                                    : 0;
+    if (prefix && strchr(word, ' ') && !strpbrk(word, "\"$`\\!"))
+        printf("%.*s\"%s\"", prefix, word, word + prefix);
+    else
+        print_shell_word(stdout, word);
+}
+
+static _Noreturn void print_flags(struct words words)
+{
+    for (size_t i = 0; i < words.count; i++) {
+        print_flag(words.items[i]);
+        putchar(i + 1 < words.count ? ' ' : '\n');
+    }
+    exit_after_printing();
+}
+
+/* What follows the prefix, in each of the words that have it. */
+static struct words values_of(const char *prefix, struct words words)
+{
+    struct words values = {0};
+    for (size_t i = 0; i < words.count; i++)
+        if (has_prefix(words.items[i], prefix))
+            words_add(&values, words.items[i] + strlen(prefix));
+    return values;
+}
+
+static struct words answer(const char *question, const struct compiler *compiler,
+                           char *const *arguments)
+{
+    /* Flags alone may be given to any compiler, so they hold nothing of one family's. */
+    struct words compile = {0}, link = {0}, version = {0};
+    add_default_flags(&compile, OTHER_COMPILER);
+    add_compile_flags(&compile);
+    add_library_flags(&link);
+    words_add_split(&version, "shmemu " SHMEMU_VERSION);
+    if (!*question)
+        return whole_command(compiler, arguments, find_goal(arguments, true));
+    if (!strcmp(question, "compile-info"))
+        return whole_command(compiler, arguments, (struct goal){.product = OBJECT});
+    if (!strcmp(question, "command"))
+        return compiler->command;
+    if (!strcmp(question, "compile"))
+        return compile;
+    if (!strcmp(question, "link"))
+        return link;
+    if (!strcmp(question, "incdirs"))
+        return values_of("-I", compile);
+    if (!strcmp(question, "libdirs"))
+        return values_of("-L", link);
+    if (!strcmp(question, "libs"))
+        return values_of("-l", link);
+    if (!strcmp(question, "version"))
+        return version;
+    refuse("--showme:%s is not one of compile, link, command, incdirs, libdirs, libs and version",
+           question);
+}
+
+void wrap_compiler(const struct language *language, char **argv)
+{
+    const char *question = NULL;
+    struct words arguments = {0};
+    for (char **word = argv + 1; *word; word++) {
+        if (question_in(*word))
+            question = question_in(*word);
+        else if (!names_another_library(*word))
+            words_add(&arguments, *word);
+    }
+    struct compiler compiler = choose_compiler(language);
+    if (question)
+        print_flags(answer(question, &compiler, arguments.items));
+    struct goal goal = find_goal(arguments.items, false);
+    struct words command = whole_command(&compiler, arguments.items, goal);
+    if (!find_command(command.items[0]))
+        refuse("cannot find the compiler \"%s\"; install it, or name another in %s",
+               command.items[0], language->variable);
+    if (goal.product == PROGRAM)
+        exit(link_program(command.items, goal.output));
+    execute(command.items[0], command.items);
+}
