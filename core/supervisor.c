@@ -1,12 +1,25 @@
 #include "core/supervisor.h"
 
+#include "core/crash.h"
+#include "core/deadlock.h"
 #include "core/ending.h"
+#include "core/finding_log.h"
 #include "core/os.h"
+#include "core/signals.h"
 #include "core/wait.h"
+#include "core/whereabouts.h"
 
+#include <string.h>
 #include <utlist.h>
 
-enum { SETTLE_STEP_NANOSECONDS = 200000, SETTLE_LIMIT_NANOSECONDS = 200000000 };
+enum {
+    WATCH_STEP_NANOSECONDS = 50000000,
+    /* After a longer step the process was stopped, by a debugger or by Ctrl-Z. */
+    LONGEST_COUNTED_STEP_NANOSECONDS = 2000000000,
+    SETTLE_STEP_NANOSECONDS = 200000,
+    SETTLE_PATIENCE_NANOSECONDS = 200000000,
+    SETTLE_LIMIT_NANOSECONDS = 2000000000,
+};
 
 static _Atomic uint32_t news;
 
@@ -16,38 +29,149 @@ void supervisor_wake(void)
     os_wake_all(&news);
 }
 
-static bool is_at_rest(struct thread *thread)
+void supervisor_prepare(void)
 {
-    pthread_mutex_lock(&thread->sleep_lock);
-    const struct wait *wait = thread->sleeping_in;
-    bool rests = wait ? !wait->is_over(wait) : thread->state == THREAD_STOPPED;
-    pthread_mutex_unlock(&thread->sleep_lock);
-    return rests;
+    signals_install();
 }
 
-static bool all_at_rest(void)
+/* Asking the kernel is slow, so it is asked only until one thread is found busy. */
+static size_t count_busy_threads(void)
 {
-    bool all = true;
+    size_t busy = 0;
     struct thread *thread;
     pthread_mutex_lock(&job.threads_lock);
     DL_FOREACH(job.threads, thread)
-        all = all && is_at_rest(thread);
+        busy += busy ? thread->state != THREAD_STOPPED : !thread_is_stuck(thread);
     pthread_mutex_unlock(&job.threads_lock);
-    return all;
+    return busy;
 }
 
-/* When all PEs fail and one of them prints why, the others must not cut it off. */
+/* When all PEs fail and one of them prints why, the others must not cut it off; and those that are
+ * about to make the same mistake belong in the same finding. So it waits as long as they do. */
 static void settle(void)
 {
-    uint64_t limit = os_nanoseconds() + SETTLE_LIMIT_NANOSECONDS;
-    while (!all_at_rest() && os_nanoseconds() < limit)
-        os_sleep_on(&news, news, SETTLE_STEP_NANOSECONDS);
+    size_t fewest = SIZE_MAX;
+    uint64_t start = os_nanoseconds(), progress = start;
+    for (size_t busy; (busy = count_busy_threads());) {
+        uint64_t now = os_nanoseconds();
+        if (busy < fewest) {
+            fewest = busy;
+            progress = now;
+        }
+        if (now - progress > SETTLE_PATIENCE_NANOSECONDS || now - start > SETTLE_LIMIT_NANOSECONDS)
+            return;
+        os_sleep_on(&(_Atomic uint32_t){0}, 0, SETTLE_STEP_NANOSECONDS);
+    }
+}
+
+static void end_with(struct finding *finding, struct outcome outcome)
+{
+    finding_show_to_debugger(finding);
+    findings_post(finding);
+    job_request_end(outcome);
+}
+
+static void report_deadlock(void)
+{
+    struct finding *finding =
+        finding_new(FINDING_DEADLOCK, "every PE waits for something that can no longer happen");
+    if (finding_whereabouts(finding))
+        finding_help(finding,
+                     "a PE that has exited can end nobody's wait; look for an early return "
+                     "or exit, or a call that only some PEs make");
+    else
+        finding_help(finding,
+                     "for each wait, find the call that should end it: it is missing, goes "
+                     "to another PE, or comes after its own PE's wait");
+    end_with(finding, (struct outcome){.status = STATUS_FINDING});
+}
+
+static void report_timeout(void)
+{
+    double seconds = job.options.timeout_seconds;
+    struct finding *finding =
+        finding_new(FINDING_TIMEOUT, "the job is still running after %g second%s", seconds,
+                    seconds == 1 ? "" : "s");
+    finding_whereabouts(finding);
+    finding_help(finding, "if a PE polls, find the call that should end its loop; if the job is "
+                          "only slow, raise --timeout");
+    end_with(finding, (struct outcome){.status = STATUS_TIMEOUT});
+}
+
+static void report_interruption(int number)
+{
+    struct finding *finding =
+        finding_new(FINDING_INTERRUPTED, "the job was ended by SIG%s%s", sigabbrev_np(number),
+                    number == SIGINT ? " (Ctrl-C)" : "");
+    finding_whereabouts(finding);
+    findings_post(finding);
+    job_request_end((struct outcome){.status = 128 + number, .signal = number});
+}
+
+static bool is_ending(void)
+{
+    return job_end_is_requested() || job_all_pes_exited();
+}
+
+/* Sleeps until there is news, or for one step. Returns the seconds that count towards a timeout. */
+static double doze(uint32_t news_seen)
+{
+    uint64_t start = os_nanoseconds();
+    os_sleep_on(&news, news_seen, WATCH_STEP_NANOSECONDS);
+    uint64_t step = os_nanoseconds() - start;
+    return step < LONGEST_COUNTED_STEP_NANOSECONDS ? (double)step / 1e9 : 0;
+}
+
+/* Returns false if it ended the job itself. */
+static bool watch(void)
+{
+    double seconds = 0, limit = job.options.timeout_seconds;
+    for (uint32_t seen = news; !is_ending(); seen = news) {
+        if (signals_interruption()) {
+            report_interruption(signals_interruption());
+            return false;
+        }
+        if (seconds > 0 && deadlock_is_proved() && !is_ending()) {
+            report_deadlock();
+            return false;
+        }
+        if (limit > 0 && seconds >= limit) {
+            report_timeout();
+            return false;
+        }
+        seconds += doze(seen);
+    }
+    return true;
+}
+
+static void flush_output(void)
+{
+    if (job.program->flush_output)
+        job.program->flush_output();
 }
 
 void supervise(void)
 {
-    for (uint32_t seen = news; !job_end_is_requested() && !job_all_pes_exited(); seen = news)
-        os_sleep_on(&news, seen, OS_FOREVER);
-    if (!job_all_pes_exited())
+    bool has_ended_by_itself = watch();
+    if (has_ended_by_itself && !job_all_pes_exited())
         settle();
+    if (crash_has_happened()) {
+        flush_output(); /* first, in case the crash has damaged what the explanation needs */
+        crashes_explain();
+    }
+    if (job.program->owns_process || (has_ended_by_itself && !job_outcome().signal))
+        return;
+
+    /* shmemu_run goes on to collect the threads, and those of a job like this may never end. */
+    flush_output();
+    findings_print_pending();
+    if (job_outcome().signal)
+        die_by_signal(job_outcome().signal);
+}
+
+void supervisor_findings_printed(void)
+{
+    crashes_note_reported();
+    if (!job.program->owns_process)
+        signals_uninstall();
 }

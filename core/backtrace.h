@@ -1,0 +1,36 @@
+/* Backtraces of other threads. The supervisor sends each a signal, and it unwinds its own stack.
+ * That disturbs the program, so it is done only when the job is about to end. */
+#pragma once
+
+#include "core/job.h"
+
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum { MOST_FRAMES = 96, BACKTRACE_SIGNAL = SIGURG }; /* debuggers pass this one silently */
+
+struct backtrace {
+    const struct thread *thread;
+    /* Return addresses, innermost first. The first is one past the interrupted instruction. */
+    void *frames[MOST_FRAMES];
+    int count; /* 0 if the thread did not answer */
+};
+
+/* Fills in the frames of each one's thread. The threads must not end meanwhile. */
+void backtraces_take(struct backtrace *traces, size_t count);
+
+/* The innermost frame in the user's own code, and the library function that it calls, if any. The
+ * return address is NULL if there is no such frame. */
+struct call backtrace_users_call(const struct backtrace *trace);
+
+bool backtrace_passes_through(const struct backtrace *trace, const char *function);
+
+/* A line for each frame, up to main. */
+void backtrace_print(FILE *out, const struct backtrace *trace);
+
+/* For the handler of a fault. Does not return if it was the unwinder's, on a damaged stack.
+ * Otherwise the thread's backtrace will begin at the fault. */
+void backtrace_note_fault(ucontext_t *context, const void *address);
+
+uintptr_t stack_pointer_of(const ucontext_t *context);

@@ -1,0 +1,123 @@
+/* Reads /proc, whose files are described in proc(5). */
+#include "core/deadlock_os.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <linux/futex.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Without stdio, whose locks a stopped PE may hold. */
+static bool read_file(const char *path, char *text, size_t capacity)
+{
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    ssize_t length = read(file, text, capacity - 1);
+    close(file);
+    text[length > 0 ? length : 0] = '\0';
+    return length > 0;
+}
+
+static bool read_thread_file(pid_t id, const char *name, char *text, size_t capacity)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/self/task/%d/%s", id, name);
+    return read_file(path, text, capacity);
+}
+
+struct kernel_thread kernel_thread_state(pid_t id)
+{
+    char text[256];
+    long call;
+    uintptr_t word, operation, timeout;
+    if (!read_thread_file(id, "syscall", text, sizeof text))
+        return (struct kernel_thread){.state = KERNEL_UNKNOWN};
+    if (sscanf(text, "%ld %" SCNxPTR " %" SCNxPTR " %*x %" SCNxPTR, &call, &word, &operation,
+               &timeout) != 4)
+        return (struct kernel_thread){.state = KERNEL_RUNNING};
+
+    /* A timed wait that was interrupted goes on under another number, with the same arguments. */
+    int command = (int)operation & FUTEX_CMD_MASK;
+    bool is_futex = call == SYS_futex || (call == SYS_restart_syscall && timeout);
+    if (!is_futex || (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET))
+        return (struct kernel_thread){.state = KERNEL_IN_CALL};
+    return (struct kernel_thread){KERNEL_ON_FUTEX, word, timeout != 0,
+                                  (operation & FUTEX_PRIVATE_FLAG) != 0};
+}
+
+bool kernel_thread_switches(pid_t id, uint64_t *switches)
+{
+    static const char counter[] = "voluntary_ctxt_switches:";
+    char text[16384];
+    if (!read_thread_file(id, "status", text, sizeof text) || !strstr(text, "\nState:\tS"))
+        return false;
+    *switches = 0;
+    for (const char *at = strstr(text, counter); at; at = strstr(at + 1, counter))
+        *switches += strtoull(at + strlen(counter), NULL, 10);
+    return *switches > 0;
+}
+
+bool kernel_threads_all(bool (*test)(pid_t id, void *argument), void *argument)
+{
+    DIR *folder = opendir("/proc/self/task");
+    if (!folder)
+        return true;
+    bool holds = true;
+    pid_t caller = gettid();
+    for (const struct dirent *entry; holds && (entry = readdir(folder));) {
+        pid_t id = (pid_t)strtol(entry->d_name, NULL, 10);
+        holds = !id || id == caller || test(id, argument);
+    }
+    closedir(folder);
+    return holds;
+}
+
+static bool is_handled(int number)
+{
+    struct sigaction action;
+    return sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
+           action.sa_handler != SIG_IGN;
+}
+
+static bool has_alarm(void)
+{
+    struct itimerval timer;
+    return getitimer(ITIMER_REAL, &timer) == 0 && timerisset(&timer.it_value);
+}
+
+static bool has_child(void)
+{
+    return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/* Those of timer_create. */
+static bool has_handled_timer(void)
+{
+    char text[16384];
+    if (!read_file("/proc/self/timers", text, sizeof text))
+        return false;
+    for (const char *at = strstr(text, "ID:"); at; at = strstr(at + 1, "ID:")) {
+        int id, number;
+        struct itimerspec left;
+        if (sscanf(at, "ID: %d signal: %d", &id, &number) == 2 && is_handled(number) &&
+            syscall(SYS_timer_gettime, id, &left) == 0 &&
+            (left.it_value.tv_sec || left.it_value.tv_nsec))
+            return true;
+    }
+    return false;
+}
+
+bool kernel_may_run_handler(void)
+{
+    return (is_handled(SIGALRM) && has_alarm()) || (is_handled(SIGCHLD) && has_child()) ||
+           is_handled(SIGUSR1) || is_handled(SIGUSR2) || is_handled(SIGIO) || has_handled_timer();
+}

@@ -1,0 +1,30 @@
+/* What the kernel knows of this process's threads, and of the signals that may yet come. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct kernel_thread {
+    enum {
+        KERNEL_UNKNOWN, /* this system does not tell */
+        KERNEL_RUNNING,
+        KERNEL_IN_CALL, /* a read, a sleep, or a stop by a debugger */
+        KERNEL_ON_FUTEX,
+    } state;
+    /* Of a futex. One that is not private may be woken by another process. */
+    uintptr_t word;
+    bool is_timed, is_private;
+};
+
+struct kernel_thread kernel_thread_state(pid_t id);
+
+/* How often it has left a core: the same twice means that it did not run in between. False if it is
+ * not asleep, but running or stopped. */
+bool kernel_thread_switches(pid_t id, uint64_t *switches);
+
+/* Whether the test holds for every thread of the process but the caller. */
+bool kernel_threads_all(bool (*test)(pid_t id, void *argument), void *argument);
+
+/* Whether the program handles a signal that a timer, a child or its user is expected to send. */
+bool kernel_may_run_handler(void);
