@@ -82,13 +82,19 @@ static bool path_ends_with(const char *pattern, const char *path)
     return true;
 }
 
+static bool names_file(const char *pattern, const char *path)
+{
+    /* Debug information often holds only the relative path that the compiler was given. */
+    return path_ends_with(pattern, path) || (*pattern == '/' && path_ends_with(path, pattern));
+}
+
 static bool entry_matches(const struct entry *entry, const char *function, const char *file,
                           int line)
 {
     if (entry->is_malformed || !*entry->name)
         return false;
     if (entry->line)
-        return file && entry->line == line && path_ends_with(entry->name, file);
+        return file && entry->line == line && names_file(entry->name, file);
     return function && name_matches(entry->name, function);
 }
 

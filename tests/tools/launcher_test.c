@@ -1,0 +1,225 @@
+/* The launcher's own work, seen through ordinary commands such as printenv. */
+#include "core/option_table.h"
+#include "shmemu.h"
+#include "tests/support/harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void assert_sets(const char *flags, const char *variable, const char *value)
+{
+    assert_string_equal(
+        run_cleanly("cd \"$SCRATCH\" && oshrun %s sh -c 'printf %%s \"$%s\"'", flags, variable),
+        value);
+}
+
+static void assert_refused(const char *arguments, const char *reason)
+{
+    struct result result = run("cd \"$SCRATCH\" && oshrun %s", arguments);
+    assert_status(result, 2);
+    assert_string_equal(result.out, "");
+    assert_memory_equal(result.err, "shmemu: ", 8);
+    assert_contains(result.err, reason);
+}
+
+TEST(every_spelling_of_the_count_works)
+{
+    const char *const flags[] = {"-np 4", "-n 4", "--np 4", "--np=4", "-c 4", "-n 2 -np 4 --"};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        assert_sets(flags[i], "SHMEMU_NPES", "4");
+    assert_string_equal(run_cleanly("SHMEMU_NPES=x mpiexec -n 3 printenv SHMEMU_NPES"), "3\n");
+}
+
+TEST(flags_become_variables)
+{
+    assert_sets("--check", "SHMEMU_CHECK", "1");
+    assert_sets("-ppn 2", "SHMEMU_PPN", "2");
+    assert_sets("--timeout 2.5", "SHMEMU_TIMEOUT", "2.5");
+    assert_sets("--heap-size=1gb", "SHMEM_SYMMETRIC_SIZE", "1gb");
+    assert_sets("--trace='é a=b.json'", "SHMEMU_TRACE", "é a=b.json");
+    assert_sets("--report r.html", "SHMEMU_REPORT", "r.html");
+    assert_sets("--suppress f --suppress=a.c:4", "SHMEMU_SUPPRESS", "f,a.c:4");
+    assert_sets("--chaos=42", "SHMEMU_CHAOS", "42");
+    assert_sets("--chaos 42", "SHMEMU_CHAOS", "42");
+    assert_sets("-x PATH -x A=b=c", "A", "b=c");
+    assert_sets("-genv A 'b c'", "A", "b c");
+    assert_sets("-prepend-rank", "SHMEMU_TAG_OUTPUT", "1");
+}
+
+TEST(chaos_with_no_seed_picks_a_fresh_one)
+{
+    const char *seeds = run_cleanly("for i in 1 2 3; do oshrun --chaos printenv SHMEMU_CHAOS; "
+                                    "done | sort -u | grep -cx '[0-9]*'");
+    assert_true(strtol(seeds, NULL, 10) > 1);
+}
+
+TEST(words_after_the_program_are_its_own)
+{
+    assert_string_equal(run_cleanly("oshrun -np 2 printf '[%%s]' -np 0 --help '' 'a b' :"),
+                        "[-np][0][--help][][a b][:]");
+}
+
+TEST(the_launcher_becomes_the_program)
+{
+    assert_status(run("exec oshrun sh -c \"test \\$\\$ = $$ && exit 7\""), 7);
+}
+
+TEST(a_bad_count_names_the_flag_and_the_limit)
+{
+    const char *const bad[] = {"-np 0 true",  "-np -1 true",    "-np 4x true",
+                               "-np '' true", "-np 32769 true", "-np 4294967297 true",
+                               "-np true"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        assert_refused(bad[i], "-np is");
+        assert_refused(bad[i], "32768");
+    }
+}
+
+TEST(bad_options_are_refused_by_name)
+{
+    assert_refused("", "no program");
+    assert_refused("-np", "-np needs a value");
+    assert_refused("--bogus true", "unknown option --bogus");
+    assert_refused("--chec true", "unknown option --chec");
+    assert_refused("--check=1 true", "--check takes no value");
+    assert_refused("--timeout -1 true", "--timeout");
+    assert_refused("--chaos=abc true", "--chaos");
+    assert_refused("--repeat 0 true", "--repeat");
+    assert_refused("--repeat 2 --gdb true", "--gdb");
+    assert_refused("--trace= true", "--trace");
+    assert_refused("--suppress a.c:x true", "FILE:LINE");
+    assert_refused("--suppress-file absent true", "absent");
+    assert_refused("--suppress-file <(printf 'f\\na.c:') true", ":2: a suppression");
+    assert_refused("--mca btl", "--mca needs");
+    assert_refused("-x SMA_SYMMETRIC_SIZE=lots true", "SMA_SYMMETRIC_SIZE");
+    assert_refused("-x =1 true", "variable");
+    assert_refused("--stdin all true", "PE 0");
+    assert_refused("-n 1 true : -n 2 false", "one program");
+}
+
+TEST(help_lists_the_whole_table)
+{
+    const char *help = run_cleanly("oshrun --help");
+    for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++) {
+        assert_contains(help, row->flag ? row->flag : row->variable);
+        assert_contains(help, row->meaning);
+    }
+    assert_contains(run_cleanly("mpirun --version"), "(shmemu) " SHMEMU_VERSION);
+}
+
+TEST(the_manual_lists_the_whole_table)
+{
+    const char *manual = run_cleanly("cat docs/running.md");
+    for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++) {
+        assert_contains(manual, row->flag ? row->flag : row->variable);
+        assert_contains(manual, row->variable ? row->variable : row->flag);
+    }
+}
+
+TEST(cluster_flags_are_accepted)
+{
+    assert_sets("--oversubscribe --allow-run-as-root --mca btl self,vader -mca a -b --bind-to none "
+                "-np 4 --map-by ppr:2:node:PE=2 --rank-by=core -bind-to core -launcher fork",
+                "SHMEMU_NPES", "4");
+    assert_sets("--map-by ppr:3:node -H localhost:8", "SHMEMU_NPES", "3");
+    assert_sets("-N 5", "SHMEMU_NPES", "5");
+    assert_string_equal(run_cleanly("oshrun -wdir / pwd"), "/\n");
+}
+
+TEST(hosts_may_name_this_machine)
+{
+    assert_sets("-np 2 --host localhost:8", "SHMEMU_NPES", "2");
+    assert_sets("-H \"LOCALHOST,127.0.0.1:2,::1,$HOSTNAME\"", "SHMEMU_NPES", "5");
+    assert_sets("--hostfile <(printf '# ours\\r\\nlocalhost slots=3\\r\\n\\r\\nlocalhost:2')",
+                "SHMEMU_NPES", "5");
+}
+
+TEST(other_hosts_are_refused)
+{
+    assert_refused("--host localhost,node7.invalid:4 true", "\"node7.invalid\"");
+    assert_refused("-hosts localhost2 true", "this machine only");
+    assert_refused("-f <(echo node7.invalid slots=2) true", "\"node7.invalid\"");
+    assert_refused("-machinefile absent true", "absent");
+    assert_refused("-H localhost:many true", "slots");
+}
+
+TEST(a_program_that_cannot_run_is_told_why)
+{
+    run_cleanly("cd \"$SCRATCH\" && touch hello.c data");
+    assert_refused("./absent", "./absent: program not found");
+    assert_refused("absent-from-path", "on the PATH");
+    assert_refused("./hello.c", "oshcc");
+    assert_refused("./data", "not executable");
+    assert_refused("/", "directory");
+}
+
+TEST(a_bare_name_is_also_sought_in_the_working_directory)
+{
+    assert_string_equal(run_cleanly("cd \"$SCRATCH\" && echo 'echo ran' >job-script && "
+                                    "chmod +x job-script && oshrun job-script"),
+                        "ran\n");
+}
+
+static void build_foreign_programs(void)
+{
+    run_cleanly("cd \"$SCRATCH\" && [ -e dynamic ] || { "
+                "echo 'void shmem_init(void) {}' >other.c && "
+                "echo 'void shmem_init(void); int main(void) { shmem_init(); }' >main.c && "
+                "cc -shared other.c -o liboshmem.so && cc main.c -L. -loshmem -o dynamic && "
+                "cc main.c other.c -o static; }");
+}
+
+TEST(a_program_of_another_library_is_refused)
+{
+    build_foreign_programs();
+    assert_refused("-np 2 ./dynamic", "another OpenSHMEM or MPI (liboshmem.so)");
+    assert_refused("-np 2 ./static", "rebuild it with");
+    assert_refused("-np 2 env ./dynamic", "./dynamic was built");
+}
+
+TEST(a_damaged_executable_never_crashes_the_launcher)
+{
+    build_foreign_programs();
+    static unsigned char image[1 << 17], damaged[sizeof image];
+    char path[256];
+    snprintf(path, sizeof path, "%s/static", scratch_folder());
+    FILE *file = fopen(path, "r");
+    size_t size = fread(image, 1, sizeof image, file);
+    fclose(file);
+    uint64_t seed = 4;
+    for (int round = 0; round < 100; round++) {
+        memcpy(damaged, image, size);
+        /* The header is at the start, and the tables are at the end. */
+        damaged[4 + random_below(&seed, 60)] ^= (unsigned char)(round % 4 ? 0 : round);
+        for (int i = 0; i < 60; i++)
+            damaged[size - 1 - random_below(&seed, 4096)] = (unsigned char)random_below(&seed, 256);
+        file = fopen(path, "w");
+        fwrite(damaged, 1, round % 10 ? size : random_below(&seed, size), file);
+        fclose(file);
+        int status = run("oshrun true '%s'", path).status;
+        assert_true(status == 0 || status == 2);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(every_spelling_of_the_count_works),
+        CASE(flags_become_variables),
+        CASE(chaos_with_no_seed_picks_a_fresh_one),
+        CASE(words_after_the_program_are_its_own),
+        CASE(the_launcher_becomes_the_program),
+        CASE(a_bad_count_names_the_flag_and_the_limit),
+        CASE(bad_options_are_refused_by_name),
+        CASE(help_lists_the_whole_table),
+        CASE(the_manual_lists_the_whole_table),
+        CASE(cluster_flags_are_accepted),
+        CASE(hosts_may_name_this_machine),
+        CASE(other_hosts_are_refused),
+        CASE(a_program_that_cannot_run_is_told_why),
+        CASE(a_bare_name_is_also_sought_in_the_working_directory),
+        CASE(a_program_of_another_library_is_refused),
+        CASE(a_damaged_executable_never_crashes_the_launcher),
+    };
+    return RUN_CASES(cases);
+}
