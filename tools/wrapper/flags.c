@@ -18,6 +18,9 @@ void add_default_flags(struct words *words, enum compiler_family family)
     /* Probes keep a large frame from leaping over its guard page onto another PE's stack. */
     words_add_split(words, "-g -fstack-clash-protection -fno-optimize-sibling-calls");
     words_add_split(words, flags_that_keep_lines[family]);
+    /* Or -fPIC would stop gcc from inlining any function that is not static. */
+    if (family == GCC)
+        words_add(words, "-fno-semantic-interposition");
 }
 
 void add_compile_flags(struct words *words)

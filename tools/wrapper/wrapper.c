@@ -36,13 +36,17 @@ static struct words whole_command(const struct compiler *compiler, char *const *
     words_add_all(&command, compiler->command.items);
     if (goal.product != NO_PRODUCT)
         add_default_flags(&command, compiler->family);
-    words_add_all(&command, arguments);
+    /* The start-up archive stands in for parts of libc, so the linker must meet it first. */
+    struct words libc = {0};
+    for (; arguments && *arguments; arguments++)
+        words_add(strcmp(*arguments, "-lc") ? &command : &libc, *arguments);
     if (goal.product != NO_PRODUCT)
         add_compile_flags(&command);
     if (goal.product == SHARED_LIBRARY || goal.product == PROGRAM)
         add_library_flags(&command);
     if (goal.product == PROGRAM)
         add_program_flags(&command, compiler, &goal);
+    words_add_all(&command, libc.items);
     return command;
 }
 
