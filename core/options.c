@@ -2,9 +2,11 @@
  * variables, so a job started with no launcher has the same options. */
 #include "core/options.h"
 
+#include "core/memory.h"
 #include "core/option_table.h"
 #include "core/shell_words.h"
 #include "core/suppressions.h"
+#include "core/text_file.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -81,44 +83,24 @@ static const char *variable_in_use(const struct option_row *row)
     return row->old_variable && getenv(row->old_variable) ? row->old_variable : NULL;
 }
 
-/* The whole of a text file, or NULL after a message. */
-static char *read_suppression_file(const char *path)
-{
-    char *text = NULL;
-    size_t capacity = 0;
-    FILE *file = fopen(path, "re");
-    ssize_t length = file ? getdelim(&text, &capacity, '\0', file) : -1;
-    const char *problem = NULL;
-    if (!file || ferror(file))
-        problem = strerror(errno);
-    else if (length > 0 && !text[length - 1])
-        problem = "it is not a plain text file";
-    if (file)
-        fclose(file);
-    if (!problem && length > 0)
-        return text;
-    free(text);
-    if (problem)
-        fprintf(stderr, "shmemu: cannot read suppressions from %s: %s\n", path, problem);
-    return problem ? NULL : strdup("");
-}
-
 static bool add_suppression_file(struct options *options)
 {
     static char *joined;
-    char *text = read_suppression_file(options->suppression_file);
-    if (!text)
+    const char *path = options->suppression_file;
+    char *text = read_text_file(path);
+    if (!text) {
+        fprintf(stderr, "shmemu: cannot read suppressions from %s: %s\n", path, strerror(errno));
         return false;
+    }
     int bad_line = suppressions_first_bad_line(text);
     if (bad_line)
-        fprintf(stderr, "shmemu: %s:%d: a suppression must be " SUPPRESSION_FORM "\n",
-                options->suppression_file, bad_line);
+        fprintf(stderr, "shmemu: %s:%d: a suppression must be " SUPPRESSION_FORM "\n", path,
+                bad_line);
     free(joined);
-    if (asprintf(&joined, "%s\n%s", options->suppressions ? options->suppressions : "", text) < 0)
-        joined = NULL;
+    joined = format_text("%s\n%s", options->suppressions ? options->suppressions : "", text);
     free(text);
     options->suppressions = joined;
-    return joined && !bad_line;
+    return !bad_line;
 }
 
 bool options_from_environment(struct options *options)

@@ -1,7 +1,8 @@
 # The launcher and the compiler wrappers. They run outside any job, so they take from core/ only
-# what reads options and quotes words.
+# what needs none.
 
-TOOL_OBJECTS := $(call objects,tools/tool.c tools/words.c core/shell_words.c)
+TOOL_OBJECTS := $(call objects,tools/tool.c tools/words.c \
+                               core/memory.c core/shell_words.c core/text_file.c)
 LAUNCHER_OBJECTS := $(call objects,$(wildcard tools/launcher/*.c) \
                                    core/options.c core/option_values.c core/suppressions.c)
 WRAPPER_OBJECTS := $(call objects,$(filter-out tools/wrapper/osh%,$(wildcard tools/wrapper/*.c)))

@@ -1,6 +1,6 @@
 #include "tools/tool.h"
 
-#include "core/job.h"
+#include "core/ending.h"
 
 #include <errno.h>
 #include <stdarg.h>
@@ -28,34 +28,8 @@ void refuse(const char *format, ...)
     exit(STATUS_REFUSED);
 }
 
-char *text_of(const char *format, ...)
-{
-    char *text;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0)
-        refuse("out of memory");
-    return text;
-}
-
-char *read_text_file(const char *path)
-{
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return NULL;
-    char *text = NULL;
-    size_t capacity = 0;
-    if (getdelim(&text, &capacity, '\0', file) < 0) {
-        free(text);
-        text = ferror(file) ? NULL : strdup("");
-    }
-    int cause = errno;
-    fclose(file);
-    errno = cause;
-    return text;
-}
+/* How core/memory.c gives up. */
+void job_refuse(const char *format, ...) __attribute__((alias("refuse")));
 
 bool has_prefix(const char *text, const char *prefix)
 {
@@ -81,7 +55,7 @@ char *installed_path(const char *relative)
     /* Take off "/bin/NAME". */
     for (int level = 0; level < 2 && *root; level++)
         *strrchr(root, '/') = '\0';
-    return text_of("%s/%s", root, relative);
+    return format_text("%s/%s", root, relative);
 }
 
 static bool is_executable_file(const char *path)
@@ -94,9 +68,9 @@ const char *find_command(const char *name)
 {
     if (strchr(name, '/'))
         return is_executable_file(name) ? name : NULL;
-    char *folders = text_of("%s", getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin");
+    char *folders = format_text("%s", getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin");
     for (const char *folder; (folder = strsep(&folders, ":"));) {
-        const char *path = text_of("%s/%s", *folder ? folder : ".", name);
+        const char *path = format_text("%s/%s", *folder ? folder : ".", name);
         if (is_executable_file(path))
             return path;
     }

@@ -1,17 +1,12 @@
 /* What the launcher and the compiler wrappers share. They are short-lived, and free nothing. */
 #pragma once
 
-#include "core/compiler.h"
+#include "core/memory.h"
 
 #include <stdbool.h>
 
 /* Prints "shmemu: ..." and exits with status 2. */
 _Noreturn void refuse(const char *format, ...) PRINTF_LIKE(1, 2);
-
-char *text_of(const char *format, ...) PRINTF_LIKE(1, 2);
-
-/* The whole of a file up to its first zero byte, or NULL with errno set. */
-char *read_text_file(const char *path);
 
 bool has_prefix(const char *text, const char *prefix);
 

@@ -1,15 +1,12 @@
 #include "tools/words.h"
 
-#include "tools/tool.h"
+#include "core/memory.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 void words_add(struct words *words, const char *word)
 {
-    words->items = reallocarray(words->items, words->count + 2, sizeof *words->items);
-    if (!words->items)
-        refuse("out of memory");
+    words->items = reallocate(words->items, words->count + 2, sizeof *words->items);
     words->items[words->count++] = (char *)word;
     words->items[words->count] = NULL;
 }
@@ -42,7 +39,7 @@ static char *cut_word(char *text)
 
 void words_add_split(struct words *words, const char *text)
 {
-    for (char *rest = text_of("%s", text); *rest;) {
+    for (char *rest = format_text("%s", text); *rest;) {
         if (isspace((unsigned char)*rest)) {
             rest++;
         } else {

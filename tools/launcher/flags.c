@@ -23,7 +23,7 @@ static void export_variable(const char *assignment)
 {
     const char *equals = strchr(assignment, '=');
     if (equals)
-        set_variable(text_of("%.*s", (int)(equals - assignment), assignment), equals + 1);
+        set_variable(format_text("%.*s", (int)(equals - assignment), assignment), equals + 1);
 }
 
 static void set_option_variable(enum option_id id, const char *name, const char *value)
@@ -34,10 +34,10 @@ static void set_option_variable(enum option_id id, const char *name, const char 
         exit(STATUS_REFUSED);
     /* The seed is fixed here, so that every `run` in one gdb replays the same job. */
     if (id == OPTION_CHAOS)
-        value = text_of("%" PRIu64, parsed.chaos_seed);
+        value = format_text("%" PRIu64, parsed.chaos_seed);
     const char *earlier = getenv(row->variable);
     if (id == OPTION_SUPPRESS && earlier && *earlier)
-        value = text_of("%s,%s", earlier, value);
+        value = format_text("%s,%s", earlier, value);
     set_variable(row->variable, value);
 }
 
@@ -71,9 +71,7 @@ static const char *without_dashes(const char *flag)
 
 static void add_flag(struct option **flags, size_t *count, struct option flag)
 {
-    *flags = reallocarray(*flags, *count + 1, sizeof **flags);
-    if (!*flags)
-        refuse("out of memory");
+    *flags = reallocate(*flags, *count + 1, sizeof **flags);
     (*flags)[(*count)++] = flag;
 }
 
@@ -91,7 +89,7 @@ static struct option *all_flags(void)
                      (struct option){without_dashes(row->flag), value, NULL, OWN_FLAG + id});
     }
     for (int i = 0; cluster_flags[i].names; i++) {
-        char *names = text_of("%s", cluster_flags[i].names);
+        char *names = format_text("%s", cluster_flags[i].names);
         int value = cluster_flags[i].value_count ? required_argument : no_argument;
         while (names)
             add_flag(&flags, &count,
@@ -147,7 +145,7 @@ struct request read_flags(int argc, char **argv)
         int code = getopt_long_only(argc, argv, "+:", flags, &index);
         if (code == -1)
             break;
-        const char *name = text_of("%.*s", (int)strcspn(word, "="), word);
+        const char *name = format_text("%.*s", (int)strcspn(word, "="), word);
         if (code == ':')
             refuse("%s needs a value", name);
         if (code == '?' && optopt >= OWN_FLAG)
@@ -162,7 +160,7 @@ struct request read_flags(int argc, char **argv)
     }
     if (!request.has_npes && request.implied_npes)
         apply_option(&request, OPTION_NPES, "the number of slots",
-                     text_of("%d", request.implied_npes));
+                     format_text("%d", request.implied_npes));
     request.command = argv + optind;
     check_command(request.command);
     return request;

@@ -9,7 +9,7 @@ static const char *flag_with_value(const struct option_row *row)
 {
     if (!row->value_name)
         return row->flag;
-    return text_of(row->implied ? "%s[=%s]" : "%s %s", row->flag, row->value_name);
+    return format_text(row->implied ? "%s[=%s]" : "%s %s", row->flag, row->value_name);
 }
 
 void print_help(void)
@@ -26,7 +26,7 @@ void print_help(void)
     for (const struct option_row *row = option_table; row < end; row++)
         if (row->variable)
             printf("  %-21s  %s\n", row->variable,
-                   row->flag ? text_of("as %s", row->flag) : row->meaning);
+                   row->flag ? format_text("as %s", row->flag) : row->meaning);
     puts("\nCluster flags (--oversubscribe, --mca, --bind-to, --map-by and others) are accepted,\n"
          "and so are host lists that name only this machine.\n"
          "\nExit status: the program's; 2 for a bad option or a limit; 70 for a finding;\n"

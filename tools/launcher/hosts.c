@@ -1,5 +1,6 @@
 /* Host lists and host files, which may name only this machine. Names are compared with the
  * machine's own and never looked up, since a name server can take seconds to answer. */
+#include "core/text_file.h"
 #include "tools/launcher/launcher.h"
 #include "tools/tool.h"
 
@@ -83,7 +84,7 @@ static int add_slots(int total, int more)
 int read_host_list(const char *flag, const char *list)
 {
     int total = 0;
-    char *rest = text_of("%s", list);
+    char *rest = format_text("%s", list);
     for (char *host; (host = strtok_r(rest, ", ", &rest));)
         total = add_slots(total, read_host(flag, host));
     return total;

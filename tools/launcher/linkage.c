@@ -44,13 +44,13 @@ static void scan_libraries(struct bytes table, struct bytes names, struct linkag
         if (entry.d_tag != DT_NEEDED)
             continue;
         const char *library = name_at(names, entry.d_un.d_val);
-        const char *stem = text_of("%.*s", (int)strcspn(library, "."), library);
+        const char *stem = format_text("%.*s", (int)strcspn(library, "."), library);
         if (!strcmp(stem, "libshmemu"))
             linkage->uses_shmemu = true;
         else if (!linkage->other_library &&
                  is_one_of(stem, "liboshmem libsma libshmem libopenshmem libmpi libmpich "
                                  "libmpi_abi libmpi_cray"))
-            linkage->other_library = text_of("%s", library);
+            linkage->other_library = format_text("%s", library);
     }
 }
 
@@ -60,7 +60,7 @@ static void scan_symbols(struct bytes table, struct bytes names, struct linkage 
     for (size_t i = 0; read_element(table, i, &symbol, sizeof symbol); i++) {
         const char *name = name_at(names, symbol.st_name);
         if (is_one_of(name, "shmem_init shmem_init_thread start_pes MPI_Init MPI_Init_thread"))
-            linkage->other_library = text_of("it has its own %s", name);
+            linkage->other_library = format_text("it has its own %s", name);
     }
 }
 

@@ -49,7 +49,7 @@ const char *find_program(char *const *command)
     const char *file = find_command(command[0]);
     /* Open MPI's launcher looks in the working directory too, and scripts rely on it. */
     if (!file && !strchr(command[0], '/'))
-        file = find_command(text_of("./%s", command[0]));
+        file = find_command(format_text("./%s", command[0]));
     if (!file)
         explain_missing(command[0]);
     refuse_foreign_program(file, command);

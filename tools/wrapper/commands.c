@@ -1,4 +1,5 @@
 /* Runs other programs and waits for them. */
+#include "core/text_file.h"
 #include "tools/tool.h"
 #include "tools/wrapper/wrapper.h"
 
@@ -32,7 +33,8 @@ const char *first_line_from(char *const *words)
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    char *text = run_with(words, &actions) ? NULL : read_text_file(text_of("/dev/fd/%d", output));
+    char *text =
+        run_with(words, &actions) ? NULL : read_text_file(format_text("/dev/fd/%d", output));
     close(output);
     return text ? strsep(&text, "\n") : "";
 }
@@ -50,7 +52,7 @@ static bool is_new_file(const char *path, const struct stat *before)
  * program is sound even where objcopy is missing. */
 static void localize_symbols(const char *program)
 {
-    char *path = text_of("%s%s", *program == '/' ? "" : "./", program);
+    char *path = format_text("%s%s", *program == '/' ? "" : "./", program);
     first_line_from((char *[]){"objcopy", "--wildcard", "--localize-symbol=*", path, NULL});
 }
 

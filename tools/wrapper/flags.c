@@ -9,8 +9,8 @@
 static const char *const flags_that_keep_lines[] = {
     [OTHER_COMPILER] = "",
     [GCC] = "-fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf -fno-code-hoisting",
-    [CLANG] = "-Qunused-arguments -mllvm -enable-tail-merge=false "
-              "-mllvm -simplifycfg-sink-common=false -mllvm -simplifycfg-hoist-common=false",
+    [CLANG] = ("-Qunused-arguments -mllvm -enable-tail-merge=false "
+               "-mllvm -simplifycfg-sink-common=false -mllvm -simplifycfg-hoist-common=false"),
 };
 
 void add_default_flags(struct words *words, enum compiler_family family)
@@ -25,24 +25,24 @@ void add_default_flags(struct words *words, enum compiler_family family)
 
 void add_compile_flags(struct words *words)
 {
-    words_add(words, text_of("-I%s", installed_path("include")));
-    words_add(words, text_of("-I%s", installed_path("include/shmemu")));
+    words_add(words, format_text("-I%s", installed_path("include")));
+    words_add(words, format_text("-I%s", installed_path("include/shmemu")));
     words_add_split(words, "-fPIC -pthread");
 }
 
 static void add_run_path(struct words *words, const char *folder)
 {
     if (strchr(folder, ','))
-        words_add_all(words, (char *[]){"-Xlinker", text_of("-rpath=%s", folder), NULL});
+        words_add_all(words, (char *[]){"-Xlinker", format_text("-rpath=%s", folder), NULL});
     else
-        words_add(words, text_of("-Wl,-rpath,%s", folder));
+        words_add(words, format_text("-Wl,-rpath,%s", folder));
 }
 
 /* Not -loshmem: a folder of the user's, searched first, may hold Open MPI's. */
 void add_library_flags(struct words *words)
 {
     const char *folder = installed_path("lib");
-    words_add(words, text_of("-L%s", folder));
+    words_add(words, format_text("-L%s", folder));
     add_run_path(words, folder);
     words_add_split(words, "-lshmemu_start -lshmemu -pthread");
 }

@@ -1,5 +1,6 @@
 /* Works out what a compiler command will do, response files included. It matters because link
  * flags make a compiler link, even when it was only asked for its version. */
+#include "core/text_file.h"
 #include "tools/tool.h"
 #include "tools/wrapper/wrapper.h"
 
@@ -84,7 +85,7 @@ static void note_flag(struct survey *survey, const char *flag, const char *value
     if (has_prefix(flag, "-l") || has_prefix(flag, "-Wl,") || !strcmp(flag, "-Xlinker"))
         survey->has_input = survey->has_linkable_input = true;
     if (has_prefix(flag, "-Wl,"))
-        for (char *rest = text_of("%s", flag); rest;)
+        for (char *rest = format_text("%s", flag); rest;)
             note_linker_flag(survey, strsep(&rest, ","));
     note_linker_flag(survey, strcmp(flag, "-Xlinker") ? flag : value);
 }
