@@ -10,6 +10,7 @@
 #include "core/memory.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <utlist.h>
@@ -38,6 +39,8 @@ struct heap {
     struct record *quarantine, *released; /* oldest first */
     size_t bytes_in_quarantine, released_count;
 };
+
+static _Atomic uint64_t generation;
 
 static size_t round_up(size_t size, size_t power_of_two)
 {
@@ -231,7 +234,9 @@ struct heap *heap_create(size_t capacity, bool is_guarded)
     pthread_mutex_init(&heap->lock, NULL);
     heap->capacity = capacity;
     heap->is_guarded = is_guarded;
-    insert_hole(heap, 0, heap_span(capacity, is_guarded));
+    size_t first_gap = is_guarded && capacity >= LONGEST_WIDE_GAP ? LONGEST_WIDE_GAP : 0;
+    insert_hole(heap, first_gap, heap_span(capacity, is_guarded));
+    generation++;
     return heap;
 }
 
@@ -267,6 +272,7 @@ bool heap_resize(struct heap *heap, size_t offset, size_t size, struct call call
 {
     pthread_mutex_lock(&heap->lock);
     struct record *record = record_of(ranges_at(heap->records, offset));
+    generation++;
     bool is_resized = resize_block(heap, record, size);
     if (is_resized)
         record->block.allocated_by = call;
@@ -278,6 +284,7 @@ void heap_free(struct heap *heap, size_t offset, struct call call)
 {
     pthread_mutex_lock(&heap->lock);
     struct record *record = record_of(ranges_at(heap->records, offset));
+    generation++;
     record->block.is_freed = true;
     record->block.freed_by = call;
     count_out(heap, record);
@@ -307,4 +314,9 @@ size_t heap_bytes_in_use(struct heap *heap)
     size_t bytes = heap->bytes_in_use;
     pthread_mutex_unlock(&heap->lock);
     return bytes;
+}
+
+uint64_t heap_generation(void)
+{
+    return atomic_load_explicit(&generation, memory_order_relaxed);
 }

@@ -7,6 +7,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { HEAP_GRANULE = 16 };
 
@@ -39,3 +40,6 @@ void heap_free(struct heap *heap, size_t offset, struct call call);
 bool heap_find(struct heap *heap, size_t offset, struct heap_block *block);
 
 size_t heap_bytes_in_use(struct heap *heap);
+
+/* While this stays the same, every live block that heap_find gave is still as it was. */
+uint64_t heap_generation(void);
