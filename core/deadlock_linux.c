@@ -54,11 +54,22 @@ struct kernel_thread kernel_thread_state(pid_t id)
                                   (operation & FUTEX_PRIVATE_FLAG) != 0};
 }
 
+static bool says_asleep(const char *status)
+{
+    return strstr(status, "\nState:\tS");
+}
+
+bool kernel_thread_is_asleep(pid_t id)
+{
+    char text[512];
+    return !read_thread_file(id, "status", text, sizeof text) || says_asleep(text);
+}
+
 bool kernel_thread_switches(pid_t id, uint64_t *switches)
 {
     static const char counter[] = "voluntary_ctxt_switches:";
     char text[16384];
-    if (!read_thread_file(id, "status", text, sizeof text) || !strstr(text, "\nState:\tS"))
+    if (!read_thread_file(id, "status", text, sizeof text) || !says_asleep(text))
         return false;
     *switches = 0;
     for (const char *at = strstr(text, counter); at; at = strstr(at + 1, counter))

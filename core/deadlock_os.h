@@ -23,6 +23,9 @@ struct kernel_thread kernel_thread_state(pid_t id);
  * not asleep, but running or stopped. */
 bool kernel_thread_switches(pid_t id, uint64_t *switches);
 
+/* The state alone. True where the system does not tell. */
+bool kernel_thread_is_asleep(pid_t id);
+
 /* Whether the test holds for every thread of the process but the caller. */
 bool kernel_threads_all(bool (*test)(pid_t id, void *argument), void *argument);
 

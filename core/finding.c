@@ -1,5 +1,6 @@
 /* Building a finding, and the four ways to raise it. */
 #include "core/ending.h"
+#include "core/finding_debugger.h"
 #include "core/finding_log.h"
 #include "core/memory.h"
 #include "core/suppressions.h"
@@ -110,7 +111,7 @@ void finding_report(struct finding *finding)
         return;
     job_note_status(STATUS_FINDING);
     if (findings_print_once(finding))
-        shmemu_stop_for_debugger("");
+        finding_show_to_debugger(NULL);
 }
 
 void finding_warn(struct finding *finding)

@@ -1,12 +1,11 @@
 /* The findings of the job: which wait for its end, which are the same, and which were printed. */
 #include "core/finding_log.h"
 
-#include "core/finding_stream.h"
-#include "core/job.h"
 #include "core/memory.h"
 #include "core/symbols.h"
 
 #include <ctype.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -26,32 +25,6 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct finding *pending, *printed;
 static struct sameness *printed_once;
 
-/* The gdb helper sets it. */
-EXPORT volatile bool shmemu_is_debugged;
-
-EXPORT __attribute__((noinline)) void shmemu_stop_for_debugger(const char *text)
-{
-    __asm__ volatile("" : : "r"(text) : "memory");
-}
-
-static char *text_of(const struct finding *finding, bool has_color)
-{
-    struct text_stream stream;
-    finding_print(text_begin(&stream), finding, has_color);
-    return text_end(&stream);
-}
-
-void finding_show_to_debugger(const struct finding *finding)
-{
-    if (!shmemu_is_debugged)
-        return;
-    if (job.program && job.program->flush_output)
-        job.program->flush_output();
-    char *text = text_of(finding, false);
-    shmemu_stop_for_debugger(text);
-    free(text);
-}
-
 static bool wants_color(void)
 {
     const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
@@ -62,8 +35,8 @@ static bool wants_color(void)
 /* Past stdio, whose lock a stopped PE may hold. */
 static void print_and_keep(struct finding *finding)
 {
-    finding->text = text_of(finding, false);
-    char *colored = wants_color() ? text_of(finding, true) : NULL;
+    finding->text = finding_text(finding, false);
+    char *colored = wants_color() ? finding_text(finding, true) : NULL;
     dprintf(STDERR_FILENO, "%s", colored ? colored : finding->text);
     free(colored);
     DL_APPEND(printed, finding);

@@ -5,7 +5,6 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdio.h>
 
 struct finding_site {
     int pe;
@@ -43,11 +42,7 @@ void findings_visit(void (*visit)(const struct finding *finding, void *argument)
 
 /* Adds a site whose note is from allocate, and takes the note over. */
 void finding_add_site(struct finding *finding, struct finding_site site);
-void finding_print(FILE *out, const struct finding *finding, bool has_color);
 void finding_free(struct finding *finding);
 
-/* Does nothing, before the job is ended for an error. The gdb helper has a breakpoint here. */
-void shmemu_stop_for_debugger(const char *text);
-
-/* Gives that breakpoint the finding's text. */
-void finding_show_to_debugger(const struct finding *finding);
+/* As it is printed. The caller frees it. */
+char *finding_text(const struct finding *finding, bool has_color);

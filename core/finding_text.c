@@ -176,12 +176,14 @@ static bool print_sites(FILE *out, const struct finding *finding, const struct p
     return lacks_lines;
 }
 
-void finding_print(FILE *out, const struct finding *finding, bool has_color)
+char *finding_text(const struct finding *finding, bool has_color)
 {
     static const struct palette none = {"", "", "", "", "", ""};
     static const struct palette ansi = {"\033[1;31m", "\033[1;35m", "\033[1m",
                                         "\033[2m",    "\033[1;36m", "\033[0m"};
     const struct palette *colors = has_color ? &ansi : &none;
+    struct text_stream stream;
+    FILE *out = text_begin(&stream);
     fprintf(out, "%sshmemu: %s[%s]:%s %s%s%s\n",
             finding->is_error ? colors->error : colors->warning,
             finding->is_error ? "error" : "warning", finding_kind_name(finding->kind),
@@ -192,4 +194,5 @@ void finding_print(FILE *out, const struct finding *finding, bool has_color)
         fputs("  compile with -g to see files and lines\n", out);
     if (finding->help)
         fprintf(out, "  %shelp:%s %s\n", colors->help, colors->plain, finding->help);
+    return text_end(&stream);
 }

@@ -3,6 +3,7 @@
 #include "core/crash.h"
 #include "core/deadlock.h"
 #include "core/ending.h"
+#include "core/finding_debugger.h"
 #include "core/finding_log.h"
 #include "core/os.h"
 #include "core/signals.h"
