@@ -28,6 +28,7 @@ static void flush_output(void)
 
 static struct outcome run_pes(void)
 {
+    supervisor_prepare();
     if (!pe_threads_start())
         job_request_end((struct outcome){.status = STATUS_REFUSED});
     supervise();
@@ -36,10 +37,10 @@ static struct outcome run_pes(void)
         pe_threads_collect();
     flush_output();
     findings_print_pending();
-    struct outcome outcome = job_outcome();
-    observers_close(outcome);
+    supervisor_findings_printed();
+    observers_close(job_outcome());
     flush_output();
-    return outcome;
+    return job_outcome();
 }
 
 struct outcome job_run(const struct options *options, const struct program *program,

@@ -138,6 +138,7 @@ struct op {
             size_t met_count;
             const size_t *met;
             size_t *indices; /* the program's array for them, or NULL */
+            uint64_t value;  /* set by perform: the last that met the condition */
         } watch;
         struct {
             char *word;    /* PE 0's, the same for all who use the lock */

@@ -31,6 +31,20 @@ bool os_make_usable(char *start, size_t size);
 void os_zero(char *start, size_t size);
 void os_release(char *start, size_t size);
 
+/* A counter that runs at a steady, unknown rate, and costs a third of os_nanoseconds to read. */
+static inline uint64_t os_ticks(void)
+{
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    uint64_t ticks;
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#else
+    return os_nanoseconds();
+#endif
+}
+
 static inline void os_spin_pause(void)
 {
 #if defined(__x86_64__)

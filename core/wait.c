@@ -59,7 +59,7 @@ static bool stay_awake_in_crowd(const struct wait *wait)
     return false;
 }
 
-static void publish_sleep(const struct wait *wait)
+void wait_publish(const struct wait *wait)
 {
     struct thread *thread = this_thread;
     pthread_mutex_lock(&thread->sleep_lock);
@@ -79,7 +79,7 @@ static void sleep_until_over(const struct wait *wait)
 {
     struct bell *bell = wait->bell;
     uint32_t announced_at = bell->rings - 1;
-    publish_sleep(wait);
+    wait_publish(wait);
     for (uint64_t nap = FIRST_NAP_NANOSECONDS;; nap = longer_nap(nap)) {
         uint32_t rings = bell->rings;
         if (rings != announced_at) {
@@ -93,7 +93,7 @@ static void sleep_until_over(const struct wait *wait)
             break;
         os_sleep_on(&bell->rings, rings, wait->watches_memory ? nap : OS_FOREVER);
     }
-    publish_sleep(NULL);
+    wait_publish(NULL);
     thread_stop_if_job_is_over();
 }
 

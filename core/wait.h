@@ -26,6 +26,10 @@ struct wait {
 /* Spins, then yields, then sleeps, until the wait is over. */
 void wait_until_over(const struct wait *wait);
 
+/* Tells the supervisor what the calling thread sleeps in, or with NULL that it has woken. For an
+ * observer that parks waiters itself. */
+void wait_publish(const struct wait *wait);
+
 /* Calls that programs poll (shmem_test, MPI_Iprobe) report each miss, so that a crowded job yields
  * to the thread that could end it. */
 void poll_missed(void);

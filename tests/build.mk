@@ -10,9 +10,11 @@ $(BUILD)/tests/internals.a: $(LIBRARY_OBJECTS) $(TEST_SUPPORT)
 	@rm -f $@
 	@$(AR) rcsT $@ $^
 
+# The run path is the old kind, which a sanitizer's dlopen also follows to the plugins.
 $(BUILD)/tests/%_test: $(BUILD)/obj/tests/%_test.o $(BUILD)/tests/internals.a
 	@mkdir -p $(@D)
-	@$(LINK) $^ -Wl,-rpath,$(abspath $(BUILD)/lib) -lcmocka -lm $(TEST_LIBRARIES) -o $@
+	@$(LINK) $^ -Wl,-rpath,$(abspath $(BUILD)/lib),--disable-new-dtags \
+	    -lcmocka -lm $(TEST_LIBRARIES) -o $@
 
 TEST_RUNS := $(addprefix test-,$(TEST_NAMES))
 

@@ -1,0 +1,2 @@
+/* Where SGI's SHMEM kept its headers. */
+#include "../pshmem.h"

@@ -1,0 +1,2 @@
+/* Where SGI's SHMEM kept it. */
+#include "../shmem.h"

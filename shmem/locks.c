@@ -1,0 +1,216 @@
+/* Distributed locks: a ticket lock in PE 0's copy of the variable, which is 0 whenever the lock is
+ * free. Otherwise it holds three 16-bit numbers: the ticket being served, the next to hand out, and
+ * one more than the holder's PE (0 until the PE whose turn it is has noticed).
+ *
+ * The holder of ticket t sleeps on the bell of PE t % npes, so a release wakes one waiter. */
+#include "core/finding.h"
+#include "core/observer.h"
+#include "core/symbols.h"
+#include "core/wait.h"
+#include "shmem/direct.h"
+#include "shmem/entry.h"
+#include "shmem/ordering.h"
+
+#include <sched.h>
+
+struct lock_state {
+    _Alignas(long) uint16_t serving;
+    uint16_t next, holder, unused;
+};
+
+_Static_assert(sizeof(struct lock_state) == sizeof(long), "the state fills the variable");
+
+typedef _Atomic struct lock_state lock_word;
+
+struct turn_wait {
+    struct wait wait;
+    lock_word *word;
+    uint16_t ticket;
+};
+
+static uint16_t as_holder(void)
+{
+    return (uint16_t)(this_pe->number + 1);
+}
+
+static bool is_free(struct lock_state state)
+{
+    return !(state.serving | state.next | state.holder | state.unused);
+}
+
+static struct bell *bell_for(uint16_t ticket)
+{
+    return &job.pes[ticket % job.npes].bell;
+}
+
+static struct finding *misuse(struct call call, lock_word *word, const char *what, const char *help)
+{
+    struct finding *finding =
+        finding_new(FINDING_LOCK_MISUSE, "%s is given %s", call.routine, what);
+    struct place place = place_of(word);
+    finding_site(finding, this_pe->number, call);
+    finding_address(finding,
+                    (place.area == PLACE_HEAP ? this_pe->heap : this_pe->image) + place.offset);
+    finding_help(finding, "%s", help);
+    return finding;
+}
+
+static void require_sound(struct call call, lock_word *word, struct lock_state state)
+{
+    uint16_t tickets_out = (uint16_t)(state.next - state.serving);
+    if (!is_free(state) &&
+        (state.unused || state.holder > job.npes || !tickets_out || tickets_out > MAX_PES))
+        finding_stop(misuse(call, word, "a variable that does not hold a lock",
+                            "set it to 0 on every PE, then call shmem_barrier_all before its first "
+                            "use; after that, only the lock routines may touch it"));
+}
+
+static struct finding *taken_twice(struct call call, lock_word *word)
+{
+    return misuse(call, word, "a lock that this PE already holds",
+                  "locks are not recursive, and belong to a PE, not to a thread: call "
+                  "shmem_clear_lock first");
+}
+
+static bool is_served(const struct wait *wait)
+{
+    const struct turn_wait *turn = CONTAINER_OF(wait, struct turn_wait, wait);
+    struct lock_state state = *turn->word;
+    return state.serving == turn->ticket && !is_free(state);
+}
+
+static void describe_turn(const struct wait *wait, FILE *out)
+{
+    const struct turn_wait *turn = CONTAINER_OF(wait, struct turn_wait, wait);
+    struct lock_state state = *turn->word;
+    fputs("for the lock ", out);
+    symbols_print_object(out, (const void *)turn->word);
+    if (state.holder && state.holder <= job.npes)
+        fprintf(out, ", which PE %d %s", state.holder - 1,
+                job.pes[state.holder - 1].has_exited ? "held when it exited" : "holds");
+    else
+        fputs(", which the program overwrote while it was in use", out);
+}
+
+static bool take_if_free(lock_word *word, struct lock_state *state)
+{
+    *state = (struct lock_state){0};
+    return atomic_compare_exchange_strong(word, state, ((struct lock_state){0, 1, as_holder(), 0}));
+}
+
+static void take(struct call call, lock_word *word)
+{
+    struct lock_state state, changed;
+    if (take_if_free(word, &state))
+        return;
+    do {
+        require_sound(call, word, state);
+        if (state.holder == as_holder())
+            finding_stop(taken_twice(call, word));
+        changed = state;
+        changed.next++;
+    } while (!atomic_compare_exchange_weak(word, &state, changed));
+
+    struct turn_wait turn = {
+        {call, is_served, describe_turn, bell_for(state.next), false}, word, state.next};
+    wait_until_over(&turn.wait);
+    state = *word;
+    do {
+        changed = state;
+        changed.holder = as_holder();
+    } while (!atomic_compare_exchange_weak(word, &state, changed));
+}
+
+static bool try_to_take(struct call call, lock_word *word)
+{
+    struct lock_state state;
+    if (take_if_free(word, &state))
+        return true;
+    require_sound(call, word, state);
+    if (state.holder == as_holder())
+        finding_tolerate(taken_twice(call, word));
+    poll_missed();
+    return false;
+}
+
+static void release(struct call call, lock_word *word)
+{
+    struct lock_state state = {0, 1, as_holder(), 0}, changed = {0};
+    while (!atomic_compare_exchange_weak(word, &state, changed)) {
+        require_sound(call, word, state);
+        if (state.holder != as_holder())
+            finding_stop(
+                misuse(call, word,
+                       is_free(state) ? "a lock that is not held" : "a lock that another PE holds",
+                       "clear a lock once, on the PE that set it; shmem_test_lock takes "
+                       "it only when it returns 0"));
+        changed = (struct lock_state){(uint16_t)(state.serving + 1), state.next, 0, 0};
+        if (changed.serving == changed.next)
+            changed = (struct lock_state){0};
+    }
+    if (is_free(changed))
+        return;
+    bell_ring_lightly(bell_for(changed.serving));
+    /* In a crowd the next in line is probably not running. Queueing up again behind it would make
+     * every later turn cost a switch of threads. */
+    if (atomic_load_explicit(&job.is_crowded, memory_order_relaxed))
+        sched_yield();
+}
+
+static void perform_lock(struct op *op)
+{
+    lock_word *word = (lock_word *)(void *)op->lock.word;
+    if (op->kind == OP_UNLOCK) {
+        release(op->call, word);
+    } else if (op->is_nonblocking) {
+        op->lock.is_taken = try_to_take(op->call, word);
+    } else {
+        take(op->call, word);
+        op->lock.is_taken = true;
+    }
+}
+
+static bool lock_slowly(enum op_kind kind, struct call call, long *lock, bool is_test)
+{
+    initialized_state(call);
+    struct op op = shmem_op(kind, call, perform_lock);
+    op.is_nonblocking = is_test;
+    op.lock.word = translate(call, "lock", lock, sizeof *lock, 0, ACCESS_WRITE);
+    observe(&op);
+    return op.lock.is_taken;
+}
+
+static void perform_clear(struct op *op)
+{
+    imply_quiet(op->call, &this_pe->shmem->default_context);
+    lock_slowly(OP_UNLOCK, op->call, op->arguments, false);
+}
+
+static lock_word *direct_word(long *lock)
+{
+    return (lock_word *)(void *)reach_directly(SHMEM_CTX_DEFAULT, lock, sizeof *lock, &(int){0});
+}
+
+ENTRY(void, shmem_set_lock, long *lock)
+{
+    lock_word *word = direct_word(lock);
+    if (word)
+        take(THIS_CALL, word);
+    else
+        lock_slowly(OP_LOCK, THIS_CALL, lock, false);
+}
+
+ENTRY(int, shmem_test_lock, long *lock)
+{
+    lock_word *word = direct_word(lock);
+    return !(word ? try_to_take(THIS_CALL, word) : lock_slowly(OP_LOCK, THIS_CALL, lock, true));
+}
+
+ENTRY(void, shmem_clear_lock, long *lock)
+{
+    lock_word *word = direct_word(lock);
+    if (word)
+        release(THIS_CALL, word);
+    else
+        observe_call(THIS_CALL, perform_clear, lock);
+}

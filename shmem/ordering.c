@@ -1,0 +1,98 @@
+/* Memory ordering. Every operation is complete when it returns, so only the processor's own
+ * reordering is left to prevent: a fence orders stores, and a quiet also keeps later loads back. */
+#include "shmem/ordering.h"
+
+#include "core/memory.h"
+#include "core/observer.h"
+#include "shmem/direct.h"
+#include "shmem/entry.h"
+
+#include <stdlib.h>
+
+static void perform_fence(struct op *op)
+{
+    (void)op;
+    atomic_thread_fence(memory_order_acq_rel);
+}
+
+static void perform_quiet(struct op *op)
+{
+    (void)op;
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+static void observe_ordering(enum op_kind kind, struct call call,
+                             const struct team_context *context, const int *pes, size_t count)
+{
+    struct op op = shmem_op(kind, call, kind == OP_FENCE ? perform_fence : perform_quiet);
+    op.context = &context->context;
+    op.quiet.pes = pes;
+    op.quiet.count = count;
+    observe(&op);
+}
+
+void imply_quiet(struct call call, const struct team_context *context)
+{
+    if (UNLIKELY(job.is_observed))
+        observe_ordering(OP_QUIET, call, context, NULL, 0);
+}
+
+static void order_slowly(enum op_kind kind, struct call call, shmem_ctx_t ctx)
+{
+    initialized_state(call);
+    if (ctx != SHMEM_CTX_INVALID)
+        observe_ordering(kind, call, valid_context(call, ctx), NULL, 0);
+}
+
+static ALWAYS_INLINE void order(enum op_kind kind, struct call call, shmem_ctx_t ctx)
+{
+    if (!is_direct() || (ctx != SHMEM_CTX_DEFAULT && context_pe_or_none(ctx, 0) < 0))
+        order_slowly(kind, call, ctx);
+    else if (kind == OP_FENCE)
+        perform_fence(NULL);
+    else
+        perform_quiet(NULL);
+}
+
+static void quiet_some(struct call call, shmem_ctx_t ctx, const int *pes, size_t count)
+{
+    initialized_state(call);
+    if (ctx == SHMEM_CTX_INVALID || !count)
+        return;
+    const struct team_context *context = valid_context(call, ctx);
+    require_pointer(call, "array of PEs", pes);
+    for (size_t index = 0; index < count; index++)
+        valid_pe(call, context->team, pes[index]);
+    if (!job.is_observed) {
+        perform_quiet(NULL);
+        return;
+    }
+    int *job_pes = allocate(count, sizeof *job_pes);
+    for (size_t index = 0; index < count; index++)
+        job_pes[index] = context->team->group->pes[pes[index]];
+    observe_ordering(OP_QUIET, call, context, job_pes, count);
+    free(job_pes);
+}
+
+ENTRY(void, shmem_fence, void)
+{
+    order(OP_FENCE, THIS_CALL, SHMEM_CTX_DEFAULT);
+}
+
+ENTRY(void, shmem_ctx_fence, shmem_ctx_t ctx)
+{
+    order(OP_FENCE, THIS_CALL, ctx);
+}
+
+ENTRY(void, shmem_quiet, void)
+{
+    order(OP_QUIET, THIS_CALL, SHMEM_CTX_DEFAULT);
+}
+
+ENTRY(void, shmem_ctx_quiet, shmem_ctx_t ctx)
+{
+    order(OP_QUIET, THIS_CALL, ctx);
+}
+
+WITH_CONTEXT(void, pe_quiet, (const int *target_pes, size_t npes),
+             quiet_some(THIS_CALL, ctx, target_pes, npes))

@@ -1,0 +1,77 @@
+/* The arguments of reductions and scans. The work is in core/reduction.c. */
+#include "core/finding.h"
+#include "core/partition.h"
+#include "core/reduction.h"
+#include "shmem/exchange.h"
+
+#include <string.h>
+
+static void require_same_or_apart(struct call call, const void *dest, const void *source,
+                                  size_t bytes)
+{
+    uintptr_t distance = (uintptr_t)dest - (uintptr_t)source;
+    if (distance && (distance < bytes || -distance < bytes))
+        fail(call, FINDING_BAD_ARGUMENT, "pass the same address for both, or arrays that are apart",
+             "the destination and the source of %s overlap in part", call.routine);
+}
+
+static void run_exclusive_scan(struct part *part, struct effect *effect)
+{
+    collective_run(part);
+    if (part->rank == 0 && effect->result.blocks)
+        memset(effect->result.start, 0, effect->result.block_size);
+}
+
+static void reduce_with_work(const struct members *members, struct terms terms, void *dest,
+                             const void *source, enum reduction_kind kind, struct region work)
+{
+    static const struct collective *const collectives[] = {
+        [REDUCE] = &reduction_collective,
+        [SCAN_INCLUSIVE] = &inclusive_scan_collective,
+        [SCAN_EXCLUSIVE] = &exclusive_scan_collective,
+    };
+    struct call call = members->call;
+    size_t size = scalar_size(terms.scalar), bytes = valid_size(call, terms.count, size);
+    enum flow flow = kind == REDUCE ? FLOW_ALL_TO_ALL : FLOW_LOWER_TO_HIGHER;
+    struct effect effect = {.flow = bytes ? flow : FLOW_NONE,
+                            .source = region_of(source, size, terms.count),
+                            .result = region_of(dest, size, terms.count),
+                            .work = work,
+                            .may_be_in_place = true,
+                            .run = kind == SCAN_EXCLUSIVE ? run_exclusive_scan : NULL};
+    require_destination(call, effect.result);
+    expect_symmetric(call, "source", effect.source);
+    require_same_or_apart(call, dest, source, bytes);
+
+    struct reduction_part own = {part_of(members, collectives[kind]), source, dest};
+    own.part.terms = terms;
+    join(members, &own.part, &effect);
+    require_same_buffers(members, bytes ? dest : NULL, bytes ? source : NULL, work.start);
+}
+
+int reduce(struct members members, enum scalar scalar, enum combiner combiner, void *dest,
+           const void *source, size_t elements, enum reduction_kind kind)
+{
+    reduce_with_work(&members, (struct terms){0, scalar, combiner, elements}, dest, source, kind,
+                     (struct region){0});
+    return 0;
+}
+
+void reduce_on_active_set(struct members members, enum scalar scalar, enum combiner combiner,
+                          void *dest, const void *source, int elements, void *work)
+{
+    struct call call = members.call;
+    if (elements < 0)
+        fail(call, FINDING_BAD_ARGUMENT, "pass the number of elements in the source array",
+             "the count of %s is %d", call.routine, elements);
+
+    /* Nothing is written to it, here or in many other libraries. */
+    size_t size = scalar_size(scalar), work_elements = (size_t)elements / 2 + 1;
+    if (work_elements < SHMEM_REDUCE_MIN_WRKDATA_SIZE)
+        work_elements = SHMEM_REDUCE_MIN_WRKDATA_SIZE;
+    if (elements && !translate_or_null(work, size, 0, ACCESS_WRITE))
+        finding_tolerate(untranslatable(call, "pWrk", work, size, ACCESS_WRITE));
+
+    reduce_with_work(&members, (struct terms){0, scalar, combiner, (size_t)elements}, dest, source,
+                     REDUCE, elements ? region_of(work, size, work_elements) : (struct region){0});
+}

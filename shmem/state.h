@@ -1,0 +1,76 @@
+/* What OpenSHMEM keeps for each PE, and the checks that turn handles into its objects. */
+#pragma once
+
+#include "core/group.h"
+#include "core/handles.h"
+#include "core/job.h"
+#include "core/op.h"
+
+#include <shmem.h>
+
+/* One PE's side of a team. */
+struct team {
+    shmem_team_t handle;
+    struct group *group;
+    int rank;
+    int domain; /* of atomicity: that of the predefined team it descends from */
+    shmem_team_config_t config;
+    struct team_context *contexts; /* under the PE's lock */
+    struct team *prev, *next;
+};
+
+struct team_context {
+    struct context context;
+    shmem_ctx_t handle;
+    struct team *team;
+    struct call created_by;
+    struct team_context *prev, *next;
+};
+
+/* Made by a PE's first init, and kept until the job ends. */
+struct shmem_pe {
+    _Atomic int init_count;
+    bool has_called_start_pes;
+    struct threading threading;
+    struct team world, shared;
+    struct team_context default_context;
+    struct handle_table teams, contexts;
+
+    pthread_mutex_t lock;
+    struct team *split_teams;
+    struct active_set *active_sets;
+};
+
+static inline bool is_initialized(void)
+{
+    return this_pe->shmem && this_pe->shmem->init_count;
+}
+
+/* For a harmless call when it is not: tolerated after a finalize, a finding before any init. */
+void tolerate_after_finalize(struct call call);
+
+/* Each raises a finding unless the library is initialized and its argument is valid. */
+struct shmem_pe *initialized_state(struct call call);
+struct team *valid_team(struct call call, shmem_team_t handle);
+struct team_context *valid_context(struct call call, shmem_ctx_t handle);
+/* From the team's numbering to the job's. */
+int valid_pe(struct call call, const struct team *team, int pe);
+void require_pointer(struct call call, const char *role, const void *pointer);
+/* count * size. */
+size_t valid_size(struct call call, size_t count, size_t size);
+
+/* The common fields of an operation of this PE. */
+static inline struct op shmem_op(enum op_kind kind, struct call call, void (*perform)(struct op *))
+{
+    return (struct op){.kind = kind,
+                       .call = call,
+                       .peer = -1,
+                       .threading = &this_pe->shmem->threading,
+                       .perform = perform};
+}
+
+/* For a context that is not the default one: the job's number of its pe, or -1 if either is bad. */
+int context_pe_or_none(shmem_ctx_t handle, int pe);
+
+/* Performs a call that consists of several operations, so that observers see them as one. */
+void observe_call(struct call call, void (*perform)(struct op *), void *arguments);
