@@ -1,6 +1,7 @@
 /* One job, from its options to its exit status. */
 #include "shmemu.h"
 
+#include "check/rules.h"
 #include "core/finding_log.h"
 #include "core/observer.h"
 #include "core/partition.h"
@@ -16,6 +17,8 @@ static const struct observer *const *chosen_observers(void)
 {
     static const struct observer *chosen[5];
     size_t count = 0;
+    if (job.options.check)
+        chosen[count++] = &rules_observer;
     chosen[count] = NULL;
     return chosen;
 }

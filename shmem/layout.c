@@ -1,6 +1,7 @@
 #include "shmem/layout.h"
 
 #include "core/finding.h"
+#include "core/object.h"
 #include "shmem/state.h"
 
 void check_strides(struct call call, const struct layout *layout)
@@ -54,8 +55,11 @@ struct region translate_region(struct call call, const char *role, struct region
         return region;
     struct extent extent = region_extent(region);
     char *lowest = translate_or_null(extent.lowest, extent.length, pe, access);
-    if (!lowest)
-        finding_stop(untranslatable(call, role, region.start, extent.length, access));
+    if (!lowest) {
+        struct finding *finding = untranslatable(call, role, region.start, extent.length, access);
+        finding_overrun(finding, region);
+        finding_stop(finding);
+    }
     region.start = lowest + (region.start - extent.lowest);
     return region;
 }

@@ -14,6 +14,9 @@
 _Static_assert(SHMEM_THREAD_SINGLE == THREADS_SINGLE && SHMEM_THREAD_MULTIPLE == THREADS_MULTIPLE,
                "the levels are numbered alike");
 
+/* In place of the initializer, when threads that may all call the library have each done so. */
+#define SEVERAL_THREADS UINT64_MAX
+
 static atomic_flag has_states = ATOMIC_FLAG_INIT;
 
 static void free_states(void)
@@ -72,6 +75,9 @@ static int initialize(struct call call, int level)
     if (state->init_count++) {
         if (level > (int)state->threading.level)
             state->threading.level = (unsigned)level;
+        if (state->threading.level >= THREADS_SERIALIZED &&
+            state->threading.initializer != this_thread->id)
+            state->threading.initializer = SEVERAL_THREADS;
         return (int)state->threading.level;
     }
 
@@ -93,6 +99,19 @@ static void perform_last_finalize(struct op *op)
     barrier(&world, &finalization);
 }
 
+static void expect_initializing_thread(struct call call, const struct threading *threading)
+{
+    if (threading->initializer == this_thread->id || threading->initializer == SEVERAL_THREADS ||
+        this_thread->is_ending_job)
+        return;
+    struct finding *finding =
+        finding_new(FINDING_THREAD_MISUSE,
+                    "%s is called by a thread that did not initialize the library", call.routine);
+    finding_site(finding, this_pe->number, call);
+    finding_help(finding, "join the other threads, then finalize on the one that initialized");
+    finding_tolerate(finding);
+}
+
 static void finalize(struct call call)
 {
     if (!is_initialized()) {
@@ -104,6 +123,7 @@ static void finalize(struct call call)
         struct members world = team_members(call, SHMEM_TEAM_WORLD);
         barrier(&world, &barrier_collective);
     } else {
+        expect_initializing_thread(call, &state->threading);
         observe_call(call, perform_last_finalize, NULL);
         this_pe->direct_pes = 0;
         state->has_called_start_pes = false;

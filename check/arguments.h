@@ -1,0 +1,42 @@
+/* The pointer arguments of an OpenSHMEM operation, and the rules that they must keep. Each
+ * require_ function ends the job with a finding if its rule is broken. */
+#pragma once
+
+#include "core/finding.h"
+#include "core/op.h"
+
+static inline bool is_mpi_call(struct call call)
+{
+    return call.routine[0] == 'M';
+}
+
+enum argument_use {
+    USE_LOCAL,      /* any memory will do */
+    USE_SYMMETRIC,  /* must be aligned too */
+    USE_WORK_ARRAY, /* and its size is the standard's, not the call's */
+};
+
+struct argument {
+    const char *role;
+    enum argument_use use;
+    struct region region; /* not empty; where the bytes are, which may be on another PE */
+    char *given;          /* its start as the program passed it */
+};
+
+static inline size_t argument_length(const struct argument *argument)
+{
+    const struct region *region = &argument->region;
+    return (region->blocks - 1) * (size_t)region->stride + region->block_size;
+}
+
+/* "the source of shmem_put", followed by the complaint; with the call's site and the address. */
+struct finding *argument_finding(enum finding_kind kind, struct call call,
+                                 const struct argument *argument, const char *complaint);
+
+/* Within one live heap block or one global, if it is in symmetric memory at all. */
+void require_within_object(struct call call, const struct argument *argument);
+
+void require_apart(struct call call, const struct argument *one, const struct argument *other);
+
+/* Checks every pointer argument, as far as the op knows them yet. */
+void require_valid_arguments(const struct op *op);

@@ -1,0 +1,123 @@
+/* An argument must lie within one heap block or one global. Finding the object takes a lock or a
+ * search, so each thread remembers the last few. */
+#include "check/arguments.h"
+
+#include "core/heap.h"
+#include "core/object.h"
+#include "core/partition.h"
+
+enum { REMEMBERED = 16 };
+
+static THREAD_LOCAL struct {
+    uint64_t generation; /* the heap's */
+    unsigned count;      /* ever remembered in that generation */
+    struct {
+        uintptr_t start;
+        size_t size;
+    } objects[REMEMBERED];
+} known;
+
+static bool is_known(const char *start, size_t length)
+{
+    uint64_t generation = heap_generation();
+    if (UNLIKELY(known.generation != generation)) {
+        known.generation = generation;
+        known.count = 0;
+    }
+    for (unsigned index = 0; index < known.count && index < REMEMBERED; index++)
+        if (lies_within((uintptr_t)start - known.objects[index].start, length,
+                        known.objects[index].size))
+            return true;
+    return false;
+}
+
+static void remember(const char *start, size_t size)
+{
+    unsigned index = known.count++ % REMEMBERED;
+    known.objects[index].start = (uintptr_t)start;
+    known.objects[index].size = size;
+}
+
+static _Noreturn void report_freed(struct call call, const struct argument *argument)
+{
+    struct finding *finding =
+        argument_finding(FINDING_USE_AFTER_FREE, call, argument, "is in a block that was freed");
+    finding_help(finding, "free a block after its last use; after shmem_realloc, use only the "
+                          "pointer that it returned");
+    finding_stop(finding);
+}
+
+static _Noreturn void report_small_work_array(struct call call, const struct argument *argument,
+                                              size_t room)
+{
+    struct finding *finding = argument_finding(FINDING_BAD_PSYNC, call, argument, "is too small");
+    size_t size = argument->region.element_size;
+    finding_detail(finding,
+                   "the routine may use %zu elements of %zu bytes, and there is room for %zu",
+                   argument->region.block_size / size, size, room / size);
+    finding_help(finding, "pSync needs SHMEM_SYNC_SIZE longs; pWrk needs nreduce / 2 + 1 elements, "
+                          "and at least SHMEM_REDUCE_MIN_WRKDATA_SIZE");
+    finding_stop(finding);
+}
+
+static _Noreturn void report_outside(struct call call, const struct argument *argument,
+                                     struct object object)
+{
+    bool starts_inside = (size_t)(argument->given - object.start) < object.size;
+    const char *relation = starts_inside                    ? "runs past the end"
+                           : argument->given < object.start ? "is before the start"
+                                                            : "is past the end";
+    struct finding *finding =
+        finding_new(FINDING_OUT_OF_BOUNDS, "the %s of %s %s of %s", argument->role, call.routine,
+                    relation, object.name ? object.name : "its heap block");
+    finding_site(finding, this_pe->number, call);
+    finding_address(finding, starts_inside ? argument->given : object.start);
+    struct region given = argument->region;
+    given.start = argument->given;
+    finding_overrun(finding, given);
+    finding_help(finding, "check the index, the count and any stride, which are in elements%s",
+                 object.name ? "" : ", and the size given to shmem_malloc, which is in bytes");
+    finding_stop(finding);
+}
+
+static _Noreturn void report_no_block(struct call call, const struct argument *argument)
+{
+    struct finding *finding =
+        argument_finding(FINDING_OUT_OF_BOUNDS, call, argument, "is in no allocated block");
+    finding_help(finding, "check the index, and that the block was neither freed nor allocated "
+                          "before the last shmem_finalize");
+    finding_stop(finding);
+}
+
+static bool is_in_heap(const char *address)
+{
+    return (uintptr_t)address - (uintptr_t)this_pe->heap <
+           atomic_load_explicit(&job.heap_reach, memory_order_relaxed);
+}
+
+static __attribute__((noinline)) void look_up(struct call call, const struct argument *argument)
+{
+    struct object object = object_near(argument->given);
+    size_t offset = (uintptr_t)argument->given - (uintptr_t)object.start;
+    if (!object.start) {
+        if (is_in_heap(argument->given))
+            report_no_block(call, argument);
+    } else if (object.is_freed && offset < object.size) {
+        report_freed(call, argument);
+    } else if (lies_within(offset, argument_length(argument), object.size)) {
+        remember(object.start, object.size);
+    } else if (argument->use == USE_WORK_ARRAY) {
+        report_small_work_array(call, argument, offset < object.size ? object.size - offset : 0);
+    } else {
+        report_outside(call, argument, object);
+    }
+}
+
+void require_within_object(struct call call, const struct argument *argument)
+{
+    /* Most local buffers are on the stack, and those need no search. */
+    uintptr_t on_stack = (uintptr_t)argument->given - (uintptr_t)this_thread->stack;
+    if (on_stack >= this_thread->stack_size &&
+        !is_known(argument->given, argument_length(argument)))
+        look_up(call, argument);
+}

@@ -1,0 +1,47 @@
+#include "check/rules.h"
+
+#include "check/arguments.h"
+#include "check/psync.h"
+#include "check/threads.h"
+
+static bool open_rules(void)
+{
+    psync_open();
+    threads_open();
+    return true;
+}
+
+static void close_rules(struct outcome outcome)
+{
+    (void)outcome;
+    if (job.program->owns_process)
+        return;
+    psync_close();
+    threads_close();
+}
+
+static void wrap(struct op *op, const struct observer *const *rest)
+{
+    /* The exit handlers of shmem_global_exit run whatever the other threads were doing. */
+    if (!this_thread || this_thread->is_ending_job) {
+        observe_rest(op, rest);
+        return;
+    }
+    /* MPI has other rules for its buffers, and checks them itself. */
+    bool has_arguments = op->threading && !is_mpi_call(op->call);
+    bool is_collective = has_arguments && op->kind == OP_COLLECTIVE;
+    bool has_entered = op->threading && threads_enter(op, is_collective);
+    if (has_arguments)
+        require_valid_arguments(op);
+    psync_observe(op);
+
+    /* How much shmem_collect delivers is known only afterwards. */
+    bool lacks_result = is_collective && !op->collective.result.blocks;
+    observe_rest(op, rest);
+    if (lacks_result && op->collective.result.blocks)
+        require_valid_arguments(op);
+    if (has_entered)
+        threads_leave(op);
+}
+
+const struct observer rules_observer = {open_rules, wrap, close_rules};

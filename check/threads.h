@@ -1,0 +1,12 @@
+/* Which of a PE's threads may make a call, and which calls may be under way at the same time. */
+#pragma once
+
+#include "core/op.h"
+
+void threads_open(void);
+void threads_close(void);
+
+/* Around an operation. If the first returns true, the second must follow. Collectives on one team
+ * exclude each other only where is_on_team is set. */
+bool threads_enter(const struct op *op, bool is_on_team);
+void threads_leave(const struct op *op);
