@@ -1,6 +1,7 @@
 /* One job, from its options to its exit status. */
 #include "shmemu.h"
 
+#include "check/chaos/chaos.h"
 #include "check/rules.h"
 #include "core/finding_log.h"
 #include "core/observer.h"
@@ -19,6 +20,8 @@ static const struct observer *const *chosen_observers(void)
     size_t count = 0;
     if (job.options.check)
         chosen[count++] = &rules_observer;
+    if (job.options.chaos)
+        chosen[count++] = &chaos_observer;
     chosen[count] = NULL;
     return chosen;
 }

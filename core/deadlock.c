@@ -136,7 +136,7 @@ static bool are_all_stuck(struct survey *survey)
 bool deadlock_is_proved(void)
 {
     struct survey first = {0}, second = {.is_thorough = true};
-    if (!are_all_stuck(&first) || kernel_may_run_handler())
+    if (!are_all_stuck(&first) || job.is_taking_turns || job.in_flight || kernel_may_run_handler())
         return false;
     return are_all_stuck(&second) && second.fingerprint == first.fingerprint;
 }

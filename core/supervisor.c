@@ -51,6 +51,10 @@ static size_t count_busy_threads(void)
  * about to make the same mistake belong in the same finding. So it waits as long as they do. */
 static void settle(void)
 {
+    /* Chaos bounds this itself, and not by the clock, so that the last lines replay too. */
+    while (job.is_taking_turns && !signals_interruption())
+        os_sleep_on(&(_Atomic uint32_t){0}, 0, SETTLE_STEP_NANOSECONDS);
+
     size_t fewest = SIZE_MAX;
     uint64_t start = os_nanoseconds(), progress = start;
     for (size_t busy; (busy = count_busy_threads());) {

@@ -1,0 +1,242 @@
+#include "check/chaos/network.h"
+
+#include "check/chaos/dice.h"
+#include "core/job.h"
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+enum { MOST_PARCELS_PER_PE = 256, LARGEST_COPY = 8 << 20, MOST_BYTES_COPIED = 32 << 20 };
+
+/* What one PE has sent. The arrays are made on first need. */
+struct outbox {
+    struct parcel **parcels; /* in no order */
+    size_t count;
+    uint64_t next_number;
+    bool *has_pointer_to; /* by PE */
+};
+
+static struct outbox *outboxes;
+static size_t bytes_copied;
+
+void network_open(void)
+{
+    outboxes = allocate((size_t)job.npes, sizeof *outboxes);
+    bytes_copied = 0;
+    job.in_flight = 0;
+}
+
+void network_close(void)
+{
+    for (struct outbox *outbox = outboxes; outbox < outboxes + job.npes; outbox++) {
+        while (outbox->count)
+            free(outbox->parcels[--outbox->count]);
+        free(outbox->parcels);
+        free(outbox->has_pointer_to);
+    }
+    free(outboxes);
+    job.in_flight = 0;
+}
+
+static struct outbox *own_outbox(void)
+{
+    return &outboxes[this_pe->number];
+}
+
+/* The index of the parcel that must go first if this one is to go: its own, unless a fence is in
+ * the way. Nothing is ever ahead of the one behind the earliest fence. */
+static size_t first_in_line(const struct outbox *outbox, size_t index)
+{
+    const struct parcel *parcel = outbox->parcels[index];
+    if (!parcel->obeys_fences)
+        return index;
+    uint64_t earliest = parcel->number + 1;
+    for (size_t other = 0; other < outbox->count; other++) {
+        const struct parcel *ahead = outbox->parcels[other];
+        if (ahead->fenced_before < earliest && ahead->obeys_fences &&
+            ahead->context == parcel->context && ahead->op.peer == parcel->op.peer) {
+            earliest = ahead->fenced_before;
+            index = other;
+        }
+    }
+    return index;
+}
+
+/* Advances the parcel, or one ahead of it. */
+static void advance(struct outbox *outbox, size_t wanted)
+{
+    size_t index = first_in_line(outbox, wanted);
+    struct parcel *parcel = outbox->parcels[index];
+    if (!parcel_advance(parcel))
+        return;
+    outbox->parcels[index] = outbox->parcels[--outbox->count];
+    bytes_copied -= parcel->copy_size;
+    free(parcel);
+    job.in_flight--;
+}
+
+/* Some of the calling PE's parcels. */
+struct selection {
+    bool (*includes)(const struct parcel *parcel, const void *key);
+    const void *key;
+};
+
+/* The index of one of them, looking on from start; the outbox's count if there is none. */
+static size_t find(struct selection selection, size_t start)
+{
+    const struct outbox *outbox = own_outbox();
+    for (size_t index = start; index < outbox->count; index++)
+        if (selection.includes(outbox->parcels[index], selection.key))
+            return index;
+    for (size_t index = 0; index < start; index++)
+        if (selection.includes(outbox->parcels[index], selection.key))
+            return index;
+    return outbox->count;
+}
+
+static bool advance_one_of(struct selection selection)
+{
+    struct outbox *outbox = own_outbox();
+    size_t index = outbox->count ? find(selection, dice_below(outbox->count)) : 0;
+    if (index == outbox->count)
+        return false;
+    advance(outbox, index);
+    return true;
+}
+
+static void deliver_all_of(struct selection selection)
+{
+    while (advance_one_of(selection))
+        continue;
+}
+
+bool network_deliver_any(void)
+{
+    /* Once the job is over, the buffers of nonblocking operations may be gone. */
+    if (!job.in_flight || job.is_over)
+        return false;
+    struct outbox *outbox = outboxes;
+    size_t index = dice_below(job.in_flight);
+    for (; index >= outbox->count; outbox++)
+        index -= outbox->count;
+    advance(outbox, index);
+    return true;
+}
+
+bool network_can_hold(const struct op *op)
+{
+    return parcel_copy_size(op) <= LARGEST_COPY;
+}
+
+static void make_room(struct outbox *outbox, size_t bytes)
+{
+    if (!outbox->parcels)
+        outbox->parcels = allocate(MOST_PARCELS_PER_PE, sizeof *outbox->parcels);
+    while (outbox->count == MOST_PARCELS_PER_PE)
+        advance(outbox, dice_below(outbox->count));
+    while (bytes_copied + bytes > MOST_BYTES_COPIED && network_deliver_any())
+        continue;
+}
+
+static bool has_number(const struct parcel *parcel, const void *number)
+{
+    return parcel->number == *(const uint64_t *)number;
+}
+
+void network_send(struct parcel *parcel, bool is_prompt)
+{
+    struct outbox *outbox = own_outbox();
+    make_room(outbox, parcel->copy_size);
+    uint64_t number = parcel->number = outbox->next_number++;
+    outbox->parcels[outbox->count++] = parcel;
+    bytes_copied += parcel->copy_size;
+    job.in_flight++;
+    if (is_prompt)
+        deliver_all_of((struct selection){has_number, &number});
+}
+
+static bool is_fenced(const struct parcel *parcel)
+{
+    return parcel->obeys_fences && parcel->fenced_before != NOT_FENCED;
+}
+
+struct route {
+    uint64_t context;
+    int peer;
+};
+
+static bool is_fenced_on_route(const struct parcel *parcel, const void *key)
+{
+    const struct route *route = key;
+    return is_fenced(parcel) && parcel->context == route->context && parcel->op.peer == route->peer;
+}
+
+void network_deliver_fenced(const struct context *context, int peer)
+{
+    deliver_all_of((struct selection){is_fenced_on_route, &(struct route){context->id, peer}});
+}
+
+static bool must_precede_stores(const struct parcel *parcel, const void *key)
+{
+    const struct outbox *outbox = key;
+    int peer = parcel->op.peer;
+    return is_fenced(parcel) && parcel->orders_stores &&
+           (peer == this_pe->number || (outbox->has_pointer_to && outbox->has_pointer_to[peer]));
+}
+
+void network_fence(const struct context *context)
+{
+    struct outbox *outbox = own_outbox();
+    for (size_t index = 0; index < outbox->count; index++) {
+        struct parcel *parcel = outbox->parcels[index];
+        if (parcel->context == context->id && parcel->fenced_before == NOT_FENCED)
+            parcel->fenced_before = outbox->next_number;
+    }
+    deliver_all_of((struct selection){must_precede_stores, outbox});
+}
+
+void network_note_pointer(int peer)
+{
+    struct outbox *outbox = own_outbox();
+    if (!outbox->has_pointer_to)
+        outbox->has_pointer_to = allocate((size_t)job.npes, sizeof *outbox->has_pointer_to);
+    outbox->has_pointer_to[peer] = true;
+    deliver_all_of((struct selection){must_precede_stores, outbox});
+}
+
+struct debt network_debt(const struct op *quiet)
+{
+    return (struct debt){quiet, own_outbox()->next_number};
+}
+
+static bool is_owed(const struct parcel *parcel, const void *key)
+{
+    const struct debt *debt = key;
+    const struct op *op = debt->quiet;
+    if (parcel->context != op->context->id || parcel->number >= debt->before)
+        return false;
+    for (size_t index = 0; op->quiet.pes && index < op->quiet.count; index++)
+        if (op->quiet.pes[index] == parcel->op.peer)
+            return true;
+    return !op->quiet.pes;
+}
+
+bool network_owes(struct debt debt)
+{
+    return find((struct selection){is_owed, &debt}, 0) < own_outbox()->count;
+}
+
+void network_pay(struct debt debt)
+{
+    advance_one_of((struct selection){is_owed, &debt});
+}
+
+static bool borrows_from(const struct parcel *parcel, const void *thread)
+{
+    return parcel->op.is_nonblocking && parcel->thread == ((const struct thread *)thread)->id;
+}
+
+void network_return_buffers(void)
+{
+    deliver_all_of((struct selection){borrows_from, this_thread});
+}

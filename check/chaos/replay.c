@@ -1,0 +1,36 @@
+#include "check/chaos/replay.h"
+
+#include "core/finding.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static _Atomic bool is_lost;
+
+void replay_reset(void)
+{
+    is_lost = false;
+}
+
+void replay_lose(int pe, struct call call, const char *reason, const char *help)
+{
+    if (atomic_exchange(&is_lost, true) || job_end_is_requested())
+        return;
+    struct finding *finding =
+        finding_new(FINDING_NO_REPLAY, "this run may not replay, because PE %d %s", pe, reason);
+    if (call.routine)
+        finding_site_noted(finding, pe, call, "its last call, %s", call.routine);
+    finding_detail(finding, "deliveries are still late and out of order, but timing now has a say");
+    finding_help(finding, "%s", help);
+    finding_warn(finding);
+}
+
+void replay_print_command(void)
+{
+    fprintf(stderr, "shmemu: to %s this run: ", is_lost ? "try to replay" : "replay");
+    if (job.argv)
+        options_print_command(stderr, &job.options, job.argv);
+    else
+        fprintf(stderr, "set SHMEMU_CHAOS=%" PRIu64, job.options.chaos_seed);
+    fputc('\n', stderr);
+}

@@ -1,0 +1,153 @@
+/* A PE is charged only with its own time: the CPU time that it uses, and the ticks at which it is
+ * found asleep. A loaded machine or a pause in a debugger adds to neither, and so changes no run.
+ */
+#include "check/chaos/watchdog.h"
+
+#include "check/chaos/pace.h"
+#include "check/chaos/replay.h"
+#include "check/chaos/turns.h"
+#include "core/deadlock.h"
+#include "core/deadlock_os.h"
+#include "core/os.h"
+
+#include <signal.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    MILLISECOND = 1000000,
+    TICK = 10 * MILLISECOND,
+    SHORTEST_TICK = MILLISECOND / 10,
+    MOST_TIME_RUNNING = 1000 * MILLISECOND,
+    MOST_TIME_ASLEEP = 1500 * MILLISECOND,
+    /* A job that is ending has only its last words to say. */
+    HASTE_WHEN_ENDING = 4,
+};
+
+struct account {
+    struct holder holder; /* at the last tick */
+    uint64_t cpu_time;
+    uint64_t running, asleep;
+};
+
+static pthread_t handle;
+static _Atomic uint32_t is_stopped;
+
+/* 0 if it cannot be told. */
+static uint64_t cpu_time_of(const struct thread *thread)
+{
+    clockid_t clock;
+    struct timespec time;
+    if (pthread_getcpuclockid(thread->handle, &clock) || clock_gettime(clock, &time))
+        return 0;
+    return (uint64_t)time.tv_sec * 1000 * MILLISECOND + (uint64_t)time.tv_nsec;
+}
+
+static void charge(struct account *account, struct holder holder)
+{
+    pid_t id = holder.thread ? holder.thread->kernel_id : 0;
+    uint64_t cpu_time = id ? cpu_time_of(holder.thread) : 0;
+    if (holder.steps == account->holder.steps && holder.pe == account->holder.pe) {
+        account->running += account->cpu_time && cpu_time ? cpu_time - account->cpu_time : 0;
+        /* One that has not started when the job is ending probably never will. */
+        if (id ? kernel_thread_is_asleep(id) : job_end_is_requested())
+            account->asleep += TICK;
+    } else if (!job_end_is_requested()) {
+        account->running = account->asleep = 0;
+    }
+    account->holder = holder;
+    account->cpu_time = cpu_time;
+}
+
+/* What the PE did, or NULL while it is within bounds. */
+static const char *offence(const struct account *account)
+{
+    uint64_t haste = job_end_is_requested() ? HASTE_WHEN_ENDING : 1;
+    if (account->running * haste >= MOST_TIME_RUNNING)
+        return "spins or computes for over a second outside the library";
+    if (account->asleep * haste >= MOST_TIME_ASLEEP)
+        return "sleeps or blocks for over a second outside the library";
+    return NULL;
+}
+
+static void watch_holder(struct account *account)
+{
+    if (!turns_try_lock()) {
+        /* A crash inside a delivery never lets go of the lock. */
+        if (job_end_is_requested() && (account->asleep += TICK) >= MOST_TIME_ASLEEP)
+            turns_end();
+        return;
+    }
+    struct holder holder = turns_holder();
+    const char *reason = NULL;
+    if (holder.thread && holder.thread->state == THREAD_STOPPED) {
+        turns_leave(holder.pe);
+    } else {
+        charge(account, holder);
+        if (offence(account) && (job_end_is_requested() || turns_are_held_up()))
+            reason = offence(account);
+    }
+    turns_unlock();
+    if (reason) {
+        replay_lose(holder.pe, holder.last_call, reason,
+                    "wait with shmem_wait_until or poll with shmem_test; in a long computation, "
+                    "call shmem_fence or MPI_Iprobe now and then");
+        turns_end();
+    }
+}
+
+/* Returns whether there may be more to do soon. */
+static bool deliver(void)
+{
+    if (!turns_try_lock())
+        return true;
+    bool is_busy = pace_deliver_by_clock();
+    turns_unlock();
+    return is_busy;
+}
+
+static bool outlasts(uint64_t nanoseconds)
+{
+    os_sleep_on(&is_stopped, false, nanoseconds);
+    return !is_stopped && !job.is_over;
+}
+
+static void *run(void *unused)
+{
+    pthread_setname_np(pthread_self(), "chaos");
+    deadlock_ignore_this_thread();
+    struct account account = {0};
+    while (job.is_taking_turns && outlasts(TICK))
+        watch_holder(&account);
+    /* PEs that wait for their turn in a job that is over must wake to be collected. */
+    if (!job.program->owns_process)
+        turns_end();
+    for (uint64_t tick = SHORTEST_TICK; outlasts(tick);)
+        tick = deliver() ? SHORTEST_TICK : 2 * tick < TICK ? 2 * tick : TICK;
+    return unused;
+}
+
+bool watchdog_start(void)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS};
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    for (size_t index = 0; index < COUNT_OF(faults); index++)
+        sigdelset(&blocked, faults[index]);
+    is_stopped = false;
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    int error = pthread_create(&handle, NULL, run, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error)
+        fprintf(stderr, "shmemu: --chaos cannot start its thread (%s); see `ulimit -u`\n",
+                strerror(error));
+    return !error;
+}
+
+void watchdog_stop(void)
+{
+    is_stopped = true;
+    os_wake_all(&is_stopped);
+    if (!job.program->owns_process)
+        pthread_join(handle, NULL);
+}
