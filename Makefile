@@ -33,11 +33,15 @@ include $(filter-out tests/build.mk,$(wildcard */build.mk */*/build.mk))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 PRODUCTS += $(addprefix $(BUILD)/,$(PUBLIC_HEADERS))
 
-.PHONY: all deps clean
+.PHONY: all deps demo clean
 all: $(PRODUCTS)
 
 deps:
 	@tools/install-packages build test
+
+demo: all
+	$(BUILD)/bin/oshcc -O2 samples/03_columns.c -o $(BUILD)/columns
+	$(BUILD)/bin/oshrun -np 4 $(BUILD)/columns
 
 clean:
 	rm -rf $(BUILD)
