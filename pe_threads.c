@@ -1,30 +1,59 @@
+/* Every thread of a PE starts here, takes on its PE's identity, and gives it up when it ends. */
 #include "pe_threads.h"
 
 #include "core/memory.h"
 #include "core/observer.h"
+#include "core/signals.h"
+#include "process/threads.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <threads.h>
 #include <unistd.h>
+
+/* The gap that the kernel leaves below a process's stack. */
+enum { MAIN_GUARD_SIZE = 1 << 20 };
+
+typedef __typeof__(pthread_create) thread_creator;
 
 struct helper {
     struct thread *thread;
     void *(*routine)(void *);
+    thrd_start_t c11_routine; /* in its place */
     void *argument;
+    bool is_seen; /* by the sanitizer */
 };
 
 static pthread_t *main_threads;
 static int main_thread_count;
 
-static int create_system_thread(pthread_t *handle, const pthread_attr_t *attributes,
-                                void *(*routine)(void *), void *argument)
+static pthread_once_t is_prepared = PTHREAD_ONCE_INIT;
+static thread_creator *next_creator, *sanitizer_creator;
+static pthread_key_t leaving;
+
+/* A sanitizer's pthread_create must see every thread, and it may pass it on to ours. */
+static THREAD_LOCAL bool is_in_sanitizer;
+
+/* Runs as the destructor of a key, after one more round, so that the program's destructors of
+ * thread-local data still belong to their PE. */
+static void leave(void *argument)
 {
-    static _Atomic(__typeof__(&pthread_create)) next_definition;
-    if (!next_definition)
-        next_definition = (__typeof__(&pthread_create))dlsym(RTLD_NEXT, "pthread_create");
-    return next_definition(handle, attributes, routine, argument);
+    static THREAD_LOCAL bool has_let_others_go_first;
+    struct thread *thread = argument;
+    if (!has_let_others_go_first) {
+        has_let_others_go_first = true;
+        pthread_setspecific(leaving, thread);
+        return;
+    }
+    threads_end();
+    if (thread->state == THREAD_RUNNING && !job.is_over)
+        observe_notice((struct op){.kind = OP_THREAD_END, .thread = thread});
+    signals_leave_thread();
+    job_adopt_thread(NULL);
+    job_remove_thread(thread);
 }
 
 static void enter(struct thread *thread)
@@ -37,16 +66,35 @@ static void enter(struct thread *thread)
     }
     thread->kernel_id = gettid();
     job_adopt_thread(thread);
+    pthread_setspecific(leaving, thread);
+    signals_enter_thread();
     observe_notice((struct op){.kind = OP_THREAD_START, .thread = thread});
+    threads_begin();
 }
 
-static void leave(void *argument)
+static void prepare(void)
 {
-    struct thread *thread = argument;
-    if (thread->state == THREAD_RUNNING && !job.is_over)
-        observe_notice((struct op){.kind = OP_THREAD_END, .thread = thread});
-    job_adopt_thread(NULL);
-    job_remove_thread(thread);
+    sanitizer_creator = (thread_creator *)dlsym(RTLD_DEFAULT, "__interceptor_pthread_create");
+    dlerror();
+    next_creator = (thread_creator *)dlsym(RTLD_NEXT, "pthread_create");
+    pthread_key_create(&leaving, leave);
+}
+
+static int create_system_thread(struct thread *thread, bool is_seen, pthread_t *handle,
+                                const pthread_attr_t *attributes, void *(*routine)(void *),
+                                void *argument)
+{
+    pthread_once(&is_prepared, prepare);
+    threads_count(thread->pe, 1);
+    is_in_sanitizer = sanitizer_creator && !is_seen;
+    int error =
+        (is_in_sanitizer ? sanitizer_creator : next_creator)(handle, attributes, routine, argument);
+    is_in_sanitizer = false;
+    if (error) {
+        threads_count(thread->pe, -1);
+        job_remove_thread(thread);
+    }
+    return error;
 }
 
 void pe_end(int status)
@@ -62,15 +110,14 @@ static void *run_main_thread(void *argument)
     snprintf(name, sizeof name, "PE %d", thread->pe->number);
     pthread_setname_np(pthread_self(), name);
     enter(thread);
-    pthread_cleanup_push(leave, thread);
     pe_end(job.program->run(thread->pe));
-    pthread_cleanup_pop(true);
 }
 
 bool pe_threads_start(void)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
+    pthread_attr_setguardsize(&attributes, MAIN_GUARD_SIZE);
     if (job.program->stack_size)
         pthread_attr_setstacksize(&attributes, job.program->stack_size);
     main_threads = allocate((size_t)job.npes, sizeof *main_threads);
@@ -78,13 +125,13 @@ bool pe_threads_start(void)
     int error = 0;
     for (main_thread_count = 0; main_thread_count < job.npes; main_thread_count++) {
         struct thread *thread = job_add_thread(&job.pes[main_thread_count], true);
-        error = create_system_thread(&main_threads[main_thread_count], &attributes, run_main_thread,
-                                     thread);
+        error = create_system_thread(thread, false, &main_threads[main_thread_count], &attributes,
+                                     run_main_thread, thread);
         if (error) {
-            job_remove_thread(thread);
             fprintf(stderr,
-                    "shmemu: cannot start more than %d of %d PEs (%s); the limits are `ulimit -u`, "
-                    "`ulimit -v` and vm.max_map_count\n",
+                    "shmemu: cannot start threads for more than %d of %d PEs (%s); the limits are "
+                    "`ulimit -u`, `ulimit -v` with `ulimit -s`, the cgroup's pids.max and "
+                    "vm.max_map_count\n",
                     main_thread_count, job.npes, strerror(error));
             break;
         }
@@ -104,29 +151,62 @@ void pe_threads_collect(void)
 static void *run_helper_thread(void *argument)
 {
     struct helper helper = *(struct helper *)argument;
-    void *result;
     free(argument);
     enter(helper.thread);
-    pthread_cleanup_push(leave, helper.thread);
-    result = helper.routine(helper.argument);
-    pthread_cleanup_pop(true);
-    return result;
+    if (helper.c11_routine)
+        return (void *)(intptr_t)helper.c11_routine(helper.argument);
+    return helper.routine(helper.argument);
 }
 
-/* Replaces libc's, so that a thread belongs to the PE that starts it. OpenMP's come here too. */
+static int create_helper_thread(pthread_t *handle, const pthread_attr_t *attributes,
+                                struct helper what)
+{
+    struct helper *helper = allocate(1, sizeof *helper);
+    *helper = what;
+    helper->thread = job_add_thread(this_pe, false);
+    observe_notice((struct op){.kind = OP_THREAD_CREATE, .thread = helper->thread});
+    int error = create_system_thread(helper->thread, what.is_seen, handle, attributes,
+                                     run_helper_thread, helper);
+    if (error)
+        free(helper);
+    return error;
+}
+
+int pe_thread_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
+                     void *argument)
+{
+    if (!this_thread)
+        return pthread_create(handle, attributes, routine, argument);
+    return create_helper_thread(handle, attributes,
+                                (struct helper){.routine = routine, .argument = argument});
+}
+
+/* Where a sanitizer's definition comes first, a call that gets here has been through it. */
+static bool is_after_sanitizer(void)
+{
+    return sanitizer_creator &&
+           sanitizer_creator == (thread_creator *)dlsym(RTLD_DEFAULT, "pthread_create");
+}
+
+/* These two replace libc's for every library, so that a thread belongs to the PE that starts it.
+ * Those of OpenMP and C++ come here too. */
 EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
                           void *(*routine)(void *), void *argument)
 {
+    pthread_once(&is_prepared, prepare);
+    if (!this_thread || is_in_sanitizer)
+        return next_creator(handle, attributes, routine, argument);
+    return create_helper_thread(
+        handle, attributes,
+        (struct helper){.routine = routine, .argument = argument, .is_seen = is_after_sanitizer()});
+}
+
+EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
+{
     if (!this_thread)
-        return create_system_thread(handle, attributes, routine, argument);
-    struct thread *thread = job_add_thread(this_pe, false);
-    struct helper *helper = allocate(1, sizeof *helper);
-    *helper = (struct helper){thread, routine, argument};
-    observe_notice((struct op){.kind = OP_THREAD_CREATE, .thread = thread});
-    int error = create_system_thread(handle, attributes, run_helper_thread, helper);
-    if (error) {
-        job_remove_thread(thread);
-        free(helper);
-    }
-    return error;
+        return ((__typeof__(&thrd_create))dlsym(RTLD_NEXT, "thrd_create"))(handle, routine,
+                                                                           argument);
+    int error = create_helper_thread(handle, NULL,
+                                     (struct helper){.c11_routine = routine, .argument = argument});
+    return !error ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
 }

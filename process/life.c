@@ -3,8 +3,11 @@
 #include "core/memory.h"
 #include "pe_threads.h"
 #include "process/copies.h"
+#include "process/files.h"
 #include "process/replacements.h"
+#include "process/shared_state.h"
 #include "process/state.h"
+#include "process/threads.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +27,9 @@ struct exit_handler {
     void *owner; /* the object that registered it */
     struct exit_handler *next;
 };
+
+static any_function *run_thread_local_destructors;
+static _Atomic bool has_entered_real_exit;
 
 static int add_handler(struct exit_handler **list, struct exit_handler handler)
 {
@@ -131,8 +137,6 @@ void life_run(main_function *program_main, int argc, char **argv)
     life_exit(own_main(argc, argv, environ));
 }
 
-static any_function *run_thread_local_destructors;
-
 void life_run_exit_handlers(int status)
 {
     if (run_thread_local_destructors)
@@ -144,6 +148,9 @@ static _Noreturn void exit_at_once(int status)
 {
     if (!has_own_state() || is_in_child())
         _exit(status);
+    threads_stop_others();
+    shared_state_review();
+    streams_close();
     pe_end(status);
 }
 
@@ -160,8 +167,11 @@ void life_exit(int status)
     if (!has_own_state())
         exit(status);
     life_run_exit_handlers(status);
-    if (is_in_child())
-        fflush(NULL);
+    files_flush_own();
+    if (is_in_child()) {
+        fflush(own_state()->streams[STDOUT_FILENO].file);
+        fflush(own_state()->streams[STDERR_FILENO].file);
+    }
     exit_at_once(status);
 }
 
@@ -170,8 +180,15 @@ void life_exit(int status)
 static void catch_real_exit(int status, void *unused)
 {
     (void)unused;
-    if (has_own_state())
-        life_exit(status);
+    if (!has_own_state())
+        return;
+    has_entered_real_exit = true;
+    life_exit(status);
+}
+
+bool life_can_exit_process(void)
+{
+    return !has_entered_real_exit;
 }
 
 void life_prepare(void)

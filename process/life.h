@@ -4,6 +4,7 @@
 #include "process/start.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 
 struct exit_handlers {
     pthread_mutex_t lock;
@@ -18,6 +19,9 @@ _Noreturn void life_run(main_function *program_main, int argc, char **argv);
 
 /* What exit does before the PE ends. */
 void life_run_exit_handlers(int status);
+
+/* False once a PE has entered libc's own exit, which may let no second thread in. */
+bool life_can_exit_process(void);
 
 /* exit, for the calling PE. */
 _Noreturn void life_exit(int status);

@@ -72,6 +72,14 @@ bool objects_include(const char *name)
     return false;
 }
 
+bool objects_include_tool(void)
+{
+    for (int index = 0; index < object_count; index++)
+        if (objects[index].role == ROLE_TOOL)
+            return true;
+    return false;
+}
+
 const struct object *object_at(const void *address)
 {
     for (int index = 0; index < object_count; index++)
@@ -91,8 +99,8 @@ bool object_needs(const struct object *object, const struct object *library)
 
 static enum role first_role(const struct object *object)
 {
-    static const char *const tools[] = {"ld-linux",   "libasan.", "libubsan.",   "libtsan.",
-                                        "libhwasan.", "liblsan.", "libclang_rt", "vgpreload_"};
+    static const char *const tools[] = {"libasan.", "libubsan.",   "libtsan.",  "libhwasan.",
+                                        "liblsan.", "libclang_rt", "vgpreload_"};
     if (object == objects)
         return ROLE_PRIVATE;
     if (object == object_at(&objects))
@@ -100,6 +108,8 @@ static enum role first_role(const struct object *object)
     for (size_t index = 0; index < COUNT_OF(tools); index++)
         if (is_named(object, tools[index]))
             return ROLE_TOOL;
+    if (is_named(object, "ld-linux"))
+        return ROLE_LOADER;
     return is_named(object, "libc.so.") ? ROLE_LIBC : ROLE_SHARED;
 }
 

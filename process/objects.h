@@ -10,7 +10,8 @@ enum role {
     ROLE_SHARED,  /* any other library */
     ROLE_LIBC,
     ROLE_RUNTIME, /* this library */
-    ROLE_TOOL,    /* the loader, a sanitizer, valgrind */
+    ROLE_LOADER,
+    ROLE_TOOL, /* a sanitizer, or valgrind */
 };
 
 struct functions {
@@ -36,6 +37,7 @@ void objects_find(void);
 const struct object *object_at(const void *address);
 /* Whether a loaded file's name begins so. */
 bool objects_include(const char *name);
+bool objects_include_tool(void);
 bool object_needs(const struct object *object, const struct object *library);
 
 /* NULL if the object has none. */

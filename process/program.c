@@ -2,13 +2,16 @@
 #include "process/start.h"
 
 #include "core/memory.h"
+#include "core/signals.h"
 #include "job_run.h"
 #include "process/announce.h"
 #include "process/copies.h"
+#include "process/files.h"
+#include "process/output.h"
 #include "process/replacements.h"
+#include "process/resources.h"
 #include "process/state.h"
 
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -17,11 +20,7 @@ static main_function *original_main;
 static pid_t job_pid;
 static bool calls_shmemu_run;
 
-struct process_pe *own_state(void)
-{
-    static struct process_pe nobody;
-    return has_own_state() ? this_pe->process : &nobody;
-}
+struct process_pe state_of_no_pe;
 
 bool is_in_child(void)
 {
@@ -43,9 +42,10 @@ void shmemu_process_hold(void *variables[VARIABLE_SLOTS])
         return;
 
     job_pid = getpid();
+    streams_hold();
     replacements_prepare(variables);
     for (struct object *object = objects; object < objects + object_count; object++) {
-        if (object->role == ROLE_TOOL)
+        if (object->role == ROLE_LOADER || object->role == ROLE_TOOL)
             continue;
         object_unprotect(object);
         replacements_bind(object);
@@ -57,13 +57,15 @@ void shmemu_process_hold(void *variables[VARIABLE_SLOTS])
 
 static bool prepare(void)
 {
-    if (!copies_map())
+    if (!resources_claim() || !copies_map())
         return false;
     announce_copies_to_debugger();
     struct process_pe *states = allocate((size_t)job.npes, sizeof *states);
     for (int pe = 0; pe < job.npes; pe++)
         job.pes[pe].process = &states[pe];
+    output_open();
     life_prepare();
+    pthread_atfork(NULL, NULL, streams_enter_child);
     return true;
 }
 
@@ -77,7 +79,8 @@ static int run(struct pe *pe)
         argv[index] = format_text("%s", job.argv[index]);
 
     copies_relocate(pe->number);
-    copies_relocate_thread_locals(pe->number);
+    replacements_reset_variables();
+    streams_open();
     life_run(original_main, argc, argv);
 }
 
@@ -86,27 +89,12 @@ static void run_exit_handlers(void)
     life_run_exit_handlers(job_outcome().status);
 }
 
-static void flush_output(void)
-{
-    fflush(stdout);
-}
-
-static void die_by(int number)
-{
-    sigset_t only;
-    sigemptyset(&only);
-    sigaddset(&only, number);
-    signal(number, SIG_DFL);
-    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
-    raise(number);
-}
-
 int shmemu_process_main(main_function *program_main, int argc, char **argv)
 {
     static struct program program = {.prepare = prepare,
                                      .run = run,
                                      .run_exit_handlers = run_exit_handlers,
-                                     .flush_output = flush_output,
+                                     .flush_output = streams_flush_job,
                                      .owns_process = true};
     struct options options;
     if (calls_shmemu_run)
@@ -114,9 +102,15 @@ int shmemu_process_main(main_function *program_main, int argc, char **argv)
     if (!options_from_environment(&options))
         return STATUS_REFUSED;
     original_main = program_main;
+    program.stack_size = resources_stack_size(options.npes);
 
     struct outcome outcome = job_run(&options, &program, argv);
     if (outcome.signal)
-        die_by(outcome.signal);
-    return outcome.status;
+        die_by_signal(outcome.signal);
+    if (job_all_pes_exited() && life_can_exit_process())
+        return outcome.status;
+
+    /* PEs are still running, so the destructors of shared libraries must not. */
+    files_flush_all();
+    _exit(outcome.status);
 }

@@ -30,7 +30,18 @@ struct replacement {
     }
 
 /* Each ends with an empty entry. */
-extern const struct replacement exit_replacements[];
+extern const struct replacement argument_replacements[], error_replacements[], exit_replacements[],
+    file_replacements[], handler_replacements[], hidden_state_replacements[],
+    shared_state_replacements[], standard_io_replacements[], thread_replacements[],
+    wide_io_replacements[];
+
+/* The body of a variadic function: returns the call, which passes `arguments` on as a va_list. */
+#define RETURN_WITH_ARGUMENTS(last, call) \
+    va_list arguments;                    \
+    va_start(arguments, last);            \
+    int result = call;                    \
+    va_end(arguments);                    \
+    return result
 
 enum variable {
     VARIABLE_STDIN, /* these three are numbered as their descriptors */
@@ -51,6 +62,9 @@ void replacements_prepare(void *slots[VARIABLE_SLOTS]);
 
 /* The object is unprotected. */
 void replacements_bind(const struct object *object);
+
+/* Gives the calling PE's variables their first values, the streams aside. */
+void replacements_reset_variables(void);
 
 /* Where the calling PE has it. */
 void *own_variable(enum variable variable);

@@ -1,12 +1,53 @@
-/* What libc would keep for a process, kept for each PE. */
+/* What libc and the kernel would keep for a process, kept for each PE. It starts zeroed. */
 #pragma once
 
 #include "core/job.h"
+#include "process/getopt_scan.h"
 #include "process/life.h"
+#include "process/streams.h"
+
+#include <search.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+struct generator {
+    pthread_mutex_t lock;
+    struct random_data data;
+    int32_t table[32];
+};
+
+struct error_line {
+    const char *file;
+    unsigned line;
+};
 
 struct process_pe {
     char **argv;
     struct exit_handlers exit_handlers;
+    _Atomic bool is_ending;
+
+    _Atomic pid_t main_thread_id;
+    _Atomic int thread_count;
+    _Atomic bool has_started_threads;
+    _Atomic uint64_t ended_threads_nanoseconds;
+
+    struct stream streams[STANDARD_STREAMS];
+    _Atomic bool has_streams, has_opened_files;
+
+    struct sigaction *_Atomic signal_actions; /* by number; NULL until it first asks */
+    _Atomic uint64_t changed_signals;         /* a bit for each, from signal 1 */
+    mode_t umask;
+    bool has_umask;
+
+    struct generator generator;
+    struct drand48_data rand48;
+    struct getopt_scan getopt;
+    char *strtok_rest;
+    struct tm time;
+    char time_text[128];
+    struct hsearch_data hash_table;
+    struct error_line last_error;
 };
 
 /* False on the supervisor, and on the threads that libc starts for itself. */
@@ -16,7 +57,11 @@ static inline bool has_own_state(void)
 }
 
 /* The calling PE's. The threads of no PE share one more. */
-struct process_pe *own_state(void);
+static inline struct process_pe *own_state(void)
+{
+    extern struct process_pe state_of_no_pe;
+    return has_own_state() ? this_pe->process : &state_of_no_pe;
+}
 
 /* Whether this is a process that a PE has started with fork or vfork. */
 bool is_in_child(void);

@@ -1,0 +1,99 @@
+#include "process/resources.h"
+
+#include "core/job.h"
+#include "process/objects.h"
+
+#include <stdio.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MIB ((size_t)1 << 20)
+#define ALL_STACKS (MIB << 24)
+#define ALL_STACKS_UNDER_TOOL (MIB << 12)
+
+enum {
+    /* Our frames below main, and what libc keeps at the top of a thread's stack. */
+    STACK_OVERHEAD = 64 << 10,
+    /* Its stack and heap, each with a guard, and three for each copied object. */
+    MAPPINGS_PER_PE = 4,
+    MAPPINGS_PER_COPY = 3,
+    MAPPINGS_FOR_THE_REST = 500,
+    /* Below this the limits are not worth the time that it takes to read them. */
+    MANY_PES = 256,
+};
+
+static size_t smaller(size_t first, size_t second)
+{
+    return first < second ? first : second;
+}
+
+static size_t soft_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit((__rlimit_resource_t)resource, &limit) ? RLIM_INFINITY : limit.rlim_cur;
+}
+
+/* A thread's variables come out of its stack, where a process has them elsewhere. */
+static size_t thread_local_size(void)
+{
+    size_t size = 0;
+    for (int index = 0; index < object_count; index++) {
+        const ElfW(Phdr) *segment = object_segment(&objects[index], PT_TLS);
+        size += segment ? segment->p_memsz + segment->p_align : 0;
+    }
+    return size;
+}
+
+/* The kernel refuses a mapping that is larger than the machine's memory, and sanitizers and
+ * valgrind keep a shadow of each stack. */
+static size_t largest_stack(size_t npes)
+{
+    size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
+    size_t total = objects_include_tool() ? ALL_STACKS_UNDER_TOOL : ALL_STACKS;
+    total = smaller(total, smaller(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA)) / 4);
+    return smaller(memory - memory / 8, total / npes);
+}
+
+size_t resources_stack_size(int npes)
+{
+    size_t size = soft_limit(RLIMIT_STACK);
+    if (size > 8 * MIB) {
+        size_t largest = largest_stack((size_t)npes);
+        size = smaller(size, largest > 8 * MIB ? largest : 8 * MIB);
+    }
+    return page_ceiling(size + thread_local_size() + STACK_OVERHEAD);
+}
+
+static void raise_open_file_limit(void)
+{
+    struct rlimit limit;
+    if (job.npes == 1 || getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur == limit.rlim_max)
+        return;
+    limit.rlim_cur = smaller(limit.rlim_max, limit.rlim_cur * (size_t)job.npes);
+    setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static bool mappings_suffice(void)
+{
+    long limit = 0, each = MAPPINGS_PER_PE;
+    FILE *file = fopen("/proc/sys/vm/max_map_count", "re");
+    if (!file)
+        return true;
+    bool is_known = fscanf(file, "%ld", &limit) == 1;
+    fclose(file);
+    for (int index = 0; index < object_count; index++)
+        each += objects[index].role == ROLE_PRIVATE ? MAPPINGS_PER_COPY : 0;
+    if (!is_known || job.npes * each + MAPPINGS_FOR_THE_REST <= limit)
+        return true;
+    fprintf(stderr,
+            "shmemu: %d PEs need %ld memory mappings each, and the limit vm.max_map_count (%ld) "
+            "allows %ld PEs; raise it with sysctl\n",
+            job.npes, each, limit, (limit - MAPPINGS_FOR_THE_REST) / each);
+    return false;
+}
+
+bool resources_claim(void)
+{
+    raise_open_file_limit();
+    return job.npes < MANY_PES || mappings_suffice();
+}
