@@ -9,6 +9,7 @@
 #include "core/supervisor.h"
 #include "job_run.h"
 #include "pe_threads.h"
+#include "trace/trace.h"
 
 #include <stdio.h>
 
@@ -18,6 +19,8 @@ static const struct observer *const *chosen_observers(void)
 {
     static const struct observer *chosen[5];
     size_t count = 0;
+    if (trace_is_wanted(&job.options))
+        chosen[count++] = &trace_observer;
     if (job.options.check)
         chosen[count++] = &rules_observer;
     if (job.options.chaos)

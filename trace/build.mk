@@ -1,0 +1,24 @@
+# The writers of --trace and --report, which the library loads on first need (core/plugin.h).
+
+PRODUCTS += $(BUILD)/lib/shmemu/writers.so
+
+# The scripts share one scope, and main.js starts the page.
+PAGE_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard trace/page/*.js))) trace/page/main.js
+PAGE := $(BUILD)/obj/trace/page
+
+$(PAGE).html: trace/page/page.html trace/page/style.css $(PAGE_SCRIPTS)
+	@mkdir -p $(@D)
+	@cat $(PAGE_SCRIPTS) | sed -e '/@STYLE@/{r trace/page/style.css' -e 'd}' \
+	                           -e '/@SCRIPT@/{r /dev/stdin' -e 'd}' $< >$@
+
+$(PAGE).o: $(PAGE).html
+	@echo "  CC  trace/page"
+	@{ echo 'const unsigned char report_page[] = {'; od -An -v -tu1 $< | sed 's/[0-9]\+/&,/g'; \
+	   echo '0};'; } | $(COMPILE) -x c -c - -o $@
+
+$(BUILD)/lib/shmemu/writers.so: $(call objects,$(wildcard trace/writers/*.c)) $(PAGE).o
+	@mkdir -p $(@D)
+	@echo "  LD  $@"
+	@$(LINK) -shared $^ -ljansson -o $@
+
+$(BUILD)/tests/trace/%_test: TEST_LIBRARIES += -ljansson

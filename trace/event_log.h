@@ -1,0 +1,54 @@
+/* One thread's timeline. It grows while its PE's allowance lasts; from then on its tail is a ring,
+ * so it always holds how the thread began and how it ended. */
+#pragma once
+
+#include "core/compiler.h"
+
+#include <stdatomic.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    EVENT_LIMIT = 250000, /* for the job, shared equally among the PEs */
+    LEAST_EVENTS = 32,    /* every thread gets these, whatever is left */
+};
+
+enum event_kind {
+    EVENT_CALL,
+    EVENT_UNFINISHED_CALL, /* the job ended inside it */
+    EVENT_MESSAGE,         /* received here; it lasts from its sending, and the peer is a lane */
+};
+
+/* Times are ticks while the job runs, and nanoseconds from its start in a profile. */
+struct event {
+    uint64_t start, end;
+    uint64_t wait_start, waited; /* when it first had to wait, and for how long in all */
+    uint64_t bytes;
+    struct tally *tally;
+    size_t offset;   /* in the object */
+    int peer;        /* -1: none, or several */
+    uint16_t object; /* its number (trace/touched.h); 0: none */
+    uint8_t shape;   /* counts from 1 in the tally's shapes; 0: none */
+    uint8_t kind;
+};
+
+/* Zero but for the allowance at first. */
+struct event_log {
+    struct event *events;
+    size_t next, capacity;
+    size_t ring_start; /* 0 until the log has been full */
+    _Atomic long *allowance;
+};
+
+void event_log_make_room(struct event_log *log);
+
+static ALWAYS_INLINE void event_log_add(struct event_log *log, const struct event *event)
+{
+    if (UNLIKELY(log->next == log->capacity))
+        event_log_make_room(log);
+    log->events[log->next++] = *event;
+}
+
+/* Puts the events in order, and returns how many there are. Those left out, if any, came just
+ * before ring_start. Nothing may be added afterwards. */
+size_t event_log_finish(struct event_log *log);

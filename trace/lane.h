@@ -1,0 +1,84 @@
+/* A lane is all that one thread records. A PE's main thread has the lane of the PE's number; its
+ * other threads get one at their first call, and leave it to a later thread when they end. */
+#pragma once
+
+#include "trace/tally.h"
+
+/* The traffic matrix has at most so many rows. In a larger job, neighbouring PEs share one. */
+enum { MATRIX_LIMIT = 256 };
+
+struct traffic {
+    uint64_t calls, bytes;
+};
+
+enum direction { DIRECTION_OUT, DIRECTION_IN, DIRECTION_COUNT };
+
+enum { TALLY_CACHE_SIZE = 64 };
+
+struct lane {
+    /* Set while its thread changes it, so that lanes_freeze can wait. */
+    CACHE_ALIGNED _Atomic bool is_changing;
+    bool is_in_call;
+    bool has_peer;          /* the present call has met one */
+    uint64_t waiting_since; /* 0 unless the present call waits now */
+    uint64_t phase;         /* counts the calls that were not transfers */
+    struct event call;      /* the present one */
+
+    struct event_log log;
+    struct tally *tallies, *tally_cache[TALLY_CACHE_SIZE];
+    struct traffic (*traffic)[DIRECTION_COUNT]; /* by the peer's row in the matrix */
+    int row_shift;                              /* from a PE's number to its row */
+
+    int number, pe;
+    uint64_t start, end; /* 0 until they happen */
+    struct lane *next_idle;
+};
+
+struct lanes {
+    struct lane **all; /* by number */
+    size_t count;
+    int row_shift, rows;
+};
+
+void lanes_open(void);
+void lanes_destroy(void);
+
+/* For the calling thread, and back again. NULL once the lanes are frozen. */
+struct lane *lane_take(void);
+void lane_leave(struct lane *lane);
+
+/* How many events each PE may keep. */
+long lanes_allowance(void);
+
+/* From its return on no lane changes, even if PEs still run. */
+const struct lanes *lanes_freeze(void);
+
+extern _Atomic bool lanes_are_frozen;
+
+static ALWAYS_INLINE void lane_end_change(struct lane *lane)
+{
+    atomic_store_explicit(&lane->is_changing, false, memory_order_release);
+}
+
+/* False once the lanes are frozen. Pairs with lanes_freeze, which pays for the barrier. */
+static ALWAYS_INLINE bool lane_begin_change(struct lane *lane)
+{
+    atomic_store_explicit(&lane->is_changing, true, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    if (LIKELY(!atomic_load_explicit(&lanes_are_frozen, memory_order_acquire)))
+        return true;
+    lane_end_change(lane);
+    return false;
+}
+
+struct tally *lane_find_tally(struct lane *lane, struct call call);
+
+static ALWAYS_INLINE struct tally *lane_tally(struct lane *lane, struct call call)
+{
+    struct tally **cached =
+        &lane->tally_cache[(uintptr_t)call.return_address / 4 % TALLY_CACHE_SIZE];
+    if (UNLIKELY(!*cached || (*cached)->call.return_address != call.return_address ||
+                 (*cached)->call.routine != call.routine))
+        *cached = lane_find_tally(lane, call);
+    return *cached;
+}

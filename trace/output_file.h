@@ -1,0 +1,27 @@
+/* The file of --trace or --report. It is opened before the job starts, so that a bad path costs no
+ * run, and a PE that changes the working directory does not move it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct output_file {
+    const char *name; /* for messages: "report" */
+    char *path;
+    FILE *stream; /* NULL when it is not wanted */
+    bool is_new;
+};
+
+/* Changes no existing file. A NULL path opens nothing. Having said why, returns false. */
+bool output_file_open(struct output_file *file, const char *name, const char *path);
+
+bool output_files_are_same(const struct output_file *one, const struct output_file *other);
+
+/* Once the job is sure to start: no earlier run's output may pass for this one's. */
+void output_file_empty(struct output_file *file);
+
+/* For a job that is refused: leaves things as they were. */
+void output_file_abandon(struct output_file *file);
+
+/* Having said why, returns false if not everything was written. */
+bool output_file_close(struct output_file *file);

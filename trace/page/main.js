@@ -1,0 +1,12 @@
+// Starts the page. trace/build.mk joins the scripts of this folder, with this one last.
+
+function showReport(report) {
+  const timeline = new Timeline(report);
+  showSummary(report, timeline);
+  showLines(report, timeline);
+  showMatrix(report);
+  showBalance(report);
+  showObjects(report, timeline);
+}
+
+showReport(readReport(byId("data").textContent));

@@ -1,0 +1,113 @@
+/* A finished job, as the three outputs see it: the threads' tallies merged, addresses turned into
+ * names, and times into nanoseconds from the start. It is plain data, because the writers are a
+ * plugin and can call nothing of the library's. */
+#pragma once
+
+#include "core/ending.h"
+#include "trace/lane.h"
+
+/* A routine at a source line, on all PEs. */
+struct site {
+    size_t index;
+    const char *routine;
+    char *line;       /* "halo.c:41", or "exchange+0x2f" without debug information */
+    const char *path; /* or NULL */
+    int line_number;
+    const char *function; /* or NULL */
+    char *text;           /* of the line, or NULL */
+    enum activity activity;
+    struct totals totals;
+    struct tally *tallies; /* linked by next_at_site */
+    char *advice;          /* or NULL */
+
+    char *key;
+    UT_hash_handle hh;
+};
+
+/* A thread. The first tracks are the PEs' main threads, in order. */
+struct track {
+    int pe;
+    bool has_exited; /* its PE, before the job ended */
+    uint64_t start, end;
+    struct totals totals;
+    const struct event *events; /* in the order in which they ended */
+    size_t event_count;
+    uint64_t calls_left_out; /* they lay in the gap */
+    uint64_t gap_start, gap_end;
+};
+
+struct named_object {
+    char *name;
+    char *origin; /* "global at halo.c:9", "shmem_malloc at halo.c:30" */
+    size_t size;
+    uint64_t calls, bytes_read, bytes_written;
+};
+
+/* A call that a finding names. */
+struct culprit {
+    int pe;
+    const struct site *site;
+};
+
+struct verdict {
+    const char *kind, *text;
+    bool is_error;
+    bool names_present_calls; /* its PEs got no further than the calls that it names */
+    struct culprit *culprits;
+    size_t culprit_count;
+};
+
+struct profile {
+    const char *program; /* the last part of its path */
+    char *command;
+    int npes;
+    struct outcome outcome;
+    uint64_t duration;
+    struct totals totals;
+
+    struct site *sites; /* a uthash table, the costliest first */
+    struct track *tracks;
+    size_t track_count;
+    long events_per_pe; /* the limit */
+    uint64_t calls_left_out;
+
+    struct traffic *matrix; /* rows by rows: from the row's PEs to the column's */
+    int rows, pes_per_row;
+
+    struct named_object *objects; /* by number */
+    size_t object_count;
+
+    struct verdict *findings;
+    size_t finding_count;
+};
+
+/* One moment by both clocks. Two of them give the rate of the ticks. */
+struct moment {
+    uint64_t ticks, nanoseconds;
+};
+
+struct moment moment_now(void);
+
+/* Freezes the lanes, whose events it goes on using. */
+struct profile *profile_create(struct moment start, struct outcome outcome);
+void profile_destroy(struct profile *profile);
+
+/* Whether the timeline holds the call that the track was in at this time. */
+static inline bool track_shows(const struct track *track, uint64_t time)
+{
+    return !track->calls_left_out || time <= track->gap_start || time >= track->gap_end;
+}
+
+/* An arrow needs the calls at both its ends. */
+static inline bool message_is_shown(const struct profile *profile, const struct track *receiver,
+                                    const struct event *message)
+{
+    return track_shows(receiver, message->end) &&
+           track_shows(&profile->tracks[message->peer], message->start);
+}
+
+static inline uint64_t track_computing(const struct track *track)
+{
+    uint64_t life = track->end - track->start;
+    return life > track->totals.time ? life - track->totals.time : 0;
+}

@@ -1,0 +1,253 @@
+#include "trace/recorder.h"
+
+#include "core/os.h"
+#include "trace/touched.h"
+
+/* A message's stamp holds the sender's lane and the time, in units of 16 ticks. The time wraps
+ * after some days, and a message is never that old. */
+enum { STAMP_LANE_BITS = 18, STAMP_TICK_BITS = 4 };
+
+static THREAD_LOCAL struct lane *this_lane;
+
+static uint64_t stamp_of(const struct lane *lane, uint64_t now)
+{
+    uint64_t rounded_up = (now >> STAMP_TICK_BITS) + 1;
+    return rounded_up << STAMP_LANE_BITS | (uint64_t)lane->number;
+}
+
+static struct event message_event(const struct op *op, uint64_t now)
+{
+    uint64_t stamp = op->message.stamp->flow, lane_mask = (1U << STAMP_LANE_BITS) - 1;
+    int64_t age = (int64_t)((now >> STAMP_TICK_BITS << STAMP_LANE_BITS) - (stamp & ~lane_mask));
+    uint64_t ticks = age > 0 ? (uint64_t)age >> (STAMP_LANE_BITS - STAMP_TICK_BITS) : 0;
+    return (struct event){.kind = EVENT_MESSAGE,
+                          .start = now - ticks,
+                          .end = now,
+                          .bytes = op->bytes,
+                          .peer = (int)(stamp & lane_mask)};
+}
+
+static ALWAYS_INLINE void note_activity(struct lane *lane, enum activity activity)
+{
+    struct tally *tally = lane->call.tally;
+    if (activity > tally->activity)
+        tally->activity = activity;
+}
+
+static ALWAYS_INLINE void note_data(struct lane *lane, const struct op *op)
+{
+    lane->call.bytes += op->bytes;
+    lane->call.peer = !lane->has_peer || lane->call.peer == op->peer ? op->peer : -1;
+    lane->has_peer = true;
+}
+
+static ALWAYS_INLINE void note_traffic(struct lane *lane, const struct op *op,
+                                       enum direction direction)
+{
+    note_data(lane, op);
+    if (op->peer < 0)
+        return;
+    struct traffic *traffic = &lane->traffic[op->peer >> lane->row_shift][direction];
+    traffic->calls++;
+    traffic->bytes += op->bytes;
+}
+
+static ALWAYS_INLINE void note_transfer(struct lane *lane, const struct op *op)
+{
+    bool is_put = op->kind == OP_PUT;
+    note_activity(lane, is_put ? ACTIVITY_PUT : ACTIVITY_GET);
+    note_traffic(lane, op, is_put ? DIRECTION_OUT : DIRECTION_IN);
+    if (op->bytes)
+        tally_access(&lane->call, ROLE_MAIN, op->peer, op->transfer.remote.start,
+                     is_put ? 0 : op->bytes, is_put ? op->bytes : 0);
+    if (op->transfer.signal.target)
+        tally_access(&lane->call, ROLE_SECOND, op->peer, op->transfer.signal.target, 0,
+                     sizeof(uint64_t));
+    tally_pattern(&lane->call, op, lane->phase);
+}
+
+static void note_atomic(struct lane *lane, const struct op *op)
+{
+    bool only_reads = op->amo.atomic.action == ATOMIC_FETCH;
+    note_activity(lane, only_reads ? ACTIVITY_FETCH : ACTIVITY_ATOMIC);
+    note_traffic(lane, op, only_reads ? DIRECTION_IN : DIRECTION_OUT);
+    tally_access(&lane->call, ROLE_MAIN, op->peer, op->amo.atomic.target,
+                 op->amo.is_fetching ? op->bytes : 0, only_reads ? 0 : op->bytes);
+}
+
+static void note_collective(struct lane *lane, const struct op *op)
+{
+    const struct region *source = &op->collective.source, *result = &op->collective.result;
+    note_activity(lane, ACTIVITY_COLLECTIVE);
+    lane->call.bytes += op->bytes;
+    lane->call.tally->meets_all |= op->collective.flow == FLOW_ALL_TO_ALL && !op->is_nonblocking;
+    if (source->blocks)
+        tally_access(&lane->call, ROLE_MAIN, lane->pe, source->start,
+                     source->blocks * source->block_size, 0);
+    if (result->blocks)
+        tally_access(&lane->call, source->blocks ? ROLE_SECOND : ROLE_MAIN, lane->pe, result->start,
+                     0, result->blocks * result->block_size);
+}
+
+static void note_message(struct lane *lane, const struct op *op)
+{
+    note_activity(lane, ACTIVITY_MESSAGE);
+    if (op->kind == OP_SENT) {
+        note_traffic(lane, op, DIRECTION_OUT);
+        op->message.stamp->flow = stamp_of(lane, os_ticks());
+    } else {
+        note_data(lane, op);
+        struct event message = message_event(op, os_ticks());
+        if (op->message.stamp->flow)
+            event_log_add(&lane->log, &message);
+    }
+}
+
+static void note_other(struct lane *lane, const struct op *op)
+{
+    lane->phase++;
+    switch (op->kind) {
+    case OP_ATOMIC:
+        note_atomic(lane, op);
+        break;
+    case OP_FENCE:
+    case OP_QUIET:
+        note_activity(lane, ACTIVITY_ORDERING);
+        break;
+    case OP_WATCH:
+        note_activity(lane, ACTIVITY_WATCH);
+        tally_access(&lane->call, ROLE_MAIN, lane->pe, op->watch.variables.start, 0, 0);
+        break;
+    case OP_LOCK:
+    case OP_UNLOCK:
+        note_activity(lane, ACTIVITY_LOCK);
+        tally_access(&lane->call, ROLE_MAIN, 0, op->lock.word, 0, 0);
+        break;
+    case OP_COLLECTIVE:
+        note_collective(lane, op);
+        break;
+    case OP_SENT:
+    case OP_RECEIVED:
+        note_message(lane, op);
+        break;
+    case OP_BLOCK:
+        lane->waiting_since = os_ticks();
+        if (!lane->call.wait_start)
+            lane->call.wait_start = lane->waiting_since;
+        break;
+    default:
+        break;
+    }
+}
+
+static ALWAYS_INLINE void note_before(struct lane *lane, const struct op *op)
+{
+    if (op->kind == OP_PUT || op->kind == OP_GET)
+        note_transfer(lane, op);
+    else
+        note_other(lane, op);
+}
+
+/* Not every machine's cores agree on the ticks to the last one. */
+static uint64_t ticks_between(uint64_t start, uint64_t end)
+{
+    return end > start ? end - start : 0;
+}
+
+static void stop_waiting(struct lane *lane, uint64_t now)
+{
+    if (lane->waiting_since)
+        lane->call.waited += ticks_between(lane->waiting_since, now);
+    lane->waiting_since = 0;
+}
+
+static ALWAYS_INLINE void note_after(struct lane *lane, const struct op *op)
+{
+    if (op->kind == OP_BLOCK)
+        stop_waiting(lane, os_ticks());
+    else if (op->kind == OP_WATCH)
+        lane->call.tally->misses += op->is_nonblocking && !op->watch.met_count;
+    else if (op->kind == OP_LOCK)
+        lane->call.tally->misses += !op->lock.is_taken;
+}
+
+static ALWAYS_INLINE void begin_call(struct lane *lane, const struct op *op)
+{
+    lane->call = (struct event){.tally = lane_tally(lane, op->call), .peer = op->peer};
+    lane->is_in_call = true;
+    lane->has_peer = false;
+    lane->call.start = os_ticks();
+}
+
+static ALWAYS_INLINE void end_call(struct lane *lane, uint64_t now)
+{
+    struct event *call = &lane->call;
+    uint64_t time = ticks_between(call->start, now);
+    call->end = call->start + time;
+    totals_add(&call->tally->totals, (struct totals){1, call->bytes, time, call->waited});
+    call->tally->prompt_calls += !call->wait_start;
+    event_log_add(&lane->log, call);
+    lane->is_in_call = false;
+}
+
+static ALWAYS_INLINE bool can_be_call(enum op_kind kind)
+{
+    return kind <= OP_POINTER || kind == OP_BLOCK;
+}
+
+static COLD void follow_notice(const struct op *op)
+{
+    if (op->kind == OP_ALLOCATED || op->kind == OP_FREED) {
+        touched_heap_changes++;
+    } else if (op->kind == OP_THREAD_START && this_thread->is_main) {
+        this_lane = lane_take();
+    } else if (op->kind == OP_THREAD_END && this_lane) {
+        lane_leave(this_lane);
+        this_lane = NULL;
+    }
+}
+
+/* The lane for a notice or a thread's first call; NULL if there is nothing to record. */
+static struct lane *lane_for_other(const struct op *op)
+{
+    if (!this_thread)
+        return NULL;
+    if (can_be_call(op->kind))
+        return this_lane = lane_take();
+    follow_notice(op);
+    return op->kind == OP_SENT || op->kind == OP_RECEIVED ? this_lane : NULL;
+}
+
+void recorder_wrap(struct op *op, const struct observer *const *rest)
+{
+    struct lane *lane = LIKELY(this_lane && can_be_call(op->kind)) ? this_lane : lane_for_other(op);
+    if (UNLIKELY(!lane || !lane_begin_change(lane))) {
+        observe_rest(op, rest);
+        return;
+    }
+    bool is_outermost = !lane->is_in_call;
+    if (is_outermost)
+        begin_call(lane, op);
+    note_before(lane, op);
+    lane_end_change(lane);
+
+    observe_rest(op, rest);
+
+    if (UNLIKELY(!lane_begin_change(lane)))
+        return;
+    note_after(lane, op);
+    if (is_outermost)
+        end_call(lane, os_ticks());
+    lane_end_change(lane);
+}
+
+void recorder_cut_off(struct lane *lane, uint64_t now)
+{
+    lane->end = lane->end ? lane->end : now;
+    lane->start = lane->start ? lane->start : lane->end;
+    if (!lane->is_in_call)
+        return;
+    stop_waiting(lane, lane->end);
+    lane->call.kind = EVENT_UNFINISHED_CALL;
+    end_call(lane, lane->end);
+}

@@ -1,0 +1,121 @@
+#include "trace/tally.h"
+
+#include "core/memory.h"
+#include "trace/touched.h"
+
+#include <stdlib.h>
+
+static COLD struct recent_use find_use(struct tally *tally, size_t key)
+{
+    uint64_t heap_changes = touched_heap_changes;
+    struct extent extent = touched_find(key);
+    struct use *use;
+    HASH_FIND(hh, tally->uses, &extent.object, sizeof extent.object, use);
+    if (!use) {
+        use = allocate(1, sizeof *use);
+        use->object = extent.object;
+        HASH_ADD(hh, tally->uses, object, sizeof use->object, use);
+    }
+    return (struct recent_use){use, extent.key, extent.size, heap_changes};
+}
+
+void tally_access(struct event *event, enum role role, int pe, const char *address, size_t read,
+                  size_t written)
+{
+    size_t key = touched_key(address, pe);
+    if (key == NOT_SYMMETRIC)
+        return;
+    struct recent_use *recent = &event->tally->recent[role];
+    if (UNLIKELY(key - recent->key >= recent->size || recent->heap_changes != touched_heap_changes))
+        *recent = find_use(event->tally, key);
+
+    struct use *use = recent->use;
+    use->calls += role == ROLE_MAIN || use->object != event->object;
+    use->bytes_read += read;
+    use->bytes_written += written;
+    if (role == ROLE_MAIN) {
+        event->object = use->object;
+        event->offset = key - recent->key;
+    }
+}
+
+static bool is_same_layout(const struct shape *one, const struct shape *other)
+{
+    return one->block == other->block && one->blocks == other->blocks &&
+           one->source_stride == other->source_stride && one->dest_stride == other->dest_stride &&
+           one->object == other->object;
+}
+
+static uint8_t shape_number(struct tally *tally, const struct shape *shape)
+{
+    for (uint8_t index = 0; index < tally->shape_count; index++)
+        if (is_same_layout(&tally->shapes[index], shape))
+            return index + 1;
+    if (tally->shape_count == MOST_SHAPES)
+        return 0;
+    tally->shapes = reallocate(tally->shapes, tally->shape_count + 1U, sizeof *shape);
+    tally->shapes[tally->shape_count++] = *shape;
+    return tally->shape_count;
+}
+
+static void note_shape(struct event *event, const struct op *op)
+{
+    const struct region *local = &op->transfer.local, *remote = &op->transfer.remote;
+    size_t size = remote->element_size;
+    struct shape shape = {
+        .element_size = size,
+        .block = remote->block_size / size,
+        .blocks = remote->blocks,
+        .source_stride = (op->kind == OP_PUT ? local : remote)->stride / (ptrdiff_t)size,
+        .dest_stride = (op->kind == OP_PUT ? remote : local)->stride / (ptrdiff_t)size,
+        .peer = op->peer,
+        .object = event->object,
+        .offset = event->offset,
+    };
+    event->shape = shape_number(event->tally, &shape);
+}
+
+static void follow_run(struct tally *tally, const struct region *remote, uint64_t phase)
+{
+    ptrdiff_t step = (ptrdiff_t)((uintptr_t)remote->start - (uintptr_t)tally->run.remote);
+    if (phase != tally->run.phase || !tally->run.length)
+        tally->run.length = 1;
+    else
+        tally->run.length = step == tally->run.step ? tally->run.length + 1 : 2;
+    tally->run.remote = remote->start;
+    tally->run.step = step;
+    tally->run.phase = phase;
+
+    struct runs *runs = &tally->runs;
+    if (tally->run.length > SHORTEST_RUN)
+        runs->calls++;
+    else if (tally->run.length == SHORTEST_RUN)
+        *runs = (struct runs){runs->count + 1, runs->calls + SHORTEST_RUN, remote->block_size,
+                              remote->element_size, step};
+}
+
+void tally_pattern(struct event *event, const struct op *transfer, uint64_t phase)
+{
+    struct tally *tally = event->tally;
+    const struct region *remote = &transfer->transfer.remote;
+    if (remote->blocks > 1) {
+        note_shape(event, transfer);
+    } else if (remote->blocks && remote->block_size <= SMALL_TRANSFER_BYTES &&
+               !transfer->transfer.signal.target) {
+        if (transfer->peer != tally->run.peer)
+            tally->run.length = 0;
+        tally->run.peer = transfer->peer;
+        follow_run(tally, remote, phase);
+    }
+}
+
+void tally_destroy(struct tally *tally)
+{
+    struct use *use, *next;
+    HASH_ITER(hh, tally->uses, use, next) {
+        HASH_DEL(tally->uses, use);
+        free(use);
+    }
+    free(tally->shapes);
+    free(tally);
+}

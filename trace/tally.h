@@ -1,0 +1,111 @@
+/* What one thread did at one call site, exactly, however little of it the timeline keeps. Only that
+ * thread writes it, so counting takes no lock. */
+#pragma once
+
+#include "core/op.h"
+#include "trace/event_log.h"
+
+#include <uthash.h>
+
+/* A call that does several of these is known by the latest in the list. */
+enum activity {
+    ACTIVITY_OTHER,
+    ACTIVITY_ORDERING,
+    ACTIVITY_WATCH,
+    ACTIVITY_LOCK,
+    ACTIVITY_MESSAGE,
+    ACTIVITY_COLLECTIVE,
+    ACTIVITY_FETCH, /* an atomic that only reads */
+    ACTIVITY_ATOMIC,
+    ACTIVITY_GET,
+    ACTIVITY_PUT,
+};
+
+struct totals {
+    uint64_t calls, bytes;
+    uint64_t time, waited; /* the time includes the waiting */
+};
+
+static inline void totals_add(struct totals *sum, struct totals more)
+{
+    sum->calls += more.calls;
+    sum->bytes += more.bytes;
+    sum->time += more.time;
+    sum->waited += more.waited;
+}
+
+/* The layout of a strided call, in elements, and the first call that had it. */
+struct shape {
+    size_t element_size, block, blocks;
+    ptrdiff_t source_stride, dest_stride;
+    int peer;
+    uint16_t object;
+    size_t offset;
+};
+
+enum { MOST_SHAPES = 8 }; /* for each tally */
+
+/* A run is a series of small transfers with one peer, at a constant step, that no synchronization
+ * interrupts: one call could do them all. */
+enum { SHORTEST_RUN = 4, SMALL_TRANSFER_BYTES = 64 };
+
+struct runs {
+    uint64_t count, calls;
+    size_t size, element_size; /* of a transfer in the latest run */
+    ptrdiff_t step;            /* between its remote addresses */
+};
+
+/* A tally's traffic with one symmetric object. */
+struct use {
+    uint16_t object;
+    uint64_t calls, bytes_read, bytes_written;
+    UT_hash_handle hh;
+};
+
+/* The object that a site touched last, which it will probably touch next. */
+struct recent_use {
+    struct use *use;
+    size_t key, size; /* as in struct extent */
+    uint64_t heap_changes;
+};
+
+/* A call has up to two objects: the data and the signal of a put, a collective's two buffers. */
+enum role { ROLE_MAIN, ROLE_SECOND, ROLE_COUNT };
+
+struct tally {
+    struct call call;
+    int pe;
+    enum activity activity;
+    struct totals totals;
+    uint64_t misses;       /* tests that failed */
+    uint64_t prompt_calls; /* those that did not have to wait */
+    bool meets_all;        /* a collective that nobody leaves before all have arrived */
+
+    struct runs runs;
+    struct {
+        int peer;
+        const char *remote;
+        ptrdiff_t step;
+        uint64_t length, phase;
+    } run;
+
+    struct use *uses;
+    struct recent_use recent[ROLE_COUNT];
+    struct shape *shapes;
+    uint8_t shape_count;
+
+    /* Set when a profile is made. */
+    struct site *site;
+    struct tally *next_at_site;
+
+    UT_hash_handle hh;
+};
+
+/* Counts an access to a PE's memory. Describes it in the event, if it is the main one. */
+void tally_access(struct event *event, enum role role, int pe, const char *address, size_t read,
+                  size_t written);
+
+/* For a transfer whose access has been counted. The phase changes when its thread synchronizes. */
+void tally_pattern(struct event *event, const struct op *transfer, uint64_t phase);
+
+void tally_destroy(struct tally *tally);

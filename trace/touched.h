@@ -1,0 +1,50 @@
+/* The symmetric objects that a job has touched: global variables and heap blocks, by number. */
+#pragma once
+
+#include "core/partition.h"
+
+struct variable;
+
+/* Past this many, and where nothing is known of an address, traffic goes to object 0. */
+enum { OBJECT_LIMIT = 1000 };
+
+struct touched {
+    const struct variable *variable; /* NULL for a heap block */
+    struct call allocated_by;
+    size_t key, size;
+};
+
+/* A key names a symmetric byte on whichever PE: its offset in the heap, or in the image with this
+ * bit set. */
+#define KEY_IN_IMAGE ((size_t)1 << 62)
+#define NOT_SYMMETRIC SIZE_MAX
+
+static ALWAYS_INLINE size_t touched_key(const char *address, int pe)
+{
+    size_t offset = (uintptr_t)address - (uintptr_t)job.pes[pe].heap;
+    if (offset < atomic_load_explicit(&job.heap_reach, memory_order_relaxed))
+        return offset;
+    offset = (uintptr_t)address - (uintptr_t)job.pes[pe].image;
+    for (int index = 0; index < job.segment_count; index++)
+        if (offset - job.segments[index].offset < job.segments[index].size)
+            return offset | KEY_IN_IMAGE;
+    return NOT_SYMMETRIC;
+}
+
+/* An object's number, and the keys that are known to belong to it. */
+struct extent {
+    uint16_t object;
+    size_t key, size;
+};
+
+struct extent touched_find(size_t key);
+
+/* An extent holds for as long as this count stands. */
+extern _Atomic uint64_t touched_heap_changes;
+
+void touched_open(void);
+void touched_destroy(void);
+
+/* They are numbered from 1 up to the count. */
+size_t touched_count(void);
+const struct touched *touched_numbered(size_t number);
