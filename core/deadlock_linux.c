@@ -92,11 +92,24 @@ bool kernel_threads_all(bool (*test)(pid_t id, void *argument), void *argument)
     return holds;
 }
 
-static bool is_handled(int number)
+static sighandler_t disregarded[NSIG];
+
+static sighandler_t handler_of(int number)
 {
     struct sigaction action;
-    return sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_DFL &&
-           action.sa_handler != SIG_IGN;
+    return sigaction(number, NULL, &action) == 0 ? action.sa_handler : SIG_DFL;
+}
+
+void kernel_disregard_present_handlers(void)
+{
+    for (int number = 1; number < NSIG; number++)
+        disregarded[number] = handler_of(number);
+}
+
+static bool is_handled(int number)
+{
+    sighandler_t handler = handler_of(number);
+    return handler != SIG_DFL && handler != SIG_IGN && handler != disregarded[number];
 }
 
 static bool has_alarm(void)

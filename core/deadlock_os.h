@@ -31,3 +31,6 @@ bool kernel_threads_all(bool (*test)(pid_t id, void *argument), void *argument);
 
 /* Whether the program handles a signal that a timer, a child or its user is expected to send. */
 bool kernel_may_run_handler(void);
+
+/* The handlers that are there now are not the program's, but those of whoever starts the job. */
+void kernel_disregard_present_handlers(void);

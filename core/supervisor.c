@@ -2,6 +2,7 @@
 
 #include "core/crash.h"
 #include "core/deadlock.h"
+#include "core/deadlock_os.h"
 #include "core/ending.h"
 #include "core/finding_debugger.h"
 #include "core/finding_log.h"
@@ -33,6 +34,8 @@ void supervisor_wake(void)
 void supervisor_prepare(void)
 {
     signals_install();
+    if (!job.program->owns_process)
+        kernel_disregard_present_handlers();
 }
 
 /* Asking the kernel is slow, so it is asked only until one thread is found busy. */

@@ -135,7 +135,85 @@ def switch_to_pe(number):
     update_pe_variable()
 
 
+# Names
+#
+# gdb looks in PE 0 for the static variables of other files, for FILE::NAME, and for every global when
+# the selected frame is a library's. Such names are replaced before gdb sees the expression.
+
+# Literals and members match too, so that nothing inside them is taken for a name.
+TOKEN = re.compile(
+    r"""(?P<name>(?:'[^']+'::)?[A-Za-z_]\w*(?:::\w+)*)
+        | "(?:\\.|[^"])*" | '(?:\\.|[^'])*' | (?:\.|->|\$|\b(?:struct|union|enum)\s)\s*\w+ | \w+""",
+    re.VERBOSE,
+)
+
+
+def replace_names(expression, replacement):
+    return TOKEN.sub(lambda token: replacement(token[0]) if token["name"] else token[0], expression)
+
+
+def address_on_current_pe(address):
+    """None unless it is in PE 0's copy of the program, and another PE is selected."""
+    pe = current_pe()
+    if pe <= 0:
+        return None
+    job = runtime_variable("job")
+    offset = address - int(job["pes"][0]["image"])
+    for index in range(int(job["segment_count"])):
+        segment = job["segments"][index]
+        if 0 <= offset - int(segment["offset"]) < int(segment["size"]):
+            return int(job["pes"][pe]["image"]) + offset
+    return None
+
+
+def name_on_current_pe(name):
+    try:
+        address = address_on_current_pe(int(gdb.parse_and_eval(f"&{name}")))
+    except gdb.error:  # a type, a keyword, or a variable in a register
+        return name
+    return name if address is None else f"(*(__typeof__(&{name})){address:#x})"
+
+
+def for_current_pe(expression):
+    return replace_names(with_live_pe(expression), name_on_current_pe)
+
+
+class OnCurrentPe(gdb.Function):
+    """Moves an address to the selected PE's copy, for conditions, which all PEs test."""
+
+    def __init__(self):
+        super().__init__("_on_current_pe")
+
+    def invoke(self, pointer):
+        return address_on_current_pe(int(pointer)) or int(pointer)
+
+
+def name_in_condition(name, breakpoint):
+    blocks = filter(None, (gdb.block_for_pc(place.address) for place in breakpoint.locations[:1]))
+    symbol = gdb.lookup_static_symbol(name.split("::")[-1])
+    symbols = [symbol] + [gdb.lookup_symbol(name, block)[0] or symbol for block in blocks]
+    if all(symbol and symbol.is_variable and not symbol.needs_frame for symbol in symbols):
+        return f"(*(__typeof__(&{name}))$_on_current_pe(&{name}))"
+    return name
+
+
 # Commands
+
+
+class Print(gdb.Command):
+    """Print the value of an expression, as the selected PE sees it.
+    Usage: print [[OPTION]... --] [/FMT] [EXP]
+    `help call` has the details."""
+
+    def __init__(self):
+        super().__init__("print", gdb.COMMAND_DATA, gdb.COMPLETE_EXPRESSION)
+
+    def invoke(self, argument, from_tty):
+        options, expression = re.fullmatch(r"((?:-.*?--\s)?\s*(?:/\w+)?)(.*)", argument).groups()
+        try:
+            gdb.execute(f"call {options}{for_current_pe(expression)}")
+        except gdb.error as error:
+            raise gdb.GdbError(str(error))
 
 
 class InfoPes(gdb.Command):
@@ -178,31 +256,19 @@ class Pe(gdb.Command):
             print(f"[Current PE is {current_pe()}]")
 
 
-def global_without_frame(pe, expression):
-    """With no frame in the PE's copy, gdb would silently answer for PE 0. A plain variable can be
-    moved over by its address; anything more could mix the two."""
-    if re.fullmatch(r"\w+(\[\d+\]|\.\w+)*", expression):
-        value, pes = gdb.parse_and_eval(expression), runtime_variable("job")["pes"]
-        offset = int(value.address or 0) - int(pes[0]["image"])
-        segment = runtime_variable("job")["segments"][0]
-        if 0 <= offset - int(segment["offset"]) < int(segment["size"]):
-            return (pes[pe]["image"] + offset).cast(value.type.pointer()).dereference()
-    raise gdb.error(state_of_thread())
-
-
-def value_on_pe(pe, expression, function):
+def value_on_pe(expression, function):
     """In the function that the user is looking at if this PE is in it too, otherwise in the
     innermost one that knows the names."""
     failure = None
     for frame in sorted(filter(is_users, frames()), key=lambda frame: frame.name() != function):
         frame.select()
         try:
-            return gdb.parse_and_eval(expression)
+            return gdb.parse_and_eval(for_current_pe(expression))
         except gdb.error as error:
             failure = failure or error
     if failure:
         raise failure
-    return global_without_frame(pe, expression)
+    return gdb.parse_and_eval(for_current_pe(expression))
 
 
 class PePrint(gdb.Command):
@@ -222,7 +288,7 @@ class PePrint(gdb.Command):
             for pe, threads in pes.items():
                 (own_thread if pe == own_pe else threads[0]).switch()
                 try:
-                    value = value_on_pe(pe, with_live_pe(expression), function)
+                    value = value_on_pe(expression, function)
                     text = value.format_string(format=letter) if letter else str(value)
                 except gdb.error as error:
                     text = f"<{error}>"
@@ -255,8 +321,11 @@ def update_pe_variable(*_):
 
 def mend_condition(breakpoint):
     condition = breakpoint.condition
-    if condition and with_live_pe(condition) != condition:
-        breakpoint.condition = with_live_pe(condition)
+    if not condition or "$_on_current_pe" in condition:
+        return
+    mended = replace_names(with_live_pe(condition), lambda name: name_in_condition(name, breakpoint))
+    if mended != condition:
+        breakpoint.condition = mended
 
 
 # Findings
@@ -303,7 +372,8 @@ def on_stop(event):
 
 
 def install():
-    InfoPes(), Pe(), PePrint(), CurrentPe()
+    for extension in (Print, InfoPes, Pe, PePrint, CurrentPe, OnCurrentPe):
+        extension()
     update_pe_variable()
     gdb.events.stop.connect(on_stop)
     gdb.events.before_prompt.connect(update_pe_variable)
