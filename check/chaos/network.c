@@ -5,12 +5,13 @@
 #include "core/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_PARCELS_PER_PE = 256, LARGEST_COPY = 8 << 20, MOST_BYTES_COPIED = 32 << 20 };
 
 /* What one PE has sent. The arrays are made on first need. */
 struct outbox {
-    struct parcel **parcels; /* in no order */
+    struct parcel **parcels; /* oldest first */
     size_t count;
     uint64_t next_number;
     bool *has_pointer_to; /* by PE */
@@ -43,22 +44,23 @@ static struct outbox *own_outbox(void)
     return &outboxes[this_pe->number];
 }
 
-/* The index of the parcel that must go first if this one is to go: its own, unless a fence is in
- * the way. Nothing is ever ahead of the one behind the earliest fence. */
-static size_t first_in_line(const struct outbox *outbox, size_t index)
+static bool is_fenced(const struct parcel *parcel)
 {
-    const struct parcel *parcel = outbox->parcels[index];
-    if (!parcel->obeys_fences)
-        return index;
-    uint64_t earliest = parcel->number + 1;
-    for (size_t other = 0; other < outbox->count; other++) {
-        const struct parcel *ahead = outbox->parcels[other];
-        if (ahead->fenced_before < earliest && ahead->obeys_fences &&
-            ahead->context == parcel->context && ahead->op.peer == parcel->op.peer) {
-            earliest = ahead->fenced_before;
-            index = other;
-        }
-    }
+    return parcel->obeys_fences && parcel->fenced_before != NOT_FENCED;
+}
+
+static bool must_precede(const struct parcel *earlier, const struct parcel *later)
+{
+    return is_fenced(earlier) && later->obeys_fences && earlier->fenced_before <= later->number &&
+           earlier->context == later->context && earlier->op.peer == later->op.peer;
+}
+
+/* The index of the oldest parcel that a fence keeps ahead of this one, or else its own. */
+static size_t first_in_line(const struct outbox *outbox, size_t wanted)
+{
+    size_t index = 0;
+    while (index < wanted && !must_precede(outbox->parcels[index], outbox->parcels[wanted]))
+        index++;
     return index;
 }
 
@@ -69,7 +71,8 @@ static void advance(struct outbox *outbox, size_t wanted)
     struct parcel *parcel = outbox->parcels[index];
     if (!parcel_advance(parcel))
         return;
-    outbox->parcels[index] = outbox->parcels[--outbox->count];
+    memmove(&outbox->parcels[index], &outbox->parcels[index + 1],
+            (--outbox->count - index) * sizeof *outbox->parcels);
     bytes_copied -= parcel->copy_size;
     free(parcel);
     job.in_flight--;
@@ -81,23 +84,28 @@ struct selection {
     const void *key;
 };
 
-/* The index of one of them, looking on from start; the outbox's count if there is none. */
+/* The index of one of them, looking back from start; the outbox's count if there is none. */
 static size_t find(struct selection selection, size_t start)
 {
     const struct outbox *outbox = own_outbox();
-    for (size_t index = start; index < outbox->count; index++)
+    for (size_t back = 0; back < outbox->count; back++) {
+        size_t index = back <= start ? start - back : start + outbox->count - back;
         if (selection.includes(outbox->parcels[index], selection.key))
             return index;
-    for (size_t index = 0; index < start; index++)
-        if (selection.includes(outbox->parcels[index], selection.key))
-            return index;
+    }
     return outbox->count;
+}
+
+/* Often the newest: a flag is sent after the data that it should not pass. */
+static size_t draw_index(const struct outbox *outbox)
+{
+    return dice_one_in(2) ? outbox->count - 1 : dice_below(outbox->count);
 }
 
 static bool advance_one_of(struct selection selection)
 {
     struct outbox *outbox = own_outbox();
-    size_t index = outbox->count ? find(selection, dice_below(outbox->count)) : 0;
+    size_t index = outbox->count ? find(selection, draw_index(outbox)) : 0;
     if (index == outbox->count)
         return false;
     advance(outbox, index);
@@ -116,10 +124,9 @@ bool network_deliver_any(void)
     if (!job.in_flight || job.is_over)
         return false;
     struct outbox *outbox = outboxes;
-    size_t index = dice_below(job.in_flight);
-    for (; index >= outbox->count; outbox++)
-        index -= outbox->count;
-    advance(outbox, index);
+    for (size_t skipped = dice_below(job.in_flight); skipped >= outbox->count; outbox++)
+        skipped -= outbox->count;
+    advance(outbox, draw_index(outbox));
     return true;
 }
 
@@ -153,11 +160,6 @@ void network_send(struct parcel *parcel, bool is_prompt)
     job.in_flight++;
     if (is_prompt)
         deliver_all_of((struct selection){has_number, &number});
-}
-
-static bool is_fenced(const struct parcel *parcel)
-{
-    return parcel->obeys_fences && parcel->fenced_before != NOT_FENCED;
 }
 
 struct route {
