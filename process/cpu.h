@@ -28,6 +28,7 @@ enum {
 };
 
 #define CPU_SYSTEM_CALL "\x0f\x05"
+enum { CPU_THREAD_VECTOR_WORD = 1 };
 
 static inline struct interruption cpu_interruption(const ucontext_t *context)
 {
@@ -48,6 +49,7 @@ enum {
 };
 
 #define CPU_SYSTEM_CALL "\x01\x00\x00\xd4"
+enum { CPU_THREAD_VECTOR_WORD = 0 };
 
 static inline struct interruption cpu_interruption(const ucontext_t *context)
 {
@@ -59,3 +61,11 @@ static inline struct interruption cpu_interruption(const ucontext_t *context)
 #else
 #error "shmemu runs on x86-64 and aarch64"
 #endif
+
+/* The block that lists the calling thread's thread-local storage. libc points to its second entry.
+ */
+static inline void *cpu_thread_vector(void)
+{
+    enum { ENTRY_SIZE = 2 * sizeof(void *) };
+    return ((char **)__builtin_thread_pointer())[CPU_THREAD_VECTOR_WORD] - ENTRY_SIZE;
+}

@@ -183,6 +183,7 @@ static void catch_real_exit(int status, void *unused)
     if (!has_own_state())
         return;
     has_entered_real_exit = true;
+    streams_unlock_relays();
     life_exit(status);
 }
 

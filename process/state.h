@@ -28,6 +28,7 @@ struct process_pe {
     _Atomic bool is_ending;
 
     _Atomic pid_t main_thread_id;
+    void *main_thread_vector; /* without a pointer to its start, valgrind calls it a leak */
     _Atomic int thread_count;
     _Atomic bool has_started_threads;
     _Atomic uint64_t ended_threads_nanoseconds;

@@ -23,6 +23,11 @@ enum { PATIENCE_NANOSECONDS = 50000000 };
 /* Takes a FILE off the list that fflush(NULL) and exit walk, locking each one. */
 void _IO_un_link(FILE *file);
 
+struct file_lock {
+    int word, depth;
+    pthread_t owner;
+};
+
 static FILE *originals[STANDARD_STREAMS], *relays[STANDARD_STREAMS];
 
 FILE *standard_file(int number)
@@ -213,6 +218,13 @@ void streams_flush_job(void)
     }
     if (message_follows())
         output_end_line();
+}
+
+void streams_unlock_relays(void)
+{
+    for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++)
+        while (((const volatile struct file_lock *)relays[number]->_lock)->owner == pthread_self())
+            funlockfile(relays[number]);
 }
 
 void streams_enter_child(void)

@@ -48,5 +48,8 @@ ssize_t stream_write(struct stream *stream, const void *bytes, size_t size);
 /* Closes the old target if the stream owned it. */
 int stream_retarget(struct stream *stream, int target);
 
+/* argp exits with the lock of a stream that all PEs share. */
+void streams_unlock_relays(void);
+
 /* Makes the calling PE's targets the real 0, 1 and 2 of a forked child. */
 void streams_enter_child(void);

@@ -41,8 +41,10 @@ void threads_begin(void)
         return;
     if (own_state()->is_ending)
         thread_stop();
-    if (this_thread->is_main)
+    if (this_thread->is_main) {
         own_state()->main_thread_id = gettid();
+        own_state()->main_thread_vector = cpu_thread_vector();
+    }
     copies_relocate_thread_locals(this_pe->number);
 }
 

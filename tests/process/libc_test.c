@@ -1,0 +1,115 @@
+/* Each scenario must print the same as a job that it prints as separate processes. */
+#include "tests/support/harness.h"
+
+#define PROGRAMS "tests/process/programs/"
+
+struct builds {
+    const char *wrapper, *compiler, *source;
+};
+
+static const struct builds plain = {"oshcc -fopenmp", "cc -fopenmp -DAS_PROCESSES",
+                                    PROGRAMS "libc.c"};
+
+static void compare(struct builds builds, int npes, const char *arguments)
+{
+    struct result expected =
+        run("for pe in $(seq 0 %d); do PE=$pe %s %s; status=${status:-$?}; done; exit $status",
+            npes - 1, build(builds.compiler, builds.source), arguments);
+    struct result job = run("oshrun --ordered-output -np %d %s %s", npes,
+                            build(builds.wrapper, builds.source), arguments);
+    assert_true(expected.out[0]);
+    assert_string_equal(job.err, expected.err);
+    assert_string_equal(job.out, expected.out);
+    assert_status(job, expected.status);
+}
+
+TEST(random_numbers_are_private)
+{
+    compare(plain, 4, "generators");
+}
+
+TEST(static_buffers_are_private)
+{
+    compare(plain, 4, "buffers");
+}
+
+TEST(each_pe_reads_its_own_options)
+{
+    compare(plain, 4, "options one -ab -n 3 two --si=4 -z -- -a");
+}
+
+TEST(argp_parses_and_exits_for_one_pe)
+{
+    compare(plain, 3, "parser -n 4");
+    compare(plain, 3, "parser --version");
+    compare(plain, 3, "parser --help");
+    compare(plain, 3, "parser -x this");
+}
+
+TEST(every_way_out_ends_one_pe)
+{
+    compare(plain, 7, "endings");
+}
+
+TEST(streams_are_redirected_and_closed_privately)
+{
+    compare(plain, 4, "redirection");
+}
+
+TEST(wide_characters_are_printed)
+{
+    compare(plain, 3, "wide");
+}
+
+TEST(a_child_is_a_real_process)
+{
+    compare(plain, 4, "children");
+}
+
+TEST(a_signal_runs_the_handler_of_its_pe)
+{
+    compare(plain, 4, "signals");
+}
+
+TEST(threads_belong_to_their_pe)
+{
+    compare(plain, 3, "threads");
+}
+
+/* Without -fPIC, stdout and optind are moved into the executable. */
+TEST(fortified_code_built_without_the_wrapper_does_the_same)
+{
+    struct builds builds = plain;
+    builds.wrapper = "cc -O2 -D_FORTIFY_SOURCE=2 -fopenmp -I$BUILD/include";
+    builds.source = PROGRAMS "libc.c -L$BUILD/lib -Wl,-rpath,$BUILD/lib -loshmem";
+    compare(builds, 3, "options -z -n 3 two");
+    compare(builds, 3, "redirection");
+    compare(builds, 3, "wide");
+    compare(builds, 7, "endings");
+}
+
+TEST(cpp_has_private_streams_and_statics)
+{
+    const struct builds builds = {"oshc++", "c++ -DAS_PROCESSES", PROGRAMS "streams.cpp"};
+    compare(builds, 3, "objects");
+    compare(builds, 3, "formats");
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(random_numbers_are_private),
+        CASE(static_buffers_are_private),
+        CASE(each_pe_reads_its_own_options),
+        CASE(argp_parses_and_exits_for_one_pe),
+        CASE(every_way_out_ends_one_pe),
+        CASE(streams_are_redirected_and_closed_privately),
+        CASE(wide_characters_are_printed),
+        CASE(a_child_is_a_real_process),
+        CASE(a_signal_runs_the_handler_of_its_pe),
+        CASE(threads_belong_to_their_pe),
+        CASE(fortified_code_built_without_the_wrapper_does_the_same),
+        CASE(cpp_has_private_streams_and_statics),
+    };
+    return RUN_CASES(cases);
+}

@@ -1,0 +1,42 @@
+/* For programs that run the scenario named by their first argument. With -DAS_PROCESSES one is an
+ * ordinary process that plays the PE named by $PE, to show what a PE should have printed. */
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifdef AS_PROCESSES
+#define shmem_init() ((void)0)
+#define shmem_finalize() ((void)0)
+#define shmem_barrier_all() ((void)0)
+#define shmem_my_pe() atoi(getenv("PE"))
+#else
+#include <shmem.h>
+#endif
+
+struct scenario {
+    const char *name;
+    void (*run)(void);
+};
+
+#define SCENARIO(name) \
+    {                  \
+#name, name    \
+    }
+
+static int me;
+
+/* The list ends with an empty entry. */
+static inline int run_scenario(const struct scenario *scenarios, const char *name)
+{
+    shmem_init();
+    me = shmem_my_pe();
+    while (scenarios->name && strcmp(scenarios->name, name) != 0)
+        scenarios++;
+    if (!scenarios->name)
+        abort();
+    scenarios->run();
+    shmem_finalize();
+    return 0;
+}
