@@ -1,0 +1,59 @@
+/* Communicators. Each PE has its own object; what the members share is a core group, whose id keeps
+ * their messages apart from every other communicator's. */
+#pragma once
+
+#include "core/group.h"
+#include "mpi/info.h"
+
+#include <stdio.h>
+
+struct comm {
+    struct object object;
+    struct group *group; /* NULL while MPI_Comm_idup is under way */
+    int rank, size;
+    _Atomic(struct errhandler *) errhandler;
+    struct topology *topology; /* may be NULL */
+    struct info *hints;        /* may be NULL */
+    MPI_Win window;            /* that it serves, or NULL */
+    char name[MPI_MAX_OBJECT_NAME];
+};
+
+void create_predefined_comms(struct mpi_pe *pe);
+
+/* With one reference, no live handle and no group yet. It has its parent's error handler. */
+struct comm *comm_new(const struct comm *parent);
+/* Takes over a reference to the group. */
+void comm_join(struct comm *comm, struct group *group, int rank);
+
+/* Collective. NULL for a member whose color is MPI_UNDEFINED, and after an error. */
+struct comm *comm_split(struct entry *entry, struct comm *parent, int color, int key);
+
+/* Turns the one reference into the program's. The communicator may be NULL. */
+int give_comm(struct entry *entry, MPI_Comm *result, struct comm *comm);
+
+struct comm *find_other_comm(struct entry *entry, MPI_Comm handle);
+
+/* From here on, the entry's errors go to this communicator's handler. */
+static ALWAYS_INLINE struct comm *comm_of(struct entry *entry, MPI_Comm handle)
+{
+    entry->comm = handle == MPI_COMM_WORLD ? entry->pe->world : find_other_comm(entry, handle);
+    return entry->comm;
+}
+
+COLD void reject_rank(struct entry *entry, const struct comm *comm, int code, const char *role,
+                      int rank);
+
+static inline bool require_rank(struct entry *entry, const struct comm *comm, const char *role,
+                                int rank)
+{
+    if (UNLIKELY(rank < 0 || rank >= comm->size))
+        reject_rank(entry, comm, MPI_ERR_RANK, role, rank);
+    return !entry->error;
+}
+
+/* For messages: its name, or what it is. */
+const char *comm_label(const struct comm *comm);
+
+/* These serve windows too. A name is cut to fit, and loses its trailing spaces. */
+int take_name(struct entry *entry, char name[MPI_MAX_OBJECT_NAME], const char *given);
+int comm_take_hints(struct entry *entry, struct comm *comm, MPI_Info info);

@@ -1,0 +1,97 @@
+#include "mpi/entry.h"
+
+#include "core/finding.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+void refuse_entry(struct call call)
+{
+    const struct mpi_pe *pe = this_pe->mpi;
+    if (!this_thread)
+        fail(call, FINDING_NOT_INITIALIZED,
+             "build the program with mpicc, or run the function with shmemu_run",
+             "%s is called on a thread that belongs to no PE", call.routine);
+    if (pe && pe->phase == PHASE_FINALIZED)
+        fail(call, FINDING_NOT_INITIALIZED, "make MPI_Finalize the last MPI call",
+             "%s is called after MPI_Finalize", call.routine);
+    fail(call, FINDING_NOT_INITIALIZED, "call MPI_Init first", "%s is called before MPI_Init",
+         call.routine);
+}
+
+int give_int(struct entry *entry, int *result, int value)
+{
+    if (require_pointer(entry, result, "result"))
+        *result = value;
+    return entry->error;
+}
+
+int give_count(struct entry *entry, MPI_Count *result, MPI_Count value)
+{
+    if (require_pointer(entry, result, "result"))
+        *result = value;
+    return entry->error;
+}
+
+int give_address(struct entry *entry, MPI_Aint *result, MPI_Aint value)
+{
+    if (require_pointer(entry, result, "result"))
+        *result = value;
+    return entry->error;
+}
+
+int give_text(struct entry *entry, char *result, int *length, size_t room, const char *text)
+{
+    if (!require_pointer(entry, result, "result"))
+        return entry->error;
+    return give_int(entry, length, snprintf(result, room, "%.*s", (int)room - 1, text));
+}
+
+int give_ints(struct entry *entry, int *result, int room, const int *values, int count)
+{
+    if (room < count)
+        count = room;
+    if (require_array(entry, result, count, "results"))
+        for (int index = 0; index < count; index++)
+            result[index] = values[index];
+    return entry->error;
+}
+
+int give_clipped(struct entry *entry, int *result, MPI_Count value)
+{
+    return give_int(entry, result, value > INT_MAX ? MPI_UNDEFINED : (int)value);
+}
+
+struct observed_work {
+    struct entry *entry;
+    routine_work *work;
+    void *arguments;
+};
+
+static void perform_work(struct op *op)
+{
+    struct observed_work *observed = op->arguments;
+    observed->entry->op = op;
+    observed->work(observed->entry, observed->arguments);
+    observed->entry->op = NULL;
+}
+
+void perform_observed(struct entry *entry, struct op *op, routine_work *work, void *arguments)
+{
+    struct observed_work observed = {entry, work, arguments};
+    op->call = entry->call;
+    op->is_nonblocking = entry->is_nonblocking;
+    op->threading = &entry->pe->threading;
+    op->perform = perform_work;
+    op->arguments = &observed;
+    observe(op);
+}
+
+size_t choose_among(struct call call, size_t count)
+{
+    if (!job.is_observed || count < 2)
+        return 0;
+    struct op op = {.kind = OP_CHOOSE, .call = call, .peer = -1, .choice = {count, 0}};
+    observe(&op);
+    return op.choice.chosen;
+}

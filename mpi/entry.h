@@ -1,0 +1,128 @@
+/* How every MPI routine begins and fails.
+ *
+ * A routine makes an entry and passes it to each function that checks an argument. The first
+ * mistake goes to the error handler and is remembered. The check then returns something harmless
+ * (MPI_COMM_WORLD for a bad communicator), so a routine can look at all its arguments and test
+ * entry->error once, before it changes anything. */
+#pragma once
+
+#include "core/ending.h"
+#include "core/observer.h"
+#include "mpi/state.h"
+
+#include <mpi.h>
+
+/* Opens the definition of MPI_x, which is weak, and makes PMPI_x its alias. */
+#define ROUTINE_RETURNING(type, name, ...)                  \
+    __typeof__(name) P##name __attribute__((alias(#name))); \
+    __attribute__((weak)) type name(__VA_ARGS__)
+#define ROUTINE(name, ...)                                  \
+    __typeof__(name) P##name __attribute__((alias(#name))); \
+    __attribute__((weak)) int name(__VA_ARGS__)
+
+struct entry {
+    struct call call;
+    struct mpi_pe *pe;
+    struct comm *comm; /* whose handler takes an error; NULL for MPI_COMM_WORLD's */
+    int error;
+    bool is_nonblocking;
+    MPI_Request *request; /* where a nonblocking routine returns one */
+    struct op *op;        /* while observers watch the call */
+};
+
+#define ENTER() enter_mpi(&(struct entry){.call = THIS_CALL})
+#define ENTER_NONBLOCKING(result) enter_nonblocking(ENTER(), result)
+/* For routines that also work before MPI_Init and after MPI_Finalize. */
+#define ENTER_ANY_TIME() (&(struct entry){.call = THIS_CALL, .pe = mpi_state(THIS_CALL)})
+
+_Noreturn void refuse_entry(struct call call);
+
+static ALWAYS_INLINE struct entry *enter_mpi(struct entry *entry)
+{
+    thread_stop_if_job_is_over();
+    entry->pe = this_pe->mpi;
+    if (UNLIKELY(!entry->pe || entry->pe->phase != PHASE_OPEN))
+        refuse_entry(entry->call);
+    return entry;
+}
+
+/* Raises an error unless the entry has one already, and returns the entry's. */
+COLD int reject(struct entry *entry, int code, const char *text, ...) PRINTF_LIKE(3, 4);
+
+/* For an error that deserves more than a headline: the finding that reject would raise, or NULL if
+ * the program handles errors itself, and this one has been given to it. */
+struct finding *reject_in_detail(struct entry *entry, int code, const char *text, ...)
+    PRINTF_LIKE(3, 4);
+
+/* These three check an argument, and tell whether the entry is still free of errors. */
+
+static inline bool require_pointer(struct entry *entry, const void *pointer, const char *role)
+{
+    if (UNLIKELY(!pointer))
+        reject(entry, MPI_ERR_ARG, "the pointer to the %s is null", role);
+    return pointer && !entry->error;
+}
+
+static inline bool require_count(struct entry *entry, MPI_Count count)
+{
+    if (UNLIKELY(count < 0))
+        reject(entry, MPI_ERR_COUNT, "a count is negative (%lld)", (long long)count);
+    return !entry->error;
+}
+
+static inline bool require_array(struct entry *entry, const void *array, int length,
+                                 const char *role)
+{
+    if (length < 0)
+        reject(entry, MPI_ERR_ARG, "the number of %s is negative (%d)", role, length);
+    return length > 0 ? require_pointer(entry, array, role) : !entry->error;
+}
+
+static inline struct entry *enter_nonblocking(struct entry *entry, MPI_Request *request)
+{
+    entry->is_nonblocking = true;
+    entry->request = request;
+    return entry;
+}
+
+/* Each stores a result unless the entry has failed, and returns the entry's error. */
+int give_int(struct entry *entry, int *result, int value);
+int give_count(struct entry *entry, MPI_Count *result, MPI_Count value);
+int give_address(struct entry *entry, MPI_Aint *result, MPI_Aint value);
+int give_text(struct entry *entry, char *result, int *length, size_t room, const char *text);
+/* The first `room` of the values, or all if they are fewer. */
+int give_ints(struct entry *entry, int *result, int room, const int *values, int count);
+/* MPI_UNDEFINED for a value that does not fit. */
+int give_clipped(struct entry *entry, int *result, MPI_Count value);
+
+/* The part of a routine that communicates, waits, tests or probes. Observers see it as one op. */
+typedef void routine_work(struct entry *entry, void *arguments);
+
+COLD void perform_observed(struct entry *entry, struct op *op, routine_work *work, void *arguments);
+
+/* Does the work as an OP_CALL unless the entry has failed, and returns the entry's error. */
+static ALWAYS_INLINE int perform_call(struct entry *entry, int peer, size_t bytes,
+                                      routine_work *work, void *arguments)
+{
+    if (UNLIKELY(entry->error))
+        return entry->error;
+    if (UNLIKELY(job.is_observed))
+        perform_observed(entry, &(struct op){.kind = OP_CALL, .peer = peer, .bytes = bytes}, work,
+                         arguments);
+    else
+        work(entry, arguments);
+    return entry->error;
+}
+
+/* An OP_SENT or an OP_RECEIVED. */
+static ALWAYS_INLINE void notice_stamp(enum op_kind kind, struct call call, int peer, size_t bytes,
+                                       struct stamp *stamp)
+{
+    if (UNLIKELY(job.is_observed))
+        observe(&(struct op){
+            .kind = kind, .call = call, .peer = peer, .bytes = bytes, .message = {stamp}});
+}
+
+/* Which of so many to take, where the standard leaves it open: the first, unless an observer has
+ * another wish. */
+size_t choose_among(struct call call, size_t count);

@@ -1,0 +1,160 @@
+/* Starting and ending MPI, and what a program can ask about its surroundings. */
+#include "core/finding.h"
+#include "core/os.h"
+#include "mpi/attributes.h"
+#include "mpi/collective.h"
+#include "mpi/request.h"
+#include "shmemu.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MEMORY_ALIGNMENT = 64 };
+
+static const int thread_levels[] = {
+    [THREADS_SINGLE] = MPI_THREAD_SINGLE,
+    [THREADS_FUNNELED] = MPI_THREAD_FUNNELED,
+    [THREADS_SERIALIZED] = MPI_THREAD_SERIALIZED,
+    [THREADS_MULTIPLE] = MPI_THREAD_MULTIPLE,
+};
+
+static int initialize(struct entry *entry, int required)
+{
+    struct mpi_pe *pe = entry->pe;
+    if (pe->phase != PHASE_FRESH)
+        return reject(entry, MPI_ERR_OTHER,
+                      "MPI has been initialized before, and can be only once");
+    pe->threading = (struct threading){THREADS_SINGLE, this_thread->id};
+    while (pe->threading.level < THREADS_MULTIPLE && thread_levels[pe->threading.level] < required)
+        pe->threading.level++;
+    create_predefined_comms(pe);
+    job_api_opened();
+    pe->phase = PHASE_OPEN;
+    return MPI_SUCCESS;
+}
+
+ROUTINE(MPI_Init, int *argc, char ***argv)
+{
+    (void)argc;
+    (void)argv;
+    return initialize(ENTER_ANY_TIME(), MPI_THREAD_SINGLE);
+}
+
+ROUTINE(MPI_Init_thread, int *argc, char ***argv, int required, int *provided)
+{
+    (void)argc;
+    (void)argv;
+    struct entry *entry = ENTER_ANY_TIME();
+    initialize(entry, required);
+    return give_int(entry, provided, thread_levels[entry->pe->threading.level]);
+}
+
+/* No PE leaves before all have come, so the buffers of its sends outlast their receives. */
+ROUTINE(MPI_Finalize, void)
+{
+    static const struct mpi_collective finalization = {{.name = "finalization"},
+                                                       .flow = FLOW_ALL_TO_ALL};
+    struct entry *entry = ENTER();
+    attributes_delete_all(entry, MPI_COMM_SELF);
+    attributes_delete_all(entry, MPI_COMM_WORLD);
+    int callback_error = entry->error;
+    entry->error = MPI_SUCCESS;
+    report_open_requests(entry->pe);
+    meet(entry, entry->pe->world, &finalization, NULL);
+    entry->pe->phase = PHASE_FINALIZED;
+    job_api_closed();
+    return callback_error;
+}
+
+ROUTINE(MPI_Abort, MPI_Comm comm, int errorcode)
+{
+    (void)comm;
+    job_debug("calls MPI_Abort with code %d", errorcode);
+    /* Only the low byte survives as a status, and a failure must not look like a success. */
+    job_end(errorcode && errorcode % 256 == 0 ? EXIT_FAILURE : errorcode);
+}
+
+static enum phase current_phase(void)
+{
+    return this_pe->mpi ? this_pe->mpi->phase : PHASE_FRESH;
+}
+
+ROUTINE(MPI_Initialized, int *flag)
+{
+    return give_int(&(struct entry){.call = THIS_CALL}, flag, current_phase() != PHASE_FRESH);
+}
+
+ROUTINE(MPI_Finalized, int *flag)
+{
+    return give_int(&(struct entry){.call = THIS_CALL}, flag, current_phase() == PHASE_FINALIZED);
+}
+
+ROUTINE(MPI_Query_thread, int *provided)
+{
+    struct entry *entry = ENTER();
+    return give_int(entry, provided, thread_levels[entry->pe->threading.level]);
+}
+
+ROUTINE(MPI_Is_thread_main, int *flag)
+{
+    struct entry *entry = ENTER();
+    return give_int(entry, flag, entry->pe->threading.initializer == this_thread->id);
+}
+
+ROUTINE(MPI_Get_version, int *version, int *subversion)
+{
+    struct entry entry = {.call = THIS_CALL};
+    give_int(&entry, version, MPI_VERSION);
+    return give_int(&entry, subversion, MPI_SUBVERSION);
+}
+
+ROUTINE(MPI_Get_library_version, char *version, int *resultlen)
+{
+    return give_text(&(struct entry){.call = THIS_CALL}, version, resultlen,
+                     MPI_MAX_LIBRARY_VERSION_STRING, "shmemu " SHMEMU_VERSION);
+}
+
+ROUTINE(MPI_Get_processor_name, char *name, int *resultlen)
+{
+    struct entry *entry = ENTER();
+    char host[MPI_MAX_PROCESSOR_NAME / 2] = "localhost", node[MPI_MAX_PROCESSOR_NAME];
+    gethostname(host, sizeof host - 1);
+    snprintf(node, sizeof node, "%s-node%d", host, job_node_of(this_pe->number));
+    return give_text(entry, name, resultlen, MPI_MAX_PROCESSOR_NAME,
+                     job.options.pes_per_node ? node : host);
+}
+
+ROUTINE_RETURNING(double, MPI_Wtime, void)
+{
+    return (double)os_nanoseconds() * 1e-9;
+}
+
+ROUTINE_RETURNING(double, MPI_Wtick, void)
+{
+    return 1e-9;
+}
+
+ROUTINE(MPI_Pcontrol, int level, ...)
+{
+    (void)level;
+    return MPI_SUCCESS;
+}
+
+ROUTINE(MPI_Alloc_mem, MPI_Aint size, MPI_Info info, void *baseptr)
+{
+    struct entry *entry = ENTER();
+    hints_of(entry, info);
+    if (size < 0)
+        reject(entry, MPI_ERR_ARG, "the size is negative (%td)", size);
+    if (require_pointer(entry, baseptr, "result") &&
+        posix_memalign(baseptr, MEMORY_ALIGNMENT, (size_t)size))
+        reject(entry, MPI_ERR_NO_MEM, "cannot allocate %td bytes", size);
+    return entry->error;
+}
+
+ROUTINE(MPI_Free_mem, void *base)
+{
+    struct entry *entry = ENTER();
+    free(base);
+    return entry->error;
+}

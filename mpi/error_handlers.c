@@ -1,0 +1,192 @@
+/* Error handlers. Under the default one an error is a finding. A window's handler is that of the
+ * communicator inside it. */
+#include "mpi/errors.h"
+#include "mpi/window.h"
+
+#include <stdarg.h>
+
+struct errhandler {
+    struct object object;
+    /* A program's own handler has one of the two. */
+    MPI_Comm_errhandler_function *for_comm;
+    MPI_Win_errhandler_function *for_window;
+};
+
+struct errhandler errors_are_fatal = {.object.handle = MPI_ERRORS_ARE_FATAL};
+static struct errhandler errors_return = {.object.handle = MPI_ERRORS_RETURN};
+
+bool comm_errors_are_fatal(const struct comm *comm)
+{
+    return comm->errhandler == &errors_are_fatal;
+}
+
+static struct finding *error_finding(struct call call, int code, const char *text)
+{
+    const struct error_class *class = standard_error_class(code);
+    struct finding *finding =
+        finding_new(class ? class->finding : FINDING_MPI_ERROR, "%s: %s", call.routine, text);
+    finding_site(finding, this_pe->number, call);
+    if (class)
+        finding_detail(finding, "the error class is %s (%s)", class->name, class->meaning);
+    if (class && class->help)
+        finding_help(finding, "%s", class->help);
+    return finding;
+}
+
+static void call_handler(const struct comm *comm, int code)
+{
+    const struct errhandler *handler = comm->errhandler;
+    if (handler->for_comm)
+        handler->for_comm(&(MPI_Comm){comm->object.handle}, &code);
+    else if (handler->for_window)
+        handler->for_window(&(MPI_Win){comm->window}, &code);
+}
+
+static PRINTF_LIKE(3, 0) struct finding *raise_error(struct entry *entry, int code,
+                                                     const char *format, va_list arguments)
+{
+    if (entry->error)
+        return NULL;
+    entry->error = code;
+    const struct mpi_pe *pe = this_pe->mpi;
+    const struct comm *comm = entry->comm ? entry->comm : pe ? pe->world : NULL;
+    if (comm && !comm_errors_are_fatal(comm)) {
+        call_handler(comm, code);
+        return NULL;
+    }
+    char text[2 * MPI_MAX_ERROR_STRING];
+    vsnprintf(text, sizeof text, format, arguments);
+    return error_finding(entry->call, code, text);
+}
+
+struct finding *reject_in_detail(struct entry *entry, int code, const char *text, ...)
+{
+    va_list arguments;
+    va_start(arguments, text);
+    struct finding *finding = raise_error(entry, code, text, arguments);
+    va_end(arguments);
+    return finding;
+}
+
+int reject(struct entry *entry, int code, const char *text, ...)
+{
+    va_list arguments;
+    va_start(arguments, text);
+    struct finding *finding = raise_error(entry, code, text, arguments);
+    va_end(arguments);
+    if (finding)
+        finding_stop(finding);
+    return entry->error;
+}
+
+static struct errhandler *errhandler_of(struct entry *entry, MPI_Errhandler handle)
+{
+    if (handle == MPI_ERRORS_ARE_FATAL)
+        return &errors_are_fatal;
+    if (handle == MPI_ERRORS_RETURN)
+        return &errors_return;
+    struct errhandler *handler = object_of(entry, OBJECT_ERRHANDLER, handle);
+    return handler ? handler : &errors_return;
+}
+
+static int create_handler(struct entry *entry, MPI_Comm_errhandler_function *for_comm,
+                          MPI_Win_errhandler_function *for_window, MPI_Errhandler *result)
+{
+    if (!for_comm && !for_window)
+        reject(entry, MPI_ERR_ARG, "the function is null");
+    if (!require_pointer(entry, result, "result"))
+        return entry->error;
+    struct errhandler *handler = object_new(OBJECT_ERRHANDLER, sizeof *handler, NULL);
+    handler->for_comm = for_comm;
+    handler->for_window = for_window;
+    *result = handler->object.handle;
+    return MPI_SUCCESS;
+}
+
+static int set_handler(struct entry *entry, struct comm *comm, MPI_Errhandler handle)
+{
+    struct errhandler *handler = errhandler_of(entry, handle);
+    if (comm->window ? handler->for_comm != NULL : handler->for_window != NULL)
+        reject(entry, MPI_ERR_ARG, "the error handler was created for another kind of object");
+    if (entry->error)
+        return entry->error;
+    object_retain(handler);
+    object_release(atomic_exchange(&comm->errhandler, handler));
+    return MPI_SUCCESS;
+}
+
+static int get_handler(struct entry *entry, struct comm *comm, MPI_Errhandler *result)
+{
+    if (require_pointer(entry, result, "result"))
+        *result = object_hand_out(comm->errhandler);
+    return entry->error;
+}
+
+static int invoke_handler(struct entry *entry, struct comm *comm, int code)
+{
+    if (entry->error)
+        return entry->error;
+    char text[MPI_MAX_ERROR_STRING];
+    describe_error_code(entry->pe, code, text);
+    entry->comm = comm;
+    reject(entry, code, "the program raises error %d%s%s", code, *text ? ", " : "", text);
+    return MPI_SUCCESS;
+}
+
+ROUTINE(MPI_Comm_create_errhandler, MPI_Comm_errhandler_function *function,
+        MPI_Errhandler *errhandler)
+{
+    return create_handler(ENTER(), function, NULL, errhandler);
+}
+
+ROUTINE(MPI_Comm_set_errhandler, MPI_Comm comm, MPI_Errhandler errhandler)
+{
+    struct entry *entry = ENTER();
+    return set_handler(entry, comm_of(entry, comm), errhandler);
+}
+
+ROUTINE(MPI_Comm_get_errhandler, MPI_Comm comm, MPI_Errhandler *errhandler)
+{
+    struct entry *entry = ENTER();
+    return get_handler(entry, comm_of(entry, comm), errhandler);
+}
+
+ROUTINE(MPI_Comm_call_errhandler, MPI_Comm comm, int errorcode)
+{
+    struct entry *entry = ENTER();
+    return invoke_handler(entry, comm_of(entry, comm), errorcode);
+}
+
+ROUTINE(MPI_Win_create_errhandler, MPI_Win_errhandler_function *function,
+        MPI_Errhandler *errhandler)
+{
+    return create_handler(ENTER(), NULL, function, errhandler);
+}
+
+ROUTINE(MPI_Win_set_errhandler, MPI_Win win, MPI_Errhandler errhandler)
+{
+    struct entry *entry = ENTER();
+    return set_handler(entry, window_comm_of(entry, win), errhandler);
+}
+
+ROUTINE(MPI_Win_get_errhandler, MPI_Win win, MPI_Errhandler *errhandler)
+{
+    struct entry *entry = ENTER();
+    return get_handler(entry, window_comm_of(entry, win), errhandler);
+}
+
+ROUTINE(MPI_Win_call_errhandler, MPI_Win win, int errorcode)
+{
+    struct entry *entry = ENTER();
+    return invoke_handler(entry, window_comm_of(entry, win), errorcode);
+}
+
+ROUTINE(MPI_Errhandler_free, MPI_Errhandler *errhandler)
+{
+    struct entry *entry = ENTER();
+    if (!require_pointer(entry, errhandler, "error handler"))
+        return entry->error;
+    object_take_back(errhandler_of(entry, *errhandler));
+    *errhandler = MPI_ERRHANDLER_NULL;
+    return entry->error;
+}

@@ -1,0 +1,21 @@
+/* Error classes, and the handlers that take errors. */
+#pragma once
+
+#include "core/finding.h"
+#include "mpi/comm.h"
+
+struct error_class {
+    const char *name, *meaning;
+    enum finding_kind finding;
+    const char *help; /* may be NULL */
+};
+
+/* NULL for a code that the standard does not define. */
+const struct error_class *standard_error_class(int code);
+
+/* As MPI_Error_string; false for a code that nobody has defined. */
+bool describe_error_code(struct mpi_pe *pe, int code, char text[MPI_MAX_ERROR_STRING]);
+
+extern struct errhandler errors_are_fatal;
+
+bool comm_errors_are_fatal(const struct comm *comm);

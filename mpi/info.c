@@ -1,0 +1,211 @@
+#include "mpi/info.h"
+
+#include "core/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <utlist.h>
+
+struct pair {
+    char *key, *value;
+    struct pair *prev, *next;
+};
+
+struct info {
+    struct object object;
+    struct pair *pairs;
+};
+
+static void remove_pair(struct info *info, struct pair *pair)
+{
+    DL_DELETE(info->pairs, pair);
+    free(pair->key);
+    free(pair->value);
+    free(pair);
+}
+
+static void dispose_info(void *object)
+{
+    struct info *info = object;
+    while (info->pairs)
+        remove_pair(info, info->pairs);
+}
+
+struct info *info_new(void)
+{
+    struct info *info = object_new(OBJECT_INFO, sizeof *info, dispose_info);
+    info->object.handed_out = 0;
+    return info;
+}
+
+static struct pair *find_pair(const struct info *info, const char *key)
+{
+    struct pair *pair = info->pairs;
+    while (pair && strcmp(pair->key, key) != 0)
+        pair = pair->next;
+    return pair;
+}
+
+void info_set(struct info *info, const char *key, const char *value)
+{
+    struct pair *pair = find_pair(info, key);
+    if (!pair) {
+        pair = allocate(1, sizeof *pair);
+        pair->key = format_text("%s", key);
+        DL_APPEND(info->pairs, pair);
+    }
+    free(pair->value);
+    pair->value = format_text("%.*s", MPI_MAX_INFO_VAL, value);
+}
+
+void info_merge(struct info *to, const struct info *from)
+{
+    for (const struct pair *pair = from ? from->pairs : NULL; pair; pair = pair->next)
+        info_set(to, pair->key, pair->value);
+}
+
+int give_info(struct entry *entry, MPI_Info *result, const struct info *info)
+{
+    if (!require_pointer(entry, result, "result"))
+        return entry->error;
+    struct info *copy = object_new(OBJECT_INFO, sizeof *copy, dispose_info);
+    info_merge(copy, info);
+    *result = copy->object.handle;
+    return MPI_SUCCESS;
+}
+
+static struct info *describe_environment(void)
+{
+    struct info *info = info_new();
+    char text[MPI_MAX_INFO_VAL] = "";
+    if (job.argv && job.argv[0]) {
+        info_set(info, "command", job.argv[0]);
+        for (char *const *argument = job.argv + 1; *argument; argument++) {
+            size_t used = strlen(text);
+            snprintf(text + used, sizeof text - used, "%s%s", used ? " " : "", *argument);
+        }
+        if (*text)
+            info_set(info, "argv", text);
+    }
+    snprintf(text, sizeof text, "%d", job.npes);
+    info_set(info, "maxprocs", text);
+    return info;
+}
+
+/* NULL on an error. */
+static struct info *info_of(struct entry *entry, MPI_Info handle)
+{
+    if (handle != MPI_INFO_ENV)
+        return object_of(entry, OBJECT_INFO, handle);
+    struct mpi_pe *pe = entry->pe;
+    pthread_mutex_lock(&pe->lock);
+    if (!pe->environment)
+        pe->environment = describe_environment();
+    pthread_mutex_unlock(&pe->lock);
+    return pe->environment;
+}
+
+struct info *hints_of(struct entry *entry, MPI_Info handle)
+{
+    return handle == MPI_INFO_NULL ? NULL : info_of(entry, handle);
+}
+
+static bool require_key(struct entry *entry, const char *key)
+{
+    if (!key || !*key || strlen(key) >= MPI_MAX_INFO_KEY)
+        reject(entry, MPI_ERR_INFO_KEY, "a key has from 1 to %d characters", MPI_MAX_INFO_KEY - 1);
+    return !entry->error;
+}
+
+static struct pair *pair_of(struct entry *entry, struct info *info, const char *key)
+{
+    return require_key(entry, key) ? find_pair(info, key) : NULL;
+}
+
+ROUTINE(MPI_Info_create, MPI_Info *info)
+{
+    return give_info(ENTER_ANY_TIME(), info, NULL);
+}
+
+ROUTINE(MPI_Info_dup, MPI_Info info, MPI_Info *newinfo)
+{
+    struct entry *entry = ENTER_ANY_TIME();
+    return give_info(entry, newinfo, info_of(entry, info));
+}
+
+ROUTINE(MPI_Info_free, MPI_Info *info)
+{
+    struct entry *entry = ENTER_ANY_TIME();
+    struct info *freed =
+        require_pointer(entry, info, "info object") ? object_of(entry, OBJECT_INFO, *info) : NULL;
+    if (freed) {
+        object_take_back(freed);
+        *info = MPI_INFO_NULL;
+    }
+    return entry->error;
+}
+
+ROUTINE(MPI_Info_set, MPI_Info info, const char *key, const char *value)
+{
+    struct entry *entry = ENTER_ANY_TIME();
+    struct info *changed = info_of(entry, info);
+    if (!value || strlen(value) > MPI_MAX_INFO_VAL)
+        reject(entry, MPI_ERR_INFO_VALUE, "a value is a string of at most %d characters",
+               MPI_MAX_INFO_VAL);
+    if (require_key(entry, key))
+        info_set(changed, key, value);
+    return entry->error;
+}
+
+ROUTINE(MPI_Info_delete, MPI_Info info, const char *key)
+{
+    struct entry *entry = ENTER_ANY_TIME();
+    struct info *changed = info_of(entry, info);
+    struct pair *pair = pair_of(entry, changed, key);
+    if (pair)
+        remove_pair(changed, pair);
+    else if (!entry->error)
+        reject(entry, MPI_ERR_INFO_NOKEY, "there is no key \"%s\"", key);
+    return entry->error;
+}
+
+ROUTINE(MPI_Info_get, MPI_Info info, const char *key, int valuelen, char *value, int *flag)
+{
+    struct entry *entry = ENTER_ANY_TIME();
+    const struct pair *pair = pair_of(entry, info_of(entry, info), key);
+    if (require_array(entry, value, valuelen, "characters") && pair)
+        give_text(entry, value, &(int){0}, (size_t)valuelen + 1, pair->value);
+    return give_int(entry, flag, pair != NULL);
+}
+
+ROUTINE(MPI_Info_get_valuelen, MPI_Info info, const char *key, int *valuelen, int *flag)
+{
+    struct entry *entry = ENTER_ANY_TIME();
+    const struct pair *pair = pair_of(entry, info_of(entry, info), key);
+    if (pair)
+        give_int(entry, valuelen, (int)strlen(pair->value));
+    return give_int(entry, flag, pair != NULL);
+}
+
+ROUTINE(MPI_Info_get_nkeys, MPI_Info info, int *nkeys)
+{
+    struct entry *entry = ENTER_ANY_TIME();
+    const struct info *found = info_of(entry, info);
+    const struct pair *pair;
+    int count = 0;
+    if (found)
+        DL_COUNT(found->pairs, pair, count);
+    return give_int(entry, nkeys, count);
+}
+
+ROUTINE(MPI_Info_get_nthkey, MPI_Info info, int n, char *key)
+{
+    struct entry *entry = ENTER_ANY_TIME();
+    const struct info *found = info_of(entry, info);
+    const struct pair *pair = found && n >= 0 ? found->pairs : NULL;
+    for (int skipped = 0; pair && skipped < n; skipped++)
+        pair = pair->next;
+    if (!pair)
+        return reject(entry, MPI_ERR_ARG, "there is no key number %d", n);
+    return give_text(entry, key, &(int){0}, MPI_MAX_INFO_KEY, pair->key);
+}

@@ -1,0 +1,76 @@
+/* Matching: a PE's posted receives, and the messages that have found none yet.
+ *
+ * Both wait in queues by pattern. A receive is in the queue of its own pattern. A message is in
+ * four: with and without its source, with and without its tag. So a receive looks at the head of
+ * one queue and a message at the heads of four, however many are pending. The caller locks. */
+#pragma once
+
+#include "core/op.h"
+
+/* Of a message, or with wildcards, the pattern of a receive. The source is a rank. */
+struct envelope {
+    uint64_t context;
+    int source, tag;
+};
+
+struct header {
+    struct envelope envelope;
+    struct call call;
+    size_t size;
+    int sender;      /* a PE */
+    uint32_t ticket; /* by which its sender can cancel it */
+};
+
+enum { PATTERNS = 4 };
+
+/* A place in a queue. */
+struct link {
+    struct link *prev, *next;
+    struct queue *queue;
+};
+
+struct message {
+    struct header header;
+    struct stamp stamp;
+    /* The send that waits for a receive. If NULL, the data follows this record instead. */
+    struct exchange *send;
+    bool was_probed; /* so a receive with the probe's wildcards has no other choice */
+    struct link links[PATTERNS];
+    struct message *prev, *next; /* among the buffered ones */
+};
+
+struct posted_receive {
+    struct link link; /* its queue is NULL unless it is posted */
+    uint64_t number;  /* in the order of posting */
+};
+
+/* Ready for use when zeroed. */
+struct matching {
+    struct queue *queues;
+    uint64_t receives_posted;
+    size_t receives_pending[PATTERNS];
+    struct message *buffered;
+    size_t buffered_bytes;
+};
+
+void matching_close(struct matching *matching);
+
+void matching_post(struct matching *matching, struct posted_receive *receive,
+                   struct envelope pattern);
+void matching_withdraw(struct matching *matching, struct posted_receive *receive);
+/* Withdraws the earliest receive that fits, or returns NULL. */
+struct posted_receive *matching_take_receive(struct matching *matching, struct envelope envelope);
+
+void matching_file(struct matching *matching, struct message *message);
+void matching_remove(struct matching *matching, struct message *message);
+
+/* The earliest message that fits, or NULL. */
+struct message *matching_first(const struct matching *matching, struct envelope pattern);
+/* The one after it that fits the same pattern. */
+struct message *matching_next(const struct message *message, struct envelope pattern);
+
+/* For reports: the first of each queue with no wildcard, and the first receive of each queue. */
+void matching_visit(const struct matching *matching,
+                    void (*visit)(const struct message *message,
+                                  const struct posted_receive *receive, void *context),
+                    void *context);

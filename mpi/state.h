@@ -1,0 +1,60 @@
+/* What MPI keeps for a PE (this_pe->mpi) and for the job. Both are made on first need, and last
+ * until the job is closed. */
+#pragma once
+
+#include "core/handles.h"
+#include "core/job.h"
+#include "core/op.h"
+
+enum object_kind {
+    OBJECT_COMM,
+    OBJECT_GROUP,
+    OBJECT_DATATYPE,
+    OBJECT_OP,
+    OBJECT_INFO,
+    OBJECT_ERRHANDLER,
+    OBJECT_REQUEST,
+    OBJECT_MESSAGE,
+    OBJECT_WINDOW,
+    OBJECT_KINDS
+};
+
+enum phase { PHASE_FRESH, PHASE_OPEN, PHASE_FINALIZED };
+
+struct mpi_pe {
+    _Atomic enum phase phase;
+    struct threading threading;
+    struct comm *world, *self;
+    _Atomic uint32_t tickets; /* one for each send that could be cancelled */
+    struct handle_table tables[OBJECT_KINDS];
+
+    /* Guards all that follows. Never held while the program's code runs. */
+    pthread_mutex_t lock;
+    struct info *environment;
+    struct annotations *annotations;
+    struct added_error *added_errors;
+    struct numbered_handle *handles_by_number, *numbers_by_handle;
+    struct request *open_requests; /* kept under --check only */
+    struct request *orphans;       /* under way, with no handle */
+    size_t orphan_count, orphans_before_sweep;
+    struct attached_buffer {
+        bool is_attached;
+        void *start;
+        size_t size, used;
+    } send_buffer;
+};
+
+struct mpi_job {
+    struct group *world;
+    _Atomic(struct mailbox *) *mailboxes; /* by PE */
+};
+
+extern struct mpi_job mpi_job;
+
+/* The calling PE's. */
+struct mpi_pe *mpi_state(struct call call);
+
+/* Each module's part in closing the job. */
+void annotations_close(struct mpi_pe *pe);
+void added_errors_close(struct mpi_pe *pe);
+void numbered_handles_close(struct mpi_pe *pe);
