@@ -25,13 +25,31 @@ static const struct location *outermost(const struct location *location)
     return location;
 }
 
-/* The trace's count if there is none. */
+/* The trace's count if there is none. One with a line is preferred: the C++ library is linked into
+ * the program, and has none. */
 static int first_users_frame(const struct backtrace *trace)
 {
-    int index = 0;
-    while (index < trace->count && !location_is_users(location_of_frame(trace, index)))
-        index++;
-    return index;
+    int first = trace->count;
+    for (int index = 0; index < trace->count; index++) {
+        const struct location *location = location_of_frame(trace, index);
+        if (!location_is_users(location))
+            continue;
+        if (location->file)
+            return index;
+        first = index < first ? index : first;
+    }
+    return first;
+}
+
+/* A library's function by the name that the user typed, not by its alias or by our stand-in's. */
+static const char *public_name(const struct location *location)
+{
+    static const char *const prefixes[] = {"own_", "__libc_", "_IO_"};
+    const char *name = location->function;
+    for (size_t index = 0; name && index < COUNT_OF(prefixes); index++)
+        if (strncmp(name, prefixes[index], strlen(prefixes[index])) == 0)
+            return name + strlen(prefixes[index]);
+    return name;
 }
 
 struct call backtrace_users_call(const struct backtrace *trace)
@@ -39,7 +57,7 @@ struct call backtrace_users_call(const struct backtrace *trace)
     int index = first_users_frame(trace);
     if (index == trace->count)
         return (struct call){0};
-    const char *callee = index ? outermost(location_of_frame(trace, index - 1))->function : NULL;
+    const char *callee = index ? public_name(outermost(location_of_frame(trace, index - 1))) : NULL;
     return (struct call){callee, trace->frames[index]};
 }
 
@@ -54,8 +72,8 @@ bool backtrace_passes_through(const struct backtrace *trace, const char *functio
 static void print_frame(FILE *out, int *number, const struct location *location)
 {
     fprintf(out, "\n  #%d ", (*number)++);
-    if (location->function && location->module && !location_is_users(location))
-        fprintf(out, "%s() in %s", location->function, location->module);
+    if (location->function && !location_is_users(location))
+        fprintf(out, "%s() in %s", public_name(location), location->module);
     else
         location_print(out, location);
 }

@@ -97,6 +97,16 @@ static bool is_stack_overflow(const struct crash *crash)
     return crash->has_address && address < end && address + STACK_REACH >= crash->stack_pointer;
 }
 
+static const char allocator_help[] = "free only what malloc returned, and only once (shmem_malloc "
+                                     "goes with shmem_free); -fsanitize=address finds overruns";
+
+static bool is_in_allocator(const struct backtrace *trace)
+{
+    const char *callee = backtrace_users_call(trace).routine;
+    return callee && !strstr(callee, "shmem") &&
+           (strstr(callee, "free") || strstr(callee, "alloc"));
+}
+
 static struct cause cause_of_abort(const struct backtrace *trace)
 {
     static const char damage[] = "look for a write past the end of an array, or a bad or second "
@@ -114,11 +124,9 @@ static struct cause cause_of_abort(const struct backtrace *trace)
     for (size_t index = 0; index < COUNT_OF(known); index++)
         if (backtrace_passes_through(trace, known[index].function))
             return known[index].cause;
-    const char *callee = backtrace_users_call(trace).routine;
-    if (callee && (strstr(callee, "free") || strstr(callee, "alloc")))
+    if (is_in_allocator(trace))
         return (struct cause){"the C library rejected a pointer, or found its heap damaged",
-                              "free only what malloc returned, and only once (shmem_malloc goes "
-                              "with shmem_free); -fsanitize=address finds overruns"};
+                              allocator_help};
     return (struct cause){"the program aborted", NULL};
 }
 
@@ -132,6 +140,8 @@ static struct cause cause_of(const struct crash *crash, const struct backtrace *
         return (struct cause){"stack overflow",
                               "make large local arrays static or allocate them, look for a "
                               "recursion without end, or raise the limit with `ulimit -s`"};
+    if (is_in_allocator(trace))
+        return (struct cause){"segmentation fault in the C library's heap", allocator_help};
     switch (crash->signal) {
     case SIGSEGV:
     case SIGBUS:
@@ -162,6 +172,9 @@ static void explain(const struct crash *crash, const struct backtrace *trace)
                        crash->thread->stack_size >> 10);
     else if (crash->has_address)
         finding_address(finding, crash->address);
+    else if (crash->is_fault && crash->signal == SIGSEGV)
+        finding_detail(finding,
+                       "a pointer or a return address is uninitialized, or was overwritten");
     struct text_stream stream;
     backtrace_print(text_begin(&stream), trace);
     char *frames = text_end(&stream);

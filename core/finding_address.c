@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <link.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -120,6 +121,14 @@ static int owner_of_stack(const void *address)
     return owner;
 }
 
+static bool points_into_symmetric_heap(const struct variable *local)
+{
+    const void *value = NULL;
+    if (local->size == sizeof value)
+        memcpy(&value, (const void *)local->offset, sizeof value);
+    return place_of(value).area == PLACE_HEAP;
+}
+
 static bool describe_stack(FILE *out, const void *address)
 {
     int owner = owner_of_stack(address);
@@ -136,6 +145,9 @@ static bool describe_stack(FILE *out, const void *address)
     if (symbols_local_of(address, &local, &byte, &function)) {
         fprintf(out, ": %s, a local variable of %s()", local.name, function);
         print_declaration(out, &local);
+        if (byte == 0 && points_into_symmetric_heap(&local))
+            fprintf(out, "\n%s points to symmetric memory: pass %s, not &%s", local.name,
+                    local.name, local.name);
     }
     return true;
 }

@@ -10,7 +10,7 @@
 #include <uthash.h>
 
 /* One line is shown with at most so many different notes. */
-enum { MOST_NOTES_AT_A_LINE = 8 };
+enum { MOST_NOTES_AT_A_LINE = 16 };
 
 struct palette {
     const char *error, *warning, *strong, *faint, *help, *plain;

@@ -55,7 +55,9 @@ static void handle(int number, siginfo_t *details, void *context)
 {
     if (getpid() != process_id)
         die_by_signal(number);
-    if (number == SIGINT || number == SIGTERM || details->si_code == SI_USER) {
+    /* What a PE raises on itself must stop it there, like a crash. */
+    bool is_raised = details->si_code == SI_TKILL && details->si_pid == process_id && this_thread;
+    if (!is_raised && (number == SIGINT || number == SIGTERM || details->si_code == SI_USER)) {
         note_interruption(number);
     } else if (pthread_equal(pthread_self(), supervisor)) {
         crash_give_up();

@@ -12,12 +12,13 @@
 #include "core/whereabouts.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <utlist.h>
 
 enum {
     WATCH_STEP_NANOSECONDS = 50000000,
-    /* After a longer step the process was stopped, by a debugger or by Ctrl-Z. */
-    LONGEST_COUNTED_STEP_NANOSECONDS = 2000000000,
+    /* A longer step is mostly time in which the process was stopped, by a debugger or by Ctrl-Z. */
+    LONGEST_COUNTED_STEP_NANOSECONDS = 1000000000,
     SETTLE_STEP_NANOSECONDS = 200000,
     SETTLE_PATIENCE_NANOSECONDS = 200000000,
     SETTLE_LIMIT_NANOSECONDS = 2000000000,
@@ -127,7 +128,7 @@ static double doze(uint32_t news_seen)
     uint64_t start = os_nanoseconds();
     os_sleep_on(&news, news_seen, WATCH_STEP_NANOSECONDS);
     uint64_t step = os_nanoseconds() - start;
-    return step < LONGEST_COUNTED_STEP_NANOSECONDS ? (double)step / 1e9 : 0;
+    return (double)MIN(step, LONGEST_COUNTED_STEP_NANOSECONDS) / 1e9;
 }
 
 /* Returns false if it ended the job itself. */

@@ -105,11 +105,18 @@ static bool is_in_library_header(const struct location *location)
             strstr(location->path, "include/shmem"));
 }
 
+/* C and C++ keep these names for their libraries. */
+static bool has_reserved_name(const struct location *location)
+{
+    return location->function &&
+           (begins_with(location->function, "__") || begins_with(location->function, "std::"));
+}
+
 bool location_is_users(const struct location *location)
 {
     if (location->is_in_runtime || is_in_library_header(location))
         return false;
-    return location->path || location->is_in_program;
+    return location->path || (location->is_in_program && !has_reserved_name(location));
 }
 
 const struct location *symbols_locate(const void *return_address)

@@ -61,7 +61,8 @@ struct module_place {
 /* False for an address that was not loaded from a file. */
 bool symbols_module_of(const void *address, struct module_place *place);
 
-/* The local variable that holds an address on the calling thread's stack. */
+/* The local variable that holds an address on the calling thread's stack. Its offset is its own
+ * address. */
 bool symbols_local_of(const void *address, struct variable *variable, size_t *byte,
                       const char **function);
 

@@ -51,6 +51,15 @@ TEST(an_abort_is_explained_by_its_cause)
                     marked("PE 2 at ", source, "free", " "));
 }
 
+TEST(an_uncaught_exception_is_blamed_on_the_users_line)
+{
+    const char names[] = "tests/core/programs/names.cpp";
+    struct result result = run("exec oshrun -np 2 %s throw", build("oshc++", names));
+    assert_status(result, 128 + SIGABRT);
+    assert_contains(result.err, "an exception was not caught");
+    assert_contains(result.err, marked(" at ", names, "throw", " in main()\n"));
+}
+
 TEST(pes_that_crash_at_one_line_are_one_entry)
 {
     struct result result = run("exec oshrun -np 64 %s store all", build("oshcc -O2", source));
@@ -80,6 +89,7 @@ int main(void)
         CASE(a_fault_in_the_library_is_blamed_on_the_call),
         CASE(a_stack_overflow_is_named_and_its_backtrace_is_short),
         CASE(an_abort_is_explained_by_its_cause),
+        CASE(an_uncaught_exception_is_blamed_on_the_users_line),
         CASE(pes_that_crash_at_one_line_are_one_entry),
         CASE(the_programs_own_handler_wins),
         CASE(the_sanitizers_handler_wins),

@@ -20,6 +20,7 @@ TEST(a_bad_address_is_said_to_be_what_it_is)
     const char *const expected[][2] = {
         {"stack", "is on the PE's stack"},
         {"other-stack", "is on PE 0's stack"},
+        {"pointer", "pass block, not &block"},
         {"malloc", "malloc"},
         {"thread-local", "thread-local"},
         {"constant", "is constants[1], in read-only data"},

@@ -82,7 +82,8 @@ def is_users(frame):
         return False
     if source is None:
         program = gdb.current_progspace().filename
-        return frame.name() is not None and (not library or is_same_file(library, program))
+        is_reserved = (frame.name() or "_").startswith(("_", "std::"))
+        return not is_reserved and (not library or is_same_file(library, program))
     return not source.fullname().startswith(SYSTEM_FOLDERS) and "include/shmem" not in source.filename
 
 

@@ -31,6 +31,7 @@ int main(int argc, char **argv)
     } choices[] = {
         {"stack", &local[2]},
         {"other-stack", (void *)shmem_ulong_g((unsigned long *)&on_stack, 0)},
+        {"pointer", (void *)&block},
         {"malloc", malloc(64)},
         {"thread-local", &own},
         {"constant", (void *)&constants[1]},

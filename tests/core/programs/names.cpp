@@ -1,5 +1,6 @@
-// A mistake inside C++ names.
+// A mistake inside C++ names or, with an argument, an exception.
 #include <shmem.h>
+#include <vector>
 
 namespace solver
 {
@@ -13,9 +14,11 @@ template <typename Value> struct Halo {
 template <typename Value> Value Halo<Value>::edge;
 } // namespace solver
 
-int main()
+int main(int argc, char **)
 {
     shmem_init();
+    if (argc > 1)
+        return std::vector<int>(2).at(5); /* throw */
     solver::Halo<int>().exchange(shmem_n_pes(), "");
     shmem_finalize();
 }
