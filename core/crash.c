@@ -5,7 +5,6 @@
 #include "core/finding_log.h"
 #include "core/finding_stream.h"
 #include "core/memory.h"
-#include "core/os.h"
 #include "core/signals.h"
 
 #include <stdlib.h>
@@ -13,7 +12,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-#define PATIENCE_NANOSECONDS UINT64_C(8000000000)
+enum { PATIENCE_SECONDS = 8 };
 
 /* How far below the stack pointer an access to the stack may be. */
 enum { STACK_REACH = 64 << 10 };
@@ -74,8 +73,8 @@ void crash_record(const siginfo_t *details, ucontext_t *context)
     if (crash.thread)
         crash.thread->state = THREAD_STOPPED;
 
-    for (uint64_t limit = os_nanoseconds() + PATIENCE_NANOSECONDS; os_nanoseconds() < limit;)
-        os_sleep_on(&(_Atomic uint32_t){0}, 0, PATIENCE_NANOSECONDS / 8);
+    for (int second = 0; second < PATIENCE_SECONDS; second++)
+        sleep(1);
     crash_give_up();
     for (;;)
         pause();

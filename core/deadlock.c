@@ -1,7 +1,6 @@
 #include "core/deadlock.h"
 
 #include "core/deadlock_os.h"
-#include "core/os.h"
 #include "core/wait.h"
 
 #include <dlfcn.h>
@@ -10,7 +9,7 @@
 #include <utarray.h>
 #include <utlist.h>
 
-enum { MOST_IGNORED_THREADS = 8, TRIES_TO_SEE_ASLEEP = 50, NANOSECONDS_BETWEEN_TRIES = 200000 };
+enum { MOST_IGNORED_THREADS = 8, TRIES_TO_SEE_ASLEEP = 50, MICROSECONDS_BETWEEN_TRIES = 200 };
 
 /* One look at all the threads. */
 struct survey {
@@ -63,7 +62,7 @@ static bool is_asleep_on(const struct bell *bell, pid_t id)
         struct kernel_thread seen = kernel_thread_state(id);
         if (seen.state == KERNEL_UNKNOWN || seen.word == (uintptr_t)&bell->rings)
             return true;
-        os_sleep_on(&(_Atomic uint32_t){0}, 0, NANOSECONDS_BETWEEN_TRIES);
+        usleep(MICROSECONDS_BETWEEN_TRIES);
     }
     return false;
 }

@@ -1,6 +1,6 @@
 /* Building a finding, and the four ways to raise it. */
+#include "core/debugger.h"
 #include "core/ending.h"
-#include "core/finding_debugger.h"
 #include "core/finding_log.h"
 #include "core/memory.h"
 #include "core/suppressions.h"
@@ -82,7 +82,7 @@ void finding_help(struct finding *finding, const char *text, ...)
 
 void finding_stop(struct finding *finding)
 {
-    finding_show_to_debugger(finding);
+    debugger_show_finding(finding);
     findings_post(finding);
     if (!this_thread) { /* no supervisor will print it */
         if (job.program && job.program->flush_output)
@@ -111,7 +111,7 @@ void finding_report(struct finding *finding)
         return;
     job_note_status(STATUS_FINDING);
     if (findings_print_once(finding))
-        finding_show_to_debugger(NULL);
+        debugger_show_finding(NULL);
 }
 
 void finding_warn(struct finding *finding)

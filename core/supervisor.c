@@ -3,8 +3,8 @@
 #include "core/crash.h"
 #include "core/deadlock.h"
 #include "core/deadlock_os.h"
+#include "core/debugger.h"
 #include "core/ending.h"
-#include "core/finding_debugger.h"
 #include "core/finding_log.h"
 #include "core/os.h"
 #include "core/signals.h"
@@ -13,13 +13,14 @@
 
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 #include <utlist.h>
 
 enum {
     WATCH_STEP_NANOSECONDS = 50000000,
     /* A longer step is mostly time in which the process was stopped, by a debugger or by Ctrl-Z. */
     LONGEST_COUNTED_STEP_NANOSECONDS = 1000000000,
-    SETTLE_STEP_NANOSECONDS = 200000,
+    SETTLE_STEP_MICROSECONDS = 200,
     SETTLE_PATIENCE_NANOSECONDS = 200000000,
     SETTLE_LIMIT_NANOSECONDS = 2000000000,
 };
@@ -57,7 +58,7 @@ static void settle(void)
 {
     /* Chaos bounds this itself, and not by the clock, so that the last lines replay too. */
     while (job.is_taking_turns && !signals_interruption())
-        os_sleep_on(&(_Atomic uint32_t){0}, 0, SETTLE_STEP_NANOSECONDS);
+        usleep(SETTLE_STEP_MICROSECONDS);
 
     size_t fewest = SIZE_MAX;
     uint64_t start = os_nanoseconds(), progress = start;
@@ -69,13 +70,13 @@ static void settle(void)
         }
         if (now - progress > SETTLE_PATIENCE_NANOSECONDS || now - start > SETTLE_LIMIT_NANOSECONDS)
             return;
-        os_sleep_on(&(_Atomic uint32_t){0}, 0, SETTLE_STEP_NANOSECONDS);
+        usleep(SETTLE_STEP_MICROSECONDS);
     }
 }
 
 static void end_with(struct finding *finding, struct outcome outcome)
 {
-    finding_show_to_debugger(finding);
+    debugger_show_finding(finding);
     findings_post(finding);
     job_request_end(outcome);
 }

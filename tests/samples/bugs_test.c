@@ -5,6 +5,7 @@
 #include "tests/support/marks.h"
 
 #include <glob.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -24,6 +24,13 @@ TEST(a_breakpoint_holds_for_all_pes)
     assert_contains(out, "exited normally");
 }
 
+TEST(every_pe_is_there_at_the_first_breakpoint)
+{
+    const char *out = session("", "break main;run;pe print mine + 1;p $_exitcode");
+    assert_contains(out, "PE 0: 1\nPE 1: 1\nPE 2: 1\nPE 3: 1\n");
+    assert_contains(out, "$1 = void");
+}
+
 TEST(a_condition_selects_a_pe_whose_globals_are_then_printed)
 {
     const char *out =
@@ -79,6 +86,7 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(a_breakpoint_holds_for_all_pes),
+        CASE(every_pe_is_there_at_the_first_breakpoint),
         CASE(a_condition_selects_a_pe_whose_globals_are_then_printed),
         CASE(static_variables_of_other_files_are_the_pes_own),
         CASE(a_finding_stops_at_the_faulty_call),

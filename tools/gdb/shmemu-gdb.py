@@ -13,6 +13,7 @@ import gdb
 
 RUNTIME = "libshmemu.so"
 SYSTEM_FOLDERS = ("/usr/include/", "/usr/lib/", "/lib/", "/lib64/", "/usr/lib64/")
+CRASHES = ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT")
 
 
 # PEs and their frames
@@ -112,7 +113,7 @@ def state_of_thread():
             if not names:
                 return f"running at {place_of(frame)}"
             verb = "waiting in" if "wait_until_over" in names or "block" in names else "in"
-            return f"{verb} {names[-1] or 'a library'} at {place_of(frame)}"
+            return f"{verb} {re.sub('^own_', '', names[-1] or 'a library')} at {place_of(frame)}"
         names.append(frame.name())
     if "pe_end" in names or "thread_stop" in names:
         return "exited"
@@ -211,6 +212,11 @@ class Print(gdb.Command):
 
     def invoke(self, argument, from_tty):
         options, expression = re.fullmatch(r"((?:-.*?--\s)?\s*(?:/\w+)?)(.*)", argument).groups()
+        if re.fullmatch(r"\$\w+", expression.strip()):
+            value = gdb.parse_and_eval(with_live_pe(expression))
+            if value.type.code == gdb.TYPE_CODE_VOID:  # the one thing that `call` leaves out
+                print(f"${gdb.add_history(value)} = void")
+                return
         try:
             gdb.execute(f"call {options}{for_current_pe(expression)}")
         except gdb.error as error:
@@ -370,6 +376,9 @@ def on_stop(event):
     update_pe_variable()
     if FindingBreakpoint.instance in getattr(event, "breakpoints", ()):
         FindingBreakpoint.explain()
+    elif getattr(event, "stop_signal", None) in CRASHES and current_pe() >= 0:
+        if users_frame() not in (None, gdb.newest_frame()):
+            show_users_frame()
 
 
 def install():

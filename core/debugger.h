@@ -1,11 +1,15 @@
-/* The runtime's half of "a finding stops in the debugger"; tools/gdb has the other. */
+/* The runtime's half of `oshrun --gdb`; the script in tools/gdb is the other. */
 #pragma once
 
 #include "core/finding.h"
 
+/* On each PE's main thread. Under the script, returns when all have come, so that the first
+ * breakpoint finds every PE there. */
+void debugger_await_all_pes(void);
+
 /* Stops the calling thread at an error, if the job runs under that script. The finding is NULL if
  * it has been printed already. */
-void finding_show_to_debugger(const struct finding *finding);
+void debugger_show_finding(const struct finding *finding);
 
 /* The script keeps a breakpoint on the function, and reads the text when it is hit. */
 EXPORT void shmemu_stop_for_debugger(void);
