@@ -2,6 +2,7 @@
 #include "shmemu.h"
 
 #include "check/chaos/chaos.h"
+#include "check/race/race.h"
 #include "check/rules.h"
 #include "core/finding_log.h"
 #include "core/observer.h"
@@ -23,6 +24,8 @@ static const struct observer *const *chosen_observers(void)
         chosen[count++] = &trace_observer;
     if (job.options.check)
         chosen[count++] = &rules_observer;
+    if (job.options.check)
+        chosen[count++] = &race_observer;
     if (job.options.chaos)
         chosen[count++] = &chaos_observer;
     chosen[count] = NULL;

@@ -42,8 +42,13 @@ static struct words whole_command(const struct compiler *compiler, char *const *
         words_add(strcmp(*arguments, "-lc") ? &command : &libc, *arguments);
     if (goal.product != NO_PRODUCT)
         add_compile_flags(&command);
-    if (goal.product == SHARED_LIBRARY || goal.product == PROGRAM)
+    if (goal.product != NO_PRODUCT && compiler->adds_hooks)
+        add_hook_compile_flags(&command, compiler, &goal);
+    if (goal.product == SHARED_LIBRARY || goal.product == PROGRAM) {
+        if (compiler->adds_hooks)
+            add_hook_link_flags(&command, compiler);
         add_library_flags(&command);
+    }
     if (goal.product == PROGRAM)
         add_program_flags(&command, compiler, &goal);
     words_add_all(&command, libc.items);
@@ -116,13 +121,15 @@ void wrap_compiler(const struct language *language, char **argv)
 {
     const char *question = NULL;
     struct words arguments = {0};
+    struct compiler compiler = choose_compiler(language);
     for (char **word = argv + 1; *word; word++) {
         if (question_in(*word))
             question = question_in(*word);
+        else if (!strcmp(*word, "--check"))
+            compiler.adds_hooks = true;
         else if (!names_another_library(*word))
             words_add(&arguments, *word);
     }
-    struct compiler compiler = choose_compiler(language);
     if (question)
         print_flags(answer(question, &compiler, arguments.items));
     struct goal goal = find_goal(arguments.items, false);

@@ -21,6 +21,7 @@ struct compiler {
     const struct language *language;
     struct words command; /* it may be several words, as "ccache gcc" is */
     enum compiler_family family;
+    bool adds_hooks; /* --check was given */
 };
 struct compiler choose_compiler(const struct language *language);
 
@@ -45,6 +46,11 @@ void add_compile_flags(struct words *words);
 void add_library_flags(struct words *words);
 void add_program_flags(struct words *words, const struct compiler *compiler,
                        const struct goal *goal);
+
+/* hook_flags.c: what --check adds. */
+void add_hook_compile_flags(struct words *words, const struct compiler *compiler,
+                            const struct goal *goal);
+void add_hook_link_flags(struct words *words, const struct compiler *compiler);
 
 /* commands.c */
 /* What a command prints first, or "" if it fails. Its errors are not shown. */

@@ -1,0 +1,155 @@
+#include "check/race/advice.h"
+
+#include "core/memory.h"
+#include "core/symbols.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Both texts are to be freed. */
+static char *line_of(struct call call)
+{
+    const struct location *location = symbols_locate(call.return_address);
+    return location->file ? format_text("line %d", location->line)
+                          : format_text("its call of %s", call.routine);
+}
+
+static char *gap_between(struct call first, struct call second)
+{
+    const struct location *one = symbols_locate(first.return_address);
+    const struct location *other = symbols_locate(second.return_address);
+    if (!one->file || !other->file)
+        return format_text("between %s and %s", first.routine, second.routine);
+    if (strcmp(one->path, other->path) != 0)
+        return format_text("between %s:%d and %s:%d", one->file, one->line, other->file,
+                           other->line);
+    if (one->line == other->line)
+        return format_text("after line %d, before it runs that line again", one->line);
+    return format_text("between lines %d and %d", one->line, other->line);
+}
+
+static const char *ordering_routine(const struct deed *deed, bool fence_is_enough)
+{
+    bool is_default = deed->context < (uint64_t)job.npes;
+    if (fence_is_enough)
+        return is_default ? "shmem_fence" : "shmem_ctx_fence";
+    return is_default ? "shmem_quiet" : "shmem_ctx_quiet";
+}
+
+/* The earlier was issued before the next call, but is not over by then. */
+static void advise_completion(struct finding *finding, const struct race *race, struct call next,
+                              bool fence_is_enough)
+{
+    const struct deed *deed = &race->earlier.deed;
+    if (race->is_fenced && !fence_is_enough)
+        finding_detail(finding, "a fence completes nothing: it only orders what follows it to the "
+                                "same PE on the same context, and not nonblocking gets");
+    else if (deed->context >= (uint64_t)job.npes)
+        finding_detail(finding,
+                       "%s is on a created context, which barriers, locks and shmem_quiet "
+                       "do not complete",
+                       deed->call.routine);
+    else
+        finding_detail(finding, "%s returns before its %s", deed->call.routine,
+                       deed->is_remote ? "access to the other PE is over" : "buffer is free");
+    const char *routine = ordering_routine(deed, fence_is_enough);
+    if (next.routine) {
+        char *gap = gap_between(deed->call, next);
+        finding_help(finding, "PE %d needs %s %s", race->earlier.pe, routine, gap);
+        free(gap);
+    } else {
+        char *line = line_of(deed->call);
+        finding_help(finding, "PE %d needs %s after %s, before it synchronizes", race->earlier.pe,
+                     routine, line);
+        free(line);
+    }
+}
+
+static bool shares_path(const struct deed *deed, int target, uint64_t context)
+{
+    return deed->is_fenceable && deed->target == target && deed->context == context;
+}
+
+static void advise_on_issued(struct finding *finding, const struct race *race)
+{
+    const struct deed *earlier = &race->earlier.deed, *later = &race->later.deed;
+    const struct release *release = &race->release;
+    if (race->is_one_strand || (race->earlier.pe == race->later.pe && !release->call.routine))
+        advise_completion(finding, race, later->call,
+                          later->follows_fence &&
+                              shares_path(earlier, later->target, later->context));
+    else
+        advise_completion(finding, race, release->call,
+                          release->call.routine &&
+                              shares_path(earlier, release->target, release->context));
+}
+
+static void advise_on_unready(struct finding *finding, const struct race *race)
+{
+    char *gap = gap_between(race->earlier.deed.call, race->later.deed.call);
+    finding_detail(finding, "another PE may write a collective's destination and pSync as soon as "
+                            "it has made the call itself");
+    finding_help(finding, "all its PEs need shmem_team_sync or shmem_barrier_all %s", gap);
+    free(gap);
+}
+
+/* Returns whether the two were meant to be atomic, and says why they are not. */
+static bool advise_on_atomicity(struct finding *finding, const struct deed *one,
+                                const struct deed *other)
+{
+    bool is_one_atomic = deed_is_atomic(one) || one->manner == MANNER_WATCH;
+    bool is_other_atomic = deed_is_atomic(other) || other->manner == MANNER_WATCH;
+    if (is_one_atomic != is_other_atomic && deed_is_atomic(is_one_atomic ? one : other))
+        finding_detail(finding, "an atomic operation excludes only other atomic operations, waits "
+                                "and tests");
+    else if (is_one_atomic != is_other_atomic)
+        finding_detail(finding,
+                       "a wait or a test may only meet an atomic, a signal or a put of one "
+                       "word");
+    if (!is_one_atomic || !is_other_atomic)
+        return false;
+    if (one->scalar != other->scalar)
+        finding_help(finding,
+                     "use one type for both, or order them: %s and %s are not atomic with "
+                     "respect to each other",
+                     scalar_name(one->scalar), scalar_name(other->scalar));
+    else if (deed_is_signal(one) && deed_is_signal(other))
+        finding_help(finding, "use one signal operator for both, or order them: SHMEM_SIGNAL_SET "
+                              "and SHMEM_SIGNAL_ADD are not atomic with respect to each other");
+    else
+        finding_help(finding, "use contexts of one atomicity domain, or order them: teams from "
+                              "SHMEM_TEAM_WORLD and from SHMEM_TEAM_SHARED are in different ones");
+    return true;
+}
+
+static void advise_on_unordered(struct finding *finding, const struct race *race)
+{
+    const struct deed *earlier = &race->earlier.deed, *later = &race->later.deed;
+    char *first = line_of(earlier->call), *second = line_of(later->call);
+    if (earlier->manner == MANNER_COLLECTIVE || later->manner == MANNER_COLLECTIVE)
+        finding_detail(finding, "a collective uses a PE's buffers from that PE's call until its "
+                                "return, which other PEs do not wait for");
+    if (race->earlier.pe == race->later.pe)
+        finding_help(finding,
+                     "nothing orders these two threads, sections or tasks: complete the "
+                     "first access, then synchronize them before the second (%s and %s)",
+                     first, second);
+    else
+        finding_help(finding,
+                     "nothing orders %s of PE %d and %s of PE %d: put shmem_barrier_all "
+                     "between them, or use a signal or a lock",
+                     first, race->earlier.pe, second, race->later.pe);
+    free(first);
+    free(second);
+}
+
+void advise(struct finding *finding, const struct race *race)
+{
+    if (race->is_unready)
+        advise_on_unready(finding, race);
+    else if (race->is_issue_known &&
+             !(deed_is_atomic(&race->earlier.deed) && deed_is_atomic(&race->later.deed)))
+        advise_on_issued(finding, race);
+    else if (!advise_on_atomicity(finding, &race->earlier.deed, &race->later.deed))
+        advise_on_unordered(finding, race);
+}

@@ -1,0 +1,24 @@
+/* Works out which step a race lacks. */
+#pragma once
+
+#include "check/race/access.h"
+#include "core/finding.h"
+
+struct side {
+    struct deed deed;
+    int pe;
+};
+
+/* A copy of what was known when it was found. Earlier and later are in real time. */
+struct race {
+    struct side earlier, later;
+    const char *address;
+    bool is_unready; /* see race_note */
+    bool is_one_strand;
+    bool is_issue_known;    /* the later is ordered after the earlier's call, though not its end */
+    bool is_fenced;         /* the earlier */
+    struct release release; /* through which that order left its strand; may be zeroed */
+    struct race *next;
+};
+
+void advise(struct finding *finding, const struct race *race);

@@ -1,0 +1,38 @@
+/* Vector clocks. Whatever can act has a slot and counts its own time there, from 1. A clock holds,
+ * for each slot, the latest time that its owner knows of. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Knows nothing when zeroed, and grows as needed. */
+struct clock {
+    uint64_t *times;
+    size_t size;
+};
+
+static inline uint64_t clock_time(const struct clock *clock, size_t slot)
+{
+    return slot < clock->size ? clock->times[slot] : 0;
+}
+
+/* Both return whether the clock learned anything. */
+bool clock_raise(struct clock *clock, size_t slot, uint64_t time);
+bool clock_join(struct clock *clock, const struct clock *other);
+
+/* Keeps only what the other knows too. */
+void clock_meet(struct clock *clock, const struct clock *other);
+
+void clock_clear(struct clock *clock);
+
+/* A clock that no longer changes, in one block. Its last release frees it. */
+struct snapshot {
+    struct clock clock;
+    size_t references;
+    uint64_t times[];
+};
+
+struct snapshot *snapshot_of(const struct clock *clock);
+struct snapshot *snapshot_retain(struct snapshot *snapshot);
+void snapshot_release(struct snapshot *snapshot);

@@ -1,0 +1,43 @@
+#include "check/race/exposure.h"
+
+#include "core/heap.h"
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+struct exposure exposure;
+
+static struct pointers {
+    bool holds_some, is_pointed_at;
+} * pointers;
+
+void exposure_open(void)
+{
+    exposure.heaps_start = (uintptr_t)job.pes[0].heap;
+    exposure.heaps_size = (uintptr_t)job.pes[job.npes - 1].heap - exposure.heaps_start +
+                          heap_span(job.heap_size, true);
+    exposure.reaches_other_globals = false;
+    pointers = allocate((size_t)job.npes, sizeof *pointers);
+}
+
+void exposure_close(void)
+{
+    free(pointers);
+}
+
+void exposure_note_pointer(int holder, const void *remote)
+{
+    struct place place = place_of(remote);
+    if (place.area == PLACE_NOWHERE || place.pe == holder)
+        return;
+    pointers[holder].holds_some = pointers[place.pe].is_pointed_at = true;
+    if (place.area == PLACE_IMAGE)
+        exposure.reaches_other_globals = true;
+}
+
+void exposure_explain_wakeup(struct strand *strand)
+{
+    for (int pe = 0; pointers[strand->pe].is_pointed_at && pe < job.npes; pe++)
+        if (pointers[pe].holds_some && pe != strand->pe)
+            strand_learn_all_of(strand, pe);
+}

@@ -1,0 +1,30 @@
+/* What a PE's loads and stores can reach: its own symmetric memory, and others' through
+ * shmem_ptr. */
+#pragma once
+
+#include "check/race/strand.h"
+#include "core/partition.h"
+
+struct exposure {
+    uintptr_t heaps_start, heaps_size;
+    _Atomic bool reaches_other_globals; /* those may be anywhere */
+};
+
+extern __attribute__((visibility("hidden"))) struct exposure exposure;
+
+static ALWAYS_INLINE bool may_be_symmetric(uintptr_t address)
+{
+    return address - exposure.heaps_start < exposure.heaps_size ||
+           address - (uintptr_t)this_pe->image - job.segments[0].offset < job.segments[0].size ||
+           atomic_load_explicit(&exposure.reaches_other_globals, memory_order_relaxed);
+}
+
+void exposure_open(void);
+void exposure_close(void);
+
+/* Both need the detector's lock. */
+void exposure_note_pointer(int holder, const void *remote);
+
+/* A wait has ended on a value that no operation wrote. It may have been stored through a pointer,
+ * so the strand is taken to have heard from every PE that has one. */
+void exposure_explain_wakeup(struct strand *strand);

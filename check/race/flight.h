@@ -1,0 +1,40 @@
+/* Operations in flight. One that outlives its call is issued at once, and may later be
+ *
+ *   - fenced, so that later operations on its context and target follow it;
+ *   - delivered, when one of those, or its own signal, is seen to have arrived;
+ *   - completed, by a quiet.
+ *
+ * Each step stamps the access with a time of one of the PEs' extra slots (strand.h), and the strand
+ * that took the step learns that time. So the step counts only for those who hear of it from that
+ * strand. All functions need the detector's lock. */
+#pragma once
+
+#include "check/race/access.h"
+
+void flights_open(void);
+void flights_close(void);
+
+void flight_issue(struct access_record *access);
+
+/* The access is delivered once this update of its signal is seen. */
+void flight_attach_signal(struct access_record *access, const struct atomic *signal);
+
+void flight_fence(struct strand *strand, uint64_t context);
+
+/* Calls on_fetched with the variable of each nonblocking fetch that it completes. */
+void flight_quiet(struct strand *strand, const struct op *quiet,
+                  void (*on_fetched)(const char *variable, size_t size));
+
+/* The access is known to have reached its target, and so has all that was fenced before it.
+ * Returns whether anything ever was. */
+bool flight_arrived(const struct access_record *access, const struct clock *known_at_issue);
+
+/* A signal was seen, with this value unless that is NULL. */
+void flight_signal_seen(const char *signal, const uint64_t *value);
+
+/* The strand has seen something arrive in this PE's memory. */
+void flight_learn_deliveries(struct strand *strand, int pe);
+
+/* Queues do not keep an access alive: the collector withdraws it, and then tidies up. */
+void flight_withdraw(struct access_record *access);
+void flights_tidy(void);

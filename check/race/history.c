@@ -1,0 +1,289 @@
+#include "check/race/history.h"
+
+#include "check/race/flight.h"
+#include "check/race/report.h"
+#include "check/race/shadow.h"
+#include "core/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+#include <utlist.h>
+
+enum { LEAST_BYTES_TO_COLLECT = 2 << 20 };
+/* Longer histories seldom recur, so looking for their equal costs more than it saves. */
+enum { MOST_ENTRIES_SHARED = 12 };
+
+/* It has no padding, so that equal histories have equal bytes. */
+struct entry {
+    struct access_record *access;
+    uint32_t bytes;
+    uint32_t is_seen;
+};
+
+struct history {
+    uint32_t number, count;
+    bool is_marked, carries_order, has_signal;
+    UT_hash_handle hh;
+    struct entry entries[]; /* by their accesses' serials */
+};
+
+static struct store {
+    struct history **by_number, *by_entries;
+    uint32_t capacity, next_number;
+    struct access_record *accesses;
+    uint64_t last_serial;
+    size_t new_bytes, allowance;
+    struct entry *draft;
+    uint32_t draft_count, draft_capacity;
+} store;
+
+static const struct history *history_of(uint32_t number)
+{
+    static const struct history empty;
+    return number ? store.by_number[number] : &empty;
+}
+
+struct access_record *access_new(struct strand *strand, const struct deed *deed)
+{
+    struct access_record *access = reallocate(NULL, 1, sizeof *access);
+    *access = (struct access_record){.deed = *deed,
+                                     .strand = strand,
+                                     .time = strand_time(strand),
+                                     .version = strand->version,
+                                     .serial = ++store.last_serial};
+    store.new_bytes += sizeof *access;
+    if (deed_releases(deed)) {
+        store.new_bytes += strand->snapshot ? 0 : strand->clock.size * sizeof(uint64_t);
+        access->carried = strand_snapshot(strand);
+    }
+    if (deed->outlives_call)
+        flight_issue(access);
+    LL_PREPEND(store.accesses, access);
+    return access;
+}
+
+static uint32_t unused_number(void)
+{
+    do
+        store.next_number++;
+    while (store.next_number < store.capacity && store.by_number[store.next_number]);
+    if (store.next_number >= store.capacity) {
+        uint32_t capacity = store.capacity + store.capacity / 2 + 1024;
+        store.by_number = reallocate(store.by_number, capacity, sizeof *store.by_number);
+        while (store.capacity < capacity)
+            store.by_number[store.capacity++] = NULL;
+    }
+    return store.next_number;
+}
+
+static void begin_draft(const struct history *from)
+{
+    store.draft_count = 0;
+    if (store.draft_capacity <= from->count) {
+        store.draft_capacity = 2 * from->count + 2;
+        store.draft = reallocate(store.draft, store.draft_capacity, sizeof *store.draft);
+    }
+}
+
+static uint32_t finish_draft(const struct history *from)
+{
+    unsigned size = store.draft_count * (unsigned)sizeof *store.draft;
+    if (store.draft_count == from->count && !memcmp(store.draft, from->entries, size))
+        return from->number;
+    struct history *history = NULL;
+    if (store.draft_count <= MOST_ENTRIES_SHARED)
+        HASH_FIND(hh, store.by_entries, store.draft, size, history);
+    if (history)
+        return history->number;
+
+    history = reallocate(NULL, 1, sizeof *history + size);
+    *history = (struct history){.number = unused_number(), .count = store.draft_count};
+    for (uint32_t index = 0; index < history->count; index++) {
+        const struct access_record *access = store.draft[index].access;
+        history->entries[index] = store.draft[index];
+        history->carries_order |= access->carried != NULL;
+        history->has_signal |= deed_is_signal(&access->deed);
+    }
+    if (history->count <= MOST_ENTRIES_SHARED)
+        HASH_ADD_KEYPTR(hh, store.by_entries, history->entries, size, history);
+    store.by_number[history->number] = history;
+    store.new_bytes += sizeof *history + size;
+    return history->number;
+}
+
+/* Returns whether the entry is ordered before the touch. */
+static bool judge(const struct entry *entry, const struct touch *touch)
+{
+    const struct access_record *earlier = entry->access, *later = touch->access;
+    bool is_ordered = access_precedes(earlier, entry->is_seen, later, touch->known);
+    bool is_unready = is_ordered && touch->known_to_writers &&
+                      earlier->deed.manner != MANNER_COLLECTIVE &&
+                      !access_precedes(earlier, entry->is_seen, later, touch->known_to_writers);
+    if ((!is_ordered || is_unready) && accesses_conflict(earlier, later, touch->is_symmetric)) {
+        uintptr_t first_byte = (uintptr_t)__builtin_ctz(entry->bytes & touch->bytes);
+        race_note(earlier, later, touch->known, (const char *)(touch->word + first_byte),
+                  is_unready);
+    }
+    return is_ordered;
+}
+
+/* A load or a store adds nothing to one that its strand made at the same time. */
+static bool is_echo(const struct entry *entry, const struct touch *touch)
+{
+    const struct access_record *earlier = entry->access, *later = touch->access;
+    return later->deed.manner == MANNER_PROGRAM && earlier->deed.manner == MANNER_PROGRAM &&
+           earlier->strand == later->strand && earlier->time == later->time &&
+           earlier->deed.writes >= later->deed.writes && !(touch->bytes & ~entry->bytes);
+}
+
+static void insert_in_draft(struct entry entry)
+{
+    uint32_t index = store.draft_count++;
+    for (; index && store.draft[index - 1].access->serial > entry.access->serial; index--)
+        store.draft[index] = store.draft[index - 1];
+    store.draft[index] = entry;
+}
+
+uint32_t history_after(uint32_t history, const struct touch *touch)
+{
+    const struct history *before = history_of(history);
+    struct entry own = {(struct access_record *)touch->access, touch->bytes, false};
+    bool adds_nothing = false;
+    begin_draft(before);
+    for (uint32_t index = 0; index < before->count; index++) {
+        struct entry entry = before->entries[index];
+        if (entry.bytes & touch->bytes) {
+            adds_nothing |= is_echo(&entry, touch);
+            if (access_supersedes(touch->access, entry.access, judge(&entry, touch)))
+                entry.bytes &= ~(uint32_t)touch->bytes;
+        }
+        if (entry.access == own.access && !entry.is_seen)
+            own.bytes |= entry.bytes;
+        else if (entry.bytes)
+            store.draft[store.draft_count++] = entry;
+    }
+    if (adds_nothing)
+        return history;
+    insert_in_draft(own);
+    return finish_draft(before);
+}
+
+static void acquire(struct strand *strand, const struct access_record *access)
+{
+    size_t slot = access->strand->slot;
+    if (access->strand != strand && clock_raise(&strand->acquired, slot, access->version)) {
+        strand_learn(strand, &access->carried->clock);
+        strand_learn_time(strand, slot, access->time);
+    }
+}
+
+uint32_t history_seen(uint32_t history, const struct sighting *sighting)
+{
+    const struct history *before = history_of(history);
+    int owner = -1;
+    begin_draft(before);
+    for (uint32_t index = 0; index < before->count; index++) {
+        struct entry entry = before->entries[index];
+        const struct access_record *access = entry.access;
+        if (entry.bytes & sighting->bytes && access->carried &&
+            (sighting->sees_flags || deed_is_atomic(&access->deed))) {
+            acquire(sighting->strand, access);
+            if (access->deed.outlives_call && access->deed.is_remote && !entry.is_seen)
+                flight_arrived(access, &access->carried->clock);
+            entry.is_seen = access->deed.outlives_call;
+            owner = access->deed.is_remote ? access->deed.target : owner;
+        }
+        store.draft[store.draft_count++] = entry;
+    }
+    if (before->has_signal)
+        flight_signal_seen(sighting->variable, sighting->value);
+    if (owner >= 0)
+        flight_learn_deliveries(sighting->strand, owner);
+    return finish_draft(before);
+}
+
+bool history_carries_order(uint32_t history)
+{
+    return history_of(history)->carries_order;
+}
+
+bool history_has_signal(uint32_t history)
+{
+    return history_of(history)->has_signal;
+}
+
+bool histories_need_collecting(void)
+{
+    return store.new_bytes > LEAST_BYTES_TO_COLLECT + store.allowance;
+}
+
+void access_keep(struct access_record *access)
+{
+    access->is_marked = true;
+}
+
+void history_keep(uint32_t history)
+{
+    struct history *kept = history ? store.by_number[history] : NULL;
+    if (kept && !kept->is_marked) {
+        kept->is_marked = true;
+        for (uint32_t index = 0; index < kept->count; index++)
+            access_keep(kept->entries[index].access);
+    }
+}
+
+/* Both return the bytes that remain. */
+static size_t sweep_histories(void)
+{
+    size_t bytes = 0;
+    for (uint32_t number = 1; number < store.capacity; number++) {
+        struct history *history = store.by_number[number];
+        if (history && history->is_marked) {
+            history->is_marked = false;
+            bytes += sizeof *history + history->count * sizeof *history->entries;
+        } else if (history) {
+            if (history->count <= MOST_ENTRIES_SHARED)
+                HASH_DEL(store.by_entries, history);
+            free(history);
+            store.by_number[number] = NULL;
+        }
+    }
+    store.next_number = 0;
+    return bytes;
+}
+
+static size_t sweep_accesses(void)
+{
+    size_t bytes = 0;
+    for (struct access_record **link = &store.accesses, *access; (access = *link);) {
+        if (access->is_marked) {
+            access->is_marked = false;
+            bytes += sizeof *access;
+            link = &access->next;
+        } else {
+            *link = access->next;
+            flight_withdraw(access);
+            snapshot_release(access->carried);
+            free(access);
+        }
+    }
+    flights_tidy();
+    return bytes;
+}
+
+/* The next collection waits for garbage in proportion to the work of this one. */
+void histories_sweep(size_t bytes_scanned)
+{
+    store.allowance = sweep_histories();
+    store.allowance += sweep_accesses() + bytes_scanned / 4;
+    store.new_bytes = 0;
+}
+
+void histories_close(void)
+{
+    histories_sweep(0);
+    free(store.by_number);
+    free(store.draft);
+    store = (struct store){0};
+}

@@ -1,0 +1,47 @@
+/* A history is what must be remembered of one word: the accesses that a later one could still race
+ * with, each with the bytes that it touched. It never changes, so all words with the same past
+ * share one, by its number; 0 is the empty one. Histories and accesses that nothing refers to are
+ * collected. All functions need the detector's lock. */
+#pragma once
+
+#include "check/race/access.h"
+
+/* An access, at one word. */
+struct touch {
+    const struct access_record *access;
+    uintptr_t word;
+    uint8_t bytes;             /* a bit for each */
+    const struct clock *known; /* its strand's clock */
+    /* For a collective's result, what all who may write it know. Otherwise NULL. */
+    const struct clock *known_to_writers;
+    bool is_symmetric;
+};
+
+void histories_close(void);
+
+/* A record of what the strand does now. */
+struct access_record *access_new(struct strand *strand, const struct deed *deed);
+
+/* Notes the races between the touch and the history, and returns the history that follows. */
+uint32_t history_after(uint32_t history, const struct touch *touch);
+
+struct sighting {
+    struct strand *strand;
+    const char *variable;
+    uint8_t bytes;
+    bool sees_flags;       /* as a wait does; a fetch sees only atomics */
+    const uint64_t *value; /* NULL if it is not known */
+};
+
+/* The strand has seen the variable's value, and acquires what the writes in its history carry.
+ * Returns the history that follows. */
+uint32_t history_seen(uint32_t history, const struct sighting *sighting);
+
+bool history_carries_order(uint32_t history);
+bool history_has_signal(uint32_t history);
+
+/* To collect, keep all that cells and threads refer to, and then sweep. */
+bool histories_need_collecting(void);
+void history_keep(uint32_t history);
+void access_keep(struct access_record *access);
+void histories_sweep(size_t bytes_scanned);

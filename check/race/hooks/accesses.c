@@ -1,0 +1,80 @@
+/* Loads and stores. */
+#include "check/race/hooks/hook.h"
+
+#define ACCESSES(prefix, size)                           \
+    HOOK(void, prefix##read##size, const void *address)  \
+    {                                                    \
+        load(address, size, CALLER);                     \
+    }                                                    \
+    HOOK(void, prefix##write##size, const void *address) \
+    {                                                    \
+        store(address, size, CALLER);                    \
+    }
+
+static ALWAYS_INLINE void load(const char *address, size_t size, const void *caller)
+{
+    if (size > 8)
+        shmemu_check_load(address + 8, 8, caller);
+    shmemu_check_load(address, size > 8 ? 8 : size, caller);
+}
+
+static ALWAYS_INLINE void store(const char *address, size_t size, const void *caller)
+{
+    if (size > 8)
+        shmemu_check_store(address + 8, 8, caller);
+    shmemu_check_store(address, size > 8 ? 8 : size, caller);
+}
+
+ACCESSES(__tsan_, 1)
+ACCESSES(__tsan_, 2)
+ACCESSES(__tsan_, 4)
+ACCESSES(__tsan_, 8)
+ACCESSES(__tsan_, 16)
+ACCESSES(__tsan_unaligned_, 2)
+ACCESSES(__tsan_unaligned_, 4)
+ACCESSES(__tsan_unaligned_, 8)
+ACCESSES(__tsan_unaligned_, 16)
+
+HOOK(void, __tsan_read_range, const void *address, size_t size)
+{
+    shmemu_check_range(address, size, false, NULL, CALLER);
+}
+
+HOOK(void, __tsan_write_range, const void *address, size_t size)
+{
+    shmemu_check_range(address, size, true, NULL, CALLER);
+}
+
+HOOK(void, __tsan_vptr_read, void *const *pointer)
+{
+    shmemu_check_load(pointer, sizeof *pointer, CALLER);
+}
+
+HOOK(void, __tsan_vptr_update, void *const *pointer, const void *table)
+{
+    if (*pointer != table)
+        shmemu_check_store(pointer, sizeof *pointer, CALLER);
+}
+
+/* A program describes synchronization of its own making with these two. */
+HOOK(void, __tsan_acquire, const void *key)
+{
+    shmemu_check_acquire(key);
+}
+
+HOOK(void, __tsan_release, const void *key)
+{
+    shmemu_check_release(key);
+}
+
+/* Compilers call these too, and there is nothing to learn from them. */
+#define IGNORED(name)      \
+    HOOK(void, name, void) \
+    {                      \
+    }
+
+IGNORED(__tsan_init)
+IGNORED(__tsan_func_entry)
+IGNORED(__tsan_func_exit)
+IGNORED(__tsan_ignore_thread_begin)
+IGNORED(__tsan_ignore_thread_end)

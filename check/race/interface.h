@@ -1,0 +1,48 @@
+/* What the hooks in a program built with `oshcc --check` ask of the library. They are linked into
+ * users' programs, so these names and their meanings are fixed. All do nothing unless the calling
+ * thread belongs to a job run with --check. */
+#pragma once
+
+#include "core/compiler.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Of 1, 2, 4 or 8 bytes. */
+EXPORT void shmemu_check_load(const void *address, size_t size, const void *return_address);
+EXPORT void shmemu_check_store(const void *address, size_t size, const void *return_address);
+
+/* Of any size. The routine is NULL for the program's own code. */
+EXPORT void shmemu_check_range(const void *address, size_t size, bool writes, const char *routine,
+                               const void *return_address);
+
+/* A C11 atomic is about to be performed, and then has been. The orders are the __ATOMIC_ ones. */
+EXPORT void shmemu_check_before_atomic(const void *address, size_t size, bool writes, int order,
+                                       const void *return_address);
+EXPORT void shmemu_check_after_atomic(const void *address, int order);
+EXPORT void shmemu_check_fence(int order);
+
+/* Memory is being freed; memory begins a new life, whatever happened to it before. */
+EXPORT void shmemu_check_free(const void *address, size_t size, const void *return_address);
+EXPORT void shmemu_check_recycle(const void *address, size_t size);
+
+/* Any address serves as a key, and NULL is one for each PE. Acquiring it orders the thread after
+ * all releases to it. */
+EXPORT void shmemu_check_release(const void *key);
+EXPORT void shmemu_check_acquire(const void *key);
+EXPORT void shmemu_check_forget(const void *key);
+
+/* The thread goes on as a new strand that is ordered only after the key, and later as the old one
+ * again. Its stack below live_stack is private to it, and so counts as new memory both times. */
+EXPORT void *shmemu_check_begin_strand(const void *key, const void *live_stack);
+EXPORT void shmemu_check_end_strand(void *old_strand, const void *live_stack);
+
+/* Says whether the hooks follow the threads that this one now creates, and returns what was said
+ * before. Any other new thread means that the PE synchronizes in ways that are not seen. */
+EXPORT bool shmemu_check_expect_threads(bool are_expected);
+
+/* The PE is about to synchronize in such a way. From now on its threads count as one. */
+EXPORT void shmemu_check_merge_threads(void);
+
+/* A pointer for the OpenMP hooks of all modules to share, or NULL if the thread is not checked. */
+EXPORT void **shmemu_check_thread_slot(void);

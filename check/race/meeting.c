@@ -1,0 +1,118 @@
+#include "check/race/meeting.h"
+
+#include "core/memory.h"
+
+#include <stdlib.h>
+#include <utlist.h>
+
+struct meeting {
+    uint64_t group;
+    int size, root, arrived, left;
+    enum flow flow;
+    /* What any member knew and what all did, kept up so that leaving need not visit each. */
+    struct clock joined, common;
+    struct meeting *prev, *next;
+    struct seat {
+        bool is_taken;
+        struct snapshot *clock; /* unless every member hears from every other */
+    } seats[];
+};
+
+/* Oldest first, until the last member has left. */
+static struct meeting *meetings;
+
+static struct meeting *next_meeting_for(const struct op *op)
+{
+    const struct group *group = op->collective.group;
+    struct meeting *meeting;
+    DL_FOREACH(meetings, meeting)
+        if (meeting->group == group->id && !meeting->seats[op->collective.rank].is_taken)
+            return meeting;
+    meeting = allocate(1, sizeof *meeting + (size_t)group->size * sizeof *meeting->seats);
+    meeting->group = group->id;
+    meeting->size = group->size;
+    meeting->root = op->collective.root;
+    meeting->flow = op->collective.flow;
+    DL_APPEND(meetings, meeting);
+    return meeting;
+}
+
+static bool is_heard_by(const struct meeting *meeting, int speaker, int listener)
+{
+    switch (meeting->flow) {
+    case FLOW_ROOT_TO_ALL:
+        return speaker == meeting->root;
+    case FLOW_ALL_TO_ROOT:
+        return listener == meeting->root;
+    case FLOW_LOWER_TO_HIGHER:
+        return speaker < listener;
+    default:
+        return false;
+    }
+}
+
+struct attendance meeting_arrive(struct strand *strand, const struct op *op)
+{
+    struct meeting *meeting = next_meeting_for(op);
+    int rank = op->collective.rank;
+    meeting->seats[rank].is_taken = true;
+    if (meeting->flow == FLOW_ALL_TO_ALL) {
+        clock_join(&meeting->joined, &strand->clock);
+        if (meeting->arrived)
+            clock_meet(&meeting->common, &strand->clock);
+        else
+            clock_join(&meeting->common, &strand->clock);
+    } else if (is_heard_by(meeting, rank, meeting->root) ||
+               is_heard_by(meeting, rank, meeting->size - 1)) {
+        meeting->seats[rank].clock = snapshot_of(&strand->clock);
+    }
+    meeting->arrived++;
+    strand_tick(strand, op->call);
+    return (struct attendance){meeting, rank};
+}
+
+static const struct clock *heard_from(struct attendance attendance, int speaker)
+{
+    const struct snapshot *snapshot = attendance.meeting->seats[speaker].clock;
+    bool is_heard = snapshot && is_heard_by(attendance.meeting, speaker, attendance.rank);
+    return is_heard ? &snapshot->clock : NULL;
+}
+
+void meeting_common_knowledge(struct attendance attendance, struct clock *common)
+{
+    if (attendance.meeting->flow == FLOW_ALL_TO_ALL)
+        clock_meet(common, &attendance.meeting->common);
+    else
+        for (int rank = 0; rank < attendance.meeting->size; rank++)
+            if (heard_from(attendance, rank))
+                clock_meet(common, heard_from(attendance, rank));
+}
+
+static void end_meeting(struct meeting *meeting)
+{
+    DL_DELETE(meetings, meeting);
+    for (int rank = 0; rank < meeting->size; rank++)
+        snapshot_release(meeting->seats[rank].clock);
+    clock_clear(&meeting->joined);
+    clock_clear(&meeting->common);
+    free(meeting);
+}
+
+void meeting_leave(struct attendance attendance, struct strand *strand)
+{
+    struct meeting *meeting = attendance.meeting;
+    if (meeting->flow == FLOW_ALL_TO_ALL)
+        strand_learn(strand, &meeting->joined);
+    else
+        for (int rank = 0; rank < meeting->size; rank++)
+            if (heard_from(attendance, rank))
+                strand_learn(strand, heard_from(attendance, rank));
+    if (++meeting->left == meeting->size)
+        end_meeting(meeting);
+}
+
+void meetings_close(void)
+{
+    while (meetings)
+        end_meeting(meetings);
+}

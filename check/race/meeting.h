@@ -1,0 +1,22 @@
+/* Collectives, as the detector sees them. Each member leaves its clock on arriving, and on leaving
+ * learns the clocks of those whose data reached it: no more, however the engine does the work. All
+ * functions need the detector's lock. */
+#pragma once
+
+#include "check/race/strand.h"
+#include "core/op.h"
+
+/* One member's part. It holds nothing that must be freed. */
+struct attendance {
+    struct meeting *meeting;
+    int rank;
+};
+
+struct attendance meeting_arrive(struct strand *strand, const struct op *op);
+
+/* Keeps of `common` only what all whose data reaches this member knew when they arrived. */
+void meeting_common_knowledge(struct attendance attendance, struct clock *common);
+
+void meeting_leave(struct attendance attendance, struct strand *strand);
+
+void meetings_close(void);

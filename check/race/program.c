@@ -1,0 +1,217 @@
+/* The library's side of the hooks. A load or a store comes here from the program's innermost
+ * loops, so those two are kept to a few instructions until they need the lock. */
+#include "check/race/interface.h"
+
+#include "check/race/operations.h"
+#include "check/race/watcher.h"
+
+static bool is_checked(void)
+{
+    return this_watcher && !this_watcher->holds_lock;
+}
+
+static ALWAYS_INLINE void check_word(uintptr_t address, size_t size, bool writes,
+                                     const void *return_address)
+{
+    struct watcher *watcher = this_watcher;
+    if (!watcher)
+        return;
+    shadow_cell *cell = shadow_find(address);
+    if (!cell && LIKELY(!watcher_wants(watcher, address)))
+        return;
+    unsigned bytes = ((1u << size) - 1) << address % WORD;
+    uint64_t key =
+        shortcut_key((uintptr_t)return_address, writes ? KEY_STORE : KEY_LOAD, (uint8_t)bytes);
+    if (UNLIKELY(!cell || bytes > ALL_BYTES ||
+                 !take_shortcut(watcher, strand_version_of(watcher), key, cell)))
+        watcher_touch_slowly(address, size, key, writes, return_address);
+}
+
+void shmemu_check_load(const void *address, size_t size, const void *return_address)
+{
+    check_word((uintptr_t)address, size, false, return_address);
+}
+
+void shmemu_check_store(const void *address, size_t size, const void *return_address)
+{
+    check_word((uintptr_t)address, size, true, return_address);
+}
+
+static void touch(const void *address, size_t size, bool writes, struct call call,
+                  enum manner manner)
+{
+    struct region region = region_of(address, 1, size);
+    if (size && watcher_may_want(region)) {
+        struct deed deed = {call, .target = -1, .manner = (uint8_t)manner, .writes = writes};
+        watcher_touch(watcher_access(&deed), region, NULL);
+    }
+}
+
+void shmemu_check_range(const void *address, size_t size, bool writes, const char *routine,
+                        const void *return_address)
+{
+    if (is_checked())
+        touch(address, size, writes, (struct call){routine, return_address}, MANNER_PROGRAM);
+}
+
+static const void *key_or_pes_own(const void *key)
+{
+    return key ? key : &this_pe->image;
+}
+
+void shmemu_check_release(const void *key)
+{
+    if (is_checked()) {
+        strand_release(detector_lock(), key_or_pes_own(key), (struct call){0});
+        detector_unlock();
+    }
+}
+
+void shmemu_check_acquire(const void *key)
+{
+    if (is_checked()) {
+        strand_acquire(detector_lock(), key_or_pes_own(key));
+        detector_unlock();
+    }
+}
+
+void shmemu_check_forget(const void *key)
+{
+    if (is_checked()) {
+        detector_lock();
+        forget_key(key);
+        detector_unlock();
+    }
+}
+
+static bool is_release(int order)
+{
+    return order >= __ATOMIC_RELEASE;
+}
+
+static bool is_acquire(int order)
+{
+    return order != __ATOMIC_RELAXED && order != __ATOMIC_RELEASE;
+}
+
+/* A fence pairs with atomics on any variable, so two keys of the PE stand for all of those. */
+static const void *fences_key(void)
+{
+    return &this_pe->number;
+}
+
+static const void *releases_key(void)
+{
+    return &this_pe->heap;
+}
+
+/* A lone strand has nobody to hear from in private memory, and a later one will know its past. */
+static bool may_synchronize(const void *address)
+{
+    return is_checked() && watcher_wants(this_watcher, (uintptr_t)address);
+}
+
+void shmemu_check_before_atomic(const void *address, size_t size, bool writes, int order,
+                                const void *return_address)
+{
+    if (!may_synchronize(address))
+        return;
+    touch(address, size, writes, (struct call){"a C atomic", return_address},
+          MANNER_PROGRAM_ATOMIC);
+    if (writes && is_release(order)) {
+        struct strand *strand = detector_lock();
+        strand_release(strand, address, (struct call){"a C atomic", return_address});
+        strand_release(strand, releases_key(), (struct call){0});
+        detector_unlock();
+    }
+}
+
+void shmemu_check_after_atomic(const void *address, int order)
+{
+    if (is_acquire(order) && may_synchronize(address)) {
+        struct strand *strand = detector_lock();
+        strand_acquire(strand, address);
+        strand_acquire(strand, fences_key());
+        detector_unlock();
+    }
+}
+
+void shmemu_check_fence(int order)
+{
+    if (!is_checked())
+        return;
+    struct strand *strand = detector_lock();
+    if (is_acquire(order)) {
+        strand_acquire(strand, releases_key());
+        strand_acquire(strand, fences_key());
+        exposure_explain_wakeup(strand);
+    }
+    if (is_release(order))
+        strand_release(strand, fences_key(), (struct call){0});
+    detector_unlock();
+}
+
+void shmemu_check_free(const void *address, size_t size, const void *return_address)
+{
+    if (is_checked())
+        follow_release_of(address, size, (struct call){"free", return_address});
+}
+
+void shmemu_check_recycle(const void *address, size_t size)
+{
+    if (is_checked() && watcher_may_want(region_of(address, 1, size))) {
+        detector_lock();
+        shadow_clear((uintptr_t)address, size);
+        detector_unlock();
+    }
+}
+
+static void recycle_stack(const void *live_stack)
+{
+    size_t size = (uintptr_t)live_stack - (uintptr_t)this_thread->stack;
+    if (size <= this_thread->stack_size)
+        shadow_clear((uintptr_t)this_thread->stack, size);
+}
+
+void *shmemu_check_begin_strand(const void *key, const void *live_stack)
+{
+    if (!is_checked())
+        return NULL;
+    struct strand *old_strand = detector_lock();
+    watcher_switch_to(strand_begin(old_strand->pe, key));
+    recycle_stack(live_stack);
+    detector_unlock();
+    return old_strand;
+}
+
+void shmemu_check_end_strand(void *old_strand, const void *live_stack)
+{
+    if (is_checked() && old_strand) {
+        strand_end(detector_lock());
+        watcher_switch_to(old_strand);
+        recycle_stack(live_stack);
+        detector_unlock();
+    }
+}
+
+bool shmemu_check_expect_threads(bool are_expected)
+{
+    if (!is_checked())
+        return false;
+    bool were_expected = this_watcher->expects_threads;
+    this_watcher->expects_threads = are_expected;
+    return were_expected;
+}
+
+void shmemu_check_merge_threads(void)
+{
+    if (is_checked()) {
+        watchers_merge(detector_lock()->pe);
+        detector_unlock();
+    }
+}
+
+void **shmemu_check_thread_slot(void)
+{
+    return is_checked() ? &this_watcher->openmp : NULL;
+}

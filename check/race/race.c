@@ -1,0 +1,182 @@
+#include "check/race/race.h"
+
+#include "check/race/flight.h"
+#include "check/race/meeting.h"
+#include "check/race/operations.h"
+#include "check/race/report.h"
+#include "check/race/watcher.h"
+
+static bool open_detector(void)
+{
+    if (!shadow_open())
+        return false;
+    strands_open();
+    flights_open();
+    exposure_open();
+    watchers_open();
+    return true;
+}
+
+static void close_detector(struct outcome outcome)
+{
+    (void)outcome;
+    if (job.program->owns_process)
+        return;
+    watchers_close();
+    histories_close();
+    meetings_close();
+    flights_close();
+    strands_close();
+    races_close();
+    exposure_close();
+    shadow_close();
+}
+
+static void release(const void *key, struct call call)
+{
+    strand_release(detector_lock(), key, call);
+    detector_unlock();
+}
+
+static void acquire(const void *key)
+{
+    strand_acquire(detector_lock(), key);
+    detector_unlock();
+}
+
+/* MPI's windows are not checked, but one may hold a flag, so each access passes order on. */
+static void follow_window_access(struct op *op, const struct observer *const *rest)
+{
+    if (op->peer >= 0)
+        release(&job.pes[op->peer], op->call);
+    observe_rest(op, rest);
+    if (op->peer >= 0)
+        acquire(&job.pes[op->peer]);
+}
+
+static void create_thread(struct strand *strand, const struct op *op)
+{
+    if (!this_watcher->expects_threads)
+        watchers_merge(strand->pe);
+    else
+        watchers_watch_private_memory(strand->pe);
+    strand_release(this_watcher->strand, op->thread, (struct call){0});
+}
+
+static void send_message(struct strand *strand, const struct op *op)
+{
+    op->message.stamp->order = snapshot_of(&strand->clock);
+    strand_tick(strand, op->call);
+}
+
+/* The operations that touch none of the program's memory, and wait for nobody. */
+static void follow_step(struct strand *strand, const struct op *op)
+{
+    switch (op->kind) {
+    case OP_FENCE:
+        flight_fence(strand, op->context->id);
+        break;
+    case OP_QUIET:
+        flight_quiet(strand, op, watcher_see_fetched);
+        break;
+    case OP_UNLOCK:
+        strand_release(strand, op->lock.word, op->call);
+        break;
+    case OP_POINTER:
+        exposure_note_pointer(strand->pe, op->pointer.remote);
+        break;
+    case OP_COLLECTIVE_DONE:
+        if (op->collective.stamp->order)
+            meeting_leave(*(const struct attendance *)op->collective.stamp->order, strand);
+        break;
+    case OP_SENT:
+        send_message(strand, op);
+        break;
+    case OP_RECEIVED:
+        if (op->message.stamp->order)
+            strand_learn(strand, &((const struct snapshot *)op->message.stamp->order)->clock);
+        break;
+    case OP_ALLOCATED:
+        shadow_clear((uintptr_t)this_pe->heap + op->block.offset, op->block.size + WORD - 1);
+        break;
+    default:
+        create_thread(strand, op);
+    }
+}
+
+static void take_step(const struct op *op)
+{
+    follow_step(detector_lock(), op);
+    detector_unlock();
+}
+
+static void follow_access(struct op *op, const struct observer *const *rest)
+{
+    if (!op->context)
+        follow_window_access(op, rest);
+    else if (op->kind == OP_ATOMIC)
+        follow_atomic(op, rest);
+    else
+        follow_transfer(op, rest);
+}
+
+static void follow(struct op *op, const struct observer *const *rest)
+{
+    switch (op->kind) {
+    case OP_PUT:
+    case OP_GET:
+    case OP_ATOMIC:
+        follow_access(op, rest);
+        return;
+    case OP_WATCH:
+        follow_watch(op, rest);
+        return;
+    case OP_COLLECTIVE:
+        follow_collective(op, rest);
+        return;
+    case OP_LOCK:
+        observe_rest(op, rest);
+        if (op->lock.is_taken)
+            acquire(op->lock.word);
+        return;
+    case OP_FENCE:
+    case OP_QUIET:
+        observe_rest(op, rest);
+        if (op->context)
+            take_step(op);
+        return;
+    case OP_UNLOCK:
+    case OP_POINTER:
+    case OP_COLLECTIVE_DONE:
+    case OP_SENT:
+    case OP_RECEIVED:
+    case OP_ALLOCATED:
+    case OP_THREAD_CREATE:
+        take_step(op);
+        break;
+    case OP_FREED:
+        follow_release_of(this_pe->heap + op->block.offset, op->block.size, op->call);
+        break;
+    case OP_THREAD_END:
+        /* For pthread_join. */
+        release((const void *)pthread_self(), (struct call){0});
+        watcher_stop();
+        break;
+    default:
+        break;
+    }
+    observe_rest(op, rest);
+}
+
+static void wrap(struct op *op, const struct observer *const *rest)
+{
+    if (op->kind == OP_THREAD_START)
+        watcher_start(op->thread);
+    /* A thread that stops while it reports a race is past checking. */
+    if (LIKELY(this_watcher && !this_watcher->holds_lock))
+        follow(op, rest);
+    else
+        observe_rest(op, rest);
+}
+
+const struct observer race_observer = {open_detector, wrap, close_detector};

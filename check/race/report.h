@@ -1,0 +1,19 @@
+/* From a race to a finding that names both accesses, the variable and the missing step. Races are
+ * noted under the detector's lock, and explained once it is released. */
+#pragma once
+
+#include "check/race/access.h"
+
+struct race;
+
+/* `known` is the later one's clock. is_unready says that only the members of the later one, a
+ * collective, are not all ordered after the earlier. */
+void race_note(const struct access_record *earlier, const struct access_record *later,
+               const struct clock *known, const char *address, bool is_unready);
+
+struct race *races_take_new(void);
+
+/* Takes the list over, and needs no lock. */
+void races_report(struct race *races);
+
+void races_close(void);

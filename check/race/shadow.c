@@ -1,0 +1,130 @@
+#include "check/race/shadow.h"
+
+#include "core/os.h"
+#include "core/partition.h"
+
+#include <stdio.h>
+#include <utlist.h>
+
+enum { CELLS_PER_PAGE = SHADOW_PAGE / WORD };
+/* A whole number of the system's pages, wherever it runs. */
+enum { MAPPING_UNIT = 64 << 10 };
+
+struct chunk *_Atomic *shadow_chunks;
+static struct chunk *chunks;
+
+static size_t mapped_size(size_t size)
+{
+    return (size + MAPPING_UNIT - 1) / MAPPING_UNIT * MAPPING_UNIT;
+}
+
+static void *map(size_t size)
+{
+    char *start = os_reserve(mapped_size(size), MAPPING_UNIT);
+    return start && os_make_usable(start, mapped_size(size)) ? start : NULL;
+}
+
+bool shadow_open(void)
+{
+    shadow_chunks = map(CHUNK_COUNT * sizeof *shadow_chunks);
+    if (!shadow_chunks)
+        fputs("shmemu: " SHADOW_NO_ROOM "\n", stderr);
+    return shadow_chunks;
+}
+
+void shadow_close(void)
+{
+    struct chunk *chunk, *next;
+    LL_FOREACH_SAFE(chunks, chunk, next)
+        os_release((char *)chunk, mapped_size(sizeof *chunk));
+    chunks = NULL;
+    os_release((char *)shadow_chunks, CHUNK_COUNT * sizeof *shadow_chunks);
+}
+
+static void set_page_state(struct chunk *chunk, uintptr_t address, enum page_state state)
+{
+    atomic_store_explicit(&chunk->pages[address % CHUNK_SIZE / SHADOW_PAGE], (uint8_t)state,
+                          memory_order_release);
+}
+
+static void empty_cells(shadow_cell *cells, size_t count)
+{
+    for (size_t index = 0; index < count; index++)
+        atomic_store_explicit(&cells[index], 0, memory_order_relaxed);
+}
+
+shadow_cell *shadow_open_page(uintptr_t address)
+{
+    struct chunk *chunk = shadow_chunk_of(address);
+    if (!chunk) {
+        chunk = map(sizeof *chunk);
+        if (!chunk)
+            return NULL;
+        LL_PREPEND(chunks, chunk);
+        atomic_store_explicit(&shadow_chunks[address / CHUNK_SIZE % CHUNK_COUNT], chunk,
+                              memory_order_release);
+    }
+    if (shadow_page_state(chunk, address) == PAGE_CLOSED) {
+        /* An access that raced with the page's closing may have left a number behind. */
+        empty_cells(&chunk->cells[address % CHUNK_SIZE / SHADOW_PAGE * CELLS_PER_PAGE],
+                    CELLS_PER_PAGE);
+        bool is_symmetric = place_of((const void *)address).area != PLACE_NOWHERE;
+        set_page_state(chunk, address, is_symmetric ? PAGE_SYMMETRIC : PAGE_PRIVATE);
+    }
+    return shadow_find(address);
+}
+
+static void clear_in_chunk(struct chunk *chunk, uintptr_t start, uintptr_t end)
+{
+    size_t closed_pages = 0;
+    for (uintptr_t from = start, to; from < end; from = to) {
+        to = shadow_next_boundary(from, SHADOW_PAGE, end);
+        if (shadow_page_state(chunk, from) == PAGE_CLOSED)
+            continue;
+        if (to - from == SHADOW_PAGE) {
+            set_page_state(chunk, from, PAGE_CLOSED);
+            closed_pages++;
+        } else {
+            empty_cells(shadow_find(from), (to - from) / WORD);
+        }
+    }
+    if (closed_pages * SHADOW_PAGE >= MAPPING_UNIT)
+        os_zero((char *)&chunk->cells[start % CHUNK_SIZE / WORD],
+                (end - start) / WORD * sizeof(shadow_cell));
+}
+
+void shadow_clear(uintptr_t start, size_t size)
+{
+    uintptr_t end = (start + size) / WORD * WORD;
+    for (uintptr_t from = (start + WORD - 1) / WORD * WORD, to; from < end; from = to) {
+        to = shadow_next_boundary(from, CHUNK_SIZE, end);
+        if (shadow_chunk_of(from))
+            clear_in_chunk(shadow_chunk_of(from), from, to);
+    }
+}
+
+static void scan_page(shadow_cell *cells, void (*visit)(uint32_t history))
+{
+    uint32_t last = 0;
+    for (size_t index = 0; index < CELLS_PER_PAGE; index++) {
+        uint32_t history = atomic_load_explicit(&cells[index], memory_order_relaxed);
+        if (history != last)
+            visit(last = history);
+    }
+}
+
+size_t shadow_scan(void (*visit)(uint32_t history))
+{
+    size_t bytes = 0;
+    struct chunk *chunk;
+    LL_FOREACH(chunks, chunk) {
+        bytes += sizeof chunk->pages;
+        for (uintptr_t offset = 0; offset < CHUNK_SIZE; offset += SHADOW_PAGE) {
+            if (shadow_page_state(chunk, offset) != PAGE_CLOSED) {
+                scan_page(&chunk->cells[offset / WORD], visit);
+                bytes += CELLS_PER_PAGE * sizeof(shadow_cell);
+            }
+        }
+    }
+    return bytes;
+}
