@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/observer.h"
+#include "core/os.h"
 #include "core/signals.h"
 #include "process/threads.h"
 
@@ -29,6 +30,11 @@ struct helper {
 
 static pthread_t *main_threads;
 static int main_thread_count;
+
+/* No PE runs until all exist: a job that cannot start has then done nothing, and the first PEs do
+ * not take the processor from the thread that is creating the rest. */
+enum { GATE_CLOSED, GATE_OPEN, GATE_REFUSED };
+static _Atomic uint32_t gate;
 
 static pthread_once_t is_prepared = PTHREAD_ONCE_INIT;
 static thread_creator *next_creator, *sanitizer_creator;
@@ -68,6 +74,8 @@ static void enter(struct thread *thread)
     job_adopt_thread(thread);
     pthread_setspecific(leaving, thread);
     signals_enter_thread();
+    while (thread->is_main && gate == GATE_CLOSED)
+        os_sleep_on(&gate, GATE_CLOSED, OS_FOREVER);
     observe_notice((struct op){.kind = OP_THREAD_START, .thread = thread});
     threads_begin();
 }
@@ -110,6 +118,8 @@ static void *run_main_thread(void *argument)
     snprintf(name, sizeof name, "PE %d", thread->pe->number);
     pthread_setname_np(pthread_self(), name);
     enter(thread);
+    if (gate == GATE_REFUSED)
+        thread_stop();
     pe_end(job.program->run(thread->pe));
 }
 
@@ -122,6 +132,7 @@ bool pe_threads_start(void)
         pthread_attr_setstacksize(&attributes, job.program->stack_size);
     main_threads = allocate((size_t)job.npes, sizeof *main_threads);
 
+    gate = GATE_CLOSED;
     int error = 0;
     for (main_thread_count = 0; main_thread_count < job.npes; main_thread_count++) {
         struct thread *thread = job_add_thread(&job.pes[main_thread_count], true);
@@ -137,6 +148,8 @@ bool pe_threads_start(void)
         }
     }
     pthread_attr_destroy(&attributes);
+    gate = error ? GATE_REFUSED : GATE_OPEN;
+    os_wake_all(&gate);
     return !error;
 }
 

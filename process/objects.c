@@ -59,7 +59,7 @@ static const char *file_name(const struct object *object)
     return basename(object->loaded.dlpi_name);
 }
 
-static bool is_named(const struct object *object, const char *name)
+bool object_is_named(const struct object *object, const char *name)
 {
     return strncmp(file_name(object), name, strlen(name)) == 0;
 }
@@ -67,7 +67,7 @@ static bool is_named(const struct object *object, const char *name)
 bool objects_include(const char *name)
 {
     for (int index = 0; index < object_count; index++)
-        if (is_named(&objects[index], name))
+        if (object_is_named(&objects[index], name))
             return true;
     return false;
 }
@@ -106,11 +106,11 @@ static enum role first_role(const struct object *object)
     if (object == object_at(&objects))
         return ROLE_RUNTIME;
     for (size_t index = 0; index < COUNT_OF(tools); index++)
-        if (is_named(object, tools[index]))
+        if (object_is_named(object, tools[index]))
             return ROLE_TOOL;
-    if (is_named(object, "ld-linux"))
+    if (object_is_named(object, "ld-linux"))
         return ROLE_LOADER;
-    return is_named(object, "libc.so.") ? ROLE_LIBC : ROLE_SHARED;
+    return object_is_named(object, "libc.so.") ? ROLE_LIBC : ROLE_SHARED;
 }
 
 static int add_object(struct dl_phdr_info *loaded, size_t size, void *context)

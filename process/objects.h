@@ -35,7 +35,8 @@ extern int object_count;
 
 void objects_find(void);
 const struct object *object_at(const void *address);
-/* Whether a loaded file's name begins so. */
+/* Whether its file's name, or any object's, begins so. */
+bool object_is_named(const struct object *object, const char *name);
 bool objects_include(const char *name);
 bool objects_include_tool(void);
 bool object_needs(const struct object *object, const struct object *library);

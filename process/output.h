@@ -19,7 +19,7 @@ void output_finish_pe(int pe);
 /* Ends an unfinished line where standard error goes, so that a message can follow. */
 void output_end_line(void);
 
-/* Once the job is over, on the supervisor: takes the descriptors from the PEs for good. Then each
+/* Once the job is over: takes the descriptors from the PEs for good. Then each
  * PE in order is given what it had still buffered, and finished. None of that allocates. */
 void output_seize(void);
 

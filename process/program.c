@@ -16,6 +16,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#define PARENT_VARIABLE "SHMEMU_PARENT_JOB"
+
+void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
+
 static main_function *original_main;
 static pid_t job_pid;
 static bool calls_shmemu_run;
@@ -55,6 +59,15 @@ void shmemu_process_hold(void *variables[VARIABLE_SLOTS])
     }
 }
 
+/* A sanitizer ends the process by itself, once it has printed its report. */
+static void save_output(void)
+{
+    if (is_in_child())
+        return;
+    job_declare_over();
+    streams_finish_job();
+}
+
 static bool prepare(void)
 {
     if (!resources_claim() || !copies_map())
@@ -66,6 +79,8 @@ static bool prepare(void)
     output_open();
     life_prepare();
     pthread_atfork(NULL, NULL, streams_enter_child);
+    if (__sanitizer_set_death_callback)
+        __sanitizer_set_death_callback(save_output);
     return true;
 }
 
@@ -89,6 +104,20 @@ static void run_exit_handlers(void)
     life_run_exit_handlers(job_outcome().status);
 }
 
+/* The variables that made this job are not meant for the programs that its PEs start. */
+static bool read_options(struct options *options)
+{
+    if (!options_from_environment(options))
+        return false;
+    const char *parent = getenv(PARENT_VARIABLE);
+    char *own = format_text("%d", (int)job_pid);
+    if (parent && strcmp(parent, own) != 0)
+        *options = (struct options){.npes = 1};
+    setenv(PARENT_VARIABLE, own, true);
+    free(own);
+    return true;
+}
+
 int shmemu_process_main(main_function *program_main, int argc, char **argv)
 {
     static struct program program = {.prepare = prepare,
@@ -99,7 +128,7 @@ int shmemu_process_main(main_function *program_main, int argc, char **argv)
     struct options options;
     if (calls_shmemu_run)
         return program_main(argc, argv, environ);
-    if (!options_from_environment(&options))
+    if (!read_options(&options))
         return STATUS_REFUSED;
     original_main = program_main;
     program.stack_size = resources_stack_size(options.npes);

@@ -7,10 +7,10 @@
 #include <string.h>
 
 static const struct replacement *const tables[] = {
-    argument_replacements,     error_replacements,       exit_replacements,
-    file_replacements,         handler_replacements,     hidden_state_replacements,
-    shared_state_replacements, standard_io_replacements, thread_replacements,
-    wide_io_replacements};
+    argument_replacements, error_replacements,        exit_replacements,
+    file_replacements,     handler_replacements,      hidden_state_replacements,
+    lookup_replacements,   shared_state_replacements, standard_io_replacements,
+    thread_replacements,   wide_io_replacements};
 
 static const struct {
     const char *name;
@@ -50,6 +50,12 @@ static const struct replacement *replacement_named(const char *name)
     return NULL;
 }
 
+void *replacement_for(const char *name)
+{
+    const struct replacement *entry = replacement_named(name);
+    return entry && entry->scope != FOR_SHARED ? (void *)entry->function : NULL;
+}
+
 void replacements_prepare(void *slots[VARIABLE_SLOTS])
 {
     /* Code compiled without -fPIC has libc's variable moved into the executable. */
@@ -78,7 +84,8 @@ void replacements_reset_variables(void)
 static bool is_defined_by_system(const char *name)
 {
     const struct object *definer = object_at(dlsym(RTLD_DEFAULT, name));
-    return definer && definer->role != ROLE_PRIVATE && definer->role != ROLE_SHARED;
+    return definer && definer->role != ROLE_PRIVATE &&
+           (definer->role != ROLE_SHARED || object_is_named(definer, "libgomp."));
 }
 
 static void *function_for(const struct object *object, const struct relocation *relocation)

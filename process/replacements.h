@@ -31,7 +31,7 @@ struct replacement {
 
 /* Each ends with an empty entry. */
 extern const struct replacement argument_replacements[], error_replacements[], exit_replacements[],
-    file_replacements[], handler_replacements[], hidden_state_replacements[],
+    file_replacements[], handler_replacements[], hidden_state_replacements[], lookup_replacements[],
     shared_state_replacements[], standard_io_replacements[], thread_replacements[],
     wide_io_replacements[];
 
@@ -62,6 +62,9 @@ void replacements_prepare(void *slots[VARIABLE_SLOTS]);
 
 /* The object is unprotected. */
 void replacements_bind(const struct object *object);
+
+/* What a private object gets for a function of libc, or NULL. */
+void *replacement_for(const char *name);
 
 /* Gives the calling PE's variables their first values, the streams aside. */
 void replacements_reset_variables(void);

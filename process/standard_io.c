@@ -1,6 +1,6 @@
 /* The calls that read or write a standard stream without naming its FILE. */
 #include "process/replacements.h"
-#include "process/streams.h"
+#include "process/state.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -125,6 +125,24 @@ static char *own_fgets(char *line, int size, FILE *file)
     return fgets(line, size, own_file(file));
 }
 
+/* A relay must stay unbuffered, even under stdbuf. */
+static int own_setvbuf(FILE *file, char *buffer, int mode, size_t size)
+{
+    FILE *own = own_file(file);
+    bool is_relay = !has_own_state() && (own == output() || own == standard_file(STDERR_FILENO));
+    return is_relay ? 0 : setvbuf(own, buffer, mode, size);
+}
+
+static void own_setbuf(FILE *file, char *buffer)
+{
+    own_setvbuf(file, buffer, buffer ? _IOFBF : _IONBF, BUFSIZ);
+}
+
+static void own_setlinebuf(FILE *file)
+{
+    own_setvbuf(file, NULL, _IOLBF, 0);
+}
+
 static ssize_t own_read(int descriptor, void *bytes, size_t size)
 {
     struct stream *stream = descriptor == STDIN_FILENO ? stream_numbered(descriptor) : NULL;
@@ -207,6 +225,9 @@ const struct replacement standard_io_replacements[] = {
     REPLACE_IN(FOR_SHARED, ungetc, own_ungetc),
     REPLACE_IN(FOR_SHARED, fread, own_fread),
     REPLACE_IN(FOR_SHARED, fgets, own_fgets),
+    REPLACE_IN(FOR_SHARED, setvbuf, own_setvbuf),
+    REPLACE_IN(FOR_SHARED, setbuf, own_setbuf),
+    REPLACE_IN(FOR_SHARED, setlinebuf, own_setlinebuf),
     REPLACE(read, own_read),
     REPLACE(__read_chk, own_read_chk),
     REPLACE(write, own_write),

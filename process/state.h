@@ -32,6 +32,7 @@ struct process_pe {
     _Atomic int thread_count;
     _Atomic bool has_started_threads;
     _Atomic uint64_t ended_threads_nanoseconds;
+    pthread_mutex_t critical_section;
 
     struct stream streams[STANDARD_STREAMS];
     _Atomic bool has_streams, has_opened_files;

@@ -206,16 +206,21 @@ static bool message_follows(void)
            outcome.status == STATUS_TIMEOUT || job.options.stats;
 }
 
+void streams_finish_job(void)
+{
+    static atomic_flag is_finished = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&is_finished))
+        return;
+    output_seize();
+    uint64_t limit = os_nanoseconds() + PATIENCE_NANOSECONDS;
+    for (int pe = 0; pe < job.npes; pe++)
+        finish(pe, limit);
+}
+
 void streams_flush_job(void)
 {
-    static bool is_flushed;
-    if (job.is_over && !this_thread && !is_flushed) {
-        is_flushed = true;
-        output_seize();
-        uint64_t limit = os_nanoseconds() + PATIENCE_NANOSECONDS;
-        for (int pe = 0; pe < job.npes; pe++)
-            finish(pe, limit);
-    }
+    if (job.is_over && !this_thread)
+        streams_finish_job();
     if (message_follows())
         output_end_line();
 }

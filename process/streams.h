@@ -29,6 +29,9 @@ FILE **streams_shared_variable(enum role role, int number);
 void streams_open(void);
 void streams_close(void);
 
+/* Once the job is over: writes out all that the PEs have printed, and lets them print no more. */
+void streams_finish_job(void);
+
 /* The program's flush_output. */
 void streams_flush_job(void);
 

@@ -64,6 +64,17 @@ void threads_end(void)
         life_exit(0);
 }
 
+/* A wait that is published, and not being withdrawn. */
+static bool is_asleep_in_library(void)
+{
+    struct thread *thread = this_thread;
+    if (pthread_mutex_trylock(&thread->sleep_lock) != 0)
+        return false;
+    bool is_asleep = thread->sleeping_in;
+    pthread_mutex_unlock(&thread->sleep_lock);
+    return is_asleep;
+}
+
 static bool is_blocked(struct interruption at)
 {
     size_t size = sizeof CPU_SYSTEM_CALL - 1;
@@ -73,7 +84,7 @@ static bool is_blocked(struct interruption at)
                           (at.second_argument & FUTEX_CMD_MASK) == FUTEX_WAIT;
     if (memcmp(at.next_instruction, CPU_SYSTEM_CALL, size) != 0)
         return false;
-    return at.call == SYS_futex ? !waits_for_lock
+    return at.call == SYS_futex ? !waits_for_lock || is_asleep_in_library()
                                 : at.call == SYS_read || at.call == SYS_wait4 ||
                                       at.call == SYS_accept || at.call == SYS_recvfrom;
 }
@@ -189,8 +200,21 @@ static int own_clock_gettime(clockid_t clock, struct timespec *time)
     return 0;
 }
 
+/* gcc's OpenMP library has one lock for the unnamed critical sections of the whole process. */
+static void enter_critical(void)
+{
+    pthread_mutex_lock(&own_state()->critical_section);
+}
+
+static void leave_critical(void)
+{
+    pthread_mutex_unlock(&own_state()->critical_section);
+}
+
 const struct replacement thread_replacements[] = {
     REPLACE(pthread_create, pe_thread_create),
+    REPLACE_IN(FOR_PRIVATE, GOMP_critical_start, enter_critical),
+    REPLACE_IN(FOR_PRIVATE, GOMP_critical_end, leave_critical),
     REPLACE(getpid, own_getpid),
     REPLACE(kill, own_kill),
     REPLACE(wait, own_wait),

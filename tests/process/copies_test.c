@@ -51,6 +51,7 @@ static void check_sanitizers(const char *compiler)
     struct result result = run("oshrun -np 3 %s overflow 4", program);
     assert_contains(result.err, "global-buffer-overflow");
     assert_contains(result.err, "'numbers'");
+    assert_string_equal(result.out, "unfinished\nunfinished\nunfinished");
 }
 
 TEST(sanitizers_see_every_copy)
@@ -70,7 +71,7 @@ TEST(coverage_counts_every_pe)
 {
     assert_contains(run_cleanly("cd $SCRATCH && oshcc --coverage $OLDPWD/" PROGRAMS
                                 "job.c -o job && "
-                                "oshrun -np 32 ./job overflow 0 && gcov -t job*.gcda | "
+                                "oshrun -np 32 ./job overflow 0 > out && gcov -t job*.gcda | "
                                 "grep 'void overflow'"),
                     " 32:");
 }

@@ -7,7 +7,7 @@
 
 static const char *job(void)
 {
-    return build("oshcc -DUNTOUCHED_SIZE=1000000000", "tests/process/programs/job.c");
+    return build("oshcc -fopenmp -DUNTOUCHED_SIZE=1000000000", "tests/process/programs/job.c");
 }
 
 TEST(lines_never_mix)
@@ -121,11 +121,30 @@ TEST(a_job_that_cannot_fit_names_the_limit)
     struct result result = run("ulimit -v 4000000; oshrun -np 8 %s idle", job());
     assert_status(result, 2);
     assert_contains(result.err, "ulimit -v");
+    result = run("ulimit -v 4000000; oshrun -np 1000 %s backwards",
+                 build("oshcc", "tests/process/programs/job.c"));
+    assert_status(result, 2);
+    assert_contains(result.err, "cannot start threads");
 }
 
 TEST(a_copy_can_be_unwound)
 {
     run_cleanly("oshrun -np 3 %s unwinding", job());
+}
+
+TEST(dlsym_answers_for_the_calling_pe)
+{
+    run_cleanly("oshrun -np 3 %s lookup", job());
+}
+
+TEST(a_critical_section_excludes_only_the_threads_of_its_pe)
+{
+    run_cleanly("oshrun -np 3 %s critical", job());
+}
+
+TEST(a_program_that_a_pe_starts_is_one_pe)
+{
+    assert_string_equal(run_cleanly("oshrun -np 3 %s command '%s backwards'", job(), job()), "0\n");
 }
 
 int main(void)
@@ -144,6 +163,9 @@ int main(void)
         CASE(thousands_of_idle_pes_need_no_descriptors_and_little_memory),
         CASE(a_job_that_cannot_fit_names_the_limit),
         CASE(a_copy_can_be_unwound),
+        CASE(dlsym_answers_for_the_calling_pe),
+        CASE(a_critical_section_excludes_only_the_threads_of_its_pe),
+        CASE(a_program_that_a_pe_starts_is_one_pe),
     };
     return RUN_CASES(cases);
 }

@@ -3,6 +3,7 @@
 #include "scenario.h"
 
 #include <assert.h>
+#include <dlfcn.h>
 #include <execinfo.h>
 #include <pthread.h>
 #include <signal.h>
@@ -94,9 +95,11 @@ static void *count_for_ever(void *naps)
     }
 }
 
-static void say_stopped(void)
+static int is_exiting;
+
+static void say_exiting(void)
 {
-    shmem_int_atomic_set(&me, -1, 0);
+    shmem_int_atomic_set(&is_exiting, 1, 0);
 }
 
 /* PE 1 exits with its threads at work. Its memory stays readable, and must come to rest. */
@@ -107,10 +110,10 @@ static void orphans(void)
             pthread_create(&(pthread_t){0}, NULL, count_for_ever, (void *)naps);
         while (!__atomic_load_n(&counter, __ATOMIC_SEQ_CST))
             usleep(100);
-        atexit(say_stopped);
+        atexit(say_exiting);
         exit(0);
     }
-    shmem_int_wait_until(&me, SHMEM_CMP_EQ, -1);
+    shmem_int_wait_until(&is_exiting, SHMEM_CMP_EQ, 1);
     for (long last = -1; last != shmem_long_atomic_fetch(&counter, 1); usleep(50000))
         last = shmem_long_atomic_fetch(&counter, 1);
     exit(0);
@@ -193,9 +196,31 @@ static void unwinding(void)
     assert(backtrace(frames, 16) > 3);
 }
 
+static void critical(void)
+{
+#pragma omp critical
+    shmem_barrier_all();
+}
+
+static void lookup(void)
+{
+    int (*found)(void) = (int (*)(void))dlsym(RTLD_NEXT, "shmem_my_pe");
+    assert(found() == me);
+    found = (int (*)(void))dlsym(RTLD_DEFAULT, "getpid");
+    assert(found() == getpid());
+    assert(!dlsym(RTLD_NEXT, "nothing") && dlerror());
+}
+
+static void command(void)
+{
+    assert(me || system(argument) == 0);
+}
+
 static void overflow(void)
 {
     static int numbers[4];
+    printf("unfinished");
+    shmem_barrier_all();
     if (me == 2)
         numbers[atoi(argument)] = 1; /* the overflow */
     counter = numbers[0];
@@ -213,23 +238,16 @@ static void keeps_memory(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(pieces),
-                                                SCENARIO(long_lines),
-                                                SCENARIO(backwards),
-                                                SCENARIO(unfinished),
-                                                SCENARIO(input),
-                                                SCENARIO(ends_during_read),
-                                                SCENARIO(orphans),
-                                                SCENARIO(identity),
-                                                SCENARIO(deep_stack),
-                                                SCENARIO(all_change),
-                                                SCENARIO(one_changes),
-                                                SCENARIO(each_changes),
-                                                SCENARIO(idle),
-                                                SCENARIO(unwinding),
-                                                SCENARIO(overflow),
-                                                SCENARIO(keeps_memory),
-                                                {0}};
+    static const struct scenario scenarios[] = {SCENARIO(pieces),      SCENARIO(long_lines),
+                                                SCENARIO(backwards),   SCENARIO(unfinished),
+                                                SCENARIO(input),       SCENARIO(ends_during_read),
+                                                SCENARIO(orphans),     SCENARIO(identity),
+                                                SCENARIO(deep_stack),  SCENARIO(all_change),
+                                                SCENARIO(one_changes), SCENARIO(each_changes),
+                                                SCENARIO(idle),        SCENARIO(unwinding),
+                                                SCENARIO(overflow),    SCENARIO(keeps_memory),
+                                                SCENARIO(critical),    SCENARIO(lookup),
+                                                SCENARIO(command),     {0}};
     argument = argc > 2 ? argv[2] : "";
     return run_scenario(scenarios, argv[1]);
 }
