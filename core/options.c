@@ -2,6 +2,7 @@
  * variables, so a job started with no launcher has the same options. */
 #include "core/options.h"
 
+#include "core/compiler.h"
 #include "core/memory.h"
 #include "core/option_table.h"
 #include "core/shell_words.h"
@@ -103,8 +104,28 @@ static bool add_suppression_file(struct options *options)
     return !bad_line;
 }
 
+/* Another library's launcher would start that many jobs of one PE, and each would succeed. */
+static bool refuse_other_launcher(void)
+{
+    static const char *const job_sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
+    for (size_t i = 0; i < COUNT_OF(job_sizes); i++) {
+        const char *size = getenv(job_sizes[i]);
+        if (size && strtol(size, NULL, 10) > 1) {
+            fprintf(stderr,
+                    "shmemu: another library's launcher started this program (%s is %s)\n"
+                    "  help: start it with shmemu's own oshrun or mpiexec, and -np; for separate "
+                    "jobs, set SHMEMU_NPES\n",
+                    job_sizes[i], size);
+            return true;
+        }
+    }
+    return false;
+}
+
 bool options_from_environment(struct options *options)
 {
+    if (!variable_in_use(&option_table[OPTION_NPES]) && refuse_other_launcher())
+        return false;
     *options = (struct options){
         .npes = 1,
         .has_symmetric_size = variable_in_use(&option_table[OPTION_HEAP_SIZE]) != NULL,

@@ -177,6 +177,27 @@ TEST(a_program_of_another_library_is_refused)
     assert_refused("-np 2 env ./dynamic", "./dynamic was built");
 }
 
+TEST(a_program_refuses_the_launcher_of_another_library)
+{
+    const char *ring = build("oshcc", "tests/tools/programs/ring.c");
+    struct result result = run("PMI_SIZE=4 '%s'", ring);
+    assert_status(result, 2);
+    assert_contains(result.err, "another library's launcher");
+    assert_string_equal(run_cleanly("OMPI_COMM_WORLD_SIZE=1 '%s'", ring), "ring of 1\n");
+    assert_string_equal(run_cleanly("PMI_SIZE=4 oshrun -np 2 env '%s'", ring), "ring of 2\n");
+}
+
+TEST(a_bad_variable_is_refused_with_no_launcher)
+{
+    const char *ring = build("oshcc", "tests/tools/programs/ring.c");
+    const char *const bad[] = {"SHMEMU_NPES", "SHMEM_SYMMETRIC_SIZE", "SHMEMU_CHECK"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++) {
+        struct result result = run("%s=-1 '%s'", bad[i], ring);
+        assert_status(result, 2);
+        assert_contains(result.err, bad[i]);
+    }
+}
+
 TEST(a_damaged_executable_never_crashes_the_launcher)
 {
     build_foreign_programs();
@@ -219,6 +240,8 @@ int main(void)
         CASE(a_program_that_cannot_run_is_told_why),
         CASE(a_bare_name_is_also_sought_in_the_working_directory),
         CASE(a_program_of_another_library_is_refused),
+        CASE(a_program_refuses_the_launcher_of_another_library),
+        CASE(a_bad_variable_is_refused_with_no_launcher),
         CASE(a_damaged_executable_never_crashes_the_launcher),
     };
     return RUN_CASES(cases);

@@ -65,6 +65,11 @@ TEST(a_dry_run_leaves_an_older_output_alone)
                   0);
 }
 
+TEST(clangs_sanitizers_work_on_many_pes)
+{
+    assert_builds_ring("SHMEMU_CC=clang oshcc -fsanitize=address,undefined ring.c -o ring");
+}
+
 TEST(debug_information_is_a_default)
 {
     assert_contains(run_cleanly(IN_SCRATCH "oshcc -S ring.c -o -"), ".debug_line");
@@ -98,6 +103,7 @@ TEST(what_cannot_work_is_refused_with_the_reason)
     assert_refused("oshcc ring.c -no-pie", "position-independent");
     assert_refused("oshcc ring.c -Wl,-O1,--no-pie", "position-independent");
     assert_refused("echo -static >flags; oshcc ring.c @flags", "-static cannot work");
+    assert_refused("oshcc -fsanitize=thread ring.c", "oshcc --check");
     assert_refused("oshcc -m32 ring.c", "64 bits");
     assert_refused("SHMEMU_CC=absent-cc oshcc ring.c", "\"absent-cc\"");
     assert_refused("SHMEMU_CXX=mpicxx oshc++ ring.c", "SHMEMU_CXX names mpicxx");
@@ -134,6 +140,7 @@ int main(void)
         CASE(partial_and_shared_links_work),
         CASE(commands_that_link_nothing_stay_so),
         CASE(a_dry_run_leaves_an_older_output_alone),
+        CASE(clangs_sanitizers_work_on_many_pes),
         CASE(debug_information_is_a_default),
         CASE(each_call_keeps_its_line_when_optimized),
         CASE(what_cannot_work_is_refused_with_the_reason),

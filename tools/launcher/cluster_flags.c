@@ -111,7 +111,8 @@ const struct cluster_flags cluster_flags[] = {
     {"oversubscribe nooversubscribe allow-run-as-root use-hwthread-cpus report-bindings "
      "display-map display-allocation bind-to-core bind-to-socket bind-to-none bycore bynode "
      "byslot bysocket q quiet v verbose envall genvall print-all-exitcodes noprefix "
-     "enable-recovery disable-recovery disable-auto-cleanup",
+     "enable-recovery disable-recovery disable-auto-cleanup report-state-on-timeout "
+     "get-stack-traces",
      0, NULL},
     {"bind-to binding rank-by cpu-set cpu-list cpus-per-proc cpus-per-rank npersocket membind "
      "prefix display tune launcher launcher-exec bootstrap iface envlist genvlist tmpdir",

@@ -3,6 +3,8 @@
 #include "tools/tool.h"
 #include "tools/words.h"
 
+#include <stdlib.h>
+
 static _Noreturn void run_in_gdb(const char *file, char *const *command)
 {
     if (!find_command("gdb"))
@@ -28,6 +30,8 @@ int main(int argc, char **argv)
         refuse("--gdb and --repeat do not go together; find a failing seed with --repeat, then "
                "debug it with --gdb --chaos=SEED");
     const char *file = find_program(request.command);
+    /* It marks a job's children, which run as one PE. This one is a job in its own right. */
+    unsetenv("SHMEMU_PARENT_JOB");
     if (request.wants_gdb)
         run_in_gdb(file, request.command);
     if (request.repeat)

@@ -21,7 +21,7 @@ struct survey {
     const char *output;
     bool uses_sanitizer;
     bool has_input, has_linkable_input, stops_early, is_shared, lacks_value;
-    const char *static_flag, *fixed_address_flag, *narrow_flag;
+    const char *static_flag, *fixed_address_flag, *narrow_flag, *thread_sanitizer_flag;
 };
 
 /* Only a regular file: reading a pipe would leave nothing for the compiler. */
@@ -75,6 +75,8 @@ static void note_flag(struct survey *survey, const char *flag, const char *value
         survey->static_flag = flag;
     if (is_one_of(flag, "-m16 -m32 -mx32 -m64"))
         survey->narrow_flag = strcmp(flag, "-m64") ? flag : NULL;
+    if (has_prefix(flag, "-fsanitize=") && strstr(flag, "thread"))
+        survey->thread_sanitizer_flag = flag;
     survey->uses_sanitizer |= has_prefix(flag, "-fsanitize=");
     if (has_prefix(flag, "-o") || !strcmp(flag, "--output"))
         survey->output = value ? value : flag + strlen("-o");
@@ -114,6 +116,10 @@ static void refuse_impossible_link(const struct survey *survey)
                survey->narrow_flag);
     if (survey->is_shared)
         return;
+    if (survey->thread_sanitizer_flag)
+        refuse("%s cannot work: ThreadSanitizer does not see how PEs start and synchronize\n"
+               "  help: to find races, build with `oshcc --check` and run with `oshrun --check`",
+               survey->thread_sanitizer_flag);
     if (survey->static_flag)
         refuse("%s cannot work: each PE gets its own globals from a copy of the program that the "
                "dynamic loader loads, and a static program has no loader\n"
