@@ -1,35 +1,60 @@
-/* A pSync may be used again once its last collective is complete on every member. A PE can learn
- * that in many ways, so only the plain case is a finding: it has communicated in no way since. */
 #include "check/psync.h"
 
 #include "check/arguments.h"
-#include "core/job.h"
+#include "core/finding_stream.h"
 #include "core/memory.h"
+#include "core/partition.h"
+#include "core/symbols.h"
 
 #include <shmem.h>
 #include <stdlib.h>
 #include <string.h>
+#include <uthash.h>
 
-/* A PE's latest communication, if that was a collective with a pSync. */
+/* A PE's latest communication, if that was a collective with a pSync. The pSync may be used again
+ * once that is complete on every member. A PE can learn so in many ways, so only the plain case is
+ * a finding: it has communicated in no way since. */
 static struct latest {
-    CACHE_ALIGNED _Atomic(const char *) sync;
-    _Atomic uint64_t group;
-    _Atomic(const char *) routine;
-    _Atomic(const void *) return_address;
+    CACHE_ALIGNED const char *sync;
+    uint64_t group;
+    struct call call;
 } * latest_of_pe;
 
 /* Through shmem_ptr, PEs can synchronize unseen. */
 static atomic_bool has_direct_access;
 
+/* Threads may run collectives on one active set side by side, each with its own pSync. Once there
+ * are any, the order of a PE's calls says nothing. */
+static atomic_bool has_more_threads;
+
+/* The first member to arrive at an active set's next collective. Under --check none leaves before
+ * all have arrived, so there is one such collective at a time. */
+static struct gathering {
+    struct active_set {
+        int first_pe, stride, size;
+    } set;
+    int arrived, pe;
+    struct call call;
+    const char *sync;
+    UT_hash_handle hh;
+} * gatherings;
+static pthread_mutex_t gatherings_lock = PTHREAD_MUTEX_INITIALIZER;
+
 void psync_open(void)
 {
     latest_of_pe = allocate_aligned((size_t)job.npes, sizeof *latest_of_pe);
-    has_direct_access = false;
+    has_direct_access = has_more_threads = false;
 }
 
 void psync_close(void)
 {
     free(latest_of_pe);
+    struct gathering *gathering = gatherings;
+    HASH_CLEAR(hh, gatherings);
+    for (struct gathering *next; gathering; gathering = next) {
+        next = gathering->hh.next;
+        free(gathering);
+    }
 }
 
 static struct finding *bad_psync(const struct op *op, const char *complaint)
@@ -64,7 +89,7 @@ static void require_not_in_use(const struct op *op, const struct latest *latest)
 {
     if (latest->sync != op->collective.sync.start || has_direct_access)
         return;
-    struct call earlier = {latest->routine, latest->return_address};
+    struct call earlier = latest->call;
     if (latest->group == op->collective.group->id && only_synchronizes(earlier.routine) &&
         only_synchronizes(op->call.routine))
         return;
@@ -73,6 +98,55 @@ static void require_not_in_use(const struct op *op, const struct latest *latest)
                        "%s, which other PEs may not have finished", earlier.routine);
     finding_help(finding, "call shmem_barrier_all between the two, or alternate between two pSync "
                           "arrays");
+    finding_stop(finding);
+}
+
+/* Returns the first arrival, which may be this one. */
+static struct gathering arrive(const struct op *op)
+{
+    const struct group *group = op->collective.group;
+    struct active_set set = {group->pes[0], group->stride, group->size};
+    struct gathering *gathering;
+    pthread_mutex_lock(&gatherings_lock);
+    HASH_FIND(hh, gatherings, &set, sizeof set, gathering);
+    if (!gathering) {
+        gathering = allocate(1, sizeof *gathering);
+        gathering->set = set;
+        HASH_ADD(hh, gatherings, set, sizeof set, gathering);
+    }
+    if (!gathering->arrived) {
+        gathering->pe = this_pe->number;
+        gathering->call = op->call;
+        gathering->sync = op->collective.sync.start;
+    }
+    gathering->arrived = (gathering->arrived + 1) % set.size;
+    struct gathering first = *gathering;
+    pthread_mutex_unlock(&gatherings_lock);
+    return first;
+}
+
+static void add_side(struct finding *finding, int pe, struct call call, const char *sync)
+{
+    struct text_stream stream;
+    symbols_print_object(text_begin(&stream), sync);
+    char *name = text_end(&stream);
+    finding_site_noted(finding, pe, call, "%s on %s", call.routine, name);
+    free(name);
+}
+
+static void require_same_on_all(const struct op *op)
+{
+    struct gathering first = arrive(op);
+    struct place theirs = place_of(first.sync), own = place_of(op->collective.sync.start);
+    if (theirs.area == own.area && theirs.offset == own.offset)
+        return;
+    struct finding *finding =
+        finding_new(FINDING_COLLECTIVE_MISMATCH,
+                    "PEs pass different objects as the pSync of one collective call");
+    add_side(finding, first.pe, first.call, first.sync);
+    add_side(finding, this_pe->number, op->call, op->collective.sync.start);
+    finding_help(finding, "make the same calls in the same order on every member of the active "
+                          "set, with the same pSync");
     finding_stop(finding);
 }
 
@@ -85,19 +159,22 @@ static bool may_synchronize(const struct op *op)
 
 void psync_observe(const struct op *op)
 {
-    struct latest *latest = &latest_of_pe[this_pe->number];
-    if (op->kind == OP_COLLECTIVE && op->collective.sync.blocks) {
+    bool has_sync = op->kind == OP_COLLECTIVE && op->collective.sync.blocks;
+    if (has_sync)
         require_initialized(op);
-        if (op->collective.group->size == 1)
-            return;
+    if (op->kind == OP_POINTER && !has_direct_access)
+        has_direct_access = true;
+    if (op->kind == OP_THREAD_CREATE && !op->thread->is_main)
+        has_more_threads = true;
+    if (has_more_threads)
+        return;
+
+    struct latest *latest = &latest_of_pe[this_pe->number];
+    if (has_sync && op->collective.group->size > 1) {
         require_not_in_use(op, latest);
-        latest->group = op->collective.group->id;
-        latest->routine = op->call.routine;
-        latest->return_address = op->call.return_address;
-        latest->sync = op->collective.sync.start;
+        require_same_on_all(op);
+        *latest = (struct latest){op->collective.sync.start, op->collective.group->id, op->call};
     } else if (latest->sync && may_synchronize(op)) {
         latest->sync = NULL;
     }
-    if (op->kind == OP_POINTER && !has_direct_access)
-        has_direct_access = true;
 }

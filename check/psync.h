@@ -6,5 +6,6 @@
 void psync_open(void);
 void psync_close(void);
 
-/* Sees every operation. A pSync must be initialized, and not still in use by the call before. */
+/* Sees every operation. A pSync must be initialized, the same on all members, and not still in use
+ * by the call before. */
 void psync_observe(const struct op *op);

@@ -83,6 +83,15 @@ TEST(work_arrays_are_ready_and_large_enough)
     expect_findings("bad-psync", mistakes, COUNT_OF(mistakes));
 }
 
+TEST(members_pass_the_same_objects)
+{
+    static const struct mistake mistakes[] = {
+        {"sync_differs", "different objects as the pSync", "shmem_barrier on syncs[1][0]"},
+        {"source_differs", "different objects as the source", "local[1]"},
+    };
+    expect_findings("collective-mismatch", mistakes, COUNT_OF(mistakes));
+}
+
 TEST(threads_keep_their_promises)
 {
     static const struct mistake mistakes[] = {
@@ -99,7 +108,7 @@ TEST(threads_keep_their_promises)
 
 TEST(calls_at_the_edge_of_the_rules_pass)
 {
-    static const char *const scenarios[] = {"bounds", "overlaps", "syncs", "serialized"};
+    static const char *const scenarios[] = {"bounds", "overlaps", "syncs", "threads", "serialized"};
     for (size_t index = 0; index < COUNT_OF(scenarios); index++)
         assert_clean(run("oshrun --check -np 2 %s valid_%s", program(), scenarios[index]));
 }
@@ -128,6 +137,7 @@ int main(void)
         CASE(a_freed_block_is_not_used),
         CASE(arguments_are_aligned_and_apart),
         CASE(work_arrays_are_ready_and_large_enough),
+        CASE(members_pass_the_same_objects),
         CASE(threads_keep_their_promises),
         CASE(calls_at_the_edge_of_the_rules_pass),
         CASE(what_real_libraries_run_passes_without_the_option),

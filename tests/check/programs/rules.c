@@ -146,6 +146,21 @@ static void valid_syncs(void)
     shmem_long_sum_to_all(table, table, 10, 0, 0, 2, short_work, syncs[0]);
 }
 
+static void *synchronize_on(void *sync)
+{
+    for (int round = 0; round < 50; round++)
+        shmem_barrier(0, 0, 2, sync);
+    return NULL;
+}
+
+static void valid_threads(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, synchronize_on, syncs[me]);
+    synchronize_on(syncs[other]);
+    pthread_join(thread, NULL);
+}
+
 static void valid_serialized(void)
 {
     shmem_ctx_create(SHMEM_CTX_SERIALIZED, &ctx);
@@ -198,6 +213,8 @@ static int run(const char *chosen)
     SCENARIO("sync_blank", shmem_barrier(0, 0, 2, blank_sync))
     SCENARIO("sync_short", shmem_barrier(0, 0, 2, short_sync))
     SCENARIO("sync_reused", broadcast(syncs[0]), broadcast(syncs[0]))
+    SCENARIO("sync_differs", shmem_barrier(0, 0, 2, syncs[me]))
+    SCENARIO("source_differs", shmem_long_fcollect(SHMEM_TEAM_WORLD, table, local + me, 1))
     SCENARIO("work_short", shmem_long_sum_to_all(local, local, 16, 0, 0, 2, short_work, syncs[0]))
     SCENARIO("private", shmem_ctx_create(SHMEM_CTX_PRIVATE, &ctx), in_thread(get_one),
              shmem_ctx_destroy(ctx))
@@ -211,6 +228,7 @@ static int run(const char *chosen)
     SCENARIO("valid_bounds", valid_bounds())
     SCENARIO("valid_overlaps", valid_overlaps())
     SCENARIO("valid_syncs", valid_syncs())
+    SCENARIO("valid_threads", valid_threads())
     SCENARIO("valid_serialized", valid_serialized())
     return 1;
 }
