@@ -14,8 +14,8 @@ int main(void)
     shmem_init();
     if (shmem_my_pe() == 0)
         shmem_int_atomic_set(&ready, 1, 2);
-    while (shmem_my_pe() == 1 && !shmem_int_test(&ready, SHMEM_CMP_EQ, 1)) {
-    }                 /* reported */
+    while (shmem_my_pe() == 1 && !shmem_int_test(&ready, SHMEM_CMP_EQ, 1)) /* reported */
+        ;
     shmem_finalize(); /* reported */
     return 0;
 }

@@ -15,11 +15,17 @@ static __attribute__((noinline)) struct finding *mistake(enum finding_kind kind)
     return finding;
 }
 
+/* Apart, since tests are not compiled with the flags that keep two calls from being merged. */
+static __attribute__((noinline)) void stop_elsewhere(void)
+{
+    finding_stop(mistake(FINDING_BAD_ARGUMENT)); /* one */
+}
+
 static int stop_at_two_lines(void *unused __attribute__((unused)))
 {
     if (this_pe->number == 2)
-        finding_stop(mistake(FINDING_BAD_ARGUMENT)); /* one */
-    finding_stop(mistake(FINDING_BAD_PE));           /* others */
+        stop_elsewhere();
+    finding_stop(mistake(FINDING_BAD_PE)); /* others */
 }
 
 TEST(pes_that_make_one_mistake_are_one_entry)
