@@ -30,6 +30,8 @@ struct rounds *rounds_create(int size)
         slot->claims = claims + index * size;
     }
     rounds->members = allocate_aligned(size ? (size_t)size : 1, sizeof *rounds->members);
+    if (size && size <= HUDDLE_MEMBERS)
+        rounds->cards = allocate_aligned(2 * (size_t)size, sizeof *rounds->cards);
     pthread_mutex_init(&rounds->queue_lock, NULL);
     return rounds;
 }
@@ -44,22 +46,13 @@ void rounds_destroy(struct rounds *rounds)
     free(rounds->slots[0].parts);
     free(rounds->slots[0].claims);
     free(rounds->members);
+    free(rounds->cards);
     free(rounds);
 }
 
 static struct slot *slot_for(const struct group *group, uint64_t sequence)
 {
     return &group->rounds->slots[sequence % SLOTS];
-}
-
-static uint32_t fingerprint(const struct part *part)
-{
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    const struct terms *terms = &part->terms;
-    uint64_t small_terms = (uint64_t)terms->root << 16 | terms->scalar << 8 | terms->combiner;
-    uint64_t bits = ((uintptr_t)part->collective * odd ^ small_terms) * odd;
-    bits = (bits ^ bits >> 29 ^ terms->count) * odd;
-    return (uint32_t)((bits ^ bits >> 31) * odd >> 32);
 }
 
 /* Returns whether it was the last. The part may be gone as soon as it has arrived. */
@@ -193,7 +186,7 @@ static void start(struct part *part)
     int rank = part->rank;
     struct member *member = &group->rounds->members[rank];
     uint64_t sequence = atomic_load_explicit(&member->rounds_started, memory_order_relaxed);
-    atomic_store_explicit(&member->rounds_started, sequence + 1, memory_order_relaxed);
+    atomic_store_explicit(&member->rounds_started, sequence + 1, memory_order_release);
     part->sequence = sequence;
 
     struct slot *slot = slot_for(group, sequence);
@@ -282,6 +275,8 @@ void collective_wait(struct part *part, struct call call)
 
 void collective_run(struct part *part)
 {
+    if (!part->collective->begin && huddle(part, NULL, 0))
+        return;
     collective_start(part);
     collective_wait(part, part->call);
 }

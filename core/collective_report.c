@@ -82,34 +82,43 @@ void collective_mismatch(const char *headline, const struct part *one, const cha
     finding_stop(finding);
 }
 
-/* The members that have not reached the part's round, and have exited or not. */
-static size_t list_absent(const struct part *part, bool have_exited, int *pes)
+/* Moves those that have exited to the end, and counts the others. */
+static size_t set_exited_aside(int *pes, size_t count)
 {
-    const struct group *group = part->group;
-    size_t count = 0;
-    for (int rank = 0; rank < group->size; rank++)
-        if (group->rounds->members[rank].rounds_started <= part->sequence &&
-            job.pes[group->pes[rank]].has_exited == have_exited)
-            pes[count++] = group->pes[rank];
-    return count;
+    size_t alive = 0;
+    for (size_t index = 0; index < count; index++) {
+        int pe = pes[index];
+        if (!job.pes[pe].has_exited) {
+            pes[index] = pes[alive];
+            pes[alive++] = pe;
+        }
+    }
+    return alive;
+}
+
+void describe_absent(FILE *out, int *pes, size_t count)
+{
+    size_t alive = set_exited_aside(pes, count), exited = count - alive;
+    fputs(count ? "for " : "for its work to be done", out);
+    if (alive) {
+        print_pe_list(out, pes, alive);
+        fprintf(out, ", which %s not reached it", alive == 1 ? "has" : "have");
+    }
+    if (exited) {
+        fputs(alive ? ", and " : "", out);
+        print_pe_list(out, pes + alive, exited);
+        fprintf(out, ", which %s already exited", exited == 1 ? "has" : "have");
+    }
 }
 
 void collective_describe(const struct part *part, FILE *out)
 {
-    int *pes = allocate((size_t)part->group->size, sizeof *pes);
-    size_t elsewhere = list_absent(part, false, pes);
-    fputs("for ", out);
-    if (elsewhere) {
-        print_pe_list(out, pes, elsewhere);
-        fprintf(out, ", which %s not reached it", elsewhere == 1 ? "has" : "have");
-    }
-    size_t exited = list_absent(part, true, pes);
-    if (exited) {
-        fputs(elsewhere ? ", and " : "", out);
-        print_pe_list(out, pes, exited);
-        fprintf(out, ", which %s already exited", exited == 1 ? "has" : "have");
-    }
-    if (!elsewhere && !exited)
-        fprintf(out, "the %s to be carried out", part->collective->name);
-    free(pes);
+    const struct group *group = part->group;
+    int *absent = allocate((size_t)group->size, sizeof *absent);
+    size_t count = 0;
+    for (int rank = 0; rank < group->size; rank++)
+        if (group->rounds->members[rank].rounds_started <= part->sequence)
+            absent[count++] = group->pes[rank];
+    describe_absent(out, absent, count);
+    free(absent);
 }

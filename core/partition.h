@@ -22,7 +22,8 @@ size_t partitions_alignment(void);
 
 static ALWAYS_INLINE bool lies_within(size_t offset, size_t length, size_t size)
 {
-    return offset < size && length <= size - offset;
+    size_t end;
+    return !__builtin_add_overflow(offset, length ? length : 1, &end) && end <= size;
 }
 
 /* The heap and writable globals; NULL for anything else. The PE must be valid. */
@@ -30,7 +31,8 @@ static ALWAYS_INLINE char *translate_quickly(const void *address, size_t length,
 {
     const struct pe *self = this_pe;
     size_t offset = (uintptr_t)address - (uintptr_t)self->heap;
-    if (lies_within(offset, length, atomic_load_explicit(&job.heap_reach, memory_order_relaxed)))
+    if (LIKELY(lies_within(offset, length,
+                           atomic_load_explicit(&job.heap_reach, memory_order_relaxed))))
         return job.pes[pe].heap + offset;
     offset = (uintptr_t)address - (uintptr_t)self->image;
     if (lies_within(offset - job.segments[0].offset, length, job.segments[0].size))

@@ -3,6 +3,7 @@
 #include "core/reduction.h"
 
 #include "core/copy.h"
+#include "core/huddle.h"
 
 enum { PIECE_BYTES = 8192 };
 
@@ -95,6 +96,21 @@ static bool begin_pieces(const struct round *round, void (*work)(const struct pi
         return true;
     for_pieces(round, 0, terms->count, work);
     return false;
+}
+
+void reduction_run_for_all(struct reduction_part *own)
+{
+    const struct part *part = &own->part;
+    const struct terms *terms = &part->terms;
+    size_t bytes = terms->count * scalar_size(terms->scalar);
+    if (!huddle(part, own->source, bytes)) {
+        collective_run(&own->part);
+        return;
+    }
+    combine_kernel *combine = combine_kernel_for(terms->combiner, terms->scalar);
+    copy_bytes(own->result, huddle_note(part, 0), bytes);
+    for (int rank = 1; rank < part->group->size && bytes; rank++)
+        combine(own->result, own->result, huddle_note(part, rank), terms->count);
 }
 
 #define COLLECTIVE(variable, name, work)                              \

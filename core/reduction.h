@@ -11,6 +11,9 @@ struct reduction_part {
     void *result; /* NULL for a member that does not get one */
 };
 
+/* collective_run for a reduction in which every member waits and gets the result. */
+void reduction_run_for_all(struct reduction_part *own);
+
 extern const struct collective reduction_collective;
 extern const struct collective inclusive_scan_collective;
 /* Leaves the result of rank 0 alone. */

@@ -1,4 +1,4 @@
-/* The collective engine's records, for collective.c and collective_report.c alone.
+/* The collective engine's records, for its own files alone.
  *
  * Round n of a group takes place in slot n % SLOTS. Whoever completes a round opens the slot for
  * round n + SLOTS, and that one store is also what tells the members that round n is done. Nothing
@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/collective.h"
+#include "core/huddle.h"
 
 enum { SLOTS = 4 };
 
@@ -28,14 +29,37 @@ struct slot {
 struct member {
     CACHE_ALIGNED _Atomic uint64_t rounds_started;
     _Atomic uint64_t known_open[SLOTS]; /* saves fetching a slot's line twice to arrive */
+    uint64_t huddles;
+};
+
+struct card {
+    CACHE_ALIGNED _Atomic uint64_t stamp; /* how many huddles and rounds its owner has begun */
+    uint32_t fingerprint;
+    _Alignas(max_align_t) char note[NOTE_BYTES];
 };
 
 struct rounds {
     struct slot slots[SLOTS];
     struct member *members;
+    struct card *cards; /* two for each member, if the group is small enough to huddle */
+    struct bell huddle_bell;
     CACHE_ALIGNED pthread_mutex_t queue_lock;
     struct queued_round *queue;
 };
+
+/* A hash of what members must agree on. */
+static inline uint32_t fingerprint(const struct part *part)
+{
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    const struct terms *terms = &part->terms;
+    uint64_t small_terms = (uint64_t)terms->root << 16 | terms->scalar << 8 | terms->combiner;
+    uint64_t bits = ((uintptr_t)part->collective * odd ^ small_terms) * odd;
+    bits = (bits ^ bits >> 29 ^ terms->count) * odd;
+    return (uint32_t)((bits ^ bits >> 31) * odd >> 32);
+}
+
+/* Completes "waits in <routine> ...", given the PEs that have not come. Reorders them. */
+void describe_absent(FILE *out, int *pes, size_t count);
 
 /* Ends the job with a finding that names each side. */
 _Noreturn void report_disagreement(const struct round *round);

@@ -26,6 +26,15 @@ struct wait {
 /* Spins, then yields, then sleeps, until the wait is over. */
 void wait_until_over(const struct wait *wait);
 
+/* Where a few nanoseconds count, a caller may first look at its condition so many times, with
+ * os_spin_pause in between, and only then describe its wait. */
+static ALWAYS_INLINE int spins_before_waiting(void)
+{
+    enum { SPINS = 32 };
+    return atomic_load_explicit(&job.is_crowded, memory_order_relaxed) || job.is_observed ? 0
+                                                                                          : SPINS;
+}
+
 /* Tells the supervisor what the calling thread sleeps in, or with NULL that it has woken. For an
  * observer that parks waiters itself. */
 void wait_publish(const struct wait *wait);
@@ -39,6 +48,6 @@ void poll_compare(const void *address, uint64_t value);
 /* A fetch cannot know that it is a poll; the same value from the same place counts as a miss. */
 static ALWAYS_INLINE void poll_fetched(const void *address, uint64_t value)
 {
-    if (atomic_load_explicit(&job.is_crowded, memory_order_relaxed))
+    if (UNLIKELY(atomic_load_explicit(&job.is_crowded, memory_order_relaxed)))
         poll_compare(address, value);
 }

@@ -17,7 +17,8 @@ uint64_t atomic_slowly(struct call call, shmem_ctx_t ctx, struct atomic_routine 
                        const void *dest, uint64_t operand, uint64_t expected, int pe, void *result)
 {
     struct team_context *context = valid_context(call, ctx);
-    struct op op = shmem_op(OP_ATOMIC, call, perform_atomic);
+    struct op op;
+    begin_op(&op, OP_ATOMIC, call, perform_atomic);
     op.peer = valid_pe(call, context->team, pe);
     op.context = &context->context;
     op.bytes = atomic_size(routine.scalar);

@@ -70,6 +70,7 @@
 EXTENDED_AMO_TYPES(EXTENDED)
 STANDARD_AMO_TYPES(STANDARD)
 BITWISE_AMO_TYPES(BITWISE)
-OLD_EXTENDED_AMO_TYPES(OLD_EXTENDED)
-SIGNED_TYPES(OLD_STANDARD)
+/* The standard has these for the signed and real types, but programs use them on all. */
+EXTENDED_AMO_TYPES(OLD_EXTENDED)
+STANDARD_AMO_TYPES(OLD_STANDARD)
 OLD_FETCHER(long, swap, (long *dest, long value, int pe), ATOMIC_SWAP, dest, BITS(value), 0)

@@ -27,12 +27,12 @@ static size_t magnitude(ptrdiff_t number)
     return number < 0 ? -(size_t)number : (size_t)number;
 }
 
-struct region layout_region(struct call call, const struct layout *layout, const void *start,
-                            ptrdiff_t stride)
+struct region strided_region(struct call call, const struct layout *layout, const void *start,
+                             ptrdiff_t stride)
 {
     size_t block_size = valid_size(call, layout->block_elements, layout->element_size);
-    if (!block_size || layout->blocks <= 1)
-        return region_of(start, layout->element_size, layout->blocks ? layout->block_elements : 0);
+    if (!block_size || !layout->blocks)
+        return region_of(start, layout->element_size, 0);
     size_t step = valid_size(call, magnitude(stride), layout->element_size);
     valid_size(call, layout->blocks, step > block_size ? step : block_size);
     return (struct region){(char *)start, block_size, layout->blocks,
@@ -48,8 +48,8 @@ struct extent region_extent(struct region region)
     return (struct extent){(char *)lowest, to_last + region.block_size};
 }
 
-struct region translate_region(struct call call, const char *role, struct region region, int pe,
-                               enum access access)
+struct region translate_any_region(struct call call, const char *role, struct region region, int pe,
+                                   enum access access)
 {
     if (!region.blocks)
         return region;

@@ -173,8 +173,10 @@ static void perform_lock(struct op *op)
 static bool lock_slowly(enum op_kind kind, struct call call, long *lock, bool is_test)
 {
     initialized_state(call);
-    struct op op = shmem_op(kind, call, perform_lock);
+    struct op op;
+    begin_op(&op, kind, call, perform_lock);
     op.is_nonblocking = is_test;
+    op.lock.is_taken = false;
     op.lock.word = translate(call, "lock", lock, sizeof *lock, 0, ACCESS_WRITE);
     observe(&op);
     return op.lock.is_taken;

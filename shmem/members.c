@@ -141,7 +141,8 @@ static void perform_join(struct op *op)
 static COLD void join_observed(const struct members *members, struct part *part,
                                struct effect *effect)
 {
-    struct op op = shmem_op(OP_COLLECTIVE, members->call, perform_join);
+    struct op op;
+    begin_op(&op, OP_COLLECTIVE, members->call, perform_join);
     op.arguments = &(struct joining){part, effect};
     op.bytes = effect->source.block_size * effect->source.blocks;
     op.collective.group = members->group;
@@ -153,6 +154,7 @@ static COLD void join_observed(const struct members *members, struct part *part,
     op.collective.work = effect->work;
     op.collective.sync =
         region_of(members->sync, sizeof(long), members->sync ? SHMEM_SYNC_SIZE : 0);
+    op.collective.stamp = NULL;
     op.collective.may_be_in_place = effect->may_be_in_place;
     observe(&op);
 }

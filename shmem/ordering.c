@@ -24,7 +24,8 @@ static void perform_quiet(struct op *op)
 static void observe_ordering(enum op_kind kind, struct call call,
                              const struct team_context *context, const int *pes, size_t count)
 {
-    struct op op = shmem_op(kind, call, kind == OP_FENCE ? perform_fence : perform_quiet);
+    struct op op;
+    begin_op(&op, kind, call, kind == OP_FENCE ? perform_fence : perform_quiet);
     op.context = &context->context;
     op.quiet.pes = pes;
     op.quiet.count = count;

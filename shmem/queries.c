@@ -36,7 +36,8 @@ static void *pointer_to(struct call call, shmem_team_t handle, const void *addre
         return NULL;
     char *remote = translate_or_null(address, 0, peer, ACCESS_READ);
     if (remote && job.is_observed) {
-        struct op op = shmem_op(OP_POINTER, call, NULL);
+        struct op op;
+        begin_op(&op, OP_POINTER, call, NULL);
         op.peer = peer;
         op.pointer.remote = remote;
         observe(&op);

@@ -15,6 +15,12 @@ static void require_same_or_apart(struct call call, const void *dest, const void
              "the destination and the source of %s overlap in part", call.routine);
 }
 
+static void run_reduction(struct part *part, struct effect *effect)
+{
+    (void)effect;
+    reduction_run_for_all((struct reduction_part *)part);
+}
+
 static void run_exclusive_scan(struct part *part, struct effect *effect)
 {
     collective_run(part);
@@ -25,25 +31,28 @@ static void run_exclusive_scan(struct part *part, struct effect *effect)
 static void reduce_with_work(const struct members *members, struct terms terms, void *dest,
                              const void *source, enum reduction_kind kind, struct region work)
 {
-    static const struct collective *const collectives[] = {
-        [REDUCE] = &reduction_collective,
-        [SCAN_INCLUSIVE] = &inclusive_scan_collective,
-        [SCAN_EXCLUSIVE] = &exclusive_scan_collective,
+    static const struct {
+        const struct collective *collective;
+        enum flow flow;
+        void (*run)(struct part *, struct effect *);
+    } kinds[] = {
+        [REDUCE] = {&reduction_collective, FLOW_ALL_TO_ALL, run_reduction},
+        [SCAN_INCLUSIVE] = {&inclusive_scan_collective, FLOW_LOWER_TO_HIGHER, NULL},
+        [SCAN_EXCLUSIVE] = {&exclusive_scan_collective, FLOW_LOWER_TO_HIGHER, run_exclusive_scan},
     };
     struct call call = members->call;
     size_t size = scalar_size(terms.scalar), bytes = valid_size(call, terms.count, size);
-    enum flow flow = kind == REDUCE ? FLOW_ALL_TO_ALL : FLOW_LOWER_TO_HIGHER;
-    struct effect effect = {.flow = bytes ? flow : FLOW_NONE,
+    struct effect effect = {.flow = bytes ? kinds[kind].flow : FLOW_NONE,
                             .source = region_of(source, size, terms.count),
                             .result = region_of(dest, size, terms.count),
                             .work = work,
                             .may_be_in_place = true,
-                            .run = kind == SCAN_EXCLUSIVE ? run_exclusive_scan : NULL};
+                            .run = kinds[kind].run};
     require_destination(call, effect.result);
     expect_symmetric(call, "source", effect.source);
     require_same_or_apart(call, dest, source, bytes);
 
-    struct reduction_part own = {part_of(members, collectives[kind]), source, dest};
+    struct reduction_part own = {part_of(members, kinds[kind].collective), source, dest};
     own.part.terms = terms;
     join(members, &own.part, &effect);
     require_same_buffers(members, bytes ? dest : NULL, bytes ? source : NULL, work.start);

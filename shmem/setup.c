@@ -2,9 +2,9 @@
 #include "core/ending.h"
 #include "core/finding.h"
 #include "core/memory.h"
+#include "shmem/allocation.h"
 #include "shmem/entry.h"
 #include "shmem/members.h"
-#include "shmem/memory_management.h"
 #include "shmem/teams.h"
 #include "shmemu.h"
 

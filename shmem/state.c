@@ -122,7 +122,8 @@ size_t valid_size(struct call call, size_t count, size_t size)
 void observe_call(struct call call, void (*perform)(struct op *), void *arguments)
 {
     initialized_state(call);
-    struct op op = shmem_op(OP_CALL, call, perform);
+    struct op op;
+    begin_op(&op, OP_CALL, call, perform);
     op.arguments = arguments;
     observe(&op);
 }

@@ -59,14 +59,20 @@ void require_pointer(struct call call, const char *role, const void *pointer);
 /* count * size. */
 size_t valid_size(struct call call, size_t count, size_t size);
 
-/* The common fields of an operation of this PE. */
-static inline struct op shmem_op(enum op_kind kind, struct call call, void (*perform)(struct op *))
+/* Sets the common fields of an operation of this PE. Its own member of the union is the caller's to
+ * fill in whole: zeroing the largest would cost more than the rest of a checked put. */
+static inline void begin_op(struct op *op, enum op_kind kind, struct call call,
+                            void (*perform)(struct op *))
 {
-    return (struct op){.kind = kind,
-                       .call = call,
-                       .peer = -1,
-                       .threading = &this_pe->shmem->threading,
-                       .perform = perform};
+    op->kind = kind;
+    op->call = call;
+    op->peer = -1;
+    op->bytes = 0;
+    op->is_nonblocking = false;
+    op->context = NULL;
+    op->threading = &this_pe->shmem->threading;
+    op->perform = perform;
+    op->arguments = NULL;
 }
 
 /* For a context that is not the default one: the job's number of its pe, or -1 if either is bad. */

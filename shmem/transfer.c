@@ -26,32 +26,37 @@ static void perform_get(struct op *op)
 }
 
 /* The slow path: checks every argument and writes the operation down. */
-static struct op checked_transfer(struct call call, shmem_ctx_t ctx, void *dest, const void *source,
-                                  const struct layout *layout, int pe, enum transfer_kind kind)
+static ALWAYS_INLINE void check_transfer(struct op *op, struct call call, shmem_ctx_t ctx,
+                                         void *dest, const void *source,
+                                         const struct layout *layout, int pe,
+                                         enum transfer_kind kind)
 {
     struct team_context *context = valid_context(call, ctx);
     bool puts = is_put(kind);
-    struct op op = shmem_op(puts ? OP_PUT : OP_GET, call, puts ? perform_put : perform_get);
-    op.peer = valid_pe(call, context->team, pe);
-    op.context = &context->context;
-    op.is_nonblocking = kind == PUT_NBI || kind == GET_NBI;
+    begin_op(op, puts ? OP_PUT : OP_GET, call, puts ? perform_put : perform_get);
+    op->peer = valid_pe(call, context->team, pe);
+    op->context = &context->context;
+    op->is_nonblocking = kind == PUT_NBI || kind == GET_NBI;
 
     struct region to = layout_region(call, layout, dest, layout->dest_stride);
     struct region from = layout_region(call, layout, source, layout->source_stride);
-    op.bytes = to.block_size * to.blocks;
-    op.transfer.local = puts ? from : to;
-    op.transfer.remote = puts ? translate_region(call, "destination", to, op.peer, ACCESS_WRITE)
-                              : translate_region(call, "source", from, op.peer, ACCESS_READ);
-    if (op.bytes)
-        require_pointer(call, puts ? "source" : "destination", op.transfer.local.start);
-    return op;
+    op->bytes = to.block_size * to.blocks;
+    op->transfer.local = puts ? from : to;
+    op->transfer.remote = puts ? translate_region(call, "destination", to, op->peer, ACCESS_WRITE)
+                               : translate_region(call, "source", from, op->peer, ACCESS_READ);
+    if (op->bytes)
+        require_pointer(call, puts ? "source" : "destination", op->transfer.local.start);
+    op->transfer.signal = (struct atomic){0};
 }
 
 static __attribute__((noinline)) void transfer_slowly(struct call call, shmem_ctx_t ctx, void *dest,
-                                                      const void *source, struct layout layout,
-                                                      int pe, enum transfer_kind kind)
+                                                      const void *source, size_t element_size,
+                                                      size_t elements, int pe,
+                                                      enum transfer_kind kind)
 {
-    struct op op = checked_transfer(call, ctx, dest, source, &layout, pe, kind);
+    struct layout layout = contiguous_layout(element_size, elements);
+    struct op op;
+    check_transfer(&op, call, ctx, dest, source, &layout, pe, kind);
     observe(&op);
 }
 
@@ -64,8 +69,7 @@ void transfer(struct call call, shmem_ctx_t ctx, void *dest, const void *source,
     if (LIKELY(!__builtin_mul_overflow(elements, element_size, &bytes) && dest && source))
         remote = reach_directly(ctx, is_put(kind) ? dest : source, bytes, &peer);
     if (UNLIKELY(!remote)) {
-        transfer_slowly(call, ctx, dest, source, contiguous_layout(element_size, elements), pe,
-                        kind);
+        transfer_slowly(call, ctx, dest, source, element_size, elements, pe, kind);
     } else if (is_put(kind)) {
         copy_bytes(remote, source, bytes);
         bell_ring_lightly(&job.pes[peer].bell);
@@ -104,7 +108,8 @@ void transfer_strided(struct call call, shmem_ctx_t ctx, void *dest, const void 
             return;
         }
     }
-    struct op op = checked_transfer(call, ctx, dest, source, layout, pe, kind);
+    struct op op;
+    check_transfer(&op, call, ctx, dest, source, layout, pe, kind);
     check_strides(call, layout);
     observe(&op);
 }
@@ -114,7 +119,8 @@ void transfer_with_signal(struct call call, shmem_ctx_t ctx, void *dest, const v
                           struct signal_update signal)
 {
     struct layout layout = contiguous_layout(element_size, elements);
-    struct op op = checked_transfer(call, ctx, dest, source, &layout, pe, kind);
+    struct op op;
+    check_transfer(&op, call, ctx, dest, source, &layout, pe, kind);
     if (signal.sig_op != SHMEM_SIGNAL_SET && signal.sig_op != SHMEM_SIGNAL_ADD)
         fail(call, FINDING_BAD_ARGUMENT, "pass SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD",
              "%s is given %d, which is not a signal operator", call.routine, signal.sig_op);
@@ -132,14 +138,14 @@ void put_element_slowly(struct call call, shmem_ctx_t ctx, void *dest, struct el
                         size_t size, int pe)
 {
     _Alignas(max_align_t) struct element aligned = value;
-    transfer_slowly(call, ctx, dest, &aligned, contiguous_layout(size, 1), pe, PUT);
+    transfer_slowly(call, ctx, dest, &aligned, size, 1, pe, PUT);
 }
 
 struct element get_element_slowly(struct call call, shmem_ctx_t ctx, const void *source,
                                   size_t size, int pe)
 {
     _Alignas(max_align_t) struct element value = {{0}};
-    transfer_slowly(call, ctx, &value, source, contiguous_layout(size, 1), pe, GET);
+    transfer_slowly(call, ctx, &value, source, size, 1, pe, GET);
     poll_fetched((const char *)source + pe, value.words[0]);
     return value;
 }

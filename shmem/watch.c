@@ -2,6 +2,7 @@
 
 #include "core/finding.h"
 #include "core/observer.h"
+#include "core/os.h"
 #include "core/symbols.h"
 #include "core/wait.h"
 #include "shmem/direct.h"
@@ -29,7 +30,7 @@ static bool is_signed(enum scalar scalar)
 }
 
 /* An element of an array, extended to 64 bits. */
-static uint64_t load(const void *array, size_t index, enum scalar scalar)
+static inline uint64_t load(const void *array, size_t index, enum scalar scalar)
 {
     switch (scalar) {
     case SCALAR_INT16:
@@ -50,7 +51,7 @@ static uint64_t awaited_value(const struct condition *condition, size_t index)
     return load(condition->values, condition->has_value_for_each ? index : 0, condition->scalar);
 }
 
-static bool compares(const struct condition *condition, size_t index, uint64_t value)
+static inline bool compares(const struct condition *condition, size_t index, uint64_t value)
 {
     /* With the sign bit flipped, signed numbers are in unsigned order. */
     uint64_t flip = is_signed(condition->scalar) ? SIGN_BIT : 0;
@@ -76,7 +77,7 @@ static bool is_watched(const struct condition *condition, size_t index)
     return !condition->excluded || !condition->excluded[index];
 }
 
-static bool is_met(const struct condition *condition, size_t index, uint64_t *value)
+static ALWAYS_INLINE bool is_met(const struct condition *condition, size_t index, uint64_t *value)
 {
     *value = load(condition->variables, index, condition->scalar);
     return compares(condition, index, *value);
@@ -186,19 +187,14 @@ static void find_any_or_some(struct watch *watch)
     } while (watched && !watch->met_count && wait_for_any_of(watch, 0, count));
 }
 
-static void find(struct watch *watch)
-{
-    if (watch->quantifier == ALL)
-        find_all(watch);
-    else
-        find_any_or_some(watch);
-}
-
 static void perform_watch(struct op *op)
 {
     struct watch *watch = op->arguments;
-    find(watch);
     bool is_for_all = watch->quantifier == ALL;
+    if (is_for_all)
+        find_all(watch);
+    else
+        find_any_or_some(watch);
     op->watch.met_count =
         is_for_all ? watch->met_count * watch->condition->count : watch->met_count;
     op->watch.value = watch->value;
@@ -210,7 +206,7 @@ static bool is_comparison(int comparison)
     return comparison >= SHMEM_CMP_EQ && comparison <= SHMEM_CMP_LE;
 }
 
-static void find_slowly(struct watch *watch)
+static void check_and_find(struct watch *watch)
 {
     const struct condition *condition = watch->condition;
     struct call call = watch->wait.call;
@@ -228,37 +224,60 @@ static void find_slowly(struct watch *watch)
             require_pointer(call, "array of indices", watch->indices);
     }
 
-    struct op op = shmem_op(OP_WATCH, call, perform_watch);
+    struct op op;
+    begin_op(&op, OP_WATCH, call, perform_watch);
     op.arguments = watch;
     op.is_nonblocking = watch->patience == TESTING;
     op.watch.variables = region_of(condition->variables, size, condition->count);
+    op.watch.met_count = 0;
+    op.watch.met = NULL;
+    op.watch.value = 0;
     op.watch.scalar = condition->scalar;
     op.watch.excluded = condition->excluded;
     op.watch.indices = watch->quantifier == SOME ? watch->indices : NULL;
     observe(&op);
 }
 
-static ALWAYS_INLINE struct watch watch(struct call call, const struct condition *condition,
-                                        enum quantifier quantifier, enum patience patience,
-                                        size_t *indices)
+static struct watch watch(struct call call, const struct condition *condition,
+                          enum quantifier quantifier, enum patience patience, size_t *indices)
 {
     struct watch watch = {.wait = {call, any_is_met, describe, &this_pe->bell, true},
                           .condition = condition,
                           .quantifier = quantifier,
                           .patience = patience,
                           .indices = indices};
-    bool is_plain = condition->count == 1 && quantifier == ALL && condition->values &&
-                    is_comparison(condition->comparison);
-    if (is_plain && is_direct() &&
-        translate_quickly(condition->variables, scalar_size(condition->scalar), 0))
-        find_all(&watch);
-    else
-        find_slowly(&watch);
+    check_and_find(&watch);
     return watch;
+}
+
+static ALWAYS_INLINE bool is_one_valid_variable(const struct condition *condition)
+{
+    return is_direct() && condition->count == 1 && !condition->excluded && condition->values &&
+           is_comparison(condition->comparison) &&
+           translate_quickly(condition->variables, sizeof(uint64_t), 0);
+}
+
+static ALWAYS_INLINE bool is_met_soon(const struct condition *condition, int spins, uint64_t *value)
+{
+    while (!is_met(condition, 0, value)) {
+        if (spins-- == 0)
+            return false;
+        os_spin_pause();
+    }
+    return true;
 }
 
 bool watch_all(struct call call, const struct condition *condition, enum patience patience)
 {
+    if (LIKELY(is_one_valid_variable(condition))) {
+        if (is_met_soon(condition, patience == WAITING ? spins_before_waiting() : 0,
+                        &(uint64_t){0}))
+            return true;
+        if (patience == TESTING) {
+            poll_missed();
+            return false;
+        }
+    }
     return watch(call, condition, ALL, patience, NULL).met_count;
 }
 
@@ -277,5 +296,8 @@ size_t watch_some(struct call call, const struct condition *condition, enum pati
 
 uint64_t watch_for_value(struct call call, const struct condition *condition)
 {
+    uint64_t value;
+    if (is_one_valid_variable(condition) && is_met_soon(condition, spins_before_waiting(), &value))
+        return value;
     return watch(call, condition, ALL, WAITING, NULL).value;
 }
