@@ -125,6 +125,7 @@ static void valid_bounds(void)
 static void valid_overlaps(void)
 {
     shmem_long_iput(local, local + 1, 2, 2, 100, me);
+    shmem_quiet();
     shmem_long_put(local, local + 10, 10, me);
     shmem_barrier_all();
     if (me == 0)
