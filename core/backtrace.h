@@ -8,7 +8,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
-enum { MOST_FRAMES = 96, BACKTRACE_SIGNAL = SIGURG }; /* debuggers pass this one silently */
+enum { MOST_FRAMES = 96 };
+
+/* It is harmless if it comes late, and debuggers pass it on in silence. */
+enum { BACKTRACE_SIGNAL = SIGWINCH };
 
 struct backtrace {
     const struct thread *thread;

@@ -85,6 +85,24 @@ static void set_symbol(struct location *location, struct debug_file *file, size_
     }
 }
 
+static Dwarf_Off origin_of(Dwarf_Die *function)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Die origin;
+    bool is_copy =
+        dwarf_formref_die(dwarf_attr(function, DW_AT_abstract_origin, &attribute), &origin);
+    return dwarf_dieoffset(is_copy ? &origin : function);
+}
+
+/* Removes the scopes up to the innermost function, and returns that, or NULL. */
+static Dwarf_Die *pop_function(struct scopes *scopes)
+{
+    while (scopes->count > 0)
+        if (is_function(&scopes->dies[--scopes->count]))
+            return &scopes->dies[scopes->count];
+    return NULL;
+}
+
 void locate(struct debug_file *file, size_t offset, struct location *location)
 {
     struct scopes scopes;
@@ -92,18 +110,18 @@ void locate(struct debug_file *file, size_t offset, struct location *location)
     if (!find_scopes(file, offset, &scopes))
         return;
     set_own_line(location, &scopes.unit, offset);
-    while (scopes.count--) {
-        Dwarf_Die *scope = &scopes.dies[scopes.count];
-        if (!is_function(scope))
-            continue;
-        struct location *caller =
-            dwarf_tag(scope) == DW_TAG_inlined_subroutine ? keep(location, sizeof *location) : NULL;
-        const char *name = function_name(scope);
+    for (Dwarf_Die *function = pop_function(&scopes), *outer; function; function = outer) {
+        const char *name = function_name(function);
         location->function = name ? name : location->function;
-        if (!caller)
-            return;
-        set_call_line(caller, &scopes.unit, scope);
-        location->inlined_into = caller;
-        location = caller;
+        outer = dwarf_tag(function) == DW_TAG_inlined_subroutine ? pop_function(&scopes) : NULL;
+
+        /* gcc splits a function in two, and may then inline one part into the other. */
+        bool is_call = outer && origin_of(outer) != origin_of(function);
+        struct location *caller = is_call ? keep(location, sizeof *location) : NULL;
+        if (caller) {
+            set_call_line(caller, &scopes.unit, function);
+            location->inlined_into = caller;
+            location = caller;
+        }
     }
 }

@@ -67,6 +67,14 @@ TEST(pes_that_crash_at_one_line_are_one_entry)
     assert_int_equal(occurrences(result.err, "error[crash]"), 1);
 }
 
+TEST(a_crash_under_shmemu_run_ends_the_caller)
+{
+    const char embedded[] = "tests/core/programs/embedded_crash.c";
+    struct result result = run("exec %s", build("oshcc", embedded));
+    assert_status(result, 128 + SIGSEGV);
+    assert_contains(result.err, marked("PE 1 at ", embedded, "store", " in store()\n"));
+}
+
 TEST(the_programs_own_handler_wins)
 {
     struct result result = run("oshrun -np 3 %s handle", build("oshcc -O2", source));
@@ -91,6 +99,7 @@ int main(void)
         CASE(an_abort_is_explained_by_its_cause),
         CASE(an_uncaught_exception_is_blamed_on_the_users_line),
         CASE(pes_that_crash_at_one_line_are_one_entry),
+        CASE(a_crash_under_shmemu_run_ends_the_caller),
         CASE(the_programs_own_handler_wins),
         CASE(the_sanitizers_handler_wins),
     };

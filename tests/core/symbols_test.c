@@ -64,6 +64,20 @@ TEST(without_debug_information_there_is_a_function_and_an_offset)
     assert_contains(report_of("oshcc -s", "stack"), "+0x");
 }
 
+TEST(a_line_in_each_pes_copy_of_a_library_is_one_entry)
+{
+    const char library[] = "samples/bugs/not-symmetric.c";
+    run_cleanly(
+        "oshcc -shared -Dmain=exchange %s -o \"$SCRATCH/lib caf\xc3\xa9.so\" && cd $SCRATCH && "
+        "echo 'int exchange(void); int main(void) { return exchange(); }' > caller.c && "
+        "oshcc caller.c \"$PWD/lib caf\xc3\xa9.so\" -o caller",
+        library);
+    struct result result = run("oshrun -np 4 $SCRATCH/caller");
+    assert_finding(result, "not-symmetric",
+                   marked("PEs 0-3 at ", library, "reported", " in exchange()\n"));
+    assert_contains(result.err, "edge, a local variable of exchange()");
+}
+
 TEST(cxx_names_are_demangled)
 {
     const char names[] = "tests/core/programs/names.cpp";
@@ -119,6 +133,7 @@ int main(void)
         CASE(a_bad_address_is_said_to_be_what_it_is),
         CASE(lines_and_variables_are_named_whatever_the_compiler),
         CASE(without_debug_information_there_is_a_function_and_an_offset),
+        CASE(a_line_in_each_pes_copy_of_a_library_is_one_entry),
         CASE(cxx_names_are_demangled),
         CASE(a_source_line_is_shown_as_clean_text),
         CASE(every_element_of_an_array_is_named_by_its_subscripts),
