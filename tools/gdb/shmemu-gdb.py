@@ -85,7 +85,8 @@ def is_users(frame):
         program = gdb.current_progspace().filename
         is_reserved = (frame.name() or "_").startswith(("_", "std::"))
         return not is_reserved and (not library or is_same_file(library, program))
-    return not source.fullname().startswith(SYSTEM_FOLDERS) and "include/shmem" not in source.filename
+    path = source.fullname()
+    return not path.startswith(SYSTEM_FOLDERS) and "include/shmem" not in path
 
 
 def is_same_file(one, other):
@@ -139,8 +140,8 @@ def switch_to_pe(number):
 
 # Names
 #
-# gdb looks in PE 0 for the static variables of other files, for FILE::NAME, and for every global when
-# the selected frame is a library's. Such names are replaced before gdb sees the expression.
+# gdb looks in PE 0 for the static variables of other files, for FILE::NAME, and for every global
+# when the selected frame is a library's. Such names are replaced before gdb sees the expression.
 
 # Literals and members match too, so that nothing inside them is taken for a name.
 TOKEN = re.compile(
@@ -304,8 +305,8 @@ class PePrint(gdb.Command):
 
 # $_pe
 #
-# A variable that Python sets is right whenever the user has the prompt, but a breakpoint's condition
-# is tested while the job runs. There it is replaced with a function.
+# A variable that Python sets is right whenever the user has the prompt, but a breakpoint's
+# condition is tested while the job runs. There it is replaced with a function.
 
 
 class CurrentPe(gdb.Function):
@@ -330,7 +331,8 @@ def mend_condition(breakpoint):
     condition = breakpoint.condition
     if not condition or "$_on_current_pe" in condition:
         return
-    mended = replace_names(with_live_pe(condition), lambda name: name_in_condition(name, breakpoint))
+    mended = with_live_pe(condition)
+    mended = replace_names(mended, lambda name: name_in_condition(name, breakpoint))
     if mended != condition:
         breakpoint.condition = mended
 
