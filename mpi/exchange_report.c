@@ -1,4 +1,5 @@
 /* What a blocked send, receive or probe waits for, and what is pending that nearly fits it. */
+#include "core/symbols.h"
 #include "mpi/exchange.h"
 
 enum { MOST_NEAR_FITS = 4 };
@@ -39,6 +40,13 @@ static const char *sole_difference(const struct header *message, const struct ex
     return source ? "source" : tag ? "tag" : "communicator";
 }
 
+static void print_call_and_difference(FILE *out, struct call call, const char *difference)
+{
+    fprintf(out, " (%s at ", call.routine);
+    symbols_print_line(out, call.return_address);
+    fprintf(out, ") differs only in its %s", difference);
+}
+
 static void consider_message(struct search *search, const struct header *header)
 {
     const char *difference = sole_difference(header, search->exchange);
@@ -46,7 +54,7 @@ static void consider_message(struct search *search, const struct header *header)
         return;
     fprintf(search->out, "\nan unmatched message of %zu bytes ", header->size);
     print_source_and_tag(search->out, header->envelope);
-    fprintf(search->out, ", sent by %s, differs only in its %s", header->call.routine, difference);
+    print_call_and_difference(search->out, header->call, difference);
 }
 
 static void consider_receive(struct search *search, const struct exchange *receive)
@@ -54,9 +62,9 @@ static void consider_receive(struct search *search, const struct exchange *recei
     const char *difference = sole_difference(&search->exchange->message.header, receive);
     if (!difference || ++search->found > MOST_NEAR_FITS)
         return;
-    fprintf(search->out, "\nan unmatched %s there, ", receive->request.call.routine);
+    fputs("\nan unmatched receive there ", search->out);
     print_source_and_tag(search->out, receive->envelope);
-    fprintf(search->out, ", differs only in its %s", difference);
+    print_call_and_difference(search->out, receive->request.call, difference);
 }
 
 static void consider(const struct message *message, const struct posted_receive *receive,
