@@ -22,3 +22,7 @@ $(BUILD)/lib/shmemu/writers.so: $(call objects,$(wildcard trace/writers/*.c)) $(
 	@$(LINK) -shared $^ -ljansson -o $@
 
 $(BUILD)/tests/trace/%_test: TEST_LIBRARIES += -ljansson
+
+.PHONY: bench-trace
+bench-trace: all
+	@PATH="$(abspath $(BUILD)/bin):$$PATH" bench/trace

@@ -42,11 +42,14 @@ struct event_log {
 
 void event_log_make_room(struct event_log *log);
 
-static ALWAYS_INLINE void event_log_add(struct event_log *log, const struct event *event)
+/* Returns the log's copy. */
+static ALWAYS_INLINE struct event *event_log_add(struct event_log *log, const struct event *event)
 {
     if (UNLIKELY(log->next == log->capacity))
         event_log_make_room(log);
-    log->events[log->next++] = *event;
+    struct event *copy = &log->events[log->next++];
+    *copy = *event;
+    return copy;
 }
 
 /* Puts the events in order, and returns how many there are. Those left out, if any, came just

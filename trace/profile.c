@@ -197,12 +197,22 @@ static struct profile *empty_profile(const struct lanes *lanes, struct outcome o
     return profile;
 }
 
+static uint64_t first_start(const struct lanes *lanes, uint64_t now)
+{
+    uint64_t first = now;
+    for (size_t index = 0; index < lanes->count; index++)
+        if (lanes->all[index]->start && lanes->all[index]->start < first)
+            first = lanes->all[index]->start;
+    return first;
+}
+
 struct profile *profile_create(struct moment start, struct outcome outcome)
 {
     const struct lanes *lanes = lanes_freeze();
     struct moment end = moment_now();
-    struct clock clock = {start.ticks, (double)(end.nanoseconds - start.nanoseconds) /
-                                           (double)later_of(end.ticks - start.ticks, 1)};
+    struct clock clock = {first_start(lanes, end.ticks),
+                          (double)(end.nanoseconds - start.nanoseconds) /
+                              (double)later_of(end.ticks - start.ticks, 1)};
     struct profile *profile = empty_profile(lanes, outcome);
     for (size_t index = 0; index < lanes->count; index++) {
         recorder_cut_off(lanes->all[index], end.ticks);

@@ -91,6 +91,8 @@ static void note_collective(struct lane *lane, const struct op *op)
 
 static void note_message(struct lane *lane, const struct op *op)
 {
+    if (op->peer < 0) /* it carries order and no data */
+        return;
     note_activity(lane, ACTIVITY_MESSAGE);
     if (op->kind == OP_SENT) {
         note_traffic(lane, op, DIRECTION_OUT);
@@ -183,10 +185,9 @@ static ALWAYS_INLINE void end_call(struct lane *lane, uint64_t now)
 {
     struct event *call = &lane->call;
     uint64_t time = ticks_between(call->start, now);
-    call->end = call->start + time;
     totals_add(&call->tally->totals, (struct totals){1, call->bytes, time, call->waited});
     call->tally->prompt_calls += !call->wait_start;
-    event_log_add(&lane->log, call);
+    event_log_add(&lane->log, call)->end = call->start + time;
     lane->is_in_call = false;
 }
 
@@ -215,7 +216,8 @@ static struct lane *lane_for_other(const struct op *op)
     if (can_be_call(op->kind))
         return this_lane = lane_take();
     follow_notice(op);
-    return op->kind == OP_SENT || op->kind == OP_RECEIVED ? this_lane : NULL;
+    bool is_message = op->kind == OP_SENT || op->kind == OP_RECEIVED;
+    return is_message && this_lane && this_lane->is_in_call ? this_lane : NULL;
 }
 
 void recorder_wrap(struct op *op, const struct observer *const *rest)

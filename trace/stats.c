@@ -142,7 +142,7 @@ static void print_spread(FILE *out, const struct profile *profile, enum measure 
     }
     struct short_text (*text_of)(uint64_t) =
         measure <= MEASURE_WAITING ? duration_text : count_text;
-    fprintf(out, "  %-10s %12s on PE %-5d %12s %12s on PE %-5d %8.2fx\n", names[measure],
+    fprintf(out, "  %-10s %12s %6d %12s %12s %6d %9.2fx\n", names[measure],
             text_of(values[least]).text, least, text_of(sum / (uint64_t)profile->npes).text,
             text_of(values[most]).text, most,
             sum ? (double)values[most] * profile->npes / (double)sum : 1);
@@ -162,7 +162,8 @@ void stats_print(FILE *out, const struct profile *profile)
     print_and_free(out, "routine", routines, width);
     print_and_free(out, "source line", lines, width);
 
-    fprintf(out, "\n  %-10s %12s %24s %12s %21s\n", "per PE", "least", "mean", "most", "imbalance");
+    fprintf(out, "\n  %-10s %12s %6s %12s %12s %6s %10s\n", "per PE", "least", "on PE", "mean",
+            "most", "on PE", "imbalance");
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         print_spread(out, profile, measure);
 }

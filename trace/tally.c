@@ -8,15 +8,15 @@
 static COLD struct recent_use find_use(struct tally *tally, size_t key)
 {
     uint64_t heap_changes = touched_heap_changes;
-    struct extent extent = touched_find(key);
+    struct key_range range = touched_find(key);
     struct use *use;
-    HASH_FIND(hh, tally->uses, &extent.object, sizeof extent.object, use);
+    HASH_FIND(hh, tally->uses, &range.object, sizeof range.object, use);
     if (!use) {
         use = allocate(1, sizeof *use);
-        use->object = extent.object;
+        use->object = range.object;
         HASH_ADD(hh, tally->uses, object, sizeof use->object, use);
     }
-    return (struct recent_use){use, extent.key, extent.size, heap_changes};
+    return (struct recent_use){use, range.key, range.size, heap_changes};
 }
 
 void tally_access(struct event *event, enum role role, int pe, const char *address, size_t read,
@@ -41,7 +41,7 @@ void tally_access(struct event *event, enum role role, int pe, const char *addre
 
 static bool is_same_layout(const struct shape *one, const struct shape *other)
 {
-    return one->block == other->block && one->blocks == other->blocks &&
+    return one->block_size == other->block_size && one->blocks == other->blocks &&
            one->source_stride == other->source_stride && one->dest_stride == other->dest_stride &&
            one->object == other->object;
 }
@@ -58,21 +58,31 @@ static uint8_t shape_number(struct tally *tally, const struct shape *shape)
     return tally->shape_count;
 }
 
+/* For a side that is cut into blocks like the pattern, or is all of one piece; else 0. An MPI
+ * datatype can make the sides differ. */
+static ptrdiff_t stride_like(const struct region *side, const struct region *pattern)
+{
+    if (side->blocks == 1)
+        return (ptrdiff_t)pattern->block_size;
+    return side->blocks == pattern->blocks ? side->stride : 0;
+}
+
 static void note_shape(struct event *event, const struct op *op)
 {
     const struct region *local = &op->transfer.local, *remote = &op->transfer.remote;
-    size_t size = remote->element_size;
+    const struct region *pattern = remote->blocks > 1 ? remote : local;
     struct shape shape = {
-        .element_size = size,
-        .block = remote->block_size / size,
-        .blocks = remote->blocks,
-        .source_stride = (op->kind == OP_PUT ? local : remote)->stride / (ptrdiff_t)size,
-        .dest_stride = (op->kind == OP_PUT ? remote : local)->stride / (ptrdiff_t)size,
+        .element_size = pattern->element_size,
+        .block_size = pattern->block_size,
+        .blocks = pattern->blocks,
+        .source_stride = stride_like(op->kind == OP_PUT ? local : remote, pattern),
+        .dest_stride = stride_like(op->kind == OP_PUT ? remote : local, pattern),
         .peer = op->peer,
         .object = event->object,
         .offset = event->offset,
     };
-    event->shape = shape_number(event->tally, &shape);
+    if (shape.source_stride && shape.dest_stride)
+        event->shape = shape_number(event->tally, &shape);
 }
 
 static void follow_run(struct tally *tally, const struct region *remote, uint64_t phase)
@@ -98,7 +108,7 @@ void tally_pattern(struct event *event, const struct op *transfer, uint64_t phas
 {
     struct tally *tally = event->tally;
     const struct region *remote = &transfer->transfer.remote;
-    if (remote->blocks > 1) {
+    if (remote->blocks > 1 || transfer->transfer.local.blocks > 1) {
         note_shape(event, transfer);
     } else if (remote->blocks && remote->block_size <= SMALL_TRANSFER_BYTES &&
                !transfer->transfer.signal.target) {

@@ -34,9 +34,9 @@ static inline void totals_add(struct totals *sum, struct totals more)
     sum->waited += more.waited;
 }
 
-/* The layout of a strided call, in elements, and the first call that had it. */
+/* The layout of a strided call, in bytes, and the first call that had it. */
 struct shape {
-    size_t element_size, block, blocks;
+    size_t element_size, block_size, blocks;
     ptrdiff_t source_stride, dest_stride;
     int peer;
     uint16_t object;
@@ -65,7 +65,7 @@ struct use {
 /* The object that a site touched last, which it will probably touch next. */
 struct recent_use {
     struct use *use;
-    size_t key, size; /* as in struct extent */
+    size_t key, size; /* as in struct key_range */
     uint64_t heap_changes;
 };
 

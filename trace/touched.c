@@ -61,12 +61,12 @@ static uint16_t number_of(const struct touched *object)
     return entry ? (uint16_t)(entry - entries) : 0;
 }
 
-struct extent touched_find(size_t key)
+struct key_range touched_find(size_t key)
 {
     struct touched object;
     if (!identify(key, &object))
-        return (struct extent){0, key, 1};
-    return (struct extent){number_of(&object), object.key, object.size};
+        return (struct key_range){0, key, 1};
+    return (struct key_range){number_of(&object), object.key, object.size};
 }
 
 size_t touched_count(void)

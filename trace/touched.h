@@ -32,14 +32,14 @@ static ALWAYS_INLINE size_t touched_key(const char *address, int pe)
 }
 
 /* An object's number, and the keys that are known to belong to it. */
-struct extent {
+struct key_range {
     uint16_t object;
     size_t key, size;
 };
 
-struct extent touched_find(size_t key);
+struct key_range touched_find(size_t key);
 
-/* An extent holds for as long as this count stands. */
+/* A range holds for as long as this count stands. */
 extern _Atomic uint64_t touched_heap_changes;
 
 void touched_open(void);

@@ -1,6 +1,6 @@
 // How each PE spent its time, and how evenly the work was shared.
 
-const PES_SHOWN = 64;
+const PES_SHOWN = 12;
 
 function describeBalance({tracksOfPe}) {
   const work = tracksOfPe.map(tracks => sum(tracks, track => track.computing));

@@ -35,7 +35,8 @@ function matrixPicture(report, values) {
   const pen = canvas.getContext("2d");
   pen.fillStyle = themeColor("transfer");
   values.forEach((value, cell) => {
-    pen.globalAlpha = value ? 0.2 + 0.8 * value / most : 0;
+    if (!value) return;
+    pen.globalAlpha = 0.2 + 0.8 * value / most;
     pen.fillRect(cell % rows, Math.floor(cell / rows), 1, 1);
   });
 

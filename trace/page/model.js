@@ -107,10 +107,26 @@ function readTracks(report) {
   report.lanes.forEach((track, row) => { track.row = row; });
 }
 
+// From bytes to elements. An MPI datatype's strides need not be whole elements.
+function readShape(shape, report) {
+  const {blockSize, sourceStride, destStride} = shape;
+  const isWhole = [blockSize, sourceStride, destStride].every(bytes => bytes % shape.elementSize === 0);
+  const size = isWhole ? shape.elementSize : 1;
+  return {
+    ...shape,
+    elementSize: size,
+    block: blockSize / size,
+    sourceStride: sourceStride / size,
+    destStride: destStride / size,
+    site: report.sites[shape.site],
+    object: shape.object ? report.objects[shape.object] : null,
+  };
+}
+
 function readReport(text) {
   const report = JSON.parse(text);
   report.shapes = Object.values(report.shapes).sort((one, other) => one.number - other.number)
-    .map(shape => ({...shape, site: report.sites[shape.site], object: report.objects[shape.object]}));
+    .map(shape => readShape(shape, report));
   for (const object of report.objects) object.sites = [];
   for (const site of report.sites) {
     for (const number of site.objects) report.objects[number].sites.push(site);

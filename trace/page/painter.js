@@ -106,15 +106,10 @@ class Painter {
   }
 
   drawGap(track, y) {
-    const {pen, view} = this;
+    const {view} = this;
     const left = view.xOf(track.gapStart), right = view.xOf(track.gapEnd);
-    this.fill(this.color.panel, left, y, right - left, this.barHeight);
-    pen.save();
-    pen.setLineDash([2, 6]);
-    pen.lineWidth = Math.min(2, this.barHeight * 0.3);
-    this.stroke(this.color.other, [left, y], [right, y]);
-    pen.restore();
-    this.label(`${counted(track.leftOut, "call")} left out`, left, right, y, "faint", "panel");
+    this.fill(this.color.rule, left, y, right - left, this.barHeight + 1);
+    this.label(`${counted(track.leftOut, "call")} left out`, left, right, y, "ink", "rule");
   }
 
   drawCall(call, y) {
@@ -165,11 +160,12 @@ class Painter {
     this.fill(style, x, y, COLUMN_WIDTH, height);
   }
 
-  stroke(color, ...points) {
+  line(color, from, to) {
     const {pen} = this;
     pen.strokeStyle = color;
     pen.beginPath();
-    for (const point of points) pen.lineTo(...point);
+    pen.moveTo(...from);
+    pen.lineTo(...to);
     pen.stroke();
   }
 
@@ -191,7 +187,7 @@ class Painter {
     const edge = Math.sign(to[1] - from[1]) * this.barHeight * 0.2;
     from[1] += edge;
     to[1] -= edge;
-    this.stroke(this.color.ink, from, to);
+    this.line(this.color.ink, from, to);
     this.triangle(this.color.ink, ...to, Math.atan2(to[1] - from[1], to[0] - from[0]), size);
   }
 

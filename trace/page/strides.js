@@ -48,7 +48,7 @@ function describeStrides({block, blocks, elementSize, sourceStride, destStride})
 function stridePicture(shape, heading = null) {
   const {block, blocks, sourceStride, destStride} = shape;
   const isGet = READS.has(shape.site.activity);
-  const remote = {name: `${shape.object.name} on PE ${shape.peer}`,
+  const remote = {name: `${shape.object?.name ?? `the ${isGet ? "source" : "destination"}`} on PE ${shape.peer}`,
                   first: Math.floor(shape.offset / shape.elementSize)};
   const local = {name: `the ${isGet ? "destination" : "source"} on PE ${shape.pe}`, first: 0};
   const source = {...(isGet ? remote : local), stride: sourceStride, block, blocks};

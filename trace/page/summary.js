@@ -31,7 +31,7 @@ function showSummary(report, timeline) {
   byId("figures").append(...definitions([
     ["Run time", formatTime(job.duration_ns)],
     ["Calls", formatCount(job.totals.calls)],
-    ["Sent between PEs", formatBytes(sum(report.matrix.bytes))],
+    ["Transferred", formatBytes(sum(report.matrix.bytes))],
     ["Computing", formatShare(sum(tracks, track => track.computing), lifetimes)],
     ["In calls", formatShare(job.totals.time_ns - job.totals.wait_ns, lifetimes)],
     ["Waiting", formatShare(job.totals.wait_ns, lifetimes)],

@@ -1,5 +1,7 @@
 // The timeline's state, and what the mouse and the keys do to it.
 
+const BRIEF_JOB = 50e6;
+
 class Timeline {
   constructor(report) {
     this.report = report;
@@ -18,11 +20,19 @@ class Timeline {
     this.draw();
   }
 
-  // A job that hung is nearly all waiting, and what led up to that would be a sliver.
+  // A brief job is nearly all start-up, and one that hung nearly all waiting. What the program did
+  // would be a sliver, so the first view leaves those out.
   showWhatHappened() {
-    const lastCalls = this.report.lanes.map(track => track.calls.at(-1)).filter(Boolean);
+    const {lanes} = this.report, {duration} = this.view;
+    const lastCalls = lanes.map(track => track.calls.at(-1)).filter(Boolean);
     const lastChange = greatest(lastCalls, call => call.isUnfinished ? call.start : call.end);
-    if (lastCalls.some(call => call.isUnfinished)) this.view.show(0, 1.4 * lastChange);
+    const hasHung = lastCalls.some(call => call.isUnfinished);
+    const end = hasHung ? lastChange : duration;
+    const firstTransfer = lanes.reduce(
+      (earliest, track) => Math.min(earliest, track.calls.find(isTransfer)?.start ?? end), end);
+    const start = end < BRIEF_JOB && firstTransfer < end ? firstTransfer : 0;
+    this.view.show(Math.max(0, start - 0.05 * (end - start)),
+                   Math.min(duration, end + 0.5 * (end - start)));
   }
 
   explainLimits() {
@@ -32,7 +42,7 @@ class Timeline {
     byId("left-out").hidden = !job.calls_left_out;
     byId("left-out").textContent = job.calls_left_out ?
       `The timeline left out ${formatCount(job.calls_left_out)} of ${formatCount(job.totals.calls)} ` +
-      `calls (dotted). It keeps ${formatCount(eventsPerPe)} events for each PE, the first and the ` +
+      `calls, in the grey stretches. It keeps ${formatCount(eventsPerPe)} events for each PE, the first and the ` +
       "last. Every total on this page counts all the calls." : "";
   }
 

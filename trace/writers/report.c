@@ -21,7 +21,7 @@ static struct key shape_key(const struct tally *tally, const struct shape *shape
 {
     struct key key;
     snprintf(key.text, sizeof key.text, "%zu %u %zu %zu %td %td", tally->site->index, shape->object,
-             shape->block, shape->blocks, shape->source_stride, shape->dest_stride);
+             shape->block_size, shape->blocks, shape->source_stride, shape->dest_stride);
     return key;
 }
 
@@ -35,7 +35,7 @@ static void add_shape(json_t *shapes, const struct tally *tally, const struct sh
         shapes, key.text,
         json_pack("{so so so so so sI sI si si si so}", "number", json_count(number), "site",
                   json_count(tally->site->index), "elementSize", json_count(shape->element_size),
-                  "block", json_count(shape->block), "blocks", json_count(shape->blocks),
+                  "blockSize", json_count(shape->block_size), "blocks", json_count(shape->blocks),
                   "sourceStride", (json_int_t)shape->source_stride, "destStride",
                   (json_int_t)shape->dest_stride, "pe", tally->pe, "peer", shape->peer, "object",
                   shape->object, "offset", json_count(shape->offset)));

@@ -1,0 +1,127 @@
+/* Jobs whose calls the tests of the trace know in advance. The first argument names one. A test
+ * finds a line by the word in its comment. */
+#include <pthread.h>
+#include <shmem.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { SIDE = 8 };
+
+static int matrix[SIDE][SIDE];
+static long counter, flag, table[64];
+static int me, npes, right;
+
+static void ring(void)
+{
+    long letter[100] = {0};
+    int column[SIDE];
+    long *inbox = shmem_malloc(sizeof letter); /* MALLOC */
+    for (int round = 0; round < 3; round++) {
+        shmem_long_put(inbox, letter, 100, right); /* PUT */
+        shmem_barrier_all();
+    }
+    shmem_iget32(column, &matrix[0][3], 1, SIDE, SIDE, right); /* IGET */
+    shmem_long_atomic_inc(&counter, 0);
+    shmem_free(inbox);
+}
+
+static void loops(void)
+{
+    for (int index = 0; index < 64; index++)
+        shmem_long_g(&table[index], right); /* NEIGHBOURS */
+    for (int row = 0; row < SIDE; row++)
+        shmem_int_g(&matrix[row][1], right); /* COLUMN */
+    for (int index = 0; index < 64; index++)
+        shmem_long_g(&table[index * index % 61], right); /* SCATTERED */
+    for (int index = 0; index < 64; index++)
+        shmem_long_g(&table[index], index % npes); /* MANY_PES */
+    for (int index = 0; index < 64; index++) {
+        shmem_long_p(&table[index], index, right); /* IN_STEP */
+        shmem_barrier_all();
+    }
+    for (int index = 0; index < 2000; index++)
+        shmem_long_test(&flag, SHMEM_CMP_EQ, 1); /* POLL */
+}
+
+/* PE 2 dawdles only once the others are on their way in, however busy the machine is. */
+static void straggler(void)
+{
+    for (int round = 1; round <= 12; round++) {
+        if (me == 2) {
+            while (shmem_long_atomic_fetch(&counter, 2) < round * (npes - 1))
+                usleep(1000);
+            usleep(20000);
+        } else {
+            shmem_long_atomic_inc(&counter, 2);
+        }
+        shmem_barrier_all(); /* STRAGGLER */
+    }
+}
+
+static void *put_ten_times(void *slot)
+{
+    for (int time = 0; time < 10; time++)
+        shmem_long_p(slot, time, right);
+    return NULL;
+}
+
+static void threads(void)
+{
+    for (int index = 0; index < 20; index++) {
+        pthread_t thread;
+        pthread_create(&thread, NULL, put_ten_times, &table[index]);
+        pthread_join(thread, NULL);
+    }
+}
+
+static void many(long calls)
+{
+    for (long call = 0; call < calls; call++) {
+        shmem_long_p(&table[call % 64], call, (me + 1 + (int)(call % 3)) % npes);
+        if (call % 10000 == 0)
+            shmem_barrier_all();
+    }
+}
+
+static void fail_as(const char *how)
+{
+    shmem_long_p(&counter, 1, right);
+    shmem_barrier_all();
+    if (strcmp(how, "deadlock") == 0 && me == 1)
+        shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1); /* DEADLOCK */
+    for (int pe = 0; strcmp(how, "bad-pe") == 0 && me == 1; pe++)
+        shmem_long_g(&table[0], pe); /* BAD_PE */
+    if (strcmp(how, "crash") == 0 && me == 1)
+        abort();
+    while (strcmp(how, "timeout") == 0)
+        shmem_long_g(&flag, right);
+    if (strcmp(how, "exit") == 0 && me == 1)
+        shmem_global_exit(9);
+}
+
+int main(int argc, char **argv)
+{
+    shmem_init();
+    me = shmem_my_pe();
+    npes = shmem_n_pes();
+    right = (me + 1) % npes;
+    const char *name = argc > 1 ? argv[1] : "";
+    if (strcmp(name, "ring") == 0)
+        ring();
+    else if (strcmp(name, "loops") == 0)
+        loops();
+    else if (strcmp(name, "straggler") == 0)
+        straggler();
+    else if (strcmp(name, "threads") == 0)
+        threads();
+    else if (strcmp(name, "many") == 0)
+        many(atol(argv[2]));
+    else if (strcmp(name, "fail") == 0)
+        fail_as(argv[2]);
+    else if (strcmp(name, "chdir") == 0 && chdir("/") == 0)
+        puts("ran");
+    shmem_finalize(); /* FINALIZE */
+    return 0;
+}
