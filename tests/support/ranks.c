@@ -1,0 +1,58 @@
+#include "tests/support/ranks.h"
+
+#include <stdlib.h>
+
+_Thread_local int rank, size;
+
+static int run_body(void *body)
+{
+    int provided;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &provided);
+    MPI_Comm_rank(WORLD, &rank);
+    MPI_Comm_size(WORLD, &size);
+    (*(void (**)(void))body)();
+    return MPI_Finalize();
+}
+
+struct result run_ranks(int npes, void (*body)(void))
+{
+    return run_pes(npes, run_body, &body);
+}
+
+struct result run_ranks_with(const char *variable, const char *value, int npes, void (*body)(void))
+{
+    setenv(variable, value, 1);
+    struct result result = run_ranks(npes, body);
+    unsetenv(variable);
+    return result;
+}
+
+void assert_portable(int npes, void (*body)(void))
+{
+    assert_clean(run_ranks(npes, body));
+    assert_clean(run_ranks_with("SHMEMU_CHECK", "1", npes, body));
+    assert_status(run_ranks_with("SHMEMU_CHAOS", "1", npes, body), 0);
+}
+
+void return_errors(void)
+{
+    MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN);
+}
+
+MPI_Datatype committed(MPI_Datatype type)
+{
+    MPI_Type_commit(&type);
+    return type;
+}
+
+int count_in(const MPI_Status *status, MPI_Datatype type)
+{
+    int count;
+    MPI_Get_count(status, type, &count);
+    return count;
+}
+
+int random_between(uint64_t *seed, int low, int high)
+{
+    return low + (int)random_below(seed, (uint64_t)(high - low) + 1);
+}
