@@ -203,23 +203,22 @@ static bool is_after_sanitizer(void)
 
 /* These two replace libc's for every library, so that a thread belongs to the PE that starts it.
  * Those of OpenMP and C++ come here too. */
-EXPORT int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
-                          void *(*routine)(void *), void *argument)
+EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*routine)(void *),
+                          void *arg)
 {
     pthread_once(&is_prepared, prepare);
     if (!this_thread || is_in_sanitizer)
-        return next_creator(handle, attributes, routine, argument);
+        return next_creator(thread, attr, routine, arg);
     return create_helper_thread(
-        handle, attributes,
-        (struct helper){.routine = routine, .argument = argument, .is_seen = is_after_sanitizer()});
+        thread, attr,
+        (struct helper){.routine = routine, .argument = arg, .is_seen = is_after_sanitizer()});
 }
 
-EXPORT int thrd_create(thrd_t *handle, thrd_start_t routine, void *argument)
+EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
 {
     if (!this_thread)
-        return ((__typeof__(&thrd_create))dlsym(RTLD_NEXT, "thrd_create"))(handle, routine,
-                                                                           argument);
-    int error = create_helper_thread(handle, NULL,
-                                     (struct helper){.c11_routine = routine, .argument = argument});
+        return ((__typeof__(&thrd_create))dlsym(RTLD_NEXT, "thrd_create"))(thr, func, arg);
+    int error =
+        create_helper_thread(thr, NULL, (struct helper){.c11_routine = func, .argument = arg});
     return !error ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
 }

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
 #include <unistd.h>
@@ -21,7 +22,10 @@ struct range {
 
 static const char *openable_path(const struct object *object)
 {
-    return object == objects ? "/proc/self/exe" : object->loaded.dlpi_name;
+    if (object != objects)
+        return object->loaded.dlpi_name;
+    bool is_argument_of_loader = !getauxval(AT_BASE);
+    return is_argument_of_loader ? job.argv[0] : "/proc/self/exe";
 }
 
 char *mapping_path(const struct object *object)

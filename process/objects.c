@@ -7,7 +7,6 @@
 
 #include <dlfcn.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -146,10 +145,28 @@ static void make_users_private(const struct object *library)
     }
 }
 
+static bool has_user(const struct object *library, enum role role)
+{
+    for (const struct object *user = objects; user < objects + object_count; user++)
+        if (user->role == role && object_needs(user, library))
+            return true;
+    return false;
+}
+
+/* So that each PE has its own std::cout. A library that stays shared would be left with PE 0's. */
+static void make_cpp_library_private(void)
+{
+    for (struct object *object = objects; object < objects + object_count; object++)
+        if ((object_is_named(object, "libstdc++.so") || object_is_named(object, "libc++.so")) &&
+            has_user(object, ROLE_PRIVATE) && !has_user(object, ROLE_SHARED))
+            object->role = ROLE_PRIVATE;
+}
+
 void objects_find(void)
 {
     dl_iterate_phdr(add_object, NULL);
     make_users_private(object_at(&objects));
+    make_cpp_library_private();
 }
 
 static void protect_relocated_part(const struct object *object, int protection)

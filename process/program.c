@@ -68,8 +68,20 @@ static void save_output(void)
     streams_finish_job();
 }
 
+/* A shared libstdc++ builds std::cout for the first PE that asks, and has no other wait for that.
+ */
+static void construct_shared_cpp_streams(void)
+{
+    void *construct = dlsym(RTLD_DEFAULT, "_ZNSt8ios_base4InitC1Ev");
+    const struct object *definer = object_at(construct);
+    if (definer && definer->role == ROLE_SHARED)
+        ((void (*)(char *))construct)(&(char){0});
+    dlerror();
+}
+
 static bool prepare(void)
 {
+    construct_shared_cpp_streams();
     if (!resources_claim() || !copies_map())
         return false;
     announce_copies_to_debugger();

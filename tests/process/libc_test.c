@@ -3,6 +3,9 @@
 
 #define PROGRAMS "tests/process/programs/"
 
+/* Without the wrapper. The libraries come before the source, so they must be kept. */
+#define BY_HAND " -I$BUILD/include -L$BUILD/lib -Wl,-rpath,$BUILD/lib,--no-as-needed -loshmem"
+
 struct builds {
     const char *wrapper, *compiler, *source;
 };
@@ -80,8 +83,7 @@ TEST(threads_belong_to_their_pe)
 TEST(fortified_code_built_without_the_wrapper_does_the_same)
 {
     struct builds builds = plain;
-    builds.wrapper = "cc -O2 -D_FORTIFY_SOURCE=2 -fopenmp -I$BUILD/include";
-    builds.source = PROGRAMS "libc.c -L$BUILD/lib -Wl,-rpath,$BUILD/lib -loshmem";
+    builds.wrapper = "cc -O2 -D_FORTIFY_SOURCE=2 -fopenmp" BY_HAND;
     compare(builds, 3, "options -z -n 3 two");
     compare(builds, 3, "redirection");
     compare(builds, 3, "wide");
@@ -93,6 +95,19 @@ TEST(cpp_has_private_streams_and_statics)
     const struct builds builds = {"oshc++", "c++ -DAS_PROCESSES", PROGRAMS "streams.cpp"};
     compare(builds, 3, "objects");
     compare(builds, 3, "formats");
+}
+
+TEST(so_has_cpp_with_the_shared_library)
+{
+    struct builds builds = {"c++" BY_HAND, "c++ -DAS_PROCESSES", PROGRAMS "streams.cpp"};
+    compare(builds, 3, "objects");
+    compare(builds, 3, "formats");
+
+    /* Another user of it keeps it shared. */
+    run_cleanly("c++ -shared -fPIC -xc++ - -o $SCRATCH/other.so <<END\n#include <iostream>\nEND");
+    assert_contains(run_cleanly("LD_PRELOAD=$SCRATCH/other.so SHMEMU_NPES=3 %s objects 2>&1",
+                                build(builds.wrapper, builds.source)),
+                    "the thread's mistake 2\n");
 }
 
 int main(void)
@@ -110,6 +125,7 @@ int main(void)
         CASE(threads_belong_to_their_pe),
         CASE(fortified_code_built_without_the_wrapper_does_the_same),
         CASE(cpp_has_private_streams_and_statics),
+        CASE(so_has_cpp_with_the_shared_library),
     };
     return RUN_CASES(cases);
 }
