@@ -20,7 +20,7 @@ enum manner {
     MANNER_WATCH, /* a wait, a test or a signal's fetch */
 };
 
-/* What tells one record of a strand's version from another. It has no padding. */
+/* What tells one record of a strand's version from another. */
 struct deed {
     struct call call; /* with no routine for a load or a store */
     uint64_t context;
@@ -46,6 +46,7 @@ struct access_record {
     const struct strand *strand;
     uint64_t time, version; /* the strand's, when it was issued */
     uint64_t serial;
+    uint32_t tag;             /* see crowd.h */
     struct snapshot *carried; /* what one who sees its value learns; NULL if it carries nothing */
 
     /* For one that outlives its call, 0 until they happen. The first two are times of its PE's

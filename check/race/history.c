@@ -1,5 +1,6 @@
 #include "check/race/history.h"
 
+#include "check/race/crowd.h"
 #include "check/race/flight.h"
 #include "check/race/report.h"
 #include "check/race/shadow.h"
@@ -38,10 +39,10 @@ static struct store {
     uint32_t draft_count, draft_capacity;
 } store;
 
-static const struct history *history_of(uint32_t number)
+static const struct history *history_of(uint32_t cell)
 {
     static const struct history empty;
-    return number ? store.by_number[number] : &empty;
+    return cell ? store.by_number[cell & NUMBER_MASK] : &empty;
 }
 
 struct access_record *access_new(struct strand *strand, const struct deed *deed)
@@ -59,6 +60,7 @@ struct access_record *access_new(struct strand *strand, const struct deed *deed)
     }
     if (deed->outlives_call)
         flight_issue(access);
+    crowd_enroll(access);
     LL_PREPEND(store.accesses, access);
     return access;
 }
@@ -75,6 +77,11 @@ static uint32_t unused_number(void)
             store.by_number[store.capacity++] = NULL;
     }
     return store.next_number;
+}
+
+bool histories_are_exhausted(void)
+{
+    return store.next_number > NUMBER_MASK / 2;
 }
 
 static void begin_draft(const struct history *from)
@@ -166,7 +173,7 @@ uint32_t history_after(uint32_t history, const struct touch *touch)
     if (adds_nothing)
         return history;
     insert_in_draft(own);
-    return finish_draft(before);
+    return finish_draft(before) | touch->access->tag << TAG_SHIFT;
 }
 
 static void acquire(struct strand *strand, const struct access_record *access)
@@ -196,6 +203,7 @@ uint32_t history_seen(uint32_t history, const struct sighting *sighting)
         }
         store.draft[store.draft_count++] = entry;
     }
+    crowd_acquire(sighting->strand, sighting->variable);
     if (before->has_signal)
         flight_signal_seen(sighting->variable, sighting->value);
     if (owner >= 0)
@@ -225,7 +233,7 @@ void access_keep(struct access_record *access)
 
 void history_keep(uint32_t history)
 {
-    struct history *kept = history ? store.by_number[history] : NULL;
+    struct history *kept = history ? store.by_number[history & NUMBER_MASK] : NULL;
     if (kept && !kept->is_marked) {
         kept->is_marked = true;
         for (uint32_t index = 0; index < kept->count; index++)

@@ -40,6 +40,9 @@ uint32_t history_seen(uint32_t history, const struct sighting *sighting);
 bool history_carries_order(uint32_t history);
 bool history_has_signal(uint32_t history);
 
+/* Whether so many are alive that their numbers are about to run out. */
+bool histories_are_exhausted(void);
+
 /* To collect, keep all that cells and threads refer to, and then sweep. */
 bool histories_need_collecting(void);
 void history_keep(uint32_t history);

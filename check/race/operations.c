@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-static struct deed plain_deed(struct call call, struct region region, bool writes)
+static ALWAYS_INLINE struct deed plain_deed(struct call call, struct region region, bool writes)
 {
     return (struct deed){.call = call,
                          .target = -1,
@@ -16,7 +16,8 @@ static struct deed plain_deed(struct call call, struct region region, bool write
                          .writes = writes};
 }
 
-static struct deed deed_in_flight(const struct op *op, struct region region, bool writes)
+static ALWAYS_INLINE struct deed deed_in_flight(const struct op *op, struct region region,
+                                                bool writes)
 {
     struct deed deed = plain_deed(op->call, region, writes);
     deed.context = op->context->id;
@@ -52,9 +53,11 @@ static struct region variable_of(const struct atomic *atomic)
     return region_of(atomic->target, scalar_size(atomic->scalar), 1);
 }
 
-static struct deed atomic_deed(const struct op *op, const struct atomic *atomic, bool is_signal)
+static ALWAYS_INLINE struct deed atomic_deed(const struct op *op, const struct atomic *atomic,
+                                             bool is_signal)
 {
-    struct deed deed = deed_in_flight(op, variable_of(atomic), atomic->action != ATOMIC_FETCH);
+    struct region variable = region_of(atomic->target, is_signal ? sizeof(uint64_t) : op->bytes, 1);
+    struct deed deed = deed_in_flight(op, variable, atomic->action != ATOMIC_FETCH);
     deed.manner = !is_signal                      ? MANNER_ATOMIC
                   : atomic->action == ATOMIC_SWAP ? MANNER_SIGNAL_SET
                                                   : MANNER_SIGNAL_ADD;
@@ -98,7 +101,7 @@ static void record_put(const struct op *op)
     }
 }
 
-static struct deed result_deed(const struct op *op, struct region result)
+static ALWAYS_INLINE struct deed result_deed(const struct op *op, struct region result)
 {
     struct deed deed = deed_in_flight(op, result, true);
     if (is_one_word(result))
@@ -143,7 +146,7 @@ static void record_nonblocking_fetch(const struct op *op)
     watcher_touch(access, result, NULL);
 }
 
-static struct deed watch_deed(struct call call, enum scalar scalar)
+static ALWAYS_INLINE struct deed watch_deed(struct call call, enum scalar scalar)
 {
     struct deed deed = plain_deed(call, region_of(NULL, scalar_size(scalar), 1), false);
     deed.manner = MANNER_WATCH;
@@ -167,6 +170,8 @@ void follow_atomic(struct op *op, const struct observer *const *rest)
         follow_signal_fetch(op, rest);
         return;
     }
+    /* So that the misses on the variable and on its cell overlap. */
+    __builtin_prefetch(atomic->target, 1);
     bool waits = op->amo.is_fetching && !op->is_nonblocking;
     struct deed deed = atomic_deed(op, atomic, op->amo.is_signal);
     if (waits) {
@@ -175,7 +180,7 @@ void follow_atomic(struct op *op, const struct observer *const *rest)
     }
     if (op->amo.result)
         record_nonblocking_fetch(op);
-    touch(&deed, variable_of(atomic));
+    watcher_touch_variable(watcher_access(&deed), atomic->target, op->bytes);
     observe_rest(op, rest);
     if (waits)
         watcher_see(atomic->target, op->bytes, false, &atomic->before);

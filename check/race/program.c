@@ -10,21 +10,71 @@ static bool is_checked(void)
     return this_watcher && !this_watcher->holds_lock;
 }
 
+#define PLACE_MASK (~(CHUNK_SIZE - 1) | (WORD - 1))
+
+static ALWAYS_INLINE struct groove *groove_for(struct watcher *watcher, uintptr_t address,
+                                               const void *return_address)
+{
+    return &watcher->grooves[((uintptr_t)return_address + address % WORD) % GROOVES];
+}
+
+static ALWAYS_INLINE uintptr_t cell_offset(uintptr_t address)
+{
+    return address / WORD * sizeof(shadow_cell);
+}
+
+static ALWAYS_INLINE bool follow_groove(struct watcher *watcher, uintptr_t address,
+                                        const void *return_address)
+{
+    const struct groove *groove = groove_for(watcher, address, return_address);
+    if (groove->return_address != return_address || groove->place != (address & PLACE_MASK))
+        return false;
+    shadow_cell *cell = (shadow_cell *)(groove->cells + cell_offset(address));
+    uint32_t before = atomic_load_explicit(cell, memory_order_relaxed);
+    uint64_t origin = atomic_load_explicit(&groove->origin, memory_order_relaxed);
+    return LIKELY(origin == (strand_version_of(watcher) << 32 | before)) &&
+           move_cell(cell, before, atomic_load_explicit(&groove->after, memory_order_relaxed),
+                     &groove->is_contested);
+}
+
+static ALWAYS_INLINE void cut_groove(struct watcher *watcher, uintptr_t address,
+                                     const void *return_address, const shadow_cell *cell,
+                                     const struct shortcut *shortcut)
+{
+    struct groove *groove = groove_for(watcher, address, return_address);
+    groove->return_address = return_address;
+    groove->place = address & PLACE_MASK;
+    groove->cells = (uintptr_t)cell - cell_offset(address);
+    groove->is_contested = shortcut->is_contested;
+    atomic_store_explicit(&groove->origin, shortcut->origin, memory_order_relaxed);
+    atomic_store_explicit(&groove->after, shortcut->after, memory_order_relaxed);
+}
+
+static __attribute__((noinline)) void check_watched(uintptr_t address, size_t size,
+                                                    const void *return_address, bool writes)
+{
+    struct watcher *watcher = this_watcher;
+    shadow_cell *cell = shadow_find(address);
+    uint64_t key = shortcut_key((uintptr_t)return_address, writes ? KEY_STORE : KEY_LOAD,
+                                bytes_in_word(address, size));
+    const struct shortcut *shortcut =
+        cell && address % WORD + size <= WORD
+            ? take_shortcut(watcher, strand_version_of(watcher), key, cell)
+            : NULL;
+    if (UNLIKELY(!shortcut))
+        watcher_touch_slowly(address, size, key, writes, return_address);
+    else if ((uint32_t)shortcut->origin) /* an empty cell may be one of a closed page */
+        cut_groove(watcher, address, return_address, cell, shortcut);
+}
+
 static ALWAYS_INLINE void check_word(uintptr_t address, size_t size, bool writes,
                                      const void *return_address)
 {
     struct watcher *watcher = this_watcher;
-    if (!watcher)
+    if (!watcher || LIKELY(follow_groove(watcher, address, return_address)))
         return;
-    shadow_cell *cell = shadow_find(address);
-    if (!cell && LIKELY(!watcher_wants(watcher, address)))
-        return;
-    unsigned bytes = ((1u << size) - 1) << address % WORD;
-    uint64_t key =
-        shortcut_key((uintptr_t)return_address, writes ? KEY_STORE : KEY_LOAD, (uint8_t)bytes);
-    if (UNLIKELY(!cell || bytes > ALL_BYTES ||
-                 !take_shortcut(watcher, strand_version_of(watcher), key, cell)))
-        watcher_touch_slowly(address, size, key, writes, return_address);
+    if (watcher_wants(watcher, address) || shadow_find(address))
+        check_watched(address, size, return_address, writes);
 }
 
 void shmemu_check_load(const void *address, size_t size, const void *return_address)

@@ -1,5 +1,6 @@
 #include "check/race/race.h"
 
+#include "check/race/crowd.h"
 #include "check/race/flight.h"
 #include "check/race/meeting.h"
 #include "check/race/operations.h"
@@ -12,6 +13,7 @@ static bool open_detector(void)
         return false;
     strands_open();
     flights_open();
+    crowds_open();
     exposure_open();
     watchers_open();
     return true;
@@ -28,6 +30,7 @@ static void close_detector(struct outcome outcome)
     flights_close();
     strands_close();
     races_close();
+    crowds_close();
     exposure_close();
     shadow_close();
 }

@@ -74,21 +74,21 @@ shadow_cell *shadow_open_page(uintptr_t address)
     return shadow_find(address);
 }
 
+/* Giving the cells back costs a system call, which a few pages are not worth. */
 static void clear_in_chunk(struct chunk *chunk, uintptr_t start, uintptr_t end)
 {
-    size_t closed_pages = 0;
+    size_t open_bytes = 0;
     for (uintptr_t from = start, to; from < end; from = to) {
         to = shadow_next_boundary(from, SHADOW_PAGE, end);
         if (shadow_page_state(chunk, from) == PAGE_CLOSED)
             continue;
-        if (to - from == SHADOW_PAGE) {
-            set_page_state(chunk, from, PAGE_CLOSED);
-            closed_pages++;
-        } else {
+        open_bytes += to - from;
+        if (open_bytes < MAPPING_UNIT)
             empty_cells(shadow_find(from), (to - from) / WORD);
-        }
+        if (to - from == SHADOW_PAGE)
+            set_page_state(chunk, from, PAGE_CLOSED);
     }
-    if (closed_pages * SHADOW_PAGE >= MAPPING_UNIT)
+    if (open_bytes >= MAPPING_UNIT)
         os_zero((char *)&chunk->cells[start % CHUNK_SIZE / WORD],
                 (end - start) / WORD * sizeof(shadow_cell));
 }

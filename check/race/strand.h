@@ -33,6 +33,7 @@ struct strand {
     struct snapshot *snapshot; /* of the clock, bar its own time; NULL until it is needed */
     struct clock acquired;     /* by slot, the latest version whose snapshot it has taken in */
     bool is_in_long_run;
+    uint64_t detours; /* in that run; see crowd.h */
     uint8_t repeats[REPEAT_COUNTERS];
     struct release releases[REMEMBERED_RELEASES];
     struct strand *prev, *next; /* among its PE's */

@@ -1,5 +1,6 @@
 #include "check/race/watcher.h"
 
+#include "check/race/crowd.h"
 #include "check/race/flight.h"
 #include "check/race/report.h"
 #include "core/ending.h"
@@ -7,7 +8,6 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <utlist.h>
 
 THREAD_LOCAL struct watcher *this_watcher;
@@ -18,18 +18,27 @@ static THREAD_LOCAL int programs_errno;
 
 /* Other threads go on taking shortcuts meanwhile, so whatever one of those may yet store is kept.
  * They can match only those of the version that they last saw under the lock. */
+static void keep_shortcut(const struct watcher *watcher, uint64_t origin, uint32_t after)
+{
+    if (origin >> 32 == (uint32_t)watcher->version) {
+        history_keep((uint32_t)origin);
+        history_keep(after);
+    }
+}
+
 static void keep_what_is_remembered(const struct watcher *watcher)
 {
     for (size_t index = 0; index < COUNT_OF(watcher->shortcuts); index++) {
         const struct shortcut *shortcut = &watcher->shortcuts[index];
-        if (shortcut->origin >> 32 == (uint32_t)watcher->version) {
-            history_keep((uint32_t)shortcut->origin);
-            history_keep(shortcut->after);
-        }
+        keep_shortcut(watcher, shortcut->origin, shortcut->after);
     }
     for (size_t index = 0; index < COUNT_OF(watcher->recent); index++)
         if (watcher->recent[index].version == watcher->version)
             access_keep(watcher->recent[index].access);
+    for (size_t index = 0; index < GROOVES; index++) {
+        const struct groove *groove = &watcher->grooves[index];
+        keep_shortcut(watcher, groove->origin, groove->after);
+    }
     if (watcher->in_use)
         access_keep(watcher->in_use);
 }
@@ -60,7 +69,12 @@ void detector_unlock(void)
     if (histories_need_collecting())
         collect();
     struct race *races = races_take_new();
+    bool is_exhausted = histories_are_exhausted();
     pthread_mutex_unlock(&lock);
+    if (is_exhausted)
+        job_refuse("--check can keep %d different histories of words, and this job needs more; "
+                   "check it on a smaller problem",
+                   NUMBER_MASK / 2);
     if (races)
         races_report(races);
     errno = programs_errno;
@@ -157,17 +171,25 @@ struct access_record *watcher_new_access(const struct deed *deed)
     return this_watcher->in_use = access_new(this_watcher->strand, deed);
 }
 
-static struct recent *recent_for(struct watcher *watcher, const struct deed *deed)
+static ALWAYS_INLINE struct recent *recent_for(struct watcher *watcher, const struct deed *deed)
 {
     uint64_t line = ((uintptr_t)deed->call.return_address + (deed->context << 32)) * 8 +
-                    4u * deed->is_remote + 2u * deed_is_atomic(deed) + deed->writes;
+                    4u * deed->is_remote + 2u * (deed->manner >= MANNER_ATOMIC) + deed->writes;
     uint64_t index = (line * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)) + (uint64_t)deed->target;
     return &watcher->recent[index % COUNT_OF(watcher->recent)];
 }
 
-static bool is_record_of(const struct recent *recent, const struct deed *deed, uint64_t version)
+/* The rest of a deed follows from what is compared. */
+static ALWAYS_INLINE bool is_record_of(const struct recent *recent, const struct deed *deed,
+                                       uint64_t version)
 {
-    return recent->version == version && !memcmp(&recent->access->deed, deed, sizeof *deed);
+    if (recent->version != version)
+        return false;
+    const struct deed *known = &recent->access->deed;
+    return known->call.return_address == deed->call.return_address &&
+           known->call.routine == deed->call.routine && known->context == deed->context &&
+           known->target == deed->target && known->manner == deed->manner &&
+           known->writes == deed->writes && known->is_remote == deed->is_remote;
 }
 
 static struct access_record *remember_access(struct strand *strand, const struct deed *deed)
@@ -225,6 +247,7 @@ static COLD void judge_record(struct touch touch, uint64_t key, shadow_cell *cel
     detector_lock();
     this_watcher->in_use = (struct access_record *)touch.access;
     judge_word(touch, key, cell);
+    crowd_count_detour(this_watcher->strand, touch.access);
     detector_unlock();
 }
 
@@ -337,6 +360,16 @@ void watcher_touch(struct access_record *access, struct region region,
             touch_block(&sweep, start + block * (size_t)region.stride, region.block_size);
 }
 
+void watcher_touch_variable(struct access_record *access, const char *variable, size_t size)
+{
+    struct sweep sweep = {this_watcher, access, NULL};
+    uintptr_t address = (uintptr_t)variable;
+    shadow_cell *cell = cell_for(&sweep, address);
+    if (!access->tag ||
+        atomic_load_explicit(cell, memory_order_relaxed) >> TAG_SHIFT != access->tag)
+        touch_word(&sweep, address / WORD * WORD, bytes_in_word(address, size), cell);
+}
+
 void watcher_touch_slowly(uintptr_t address, size_t size, uint64_t key, bool writes,
                           const void *return_address)
 {
@@ -363,7 +396,7 @@ static uint32_t see(const struct sighting *sighting, uint64_t key, shadow_cell *
         after = history_seen(before, sighting);
     while (!atomic_compare_exchange_strong(cell, &before, after));
     /* What a signal delivers depends on its value too. */
-    if (!history_has_signal(before))
+    if (!history_has_signal(before) && before <= NUMBER_MASK)
         remember_shortcut(key, before, after, history_carries_order(before));
     return before;
 }

@@ -10,7 +10,7 @@
 #include "check/race/history.h"
 #include "check/race/shadow.h"
 
-enum { SHORTCUT_BITS = 12, RECENT_BITS = 10, ALL_BYTES = 0xff };
+enum { SHORTCUT_BITS = 12, RECENT_BITS = 10, GROOVES = 256, ALL_BYTES = 0xff };
 
 struct shortcut {
     uint64_t key;
@@ -18,6 +18,17 @@ struct shortcut {
     uint32_t after;
     /* Other threads may rightly use the word at the same time, and a plain store could lose what
      * they must find there. */
+    bool is_contested;
+};
+
+/* The shortcut that a load or a store took last, and where. In a loop it is nearly always the next
+ * one too, and this finds it in half the instructions. The collector reads the atomic members. */
+struct groove {
+    const void *return_address;
+    uintptr_t place; /* the address's chunk and its byte in the word */
+    uintptr_t cells; /* where the cells would start if the chunk's went back to address 0 */
+    _Atomic uint64_t origin;
+    _Atomic uint32_t after;
     bool is_contested;
 };
 
@@ -36,6 +47,7 @@ struct watcher {
         uint64_t version;
         struct access_record *access;
     } recent[1 << RECENT_BITS];
+    struct groove grooves[GROOVES];
     struct shortcut shortcuts[1 << SHORTCUT_BITS];
 };
 
@@ -67,6 +79,9 @@ struct access_record *watcher_access(const struct deed *deed);
 void watcher_touch(struct access_record *access, struct region region,
                    const struct clock *known_to_writers);
 
+/* The same for an atomic's variable. */
+void watcher_touch_variable(struct access_record *access, const char *variable, size_t size);
+
 /* The thread has seen the value of a variable. Returns whether any write there carried order. */
 bool watcher_see(const char *variable, size_t size, bool sees_flags, const uint64_t *value);
 /* The same for a fetch, with the lock held. */
@@ -96,6 +111,18 @@ static ALWAYS_INLINE struct shortcut *shortcut_for(struct watcher *watcher, uint
                                (64 - SHORTCUT_BITS)];
 }
 
+/* Returns false if another thread moved it first. */
+static ALWAYS_INLINE bool move_cell(shadow_cell *cell, uint32_t before, uint32_t after,
+                                    const bool *is_contested)
+{
+    if (LIKELY(after == before))
+        return true;
+    if (UNLIKELY(*is_contested))
+        return atomic_compare_exchange_strong(cell, &before, after);
+    atomic_store_explicit(cell, after, memory_order_relaxed);
+    return true;
+}
+
 /* Moves the cell on if the thread remembers how. Returns the shortcut that it took, or NULL. */
 static ALWAYS_INLINE const struct shortcut *take_shortcut(struct watcher *watcher, uint64_t version,
                                                           uint64_t key, shadow_cell *cell)
@@ -104,12 +131,7 @@ static ALWAYS_INLINE const struct shortcut *take_shortcut(struct watcher *watche
     const struct shortcut *shortcut = shortcut_for(watcher, key, before);
     if (UNLIKELY(shortcut->key != key || shortcut->origin != (version << 32 | before)))
         return NULL;
-    if (shortcut->after == before)
-        return shortcut;
-    if (shortcut->is_contested)
-        return atomic_compare_exchange_strong(cell, &before, shortcut->after) ? shortcut : NULL;
-    atomic_store_explicit(cell, shortcut->after, memory_order_relaxed);
-    return shortcut;
+    return move_cell(cell, before, shortcut->after, &shortcut->is_contested) ? shortcut : NULL;
 }
 
 static ALWAYS_INLINE uint64_t strand_version_of(struct watcher *watcher)
