@@ -1,6 +1,8 @@
 /* dlsym for a caller in a copy, which the loader does not know and would give PE 0's symbols. */
+#include "core/finding.h"
 #include "process/copies.h"
 #include "process/replacements.h"
+#include "process/shared_state.h"
 #include "process/state.h"
 
 /* A library's handle also finds what the libraries that it needs define. */
@@ -24,11 +26,27 @@ static void *find_after(const struct object *caller, const char *name)
     return dlsym(RTLD_NEXT, name); /* one loaded later, or else libc's own error */
 }
 
+/* Here rather than in dlopen, which must be called by the program itself to search its paths. */
+static void warn_of_late_library(struct call call)
+{
+    static atomic_flag has_warned = ATOMIC_FLAG_INIT;
+    const char *name = job.npes > 1 && has_own_state() ? objects_late_user() : NULL;
+    if (!name || atomic_flag_test_and_set(&has_warned))
+        return;
+    struct finding *finding = finding_new(
+        FINDING_SHARED_STATE, "all PEs share the variables of %s, which dlopen has loaded", name);
+    finding_site(finding, this_pe->number, call);
+    finding_help(finding, "link the program with that library, and each PE gets a copy of it");
+    finding_warn(finding);
+}
+
 static void *own_dlsym(void *handle, const char *name)
 {
     const struct object *caller = object_at(original_of(__builtin_return_address(0)));
     void *found = handle == RTLD_NEXT && caller ? find_after(caller, name) : dlsym(handle, name);
     const struct object *definer = object_at(found);
+    if (found && !definer)
+        warn_of_late_library(CALL_OF("dlsym"));
     void *replacement = definer && definer->role == ROLE_LIBC ? replacement_for(name) : NULL;
     return replacement ? replacement : copy_of(found, this_pe->number);
 }

@@ -112,13 +112,13 @@ static enum role first_role(const struct object *object)
     return object_is_named(object, "libc.so.") ? ROLE_LIBC : ROLE_SHARED;
 }
 
-static int add_object(struct dl_phdr_info *loaded, size_t size, void *context)
+/* Its `dynamic` is NULL for the kernel's vDSO. */
+static struct object read_object(const struct dl_phdr_info *loaded)
 {
-    (void)size, (void)context;
     struct object object = {.loaded = *loaded, .base = (char *)loaded->dlpi_addr};
     const ElfW(Phdr) *dynamic = object_segment(&object, PT_DYNAMIC);
-    if (!dynamic || !(dynamic->p_flags & PF_W)) /* the kernel's vDSO */
-        return 0;
+    if (!dynamic || !(dynamic->p_flags & PF_W))
+        return object;
     for (int index = 0; index < loaded->dlpi_phnum; index++) {
         const ElfW(Phdr) *segment = &loaded->dlpi_phdr[index];
         if (segment->p_type == PT_LOAD)
@@ -127,7 +127,15 @@ static int add_object(struct dl_phdr_info *loaded, size_t size, void *context)
     object.dynamic = (ElfW(Dyn) *)(loaded->dlpi_addr + dynamic->p_vaddr);
     object.symbols = tag_table(&object, DT_SYMTAB);
     object.strings = tag_table(&object, DT_STRTAB);
+    return object;
+}
 
+static int add_object(struct dl_phdr_info *loaded, size_t size, void *context)
+{
+    (void)size, (void)context;
+    struct object object = read_object(loaded);
+    if (!object.dynamic)
+        return 0;
     objects = reallocate(objects, (size_t)object_count + 1, sizeof *objects);
     objects[object_count] = object;
     struct object *added = &objects[object_count++];
@@ -167,6 +175,24 @@ void objects_find(void)
     dl_iterate_phdr(add_object, NULL);
     make_users_private(object_at(&objects));
     make_cpp_library_private();
+}
+
+static int find_late_user(struct dl_phdr_info *loaded, size_t size, void *name)
+{
+    (void)size;
+    struct object object = read_object(loaded);
+    if (object.dynamic && !object_at(object.dynamic) && object_needs(&object, object_at(&objects)))
+        *(const char **)name = loaded->dlpi_name;
+    return 0;
+}
+
+const char *objects_late_user(void)
+{
+    /* libc's own, which does not list the copies. */
+    __typeof__(&dl_iterate_phdr) iterate = (__typeof__(iterate))dlsym(RTLD_NEXT, "dl_iterate_phdr");
+    const char *name = NULL;
+    iterate(find_late_user, &name);
+    return name;
 }
 
 static void protect_relocated_part(const struct object *object, int protection)

@@ -41,6 +41,9 @@ bool objects_include(const char *name);
 bool objects_include_tool(void);
 bool object_needs(const struct object *object, const struct object *library);
 
+/* The name of a library that needs shmemu but came too late to be copied, or NULL. */
+const char *objects_late_user(void);
+
 /* NULL if the object has none. */
 const ElfW(Phdr) * object_segment(const struct object *object, ElfW(Word) type);
 ElfW(Dyn) * object_tag(const struct object *object, ElfW(Sxword) tag);

@@ -51,6 +51,7 @@ static int outlet_count;
 
 static bool is_bypassed;
 static THREAD_LOCAL bool has_seized, is_inside;
+static THREAD_LOCAL struct outlet *volatile locked_outlet;
 static THREAD_LOCAL int cancel_state;
 
 bool write_fully(int descriptor, const char *bytes, size_t size)
@@ -199,6 +200,7 @@ static bool enter(struct outlet *outlet)
         pthread_mutex_unlock(&outlet->lock);
         thread_stop();
     }
+    locked_outlet = outlet;
     return true;
 }
 
@@ -207,6 +209,7 @@ static bool leave(struct outlet *outlet)
     write_staged(outlet);
     int error = outlet->error;
     outlet->error = 0;
+    locked_outlet = NULL;
     if (!has_seized)
         pthread_mutex_unlock(&outlet->lock);
     pthread_setcancelstate(cancel_state, NULL);
@@ -250,6 +253,15 @@ void output_show_prompt(int pe)
             leave(outlet);
         }
     }
+}
+
+void output_abandon_write(void)
+{
+    if (locked_outlet) {
+        locked_outlet->staged = 0;
+        leave(locked_outlet);
+    }
+    is_inside = false;
 }
 
 static void pass_turn_on(struct outlet *outlet)

@@ -13,6 +13,9 @@ bool output_write(int pe, int descriptor, const char *bytes, size_t size);
 /* Shows the PE's unfinished lines, because it is about to wait for an answer. */
 void output_show_prompt(int pe);
 
+/* For a signal handler that exits: the write that it may have interrupted will never go on. */
+void output_abandon_write(void);
+
 /* The PE writes no more. Under --ordered-output that may be the next one's turn. */
 void output_finish_pe(int pe);
 

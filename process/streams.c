@@ -194,6 +194,7 @@ static void finish(int pe, uint64_t limit)
 
 void streams_close(void)
 {
+    output_abandon_write();
     finish(this_pe->number, os_nanoseconds() + PATIENCE_NANOSECONDS);
     for (int number = 0; number < STANDARD_STREAMS; number++)
         stream_retarget(&own_state()->streams[number], TARGET_CLOSED);

@@ -147,6 +147,19 @@ TEST(a_program_that_a_pe_starts_is_one_pe)
     assert_string_equal(run_cleanly("oshrun -np 3 %s command '%s backwards'", job(), job()), "0\n");
 }
 
+TEST(a_library_that_comes_too_late_to_be_copied_is_warned_of)
+{
+    run_cleanly("echo 'int shmem_my_pe(void), n; int count(void) { return n += shmem_my_pe(); }' | "
+                "oshcc -shared -xc - -o $SCRATCH/plugin.so");
+    assert_one_warning(run("oshrun -np 3 %s plugin $SCRATCH/plugin.so", job()), "plugin.so");
+}
+
+TEST(a_handler_may_exit_in_the_middle_of_a_write)
+{
+    assert_string_equal(run("{ oshrun -np 3 %s broken_pipe; echo $? >&2; } | true", job()).err,
+                        "13\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -163,6 +176,8 @@ int main(void)
         CASE(thousands_of_idle_pes_need_no_descriptors_and_little_memory),
         CASE(a_job_that_cannot_fit_names_the_limit),
         CASE(a_copy_can_be_unwound),
+        CASE(a_library_that_comes_too_late_to_be_copied_is_warned_of),
+        CASE(a_handler_may_exit_in_the_middle_of_a_write),
         CASE(dlsym_answers_for_the_calling_pe),
         CASE(a_critical_section_excludes_only_the_threads_of_its_pe),
         CASE(a_program_that_a_pe_starts_is_one_pe),

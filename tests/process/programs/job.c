@@ -211,6 +211,21 @@ static void lookup(void)
     assert(!dlsym(RTLD_NEXT, "nothing") && dlerror());
 }
 
+static void plugin(void)
+{
+    int (*count)(void) = (int (*)(void))dlsym(dlopen(argument, RTLD_NOW), "count");
+    assert(count() >= 0);
+}
+
+/* The signal comes from inside the write. */
+static void broken_pipe(void)
+{
+    signal(SIGPIPE, exit);
+    shmem_finalize();
+    for (;;)
+        puts("nobody reads this");
+}
+
 static void command(void)
 {
     assert(me || system(argument) == 0);
@@ -247,7 +262,8 @@ int main(int argc, char **argv)
                                                 SCENARIO(idle),        SCENARIO(unwinding),
                                                 SCENARIO(overflow),    SCENARIO(keeps_memory),
                                                 SCENARIO(critical),    SCENARIO(lookup),
-                                                SCENARIO(command),     {0}};
+                                                SCENARIO(command),     SCENARIO(plugin),
+                                                SCENARIO(broken_pipe), {0}};
     argument = argc > 2 ? argv[2] : "";
     return run_scenario(scenarios, argv[1]);
 }

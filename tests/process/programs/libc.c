@@ -185,6 +185,8 @@ static void redirection(void)
     printf("logged by %d\n", me);
     fflush(NULL);
     dprintf(STDOUT_FILENO, "directly\n");
+    if (me != 1 && system("echo by a command; cat") != 0)
+        abort();
     errno = EPERM;
     perror("perror");
     dup2(saved, STDOUT_FILENO);
