@@ -31,10 +31,11 @@ struct helper {
 static pthread_t *main_threads;
 static int main_thread_count;
 
-/* No PE runs until all exist: a job that cannot start has then done nothing, and the first PEs do
- * not take the processor from the thread that is creating the rest. */
+/* No PE runs until all exist: a job that cannot start has then done nothing, and a debugger
+ * finds every PE there, by name, at its first breakpoint. */
 enum { GATE_CLOSED, GATE_OPEN, GATE_REFUSED };
 static _Atomic uint32_t gate;
+static _Atomic int arrivals;
 
 static pthread_once_t is_prepared = PTHREAD_ONCE_INIT;
 static thread_creator *next_creator, *sanitizer_creator;
@@ -62,6 +63,20 @@ static void leave(void *argument)
     job_remove_thread(thread);
 }
 
+static void unbar_gate(uint32_t state)
+{
+    gate = state;
+    os_wake_all(&gate);
+}
+
+static void pass_gate(void)
+{
+    if (++arrivals == job.npes)
+        unbar_gate(GATE_OPEN);
+    while (gate == GATE_CLOSED)
+        os_sleep_on(&gate, GATE_CLOSED, OS_FOREVER);
+}
+
 static void enter(struct thread *thread)
 {
     pthread_attr_t attributes;
@@ -74,8 +89,8 @@ static void enter(struct thread *thread)
     job_adopt_thread(thread);
     pthread_setspecific(leaving, thread);
     signals_enter_thread();
-    while (thread->is_main && gate == GATE_CLOSED)
-        os_sleep_on(&gate, GATE_CLOSED, OS_FOREVER);
+    if (thread->is_main)
+        pass_gate();
     observe_notice((struct op){.kind = OP_THREAD_START, .thread = thread});
     threads_begin();
 }
@@ -133,6 +148,7 @@ bool pe_threads_start(void)
     main_threads = allocate((size_t)job.npes, sizeof *main_threads);
 
     gate = GATE_CLOSED;
+    arrivals = 0;
     int error = 0;
     for (main_thread_count = 0; main_thread_count < job.npes; main_thread_count++) {
         struct thread *thread = job_add_thread(&job.pes[main_thread_count], true);
@@ -148,8 +164,8 @@ bool pe_threads_start(void)
         }
     }
     pthread_attr_destroy(&attributes);
-    gate = error ? GATE_REFUSED : GATE_OPEN;
-    os_wake_all(&gate);
+    if (error)
+        unbar_gate(GATE_REFUSED);
     return !error;
 }
 
