@@ -1,0 +1,24 @@
+# `make lint` checks every C and C++ file, tests and samples too; `make format` mends the layout.
+# clang-tidy reports clang's own warnings as well, and `make test-asan` builds with clang -Werror.
+
+LINTED := $(patsubst ./%,%,$(sort $(shell find . -path ./build -prune -o -path ./$(BUILD) -prune -o \
+                                               \( -name '*.[ch]' -o -name '*.cpp' \) -print)))
+TIDY_RUNS := $(addprefix tidy/,$(filter-out %.h,$(LINTED)))
+
+# Programs are checked as users compile them: in the compiler's default dialect.
+PROGRAM_RUNS := $(filter tidy/samples/% tidy/bench/%,$(TIDY_RUNS)) \
+                $(foreach run,$(TIDY_RUNS),$(if $(findstring /programs/,$(run)),$(run)))
+TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) -fopenmp-simd
+$(PROGRAM_RUNS): TIDY_FLAGS = -I. -Iinclude -fopenmp -Wall -Wextra -Wconversion
+
+.PHONY: lint format check-format $(TIDY_RUNS)
+lint: check-format $(TIDY_RUNS)
+
+check-format:
+	@clang-format --dry-run --Werror $(LINTED)
+
+format:
+	@clang-format -i $(LINTED)
+
+$(TIDY_RUNS): tidy/%:
+	@report=$$(clang-tidy --quiet $* -- $(TIDY_FLAGS) 2>&1) || { echo "$$report"; exit 1; }
