@@ -856,6 +856,25 @@ MPI_Message SHMEMU_MPI(MPI_Message_f2c, (MPI_Fint number));
 MPI_Fint SHMEMU_MPI(MPI_Win_c2f, (MPI_Win handle));
 MPI_Win SHMEMU_MPI(MPI_Win_f2c, (MPI_Fint number));
 
+/* Spellings of MPI-1 that MPI 3.0 removed, and older programs still use */
+typedef MPI_Comm_errhandler_function MPI_Handler_function;
+int SHMEMU_MPI(MPI_Errhandler_create,
+               (MPI_Handler_function * function, MPI_Errhandler *errhandler));
+int SHMEMU_MPI(MPI_Errhandler_set, (MPI_Comm comm, MPI_Errhandler errhandler));
+int SHMEMU_MPI(MPI_Errhandler_get, (MPI_Comm comm, MPI_Errhandler *errhandler));
+int SHMEMU_MPI(MPI_Address, (const void *location, MPI_Aint *address));
+int SHMEMU_MPI(MPI_Type_hvector, (int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype,
+                                  MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_hindexed,
+               (int count, const int blocklengths[], const MPI_Aint displacements[],
+                MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_struct,
+               (int count, const int blocklengths[], const MPI_Aint displacements[],
+                const MPI_Datatype types[], MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_extent, (MPI_Datatype datatype, MPI_Aint *extent));
+int SHMEMU_MPI(MPI_Type_lb, (MPI_Datatype datatype, MPI_Aint *lb));
+int SHMEMU_MPI(MPI_Type_ub, (MPI_Datatype datatype, MPI_Aint *ub));
+
 #pragma GCC visibility pop
 #undef SHMEMU_MPI
 #ifdef __cplusplus

@@ -92,7 +92,7 @@ static int exchange_unevenly(struct entry *entry, const void *sendbuf, const int
                              MPI_Comm handle)
 {
     int size = comm_of(entry, handle)->size;
-    struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE};
+    struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE, .extra = (void *)sendcounts};
     if (!part.is_in_place)
         part.send = uneven_layout(entry, sendbuf, sendcounts, sdispls, sendtype, size);
     part.receive = uneven_layout(entry, recvbuf, recvcounts, rdispls, recvtype, size);

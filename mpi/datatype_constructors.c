@@ -33,15 +33,26 @@ ROUTINE(MPI_Type_vector, int count, int blocklength, int stride, MPI_Datatype ol
     return give_datatype(entry, newtype, type, MPI_COMBINER_VECTOR);
 }
 
-ROUTINE(MPI_Type_create_hvector, int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype,
-        MPI_Datatype *newtype)
+static int create_hvector(struct entry *entry, int count, int blocklength, MPI_Aint stride,
+                          MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
-    struct entry *entry = ENTER();
     struct datatype *type =
         repeat_block(entry, count, blocklength, stride, datatype_of(entry, oldtype));
     recipe_add_integers(type, (int[]){count, blocklength}, 2);
     recipe_add_addresses(type, &stride, 1);
     return give_datatype(entry, newtype, type, MPI_COMBINER_HVECTOR);
+}
+
+ROUTINE(MPI_Type_create_hvector, int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype,
+        MPI_Datatype *newtype)
+{
+    return create_hvector(ENTER(), count, blocklength, stride, oldtype, newtype);
+}
+
+ROUTINE(MPI_Type_hvector, int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype,
+        MPI_Datatype *newtype)
+{
+    return create_hvector(ENTER(), count, blocklength, stride, oldtype, newtype);
 }
 
 ROUTINE(MPI_Type_create_resized, MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent,
@@ -132,13 +143,26 @@ ROUTINE(MPI_Type_indexed, int count, const int blocklengths[], const int displac
     return create_listed(ENTER(), listing, newtype);
 }
 
-ROUTINE(MPI_Type_create_hindexed, int count, const int blocklengths[],
-        const MPI_Aint displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype)
+static int create_hindexed(struct entry *entry, int count, const int blocklengths[],
+                           const MPI_Aint displacements[], MPI_Datatype oldtype,
+                           MPI_Datatype *newtype)
 {
     struct listing listing = {MPI_COMBINER_HINDEXED, count,
                               blocklengths,          .displacements = displacements,
                               .types = &oldtype,     .has_one_type = true};
-    return create_listed(ENTER(), listing, newtype);
+    return create_listed(entry, listing, newtype);
+}
+
+ROUTINE(MPI_Type_create_hindexed, int count, const int blocklengths[],
+        const MPI_Aint displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype)
+{
+    return create_hindexed(ENTER(), count, blocklengths, displacements, oldtype, newtype);
+}
+
+ROUTINE(MPI_Type_hindexed, int count, const int blocklengths[], const MPI_Aint displacements[],
+        MPI_Datatype oldtype, MPI_Datatype *newtype)
+{
+    return create_hindexed(ENTER(), count, blocklengths, displacements, oldtype, newtype);
 }
 
 ROUTINE(MPI_Type_create_indexed_block, int count, int blocklength, const int displacements[],
@@ -167,10 +191,23 @@ ROUTINE(MPI_Type_create_hindexed_block, int count, int blocklength, const MPI_Ai
     return create_listed(ENTER(), listing, newtype);
 }
 
-ROUTINE(MPI_Type_create_struct, int count, const int blocklengths[], const MPI_Aint displacements[],
-        const MPI_Datatype types[], MPI_Datatype *newtype)
+static int create_struct(struct entry *entry, int count, const int blocklengths[],
+                         const MPI_Aint displacements[], const MPI_Datatype types[],
+                         MPI_Datatype *newtype)
 {
     struct listing listing = {MPI_COMBINER_STRUCT, count, blocklengths,
                               .displacements = displacements, .types = types};
-    return create_listed(ENTER(), listing, newtype);
+    return create_listed(entry, listing, newtype);
+}
+
+ROUTINE(MPI_Type_create_struct, int count, const int blocklengths[], const MPI_Aint displacements[],
+        const MPI_Datatype types[], MPI_Datatype *newtype)
+{
+    return create_struct(ENTER(), count, blocklengths, displacements, types, newtype);
+}
+
+ROUTINE(MPI_Type_struct, int count, const int blocklengths[], const MPI_Aint displacements[],
+        const MPI_Datatype types[], MPI_Datatype *newtype)
+{
+    return create_struct(ENTER(), count, blocklengths, displacements, types, newtype);
 }

@@ -181,6 +181,23 @@ ROUTINE(MPI_Win_call_errhandler, MPI_Win win, int errorcode)
     return invoke_handler(entry, window_comm_of(entry, win), errorcode);
 }
 
+ROUTINE(MPI_Errhandler_create, MPI_Handler_function *function, MPI_Errhandler *errhandler)
+{
+    return create_handler(ENTER(), function, NULL, errhandler);
+}
+
+ROUTINE(MPI_Errhandler_set, MPI_Comm comm, MPI_Errhandler errhandler)
+{
+    struct entry *entry = ENTER();
+    return set_handler(entry, comm_of(entry, comm), errhandler);
+}
+
+ROUTINE(MPI_Errhandler_get, MPI_Comm comm, MPI_Errhandler *errhandler)
+{
+    struct entry *entry = ENTER();
+    return get_handler(entry, comm_of(entry, comm), errhandler);
+}
+
 ROUTINE(MPI_Errhandler_free, MPI_Errhandler *errhandler)
 {
     struct entry *entry = ENTER();

@@ -47,10 +47,13 @@ static int free_keyval(struct entry *entry, enum holder holder, int *key)
     struct keyval *keyval = keyval_of(entry, holder, *key, CHANGING);
     if (!keyval)
         return entry->error;
-    if (keyval->is_freed)
+    /* While attributes keep a keyval alive, libraries let a copy of its key be freed again. */
+    bool was_freed = keyval->is_freed;
+    if (was_freed && job.options.check)
         return reject(entry, MPI_ERR_KEYVAL, "keyval %d has been freed already", *key);
     keyval->is_freed = true;
-    keyval_release(keyval);
+    if (!was_freed)
+        keyval_release(keyval);
     *key = MPI_KEYVAL_INVALID;
     return MPI_SUCCESS;
 }

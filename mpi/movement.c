@@ -148,6 +148,28 @@ static void share_exchange(const struct round *round, int rank)
     }
 }
 
+static bool counts_nothing(const int *counts, int length)
+{
+    while (counts && length && !counts[length - 1])
+        length--;
+    return !length;
+}
+
+/* A member that sends nothing may pass an unset pointer, which may happen to equal MPI_IN_PLACE. It
+ * can be told by its counts, which are in `extra`, and because the others are not in place. */
+static bool begin_exchange(const struct round *round)
+{
+    int in_place = 0;
+    for (int rank = 0; rank < round->size; rank++)
+        in_place += part_in(round, rank)->is_in_place;
+    for (int rank = 0; in_place && in_place < round->size && rank < round->size; rank++) {
+        struct mpi_part *part = part_in(round, rank);
+        if (part->is_in_place && counts_nothing(part->extra, round->size))
+            part->send.counts = part->extra;
+    }
+    return begin_moving(round);
+}
+
 static COLD _Noreturn void report_missing_edge(const struct mpi_part *sender,
                                                const struct mpi_part *receiver)
 {
@@ -191,7 +213,8 @@ const struct mpi_collective broadcasting = MOVEMENT("broadcast", share_broadcast
                             scattering = MOVEMENT("scatter", share_scatter, ROOT_TO_ALL),
                             gathering_to_all =
                                 MOVEMENT("allgather", share_gather_to_all, ALL_TO_ALL),
-                            exchanging_with_all = MOVEMENT("alltoall", share_exchange, ALL_TO_ALL),
+                            exchanging_with_all = {{"alltoall", begin_exchange, share_exchange},
+                                                   .flow = FLOW_ALL_TO_ALL},
                             gathering_from_neighbors =
                                 MOVEMENT("neighbor allgather", share_neighbor_gather, ALL_TO_ALL),
                             exchanging_with_neighbors =

@@ -55,9 +55,10 @@ static void prepare(struct entry *entry, struct exchange *exchange, enum exchang
                     MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
-    /* Nothing is read or written for MPI_PROC_NULL, so programs pass any buffer with it. */
-    struct data data =
-        data_of(entry, buffer, rank == MPI_PROC_NULL && count > 0 ? 0 : count, datatype);
+    /* Nothing is read or written for MPI_PROC_NULL, so programs pass anything with it. */
+    struct data data = rank == MPI_PROC_NULL && count >= 0
+                           ? packed_data(NULL, 0)
+                           : data_of(entry, buffer, count, datatype);
     exchange_prepare(entry, exchange, mode, comm, data, rank, tag);
 }
 

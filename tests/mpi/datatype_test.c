@@ -159,6 +159,19 @@ PORTABLE_TEST(structs_are_padded_and_set_bounds_stick, 1)
     EXPECT(lower == -3 && extent == 18);
 }
 
+PORTABLE_TEST(the_first_spellings_still_work, 1)
+{
+    MPI_Datatype pair, spaced;
+    MPI_Aint lower, upper, extent;
+    MPI_Type_struct(2, (int[]){1, 1}, (MPI_Aint[]){4, 12}, (MPI_Datatype[]){MPI_INT, MPI_FLOAT},
+                    &pair);
+    MPI_Type_hvector(2, 1, 40, pair, &spaced);
+    MPI_Type_lb(spaced, &lower);
+    MPI_Type_ub(spaced, &upper);
+    MPI_Type_extent(spaced, &extent);
+    EXPECT(lower == 4 && upper == 56 && extent == 52);
+}
+
 static void expect_selection(MPI_Datatype type, const char *expected)
 {
     static const char letters[] = "abcdefghijklmnopqrstuvwx";
@@ -225,8 +238,11 @@ PORTABLE_TEST(absolute_addresses_and_external32, 1)
 int main(void)
 {
     const struct CMUnitTest cases[] = {
-        CASE(random_types_agree_with_their_maps), CASE(structs_are_padded_and_set_bounds_stick),
-        CASE(array_types_select_their_part),      CASE(contents_outlive_the_handles_that_made_them),
+        CASE(random_types_agree_with_their_maps),
+        CASE(structs_are_padded_and_set_bounds_stick),
+        CASE(the_first_spellings_still_work),
+        CASE(array_types_select_their_part),
+        CASE(contents_outlive_the_handles_that_made_them),
         CASE(absolute_addresses_and_external32),
     };
     return RUN_CASES(cases);

@@ -142,6 +142,14 @@ PORTABLE_TEST(many_may_be_outstanding_while_members_do_other_things, 3)
     }
 }
 
+PORTABLE_TEST(a_rank_that_sends_nothing_may_pass_any_buffer, 2)
+{
+    int value = 5 * rank, none[2] = {0}, out[2] = {rank, 0}, in[2] = {0, 1 - rank};
+    MPI_Alltoallv(rank ? &value : MPI_IN_PLACE, out, none, MPI_INT, rank ? NULL : &value, in, none,
+                  MPI_INT, WORLD);
+    EXPECT(value == 5);
+}
+
 RANKS_TEST(the_sender_of_a_small_broadcast_leaves_early, 2)
 {
     int number = 7 * (rank == 0), token = 0;
@@ -160,6 +168,7 @@ int main(void)
         CASE(blocks_arrive_where_they_belong),
         CASE(a_resized_column_transposes_a_matrix),
         CASE(many_may_be_outstanding_while_members_do_other_things),
+        CASE(a_rank_that_sends_nothing_may_pass_any_buffer),
         CASE(the_sender_of_a_small_broadcast_leaves_early),
     };
     return RUN_CASES(cases);
