@@ -1,10 +1,9 @@
 #include "core/debugger.h"
 
-#include "core/ending.h"
 #include "core/finding_log.h"
+#include "core/job.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 const char *shmemu_finding_text;
 
@@ -13,25 +12,10 @@ __attribute__((noinline)) void shmemu_stop_for_debugger(void)
     __asm__ volatile("" : : : "memory");
 }
 
-static bool is_under_script(void)
-{
-    return getenv("SHMEMU_GDB");
-}
-
-void debugger_await_all_pes(void)
-{
-    static _Atomic int arrivals;
-    if (!job.program->owns_process || !is_under_script())
-        return;
-    arrivals++;
-    while (arrivals < job.npes && !job_end_is_requested())
-        usleep(1000);
-}
-
 void debugger_show_finding(const struct finding *finding)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    if (!is_under_script())
+    if (!getenv("SHMEMU_GDB"))
         return;
     if (job.program && job.program->flush_output)
         job.program->flush_output();

@@ -3,10 +3,6 @@
 
 #include "core/finding.h"
 
-/* On each PE's main thread. Under the script, returns when all have come, so that the first
- * breakpoint finds every PE there. */
-void debugger_await_all_pes(void);
-
 /* Stops the calling thread at an error, if the job runs under that script. The finding is NULL if
  * it has been printed already. */
 void debugger_show_finding(const struct finding *finding);
