@@ -10,7 +10,7 @@
 enum {
     LEAST_CALLS_IN_RUNS = 8,
     LEAST_POLLS = 1000,
-    LEAST_MEETINGS = 4,
+    LEAST_MEETINGS = 3,
     /* Shorter waits are the scheduler's doing as often as the program's. */
     LEAST_MEAN_WAIT_NANOSECONDS = 100000,
 };
@@ -21,10 +21,10 @@ static bool is_most_of(uint64_t part, uint64_t whole)
     return 4 * part >= 3 * whole;
 }
 
-/* Whether the PEs spend a fifth of the job or more waiting here, and long at a time. */
+/* Whether the PEs spend a tenth of the job or more waiting here, and long at a time. */
 static bool waits_much(const struct profile *profile, const struct site *site)
 {
-    return 5 * site->totals.waited >= profile->duration * (uint64_t)profile->npes &&
+    return 10 * site->totals.waited >= profile->duration * (uint64_t)profile->npes &&
            site->totals.waited >= site->totals.calls * LEAST_MEAN_WAIT_NANOSECONDS;
 }
 

@@ -1,5 +1,6 @@
-/* A lane is all that one thread records. A PE's main thread has the lane of the PE's number; its
- * other threads get one at their first call, and leave it to a later thread when they end. */
+/* A lane is all that one thread records, from its first call on: what a PE does before that is
+ * mostly our own start-up. A PE's main thread has the lane of the PE's number; its other threads
+ * leave theirs to a later thread when they end. */
 #pragma once
 
 #include "trace/tally.h"

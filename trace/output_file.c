@@ -28,21 +28,26 @@ bool output_file_open(struct output_file *file, const char *name, const char *pa
     return file->stream || complain(file);
 }
 
-static bool is_regular(const struct output_file *file, struct stat *status)
+static bool is_same_regular_file(int one, int other)
 {
-    return file->stream && fstat(fileno(file->stream), status) == 0 && S_ISREG(status->st_mode);
+    struct stat first, second;
+    return fstat(one, &first) == 0 && fstat(other, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 bool output_files_are_same(const struct output_file *one, const struct output_file *other)
 {
-    struct stat first, second;
-    return is_regular(one, &first) && is_regular(other, &second) && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    return one->stream && other->stream &&
+           is_same_regular_file(fileno(one->stream), fileno(other->stream));
 }
 
 void output_file_empty(struct output_file *file)
 {
-    if (is_regular(file, &(struct stat){0}) && ftruncate(fileno(file->stream), 0) != 0)
+    int descriptor = file->stream ? fileno(file->stream) : -1;
+    bool holds_program_output = is_same_regular_file(descriptor, STDOUT_FILENO) ||
+                                is_same_regular_file(descriptor, STDERR_FILENO);
+    /* EINVAL is for pipes and devices, which have nothing to empty. */
+    if (file->stream && !holds_program_output && ftruncate(descriptor, 0) != 0 && errno != EINVAL)
         complain(file);
 }
 

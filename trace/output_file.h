@@ -17,7 +17,8 @@ bool output_file_open(struct output_file *file, const char *name, const char *pa
 
 bool output_files_are_same(const struct output_file *one, const struct output_file *other);
 
-/* Once the job is sure to start: no earlier run's output may pass for this one's. */
+/* Once the job is sure to start, so that no earlier run's output can pass for this one's; and again
+ * before writing, in case another job has used the path since. */
 void output_file_empty(struct output_file *file);
 
 /* For a job that is refused: leaves things as they were. */

@@ -200,8 +200,6 @@ static COLD void follow_notice(const struct op *op)
 {
     if (op->kind == OP_ALLOCATED || op->kind == OP_FREED) {
         touched_heap_changes++;
-    } else if (op->kind == OP_THREAD_START && this_thread->is_main) {
-        this_lane = lane_take();
     } else if (op->kind == OP_THREAD_END && this_lane) {
         lane_leave(this_lane);
         this_lane = NULL;

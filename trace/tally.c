@@ -46,15 +46,26 @@ static bool is_same_layout(const struct shape *one, const struct shape *other)
            one->object == other->object;
 }
 
-static uint8_t shape_number(struct tally *tally, const struct shape *shape)
+static COLD void add_shape(struct tally *tally, struct shape shape, const char *local)
+{
+    size_t key = touched_key(local, tally->pe);
+    if (key != NOT_SYMMETRIC) {
+        struct key_range range = touched_find(key);
+        shape.local_object = range.object;
+        shape.local_offset = key - range.key;
+    }
+    tally->shapes = reallocate(tally->shapes, tally->shape_count + 1U, sizeof shape);
+    tally->shapes[tally->shape_count++] = shape;
+}
+
+static uint8_t shape_number(struct tally *tally, const struct shape *shape, const char *local)
 {
     for (uint8_t index = 0; index < tally->shape_count; index++)
         if (is_same_layout(&tally->shapes[index], shape))
             return index + 1;
     if (tally->shape_count == MOST_SHAPES)
         return 0;
-    tally->shapes = reallocate(tally->shapes, tally->shape_count + 1U, sizeof *shape);
-    tally->shapes[tally->shape_count++] = *shape;
+    add_shape(tally, *shape, local);
     return tally->shape_count;
 }
 
@@ -82,7 +93,7 @@ static void note_shape(struct event *event, const struct op *op)
         .offset = event->offset,
     };
     if (shape.source_stride && shape.dest_stride)
-        event->shape = shape_number(event->tally, &shape);
+        event->shape = shape_number(event->tally, &shape, local->start);
 }
 
 static void follow_run(struct tally *tally, const struct region *remote, uint64_t phase)

@@ -39,8 +39,8 @@ struct shape {
     size_t element_size, block_size, blocks;
     ptrdiff_t source_stride, dest_stride;
     int peer;
-    uint16_t object;
-    size_t offset;
+    uint16_t object, local_object; /* the local side may be symmetric too */
+    size_t offset, local_offset;
 };
 
 enum { MOST_SHAPES = 8 }; /* for each tally */

@@ -41,18 +41,23 @@ static bool open_trace(void)
     return true;
 }
 
+static void write_and_close(struct output_file *file, const struct profile *profile,
+                            void (*write)(FILE *out, const struct profile *profile))
+{
+    output_file_empty(file);
+    write(file->stream, profile);
+    if (!output_file_close(file))
+        job_note_status(STATUS_REFUSED);
+}
+
 static void write_outputs(const struct profile *profile)
 {
     if (job.options.stats && (profile->totals.calls || profile->outcome.status != STATUS_REFUSED))
         stats_print(stderr, profile);
     if (trace_file.stream)
-        writers->write_trace(trace_file.stream, profile);
-    if (!output_file_close(&trace_file))
-        job_note_status(STATUS_REFUSED);
+        write_and_close(&trace_file, profile, writers->write_trace);
     if (report_file.stream)
-        writers->write_report(report_file.stream, profile);
-    if (!output_file_close(&report_file))
-        job_note_status(STATUS_REFUSED);
+        write_and_close(&report_file, profile, writers->write_report);
 }
 
 static void close_trace(struct outcome outcome)

@@ -65,15 +65,17 @@ TEST(a_finding_is_at_the_top_and_marked_in_the_dark_too)
     assert_contains(page, "\nmarks: drawn\n");
 }
 
-TEST(ten_million_calls_on_256_pes_make_a_small_page)
+TEST(ten_million_calls_on_256_pes_take_little_memory_and_make_a_small_page)
 {
-    run_cleanly("oshrun -np 256 --report=\"$SCRATCH/report.html\" %s many 40000",
-                build("oshcc -O2", SCENARIOS));
+    const char *memory =
+        run_cleanly("oshrun -np 256 --report=\"$SCRATCH/report.html\" %s many 40000",
+                    build("oshcc -O2", SCENARIOS));
+    assert_in_range(atol(memory), 1, 200 << 10); /* keeping every event would take 640 MB */
     assert_string_equal(run_cleanly("find \"$SCRATCH/report.html\" -size -8M -printf small"),
                         "small");
 
     const char *page = probe_report("");
-    assert_contains(page, "left out 9,991,680 of 10,241,536 calls");
+    assert_contains(page, "left out 9,991,936 of 10,241,792 calls");
     assert_contains(page, "Transferred 78.1 MiB");
     assert_contains(page, "\nclick: shmem_");
 }
@@ -83,7 +85,7 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(a_page_with_hostile_names_shows_them_and_answers_the_reader),
         CASE(a_finding_is_at_the_top_and_marked_in_the_dark_too),
-        CASE(ten_million_calls_on_256_pes_make_a_small_page),
+        CASE(ten_million_calls_on_256_pes_take_little_memory_and_make_a_small_page),
     };
     return RUN_CASES(cases);
 }

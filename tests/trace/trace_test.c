@@ -197,6 +197,13 @@ TEST(a_longer_old_file_is_replaced_wherever_the_program_goes)
     json_decref(trace);
 }
 
+TEST(a_trace_on_standard_output_follows_what_the_program_printed)
+{
+    assert_contains(
+        run_cleanly("oshrun --trace=/dev/stdout %s chdir", build("oshcc -O2", SCENARIOS)),
+        "ran\n{\"traceEvents\"");
+}
+
 TEST(other_jobs_do_not_load_the_writers)
 {
     const char *loads =
@@ -219,6 +226,7 @@ int main(void)
         CASE(an_unwritable_path_is_refused_before_the_job_starts),
         CASE(a_full_disk_fails_the_job_and_keeps_its_output),
         CASE(a_longer_old_file_is_replaced_wherever_the_program_goes),
+        CASE(a_trace_on_standard_output_follows_what_the_program_printed),
         CASE(other_jobs_do_not_load_the_writers),
     };
     return RUN_CASES(cases);

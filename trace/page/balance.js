@@ -16,13 +16,18 @@ function timeBar({computing, totals}, whole) {
               ["waiting", totals.wait_ns]], whole);
 }
 
+function keyed(style, heading) {
+  return [element(`i.key.${style}`), heading];
+}
+
 function showBalance(report) {
   const longest = greatest(report.lanes, track => track.end - track.start);
   byId("balance").append(element("div", listing([
     ["PE", track => track.name.replace("PE ", "")],
-    ["Computing", track => formatTime(track.computing), "number"],
-    ["In calls", track => orDash(track.totals.time_ns - track.totals.wait_ns, formatTime), "number"],
-    ["Waiting", track => orDash(track.totals.wait_ns, formatTime), "number"],
+    [keyed("computing", "Computing"), track => formatTime(track.computing), "number"],
+    [keyed("transfer", "In calls"),
+     track => orDash(track.totals.time_ns - track.totals.wait_ns, formatTime), "number"],
+    [keyed("waiting", "Waiting"), track => orDash(track.totals.wait_ns, formatTime), "number"],
     ["", track => timeBar(track, longest)],
   ], report.lanes, PES_SHOWN), describeBalance(report)));
 }

@@ -10,6 +10,11 @@ function describeEnding(call) {
   return call.isUnfinished && "This call had not returned when the job ended.";
 }
 
+// Calls share a layout, and only the first one's local address is known.
+function shapeOf({shape, track, peer, offset}) {
+  return {...shape, pe: track.pe, peer, offset, localObject: null};
+}
+
 function showDetails(call) {
   const {site, track, object} = call;
   const duration = call.end - call.start, ending = describeEnding(call);
@@ -18,7 +23,7 @@ function showDetails(call) {
     element("p.note", formatPlace(site)),
     site.text !== null && element("pre", site.text),
     element("dl", definitions([
-      ["Began at", formatMoment(call.start, Math.max(duration, 100) / 10)],
+      [call.isStop ? "At" : "Began at", formatMoment(call.start, Math.max(duration, 100) / 10)],
       !call.isStop && ["Took", formatTime(duration)],
       call.waited && ["Of which waiting", formatTime(call.waited)],
       call.peer >= 0 && describePeer(call),
@@ -27,5 +32,5 @@ function showDetails(call) {
     ])),
     ending && element("p", ending),
     call.finding && element("p", `▼ Named by the ${call.finding.kind} finding above.`),
-    call.shape && stridePicture({...call.shape, pe: track.pe, peer: call.peer, offset: call.offset})));
+    call.shape && stridePicture(shapeOf(call))));
 }

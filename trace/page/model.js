@@ -8,6 +8,10 @@ function parseRecords(text) {
     .map(record => record.split(",").map(field => parseInt(field || "0", 16)));
 }
 
+function objectNumbered(number, report) {
+  return number ? report.objects[number] : null;
+}
+
 function readCalls(text, track, report) {
   let lastEnd = 0;
   return parseRecords(text).map(([pause, duration = 0, site = 0, peer = 0, bytes = 0, object = 0,
@@ -18,7 +22,7 @@ function readCalls(text, track, report) {
       track, start, end: lastEnd, bytes, offset, waited,
       site: report.sites[site],
       peer: peer - 1,
-      object: object ? report.objects[object] : null,
+      object: objectNumbered(object, report),
       waitStart: Math.min(start + waitDelay, lastEnd - waited),
       shape: report.shapes[shape - 1] ?? null,
       isUnfinished: Boolean(unfinished),
@@ -119,7 +123,8 @@ function readShape(shape, report) {
     sourceStride: sourceStride / size,
     destStride: destStride / size,
     site: report.sites[shape.site],
-    object: shape.object ? report.objects[shape.object] : null,
+    object: objectNumbered(shape.object, report),
+    localObject: objectNumbered(shape.localObject, report),
   };
 }
 

@@ -48,11 +48,15 @@ function describeStrides({block, blocks, elementSize, sourceStride, destStride})
 function stridePicture(shape, heading = null) {
   const {block, blocks, sourceStride, destStride} = shape;
   const isGet = READS.has(shape.site.activity);
-  const remote = {name: `${shape.object?.name ?? `the ${isGet ? "source" : "destination"}`} on PE ${shape.peer}`,
-                  first: Math.floor(shape.offset / shape.elementSize)};
-  const local = {name: `the ${isGet ? "destination" : "source"} on PE ${shape.pe}`, first: 0};
-  const source = {...(isGet ? remote : local), stride: sourceStride, block, blocks};
-  const dest = {...(isGet ? local : remote), stride: destStride, block, blocks};
+  const remote = {object: shape.object, offset: shape.offset, pe: shape.peer};
+  const local = {object: shape.localObject, offset: shape.localOffset, pe: shape.pe};
+  const side = ({object, offset, pe}, role, stride) => ({
+    name: `${object?.name ?? role} on PE ${pe}`,
+    first: object ? Math.floor(offset / shape.elementSize) : 0,
+    stride, block, blocks,
+  });
+  const source = side(isGet ? remote : local, "the source", sourceStride);
+  const dest = side(isGet ? local : remote, "the destination", destStride);
   // The specification forbids strides that go backwards or overlap, and they have no such picture.
   const isDrawable = sourceStride >= block && destStride >= block;
   return element("figure.strides", heading,

@@ -33,12 +33,13 @@ static void add_shape(json_t *shapes, const struct tally *tally, const struct sh
                           : json_object_size(shapes) + 1;
     json_object_set_new(
         shapes, key.text,
-        json_pack("{so so so so so sI sI si si si so}", "number", json_count(number), "site",
+        json_pack("{so so so so so sI sI si si si so si so}", "number", json_count(number), "site",
                   json_count(tally->site->index), "elementSize", json_count(shape->element_size),
                   "blockSize", json_count(shape->block_size), "blocks", json_count(shape->blocks),
                   "sourceStride", (json_int_t)shape->source_stride, "destStride",
                   (json_int_t)shape->dest_stride, "pe", tally->pe, "peer", shape->peer, "object",
-                  shape->object, "offset", json_count(shape->offset)));
+                  shape->object, "offset", json_count(shape->offset), "localObject",
+                  shape->local_object, "localOffset", json_count(shape->local_offset)));
 }
 
 /* A site's tallies go from the last PE to the first, so the example that stays is the first's. */

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 enum { SIDE = 8 };
@@ -83,6 +84,10 @@ static void many(long calls)
         if (call % 10000 == 0)
             shmem_barrier_all();
     }
+    shmem_barrier_all();
+    struct rusage usage;
+    if (me == 0 && getrusage(RUSAGE_SELF, &usage) == 0)
+        printf("%ld KiB\n", usage.ru_maxrss);
 }
 
 static void fail_as(const char *how)
