@@ -9,6 +9,9 @@ MAKEFLAGS += --jobs=$(shell nproc) --output-sync=target --no-builtin-rules --no-
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
+ifneq ($(filter clean,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
@@ -36,8 +39,9 @@ PRODUCTS += $(addprefix $(BUILD)/,$(PUBLIC_HEADERS))
 .PHONY: all deps demo clean
 all: $(PRODUCTS)
 
+# The tests need a browser and more, which `make deps demo` can do without.
 deps:
-	@tools/install-packages build test
+	@tools/install-packages build $(if $(filter demo,$(MAKECMDGOALS)),$(filter test,$(MAKECMDGOALS)),test)
 
 demo: all
 	$(BUILD)/bin/oshcc -O2 samples/03_columns.c -o $(BUILD)/columns

@@ -54,7 +54,8 @@ TEST(every_ending_returns_its_status_and_leaves_the_process_usable)
         [RETURN_LATE] = 3, [RETURN_EARLY] = 4, [GLOBAL_EXIT] = 5, [FINDING] = 70};
     for (enum ending ending = RETURN_LATE; ending <= FINDING; ending++) {
         assert_status(run_pes(4, end_in_some_way, &ending), statuses[ending]);
-        assert_pes_succeed(2, add_number, (void *)&(_Atomic int){0});
+        _Atomic int total = 0;
+        assert_pes_succeed(2, add_number, (void *)&total);
     }
 }
 
