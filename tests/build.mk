@@ -1,8 +1,24 @@
 # Each tests/**/NAME_test.c is a cmocka program. `make test` runs them all, `make test-core/heap`
 # runs one, and `make test ONLY=shmem/` those whose name begins so.
 
-TEST_NAMES := $(patsubst tests/%_test.c,%,$(sort $(shell find tests -name '*_test.c')))
+TEST_SOURCES := $(sort $(shell find tests -name '*_test.c'))
 TEST_SUPPORT := $(call objects,$(wildcard tests/support/*.c))
+TESTED_PRODUCTS = $(PRODUCTS)
+
+# A sanitized library cannot be loaded into the programs that the wrappers build. So the harness
+# skips each case that runs a command, and a test program with no other kind is not built.
+ifdef SANITIZE
+RUNS_COMMANDS := \b(run|run_cleanly|build)\(
+RUNS_IN_PROCESS := _pes|/(ranks|jobs)\.h|"core/
+TEST_SOURCES := $(sort $(shell grep -LE '$(RUNS_COMMANDS)' $(TEST_SOURCES); \
+                               grep -lE '$(RUNS_IN_PROCESS)' $(TEST_SOURCES)))
+TESTED_PRODUCTS = $(filter %.so,$(PRODUCTS))
+$(TEST_SUPPORT): FILE_FLAGS := -DSANITIZED
+endif
+
+TEST_NAMES := $(patsubst tests/%_test.c,%,$(TEST_SOURCES))
+TEST_RUNS := $(addprefix test-,$(TEST_NAMES))
+test_logs = $(patsubst %,$(BUILD)/tests/%.log,$(1))
 
 # Tests link the objects themselves, to reach what the library hides.
 $(BUILD)/tests/internals.a: $(LIBRARY_OBJECTS) $(TEST_SUPPORT)
@@ -16,11 +32,24 @@ $(BUILD)/tests/%_test: $(BUILD)/obj/tests/%_test.o $(BUILD)/tests/internals.a
 	@$(LINK) $^ -Wl,-rpath,$(abspath $(BUILD)/lib),--disable-new-dtags \
 	    -lcmocka -lm $(TEST_LIBRARIES) -o $@
 
-TEST_RUNS := $(addprefix test-,$(TEST_NAMES))
+.PHONY: test $(TEST_RUNS) $(call test_logs,$(TEST_NAMES)) test-asan test-tsan
 
-.PHONY: test $(TEST_RUNS)
-test: $(filter $(patsubst %,test-%%,$(ONLY)) $(if $(ONLY),,%),$(TEST_RUNS))
-
-$(TEST_RUNS): test-%: $(BUILD)/tests/%_test $(PRODUCTS)
+$(call test_logs,$(TEST_NAMES)): %.log: %_test $(TESTED_PRODUCTS)
 	@env -u MAKEFLAGS -u MAKELEVEL PATH="$(abspath $(BUILD)/bin):$$PATH" \
-	    BUILD="$(abspath $(BUILD))" $< 2>&1
+	    BUILD="$(abspath $(BUILD))" tests/support/run-program $@ $(TEST_RUNNER) $<
+
+test: $(call test_logs,$(filter $(addsuffix %,$(ONLY)) $(if $(ONLY),,%),$(TEST_NAMES)))
+$(TEST_RUNS): test-%: $(call test_logs,%)
+test $(TEST_RUNS):
+	@tests/support/total $^
+
+# Compiling takes longer than these tests run, so nothing is optimized.
+SUBMAKE = env -u MAKEFLAGS $(MAKE) $(if $(ONLY),ONLY="$(ONLY)")
+CLANG ?= clang
+SANITIZED_TEST = test CC="$(CLANG)" CFLAGS='-O0 -gline-tables-only' CPPFLAGS=-Werror
+
+test-asan:
+	@$(SUBMAKE) $(SANITIZED_TEST) BUILD=$(BUILD)/asan SANITIZE=address,undefined
+
+test-tsan:
+	@$(SUBMAKE) $(SANITIZED_TEST) BUILD=$(BUILD)/tsan SANITIZE=thread

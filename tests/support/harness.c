@@ -15,6 +15,10 @@
 #include <unistd.h>
 #include <utlist.h>
 
+#ifdef SANITIZED
+#include <sanitizer/common_interface_defs.h>
+#endif
+
 struct text {
     char *characters;
     struct text *next;
@@ -56,6 +60,38 @@ static int capture_file(void)
     return file;
 }
 
+static struct result run_in_shell(const char *command)
+{
+    int out = capture_file(), err = capture_file();
+    posix_spawn_file_actions_t files;
+    posix_spawn_file_actions_init(&files);
+    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, err, STDERR_FILENO);
+
+    /* A group of its own, so that a timeout can end all of it; and signals as at a prompt, though
+     * make may have been started in the background. */
+    posix_spawnattr_t attributes;
+    sigset_t all;
+    sigfillset(&all);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigdefault(&attributes, &all);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
+
+    pid_t child;
+    char *words[] = {"bash", "-c", (char *)command, NULL};
+    assert_int_equal(posix_spawnp(&child, "bash", &files, &attributes, words, environ), 0);
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&attributes);
+
+    int how;
+    running_command = child;
+    assert_int_equal(waitpid(child, &how, 0), child);
+    running_command = 0;
+    int status = WIFSIGNALED(how) ? 128 + WTERMSIG(how) : WEXITSTATUS(how);
+    return (struct result){status, read_and_close(out), read_and_close(err)};
+}
+
 static void time_out(int signal)
 {
     static const char message[] = "the test case timed out\n";
@@ -64,10 +100,27 @@ static void time_out(int signal)
     _exit(write(real_stderr, message, sizeof message - 1) > 0 ? 128 + signal : 1);
 }
 
+/* A report must not vanish with the captured output of the job that it ends. */
+static void direct_sanitizer_reports(void)
+{
+#ifdef SANITIZED
+    __sanitizer_set_report_fd((void *)(intptr_t)real_stderr);
+#endif
+}
+
+/* The wrappers and the library are not built with a sanitizer (tests/build.mk). */
+static void skip_if_sanitized(void)
+{
+#ifdef SANITIZED
+    skip();
+#endif
+}
+
 static int begin_group(void **state)
 {
     (void)state;
     real_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
+    direct_sanitizer_reports();
     signal(SIGALRM, time_out);
     return !mkdtemp(scratch) || setenv("SCRATCH", scratch, 1);
 }
@@ -80,7 +133,7 @@ CMFixtureFunction harness_begin(void)
 
 int harness_end(void **state)
 {
-    int status = run("rm -rf \"$SCRATCH\"").status;
+    int status = run_in_shell("rm -rf \"$SCRATCH\"").status;
     return harness_end_case(state) || status;
 }
 
@@ -111,38 +164,10 @@ const char *scratch_folder(void)
 
 static PRINTF_LIKE(1, 0) struct result run_formatted(const char *format, va_list arguments)
 {
+    skip_if_sanitized();
     char *command;
     assert_true(vasprintf(&command, format, arguments) >= 0);
-    keep_for_case(command);
-
-    int out = capture_file(), err = capture_file();
-    posix_spawn_file_actions_t files;
-    posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&files, err, STDERR_FILENO);
-
-    /* A group of its own, so that a timeout can end all of it; and signals as at a prompt, though
-     * make may have been started in the background. */
-    posix_spawnattr_t attributes;
-    sigset_t all;
-    sigfillset(&all);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &all);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGDEF);
-
-    pid_t child;
-    char *words[] = {"bash", "-c", command, NULL};
-    assert_int_equal(posix_spawnp(&child, "bash", &files, &attributes, words, environ), 0);
-    posix_spawn_file_actions_destroy(&files);
-    posix_spawnattr_destroy(&attributes);
-
-    int how;
-    running_command = child;
-    assert_int_equal(waitpid(child, &how, 0), child);
-    running_command = 0;
-    int status = WIFSIGNALED(how) ? 128 + WTERMSIG(how) : WEXITSTATUS(how);
-    return (struct result){status, read_and_close(out), read_and_close(err)};
+    return run_in_shell(keep_for_case(command));
 }
 
 struct result run(const char *command, ...)
