@@ -78,7 +78,8 @@ static void let_others_look(void)
     }
     cost += NAP_COST;
     turns_unlock();
-    os_sleep_on(&(_Atomic uint32_t){0}, 0, NAP_NANOSECONDS);
+    _Atomic uint32_t never_changed = 0;
+    os_sleep_on(&never_changed, 0, NAP_NANOSECONDS);
     turns_lock();
 }
 
