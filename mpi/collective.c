@@ -167,7 +167,10 @@ static void run_part(struct entry *entry, void *argument)
         leave_early(part);
         return;
     }
-    collective_run(&part->part);
+    if (kind_of(part)->run)
+        kind_of(part)->run(part);
+    else
+        collective_run(&part->part);
     conclude_part(entry, part);
 }
 
@@ -246,25 +249,17 @@ void check_aliasing(struct entry *entry, const struct mpi_part *part)
     finding_tolerate(finding);
 }
 
-static bool begin_barrier(const struct round *round)
-{
-    compare_routines(round);
-    return false;
-}
-
-static int barrier(struct entry *entry, MPI_Comm comm)
-{
-    static const struct mpi_collective kind = {{"barrier", begin_barrier, NULL},
-                                               .flow = FLOW_ALL_TO_ALL};
-    return meet(entry, comm_of(entry, comm), &kind, NULL);
-}
-
 ROUTINE(MPI_Barrier, MPI_Comm comm)
 {
-    return barrier(ENTER(), comm);
+    static const struct mpi_collective barrier = {{.name = "barrier"}, .flow = FLOW_ALL_TO_ALL};
+    struct entry *entry = ENTER();
+    return meet(entry, comm_of(entry, comm), &barrier, NULL);
 }
 
 ROUTINE(MPI_Ibarrier, MPI_Comm comm, MPI_Request *request)
 {
-    return barrier(ENTER_NONBLOCKING(request), comm);
+    static const struct mpi_collective barrier = {{.name = "nonblocking barrier"},
+                                                  .flow = FLOW_ALL_TO_ALL};
+    struct entry *entry = ENTER_NONBLOCKING(request);
+    return meet(entry, comm_of(entry, comm), &barrier, NULL);
 }

@@ -26,9 +26,9 @@ struct mpi_collective {
     enum flow flow;
     /* On the member's own thread, once the round is done. May be NULL. */
     void (*conclude)(struct mpi_part *part);
+    /* Stands in for collective_run, where the core has a shortcut. May be NULL. */
+    void (*run)(struct mpi_part *part);
 };
-
-enum { NEARBY_BYTES = 32 };
 
 struct mpi_part {
     union {
@@ -36,8 +36,6 @@ struct mpi_part {
         struct reduction_part reduction;
         struct split_part split;
     };
-    /* A tiny reduction works here, in the cache line that its worker must fetch anyway. */
-    _Alignas(max_align_t) char nearby[NEARBY_BYTES];
     struct layout send, receive;
     struct reducer reducer;
     struct comm *comm;

@@ -1,6 +1,6 @@
 /* Starting and ending MPI, and what a program can ask about its surroundings. */
-#include "core/finding.h"
 #include "core/os.h"
+#include "core/symbols.h"
 #include "mpi/attributes.h"
 #include "mpi/collective.h"
 #include "mpi/request.h"
@@ -18,6 +18,14 @@ static const int thread_levels[] = {
     [THREADS_MULTIPLE] = MPI_THREAD_MULTIPLE,
 };
 
+static void open_api(struct entry *entry, void *unused)
+{
+    (void)unused;
+    create_predefined_comms(entry->pe);
+    job_api_opened();
+    entry->pe->phase = PHASE_OPEN;
+}
+
 static int initialize(struct entry *entry, int required)
 {
     struct mpi_pe *pe = entry->pe;
@@ -27,10 +35,7 @@ static int initialize(struct entry *entry, int required)
     pe->threading = (struct threading){THREADS_SINGLE, this_thread->id};
     while (pe->threading.level < THREADS_MULTIPLE && thread_levels[pe->threading.level] < required)
         pe->threading.level++;
-    create_predefined_comms(pe);
-    job_api_opened();
-    pe->phase = PHASE_OPEN;
-    return MPI_SUCCESS;
+    return perform_call(entry, -1, 0, open_api, NULL);
 }
 
 ROUTINE(MPI_Init, int *argc, char ***argv)
@@ -66,12 +71,29 @@ ROUTINE(MPI_Finalize, void)
     return callback_error;
 }
 
+static void announce_abort(struct call call, int code)
+{
+    char *line;
+    FILE *out = open_memstream(&line, &(size_t){0});
+    if (!out)
+        return;
+    symbols_print_line(out, call.return_address);
+    fclose(out);
+    if (job.program->flush_output)
+        job.program->flush_output();
+    fprintf(stderr, "shmemu: PE %d called MPI_Abort with code %d at %s\n", this_pe->number, code,
+            line);
+    free(line);
+}
+
 ROUTINE(MPI_Abort, MPI_Comm comm, int errorcode)
 {
     (void)comm;
-    job_debug("calls MPI_Abort with code %d", errorcode);
     /* Only the low byte survives as a status, and a failure must not look like a success. */
-    job_end(errorcode && errorcode % 256 == 0 ? EXIT_FAILURE : errorcode);
+    int status = errorcode && errorcode % 256 == 0 ? EXIT_FAILURE : errorcode;
+    if (this_thread && status && job_request_end((struct outcome){.status = status}))
+        announce_abort(THIS_CALL, errorcode);
+    job_end(status);
 }
 
 static enum phase current_phase(void)

@@ -1,5 +1,6 @@
 #include "mpi/exchange.h"
 
+#include "core/finding.h"
 #include "mpi/signature.h"
 
 #include <stdlib.h>
@@ -102,8 +103,18 @@ static void carry(struct exchange *send, struct exchange *receive, struct exchan
 
 static bool may_be_buffered(const struct exchange *send)
 {
-    return send->mode == SEND_INTERNAL || (send->mode == SEND_STANDARD && !job.options.check &&
+    return send->mode == SEND_INTERNAL || (send->mode != SEND_SYNCHRONOUS && !job.options.check &&
                                            send->message.header.size <= LARGEST_BUFFERED_SEND);
+}
+
+static COLD void report_unready(struct call call, int rank)
+{
+    struct finding *finding =
+        finding_new(FINDING_MPI_ERROR, "%s is called before rank %d has posted the receive",
+                    call.routine, rank);
+    finding_site(finding, this_pe->number, call);
+    finding_help(finding, "use MPI_Send, or wait for a message that says the receive is posted");
+    finding_report(finding);
 }
 
 static void send_through_queues(struct exchange *send)
@@ -127,6 +138,8 @@ static void send_through_queues(struct exchange *send)
     pthread_mutex_unlock(&mailbox->lock);
     if (receive)
         carry(send, CONTAINER_OF(receive, struct exchange, posted), send);
+    else if (send->mode == SEND_READY && job.options.check)
+        report_unready(send->request.call, send->peer_rank);
 }
 
 void exchange_dispatch(struct exchange *send)

@@ -19,6 +19,7 @@ enum {
 enum exchange_mode {
     RECEIVE,
     SEND_STANDARD,
+    SEND_READY, /* a standard one, bar that --check insists on its receive */
     SEND_SYNCHRONOUS,
     SEND_FROM_ATTACHED, /* MPI_Bsend: a standard send of a copy goes on in its place */
     SEND_INTERNAL,      /* the library's own, which never waits */
@@ -126,4 +127,5 @@ void send_internally(struct entry *entry, struct comm *comm, int rank, int tag, 
                      size_t size);
 void receive_internally(struct entry *entry, struct comm *comm, int rank, int tag, void *bytes,
                         size_t size);
-bool has_internal_message(const struct comm *comm, int rank, int tag);
+/* Tells whether the message is there, having waited for it if asked to. */
+bool probe_internally(struct entry *entry, struct comm *comm, int rank, int tag, bool waits);

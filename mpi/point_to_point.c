@@ -124,7 +124,7 @@ ROUTINE(MPI_Bsend, const void *buf, int count, MPI_Datatype datatype, int dest, 
 ROUTINE(MPI_Rsend, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm)
 {
-    return transfer(ENTER(), SEND_STANDARD, buf, count, datatype, dest, tag, comm, NULL);
+    return transfer(ENTER(), SEND_READY, buf, count, datatype, dest, tag, comm, NULL);
 }
 
 ROUTINE(MPI_Recv, void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
@@ -157,8 +157,8 @@ ROUTINE(MPI_Ibsend, const void *buf, int count, MPI_Datatype datatype, int dest,
 ROUTINE(MPI_Irsend, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm, MPI_Request *request)
 {
-    return transfer(ENTER_NONBLOCKING(request), SEND_STANDARD, buf, count, datatype, dest, tag,
-                    comm, NULL);
+    return transfer(ENTER_NONBLOCKING(request), SEND_READY, buf, count, datatype, dest, tag, comm,
+                    NULL);
 }
 
 ROUTINE(MPI_Irecv, void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
@@ -191,7 +191,7 @@ ROUTINE(MPI_Bsend_init, const void *buf, int count, MPI_Datatype datatype, int d
 ROUTINE(MPI_Rsend_init, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm, MPI_Request *request)
 {
-    return make_persistent(ENTER(), SEND_STANDARD, buf, count, datatype, dest, tag, comm, request);
+    return make_persistent(ENTER(), SEND_READY, buf, count, datatype, dest, tag, comm, request);
 }
 
 ROUTINE(MPI_Recv_init, void *buf, int count, MPI_Datatype datatype, int source, int tag,

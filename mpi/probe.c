@@ -46,9 +46,11 @@ static bool look(struct probe *probe)
     mailbox_lock_sorted(mailbox);
     probe->messages_filed = mailbox->messages_filed;
     struct message *message = choose_message(mailbox, probe->receive.envelope, probe->wait.call);
-    if (message)
+    if (message) {
         status_fill(probe->status, message->header.envelope.source, message->header.envelope.tag,
                     message->header.size, false);
+        notice_stamp(OP_RECEIVED, probe->wait.call, -1, 0, &message->stamp);
+    }
     if (message && probe->matched) {
         matching_remove(&mailbox->matching, message);
         *probe->matched = hold_message(probe->receive.request.comm, message);
@@ -92,24 +94,28 @@ static void run_probe(struct entry *entry, void *arguments)
     }
 }
 
+static void prepare_probe(struct entry *entry, struct probe *probe, struct comm *comm, int source,
+                          int tag)
+{
+    probe->wait = (struct wait){entry->call, has_news, describe_probe, &this_pe->bell, false};
+    exchange_prepare(entry, &probe->receive, RECEIVE, comm, packed_data(NULL, 0), source, tag);
+}
+
 static int probe_for(struct entry *entry, int source, int tag, struct comm *comm, int *flag,
                      MPI_Message *matched, MPI_Status *status)
 {
-    struct probe probe = {{entry->call, has_news, describe_probe, &this_pe->bell, false},
-                          .flag = flag,
-                          .matched = matched,
-                          .status = status};
-    exchange_prepare(entry, &probe.receive, RECEIVE, comm, packed_data(NULL, 0), source, tag);
+    struct probe probe = {.flag = flag, .matched = matched, .status = status};
+    prepare_probe(entry, &probe, comm, source, tag);
     return perform_call(entry, probe.receive.peer, 0, run_probe, &probe);
 }
 
-bool has_internal_message(const struct comm *comm, int rank, int tag)
+bool probe_internally(struct entry *entry, struct comm *comm, int rank, int tag, bool waits)
 {
-    struct mailbox *mailbox = mailbox_of(this_pe->number);
-    mailbox_lock_sorted(mailbox);
-    bool is_there =
-        matching_first(&mailbox->matching, (struct envelope){context_of(comm, true), rank, tag});
-    pthread_mutex_unlock(&mailbox->lock);
+    int is_there = true;
+    struct probe probe = {.flag = waits ? NULL : &is_there};
+    prepare_probe(entry, &probe, comm, rank, tag);
+    probe.receive.envelope.context = context_of(comm, true);
+    run_probe(entry, &probe);
     return is_there;
 }
 

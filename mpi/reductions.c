@@ -48,13 +48,8 @@ static int reduce_to_all(struct entry *entry, const void *sendbuf, void *recvbuf
                          MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
-    CACHE_ALIGNED struct mpi_part part = {0};
+    struct mpi_part part = {0};
     prepare(entry, &part, sendbuf, recvbuf, count, count, datatype, op);
-    size_t size = part.send.size;
-    if (size > NEARBY_BYTES || !has_core_kernel(&part) || entry->is_nonblocking || entry->error)
-        return take_part(entry, comm, &reducing_to_all, &part);
-    copy_bytes(part.nearby, part.reduction.source, size);
-    part.reduction.source = part.reduction.result = part.nearby;
     return take_part(entry, comm, &reducing_to_all, &part);
 }
 

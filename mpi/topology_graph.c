@@ -185,7 +185,9 @@ ROUTINE(MPI_Dist_graph_create, MPI_Comm comm, int n, const int sources[], const 
         const int destinations[], const int *weights, MPI_Info info, int reorder, MPI_Comm *newcomm)
 {
     static const struct mpi_collective distribution = {
-        {"distribution of edges", distribute_edges, NULL}, FLOW_ALL_TO_ALL, join_new_comm};
+        {"distribution of edges", distribute_edges, NULL},
+        FLOW_ALL_TO_ALL,
+        .conclude = join_new_comm};
     (void)reorder;
     struct entry *entry = ENTER();
     struct comm *parent = comm_of(entry, comm), *child = comm_new(parent);

@@ -79,5 +79,8 @@ void window_forget_locks(struct window *window);
 /* Whether any epoch allows an access to that rank. */
 bool window_may_access(struct window *window, int rank);
 
+/* After MPI_Win_start, waits until that rank has exposed its memory. */
+void window_await_post(struct entry *entry, const struct window *window, int rank);
+
 /* Any assertion is accepted if it has no bits but these. */
 bool require_assertion(struct entry *entry, int assertion, int allowed);

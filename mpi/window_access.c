@@ -13,7 +13,7 @@ enum { PIECE_BYTES = 4096 };
 struct access {
     struct window *window;
     struct window_target *target;
-    int peer; /* -1 for MPI_PROC_NULL */
+    int rank, peer; /* the peer is -1 for MPI_PROC_NULL */
     struct data remote, origin, result, expected;
     struct reducer reducer; /* with no kernel, the origin replaces the target */
 };
@@ -61,7 +61,7 @@ static void locate(struct entry *entry, struct access *access, int rank, MPI_Ain
 static struct access aim(struct entry *entry, int rank, MPI_Aint displacement, int count,
                          MPI_Datatype datatype, MPI_Win handle)
 {
-    struct access access = {window_of(entry, handle), .peer = -1};
+    struct access access = {window_of(entry, handle), .rank = rank, .peer = -1};
     /* Any address will do until the real one is known. */
     access.remote = data_of(entry, &access, count, datatype);
     if (entry->is_nonblocking)
@@ -103,15 +103,15 @@ static void note_fetch(const struct access *access)
 
 static void perform_put(struct entry *entry, void *argument)
 {
-    (void)entry;
     const struct access *access = argument;
+    window_await_post(entry, access->window, access->rank);
     data_copy(&access->remote, &access->origin, 0, data_size(&access->origin));
 }
 
 static void perform_get(struct entry *entry, void *argument)
 {
-    (void)entry;
     const struct access *access = argument;
+    window_await_post(entry, access->window, access->rank);
     data_copy(&access->result, &access->remote, 0, data_size(&access->remote));
     note_fetch(access);
 }
@@ -162,6 +162,7 @@ static void perform_accumulate(struct entry *entry, void *argument)
 {
     const struct access *access = argument;
     size_t size = data_size(&access->remote);
+    window_await_post(entry, access->window, access->rank);
     pthread_mutex_lock(&access->target->mutex);
     bool changes = access->origin.type && data_size(&access->origin) &&
                    (!access->expected.type ||
@@ -171,7 +172,7 @@ static void perform_accumulate(struct entry *entry, void *argument)
     if (changes && access->reducer.kernel)
         combine(access);
     else if (changes)
-        perform_put(entry, argument);
+        data_copy(&access->remote, &access->origin, 0, data_size(&access->origin));
     pthread_mutex_unlock(&access->target->mutex);
     if (access->result.type)
         note_fetch(access);

@@ -79,13 +79,24 @@ static void post(struct entry *entry, void *list)
     tell_each(entry, list, TAG_POSTED);
 }
 
-static void start(struct entry *entry, void *list)
+void window_await_post(struct entry *entry, const struct window *window, int rank)
 {
-    hear_from_each(entry, list, TAG_POSTED);
+    if (window->started.is_open)
+        probe_internally(entry, window->comm, rank, TAG_POSTED, true);
+}
+
+/* The standard lets it wait for the posts, so under --check it does. Otherwise each access waits.
+ */
+static void start(struct entry *entry, void *argument)
+{
+    const struct window *window = argument;
+    for (int index = 0; job.options.check && index < window->started.count; index++)
+        window_await_post(entry, window, window->started.ranks[index]);
 }
 
 static void complete(struct entry *entry, void *list)
 {
+    hear_from_each(entry, list, TAG_POSTED);
     tell_each(entry, list, TAG_COMPLETED);
     ((struct rank_list *)list)->is_open = false;
 }
@@ -100,10 +111,8 @@ static void test_completions(struct entry *entry, void *argument)
 {
     struct rank_list *list = argument;
     for (int index = 0; index < list->count; index++)
-        if (!has_internal_message(entry->comm, list->ranks[index], TAG_COMPLETED)) {
-            poll_missed();
+        if (!probe_internally(entry, entry->comm, list->ranks[index], TAG_COMPLETED, false))
             return;
-        }
     await_completions(entry, list);
 }
 
@@ -126,7 +135,7 @@ ROUTINE(MPI_Win_start, MPI_Group group, int assert, MPI_Win win)
     if (window_is_locked(window, MPI_ANY_SOURCE))
         return reject(entry, MPI_ERR_RMA_SYNC, "this rank holds a lock on the window");
     open_epoch(entry, window, &window->started, group);
-    return perform_call(entry, -1, 0, start, &window->started);
+    return perform_call(entry, -1, 0, start, window);
 }
 
 static int close_epoch(struct entry *entry, struct rank_list *list, const char *opener,

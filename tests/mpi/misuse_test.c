@@ -101,7 +101,9 @@ static void abort_on_rank_1(void)
 TEST(starting_late_and_ending_early)
 {
     assert_finding(run_pes(2, call_before_init, NULL), "not-initialized", "before MPI_Init");
-    assert_status(run_ranks(3, abort_on_rank_1), 42);
+    struct result aborted = run_ranks(3, abort_on_rank_1);
+    assert_status(aborted, 42);
+    assert_contains(aborted.err, "PE 1 called MPI_Abort with code 42 at ");
 }
 
 static void rely_on_buffering(void)
@@ -127,6 +129,28 @@ static void forget_a_request(void)
     MPI_Irecv(buffer, 1, MPI_INT, rank, 0, WORLD, &request);
 }
 
+static void send_before_ready(void)
+{
+    MPI_Request request;
+    MPI_Irsend(&rank, 1, MPI_INT, rank, 0, WORLD, &request);
+    MPI_Recv(buffer, 1, MPI_INT, rank, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+static void start_before_post(void)
+{
+    MPI_Win window;
+    MPI_Group all;
+    MPI_Win_create(buffer, 16, 4, MPI_INFO_NULL, WORLD, &window);
+    MPI_Comm_group(WORLD, &all);
+    MPI_Win_start(all, 0, window);
+    MPI_Win_post(all, 0, window);
+    MPI_Put(&size, 1, MPI_INT, 1 - rank, 0, 1, MPI_INT, window);
+    MPI_Win_complete(window);
+    MPI_Win_wait(window);
+    EXPECT(buffer[0] == size);
+}
+
 static void assert_only_check_finds(void (*body)(void), const char *kind, const char *part)
 {
     assert_clean(run_ranks(2, body));
@@ -139,6 +163,8 @@ TEST(check_finds_what_libraries_tolerate)
     assert_only_check_finds(confuse_types, "type-mismatch", "MPI_INT is received as MPI_FLOAT");
     assert_only_check_finds(confuse_types_in_a_broadcast, "type-mismatch",
                             "MPI_Bcast sends MPI_INT");
+    assert_only_check_finds(send_before_ready, "mpi-error", "has posted the receive");
+    assert_only_check_finds(start_before_post, "deadlock", "to make the matching call");
     assert_only_check_finds(forget_a_request, "open-request", "a request from MPI_Irecv");
 }
 
