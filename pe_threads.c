@@ -32,7 +32,7 @@ static pthread_t *main_threads;
 static int main_thread_count;
 
 /* No PE runs until all exist: a job that cannot start has then done nothing, and a debugger
- * finds every PE there, by name, at its first breakpoint. */
+ * finds every PE there, loaded and named, at its first breakpoint. */
 enum { GATE_CLOSED, GATE_OPEN, GATE_REFUSED };
 static _Atomic uint32_t gate;
 static _Atomic int arrivals;
@@ -89,10 +89,11 @@ static void enter(struct thread *thread)
     job_adopt_thread(thread);
     pthread_setspecific(leaving, thread);
     signals_enter_thread();
+    threads_begin();
     if (thread->is_main)
         pass_gate();
     observe_notice((struct op){.kind = OP_THREAD_START, .thread = thread});
-    threads_begin();
+    threads_stop_if_pe_has_ended();
 }
 
 static void prepare(void)

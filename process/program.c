@@ -105,7 +105,6 @@ static int run(struct pe *pe)
     for (int index = 0; index < argc; index++)
         argv[index] = format_text("%s", job.argv[index]);
 
-    copies_relocate(pe->number);
     replacements_reset_variables();
     streams_open();
     life_run(original_main, argc, argv);

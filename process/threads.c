@@ -39,13 +39,18 @@ void threads_begin(void)
 {
     if (!has_own_state())
         return;
-    if (own_state()->is_ending)
-        thread_stop();
     if (this_thread->is_main) {
+        copies_relocate(this_pe->number);
         own_state()->main_thread_id = gettid();
         own_state()->main_thread_vector = cpu_thread_vector();
     }
     copies_relocate_thread_locals(this_pe->number);
+}
+
+void threads_stop_if_pe_has_ended(void)
+{
+    if (own_state()->is_ending)
+        thread_stop();
 }
 
 static uint64_t read_clock(clockid_t clock)
