@@ -159,8 +159,7 @@ void write_trace(FILE *out, const struct profile *profile)
     fputs("{\"traceEvents\":[", out);
     for (size_t track = 0; track < profile->track_count; track++)
         write_track(&writer, (int)track);
-    fprintf(out,
-            "\n],\n\"displayTimeUnit\":\"ns\",\"formatVersion\":%d,\"otherData\":", FORMAT_VERSION);
+    fprintf(out, "\n],\n\"formatVersion\":%d,\"otherData\":", FORMAT_VERSION);
     write_other_data(out, profile);
     fputs("}\n", out);
 
