@@ -70,26 +70,45 @@ static const char *offence(const struct account *account)
     return NULL;
 }
 
+/* Under both locks, and while turns are taken in a job that is not over, the holder's thread cannot
+ * be freed. Returns why the turns must end, or NULL. */
+static const char *judge_holder(struct account *account)
+{
+    if (!job.is_taking_turns || job.is_over)
+        return NULL;
+    struct holder holder = turns_holder();
+    if (holder.thread && holder.thread->state == THREAD_STOPPED) {
+        turns_leave(holder.pe); /* it crashed */
+        return NULL;
+    }
+    charge(account, holder);
+    const char *reason = offence(account);
+    return reason && (job_end_is_requested() || turns_are_held_up()) ? reason : NULL;
+}
+
+static bool try_both_locks(void)
+{
+    if (!turns_try_lock())
+        return false;
+    if (pthread_mutex_trylock(&job.threads_lock) == 0)
+        return true;
+    turns_unlock();
+    return false;
+}
+
 static void watch_holder(struct account *account)
 {
-    if (!turns_try_lock()) {
-        /* A crash inside a delivery never lets go of the lock. */
+    if (!try_both_locks()) {
+        /* A thread that crashed may never let go. */
         if (job_end_is_requested() && (account->asleep += TICK) >= MOST_TIME_ASLEEP)
             turns_end();
         return;
     }
-    struct holder holder = turns_holder();
-    const char *reason = NULL;
-    if (holder.thread && holder.thread->state == THREAD_STOPPED) {
-        turns_leave(holder.pe);
-    } else {
-        charge(account, holder);
-        if (offence(account) && (job_end_is_requested() || turns_are_held_up()))
-            reason = offence(account);
-    }
+    const char *reason = judge_holder(account);
+    pthread_mutex_unlock(&job.threads_lock);
     turns_unlock();
     if (reason) {
-        replay_lose(holder.pe, holder.last_call, reason,
+        replay_lose(account->holder.pe, account->holder.last_call, reason,
                     "wait with shmem_wait_until or poll with shmem_test; in a long computation, "
                     "call shmem_fence or MPI_Iprobe now and then");
         turns_end();
