@@ -19,17 +19,21 @@ static ALWAYS_INLINE void add(struct arguments *arguments, const char *role, enu
         arguments->list[arguments->count++] = (struct argument){role, use, region, region.start};
 }
 
+static ALWAYS_INLINE char *as_given(const char *remote, int pe)
+{
+    const struct pe *peer = &job.pes[pe];
+    size_t offset = (uintptr_t)remote - (uintptr_t)peer->heap;
+    return offset < atomic_load_explicit(&job.heap_reach, memory_order_relaxed)
+               ? this_pe->heap + offset
+               : this_pe->image + (remote - peer->image);
+}
+
 static ALWAYS_INLINE void add_remote(struct arguments *arguments, const char *role,
                                      struct region region, int pe)
 {
-    if (!region.blocks || !region.start)
-        return;
-    const struct pe *peer = &job.pes[pe];
-    size_t offset = (uintptr_t)region.start - (uintptr_t)peer->heap;
-    char *given = offset < atomic_load_explicit(&job.heap_reach, memory_order_relaxed)
-                      ? this_pe->heap + offset
-                      : this_pe->image + (region.start - peer->image);
-    arguments->list[arguments->count++] = (struct argument){role, USE_SYMMETRIC, region, given};
+    if (region.blocks && region.start)
+        arguments->list[arguments->count++] =
+            (struct argument){role, USE_SYMMETRIC, region, as_given(region.start, pe)};
 }
 
 static void list_transfer(struct arguments *arguments, const struct op *op)
@@ -97,7 +101,7 @@ static COLD void judge_alignment(struct call call, const struct argument *argume
     finding_stop(finding);
 }
 
-void require_valid_arguments(const struct op *op)
+static __attribute__((noinline)) void judge_arguments(const struct op *op)
 {
     struct arguments arguments;
     arguments.count = 0;
@@ -123,4 +127,13 @@ void require_valid_arguments(const struct op *op)
     for (int later = 1; later < arguments.count; later++)
         for (int earlier = 0; earlier < later; earlier++)
             require_apart(op->call, &arguments.list[earlier], &arguments.list[later]);
+}
+
+/* Programs make atomics by the million, so the usual one is passed without making a list. */
+void require_valid_arguments(const struct op *op)
+{
+    if (op->kind != OP_ATOMIC || op->amo.result ||
+        (uintptr_t)op->amo.atomic.target & (op->bytes - 1) ||
+        !is_in_known_object(as_given(op->amo.atomic.target, op->peer), op->bytes))
+        judge_arguments(op);
 }

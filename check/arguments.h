@@ -36,6 +36,9 @@ struct finding *argument_finding(enum finding_kind kind, struct call call,
 /* Within one live heap block or one global, if it is in symmetric memory at all. */
 void require_within_object(struct call call, const struct argument *argument);
 
+/* Whether this thread has lately found an object that holds the range. */
+bool is_in_known_object(const char *start, size_t length);
+
 void require_apart(struct call call, const struct argument *one, const struct argument *other);
 
 /* Checks every pointer argument, as far as the op knows them yet. */

@@ -17,7 +17,7 @@ static THREAD_LOCAL struct {
     } objects[REMEMBERED];
 } known;
 
-static bool is_known(const char *start, size_t length)
+bool is_in_known_object(const char *start, size_t length)
 {
     uint64_t generation = heap_generation();
     if (UNLIKELY(known.generation != generation)) {
@@ -118,6 +118,6 @@ void require_within_object(struct call call, const struct argument *argument)
     /* Most local buffers are on the stack, and those need no search. */
     uintptr_t on_stack = (uintptr_t)argument->given - (uintptr_t)this_thread->stack;
     if (on_stack >= this_thread->stack_size &&
-        !is_known(argument->given, argument_length(argument)))
+        !is_in_known_object(argument->given, argument_length(argument)))
         look_up(call, argument);
 }

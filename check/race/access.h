@@ -46,8 +46,8 @@ struct access_record {
     const struct strand *strand;
     uint64_t time, version; /* the strand's, when it was issued */
     uint64_t serial;
-    uint32_t tag;             /* see crowd.h */
-    struct snapshot *carried; /* what one who sees its value learns; NULL if it carries nothing */
+    uint32_t tag, pool_changes; /* see crowd.h */
+    struct snapshot *carried;   /* what one who sees its value learns; NULL if it carries nothing */
 
     /* For one that outlives its call, 0 until they happen. The first two are times of its PE's
      * ordering slot, and the last of its target's delivery slot. */

@@ -133,7 +133,8 @@ void flight_quiet(struct strand *strand, const struct op *quiet,
         next = link->next;
         if (!is_covered(access, strand) || !names_target(quiet, access->deed.target))
             continue;
-        access->completed_at = *time = next_time;
+        if (!access->completed_at)
+            access->completed_at = *time = next_time;
         leave(link);
         if (!access->fenced_at)
             leave(&access->ordering);
@@ -150,7 +151,7 @@ static void deliver(struct access_record *access)
     leave(&access->signaling);
 }
 
-bool flight_arrived(const struct access_record *access, const struct clock *known_at_issue)
+void flight_arrived(const struct access_record *access, const struct clock *known_at_issue)
 {
     struct link *ring = find_queue(QUEUE_FENCED, access->deed.context, access->deed.target);
     uint64_t last_fence = clock_time(known_at_issue, ordering_slot(access->strand->pe));
@@ -160,7 +161,23 @@ bool flight_arrived(const struct access_record *access, const struct clock *know
             break;
         deliver(fenced);
     }
-    return last_fence;
+}
+
+/* They stay in the queue, for one who sees a later flag and has not heard of this. */
+void flight_returned(struct strand *strand, const struct deed *deed)
+{
+    struct link *ring = find_queue(QUEUE_FENCED, deed->context, deed->target);
+    if (!ring)
+        return;
+    size_t slot = ordering_slot(strand->pe);
+    for (struct link *link = ring->prev; link != ring; link = link->prev) {
+        struct access_record *fenced = CONTAINER_OF(link, struct access_record, ordering);
+        if (fenced->completed_at)
+            break;
+        if (fenced->fenced_at <= clock_time(&strand->clock, slot))
+            fenced->completed_at = ++now.times[slot];
+    }
+    strand_learn_time(strand, slot, now.times[slot]);
 }
 
 /* A sum holds every update so far, but a value that was set speaks only for the puts that set it.
@@ -186,6 +203,11 @@ void flight_signal_seen(const char *signal, const uint64_t *value)
 void flight_learn_deliveries(struct strand *strand, int pe)
 {
     strand_learn_time(strand, delivery_slot(pe), now.times[delivery_slot(pe)]);
+}
+
+bool flight_note_deliveries(struct clock *clock, int pe)
+{
+    return clock_raise(clock, delivery_slot(pe), now.times[delivery_slot(pe)]);
 }
 
 void flight_withdraw(struct access_record *access)

@@ -25,15 +25,19 @@ void flight_fence(struct strand *strand, uint64_t context);
 void flight_quiet(struct strand *strand, const struct op *quiet,
                   void (*on_fetched)(const char *variable, size_t size));
 
-/* The access is known to have reached its target, and so has all that was fenced before it.
- * Returns whether anything ever was. */
-bool flight_arrived(const struct access_record *access, const struct clock *known_at_issue);
+/* The access is seen to have reached its target, and so has all that was fenced before it. */
+void flight_arrived(const struct access_record *access, const struct clock *known_at_issue);
+
+/* A blocking get or fetch is over when it returns, which completes what was fenced before it. */
+void flight_returned(struct strand *strand, const struct deed *deed);
 
 /* A signal was seen, with this value unless that is NULL. */
 void flight_signal_seen(const char *signal, const uint64_t *value);
 
 /* The strand has seen something arrive in this PE's memory. */
 void flight_learn_deliveries(struct strand *strand, int pe);
+/* The same for a clock of no strand. Returns whether it was news. */
+bool flight_note_deliveries(struct clock *clock, int pe);
 
 /* Queues do not keep an access alive: the collector withdraws it, and then tidies up. */
 void flight_withdraw(struct access_record *access);

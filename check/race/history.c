@@ -157,6 +157,7 @@ uint32_t history_after(uint32_t history, const struct touch *touch)
     const struct history *before = history_of(history);
     struct entry own = {(struct access_record *)touch->access, touch->bytes, false};
     bool adds_nothing = false;
+    bool is_fetching_crowd = own.access->tag && !own.access->deed.outlives_call;
     begin_draft(before);
     for (uint32_t index = 0; index < before->count; index++) {
         struct entry entry = before->entries[index];
@@ -164,6 +165,10 @@ uint32_t history_after(uint32_t history, const struct touch *touch)
             adds_nothing |= is_echo(&entry, touch);
             if (access_supersedes(touch->access, entry.access, judge(&entry, touch)))
                 entry.bytes &= ~(uint32_t)touch->bytes;
+        }
+        if (is_fetching_crowd && entry.access->carried && entry.access->deed.is_remote) {
+            crowd_pool(entry.access);
+            entry.is_seen = entry.access->deed.outlives_call;
         }
         if (entry.access == own.access && !entry.is_seen)
             own.bytes |= entry.bytes;

@@ -1,5 +1,6 @@
 #include "check/race/operations.h"
 
+#include "check/arguments.h"
 #include "check/race/flight.h"
 #include "check/race/meeting.h"
 #include "check/race/watcher.h"
@@ -26,13 +27,15 @@ static ALWAYS_INLINE struct deed deed_in_flight(const struct op *op, struct regi
     return deed;
 }
 
-static void touch(const struct deed *deed, struct region region)
+static ALWAYS_INLINE void touch(const struct deed *deed, struct region region)
 {
-    if (region.blocks)
+    if (region.blocks == 1 && region.block_size <= WORD)
+        watcher_touch_variable(watcher_access(deed), region.start, region.block_size);
+    else if (region.blocks)
         watcher_touch(watcher_access(deed), region, NULL);
 }
 
-static void touch_locally(struct call call, struct region region, bool writes)
+static ALWAYS_INLINE void touch_locally(struct call call, struct region region, bool writes)
 {
     if (watcher_may_want(region)) {
         struct deed deed = plain_deed(call, region, writes);
@@ -68,17 +71,22 @@ static ALWAYS_INLINE struct deed atomic_deed(const struct op *op, const struct a
     return deed;
 }
 
-static void touch_for_put(const struct op *op, const struct deed *deed, struct region region)
+static void touch_before_signal(const struct op *op, struct deed deed, struct region region)
 {
-    if (!op->transfer.signal.target || !region.blocks) {
-        touch(deed, region);
-        return;
-    }
     detector_lock();
-    struct access_record *access = watcher_new_access(deed);
+    struct access_record *access = watcher_new_access(&deed);
     flight_attach_signal(access, &op->transfer.signal);
     detector_unlock();
     watcher_touch(access, region, NULL);
+}
+
+static ALWAYS_INLINE void touch_for_put(const struct op *op, const struct deed *deed,
+                                        struct region region)
+{
+    if (op->transfer.signal.target && region.blocks)
+        touch_before_signal(op, *deed, region);
+    else
+        touch(deed, region);
 }
 
 static void record_put(const struct op *op)
@@ -134,7 +142,7 @@ void follow_transfer(struct op *op, const struct observer *const *rest)
 }
 
 /* What it fetches is acquired by the quiet that completes it. */
-static void record_nonblocking_fetch(const struct op *op)
+static __attribute__((noinline)) void record_nonblocking_fetch(const struct op *op)
 {
     struct region result = region_of(op->amo.result, op->bytes, 1);
     struct deed deed = result_deed(op, result);
@@ -163,6 +171,17 @@ static void follow_signal_fetch(struct op *op, const struct observer *const *res
     touch(&deed, variable_of(signal));
 }
 
+static void see_fetched(const struct op *op, struct access_record *access)
+{
+    const struct atomic *atomic = &op->amo.atomic;
+    if (!has_tag_of(shadow_find((uintptr_t)atomic->target), access)) {
+        watcher_see(atomic->target, op->bytes, false, &atomic->before);
+    } else if (!crowd_is_heard_by(access)) {
+        crowd_hear(detector_lock(), access);
+        detector_unlock();
+    }
+}
+
 void follow_atomic(struct op *op, const struct observer *const *rest)
 {
     const struct atomic *atomic = &op->amo.atomic;
@@ -170,8 +189,6 @@ void follow_atomic(struct op *op, const struct observer *const *rest)
         follow_signal_fetch(op, rest);
         return;
     }
-    /* So that the misses on the variable and on its cell overlap. */
-    __builtin_prefetch(atomic->target, 1);
     bool waits = op->amo.is_fetching && !op->is_nonblocking;
     struct deed deed = atomic_deed(op, atomic, op->amo.is_signal);
     if (waits) {
@@ -180,10 +197,11 @@ void follow_atomic(struct op *op, const struct observer *const *rest)
     }
     if (op->amo.result)
         record_nonblocking_fetch(op);
-    watcher_touch_variable(watcher_access(&deed), atomic->target, op->bytes);
+    struct access_record *access = watcher_access(&deed);
+    watcher_touch_variable(access, atomic->target, op->bytes);
     observe_rest(op, rest);
     if (waits)
-        watcher_see(atomic->target, op->bytes, false, &atomic->before);
+        see_fetched(op, access);
 }
 
 static void see_watched(const struct op *op, size_t index, bool is_met)
@@ -265,7 +283,7 @@ void follow_collective(struct op *op, const struct observer *const *rest)
     observe_rest(op, rest);
     if (op->is_nonblocking)
         return;
-    if (strncmp(op->call.routine, "MPI_", strlen("MPI_")) != 0)
+    if (!is_mpi_call(op->call))
         touch_buffers(op, attendance);
     meeting_leave(attendance, detector_lock());
     detector_unlock();

@@ -113,23 +113,13 @@ static void take_step(const struct op *op)
     detector_unlock();
 }
 
-static void follow_access(struct op *op, const struct observer *const *rest)
-{
-    if (!op->context)
-        follow_window_access(op, rest);
-    else if (op->kind == OP_ATOMIC)
-        follow_atomic(op, rest);
-    else
-        follow_transfer(op, rest);
-}
-
-static void follow(struct op *op, const struct observer *const *rest)
+static __attribute__((noinline)) void follow(struct op *op, const struct observer *const *rest)
 {
     switch (op->kind) {
     case OP_PUT:
     case OP_GET:
     case OP_ATOMIC:
-        follow_access(op, rest);
+        follow_window_access(op, rest);
         return;
     case OP_WATCH:
         follow_watch(op, rest);
@@ -171,15 +161,24 @@ static void follow(struct op *op, const struct observer *const *rest)
     observe_rest(op, rest);
 }
 
-static void wrap(struct op *op, const struct observer *const *rest)
+static COLD void pass_by(struct op *op, const struct observer *const *rest)
 {
     if (op->kind == OP_THREAD_START)
         watcher_start(op->thread);
+    observe_rest(op, rest);
+}
+
+static void wrap(struct op *op, const struct observer *const *rest)
+{
     /* A thread that stops while it reports a race is past checking. */
-    if (LIKELY(this_watcher && !this_watcher->holds_lock))
-        follow(op, rest);
+    if (UNLIKELY(!this_watcher || this_watcher->holds_lock))
+        pass_by(op, rest);
+    else if (op->context && op->kind == OP_ATOMIC)
+        follow_atomic(op, rest);
+    else if (op->context && (op->kind == OP_PUT || op->kind == OP_GET))
+        follow_transfer(op, rest);
     else
-        observe_rest(op, rest);
+        follow(op, rest);
 }
 
 const struct observer race_observer = {open_detector, wrap, close_detector};

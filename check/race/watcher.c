@@ -1,6 +1,5 @@
 #include "check/race/watcher.h"
 
-#include "check/race/crowd.h"
 #include "check/race/flight.h"
 #include "check/race/report.h"
 #include "core/ending.h"
@@ -171,36 +170,14 @@ struct access_record *watcher_new_access(const struct deed *deed)
     return this_watcher->in_use = access_new(this_watcher->strand, deed);
 }
 
-static ALWAYS_INLINE struct recent *recent_for(struct watcher *watcher, const struct deed *deed)
-{
-    uint64_t line = ((uintptr_t)deed->call.return_address + (deed->context << 32)) * 8 +
-                    4u * deed->is_remote + 2u * (deed->manner >= MANNER_ATOMIC) + deed->writes;
-    uint64_t index = (line * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)) + (uint64_t)deed->target;
-    return &watcher->recent[index % COUNT_OF(watcher->recent)];
-}
-
-/* The rest of a deed follows from what is compared. */
-static ALWAYS_INLINE bool is_record_of(const struct recent *recent, const struct deed *deed,
-                                       uint64_t version)
-{
-    if (recent->version != version)
-        return false;
-    const struct deed *known = &recent->access->deed;
-    return known->call.return_address == deed->call.return_address &&
-           known->call.routine == deed->call.routine && known->context == deed->context &&
-           known->target == deed->target && known->manner == deed->manner &&
-           known->writes == deed->writes && known->is_remote == deed->is_remote;
-}
-
 static struct access_record *remember_access(struct strand *strand, const struct deed *deed)
 {
     struct recent *recent = recent_for(this_watcher, deed);
     if (is_record_of(recent, deed, strand->version))
         return recent->access;
+    if (deed->follows_fence && !deed->outlives_call)
+        flight_returned(strand, deed);
     struct access_record *access = watcher_new_access(deed);
-    /* A blocking get or fetch has arrived by the time that the strand does anything else. */
-    if (deed->follows_fence && !deed->outlives_call && flight_arrived(access, &strand->clock))
-        flight_learn_deliveries(strand, deed->target);
     if (access->carried)
         strand_tick_unless_repeated(strand,
                                     (struct release){0, deed->call, deed->target, deed->context});
@@ -208,13 +185,9 @@ static struct access_record *remember_access(struct strand *strand, const struct
     return access;
 }
 
-struct access_record *watcher_access(const struct deed *deed)
+struct access_record *watcher_access_slowly(struct deed deed)
 {
-    struct watcher *watcher = this_watcher;
-    const struct recent *recent = recent_for(watcher, deed);
-    if (LIKELY(is_record_of(recent, deed, strand_version_of(watcher))))
-        return recent->access;
-    struct access_record *access = watcher->in_use = remember_access(detector_lock(), deed);
+    struct access_record *access = this_watcher->in_use = remember_access(detector_lock(), &deed);
     detector_unlock();
     return access;
 }
@@ -358,16 +331,6 @@ void watcher_touch(struct access_record *access, struct region region,
     else
         for (size_t block = 0; block < region.blocks; block++)
             touch_block(&sweep, start + block * (size_t)region.stride, region.block_size);
-}
-
-void watcher_touch_variable(struct access_record *access, const char *variable, size_t size)
-{
-    struct sweep sweep = {this_watcher, access, NULL};
-    uintptr_t address = (uintptr_t)variable;
-    shadow_cell *cell = cell_for(&sweep, address);
-    if (!access->tag ||
-        atomic_load_explicit(cell, memory_order_relaxed) >> TAG_SHIFT != access->tag)
-        touch_word(&sweep, address / WORD * WORD, bytes_in_word(address, size), cell);
 }
 
 void watcher_touch_slowly(uintptr_t address, size_t size, uint64_t key, bool writes,

@@ -6,6 +6,7 @@
  * look-up and one store, with no lock. */
 #pragma once
 
+#include "check/race/crowd.h"
 #include "check/race/exposure.h"
 #include "check/race/history.h"
 #include "check/race/shadow.h"
@@ -72,15 +73,11 @@ void watchers_merge(int pe);
 /* A record that is not shared, and is safe from the collector until the thread's next. */
 struct access_record *watcher_new_access(const struct deed *deed);
 
-/* The record of this deed at the strand's present version. One that carries order is a release. */
-struct access_record *watcher_access(const struct deed *deed);
+struct access_record *watcher_access_slowly(struct deed deed);
 
 /* Judges the access at every word of the region, and records it there. */
 void watcher_touch(struct access_record *access, struct region region,
                    const struct clock *known_to_writers);
-
-/* The same for an atomic's variable. */
-void watcher_touch_variable(struct access_record *access, const char *variable, size_t size);
 
 /* The thread has seen the value of a variable. Returns whether any write there carried order. */
 bool watcher_see(const char *variable, size_t size, bool sees_flags, const uint64_t *value);
@@ -153,4 +150,57 @@ static ALWAYS_INLINE bool watcher_may_want(struct region region)
     uintptr_t start = (uintptr_t)region.start;
     return region.blocks != 1 || start % SHADOW_PAGE + region.block_size > SHADOW_PAGE ||
            shadow_find(start) || watcher_wants(this_watcher, start);
+}
+
+static ALWAYS_INLINE struct recent *recent_for(struct watcher *watcher, const struct deed *deed)
+{
+    uint64_t line = ((uintptr_t)deed->call.return_address + (deed->context << 32)) * 8 +
+                    4u * deed->is_remote + 2u * (deed->manner >= MANNER_ATOMIC) + deed->writes;
+    uint64_t index = (line * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)) + (uint64_t)deed->target;
+    return &watcher->recent[index % COUNT_OF(watcher->recent)];
+}
+
+/* The rest of a deed follows from what is compared. */
+static ALWAYS_INLINE bool is_record_of(const struct recent *recent, const struct deed *deed,
+                                       uint64_t version)
+{
+    if (recent->version != version)
+        return false;
+    const struct deed *known = &recent->access->deed;
+    return known->call.return_address == deed->call.return_address &&
+           known->call.routine == deed->call.routine && known->context == deed->context &&
+           known->target == deed->target && known->manner == deed->manner &&
+           known->writes == deed->writes && known->is_remote == deed->is_remote;
+}
+
+/* The record of this deed at the strand's present version. Making one that carries order is a
+ * release. */
+static ALWAYS_INLINE struct access_record *watcher_access(const struct deed *deed)
+{
+    struct watcher *watcher = this_watcher;
+    const struct recent *recent = recent_for(watcher, deed);
+    if (LIKELY(is_record_of(recent, deed, strand_version_of(watcher))))
+        return recent->access;
+    return watcher_access_slowly(*deed);
+}
+
+static ALWAYS_INLINE bool has_tag_of(shadow_cell *cell, const struct access_record *access)
+{
+    return access->tag && cell &&
+           atomic_load_explicit(cell, memory_order_acquire) >> TAG_SHIFT == access->tag;
+}
+
+/* As watcher_touch, for what mostly lies within one word. */
+static ALWAYS_INLINE void watcher_touch_variable(struct access_record *access, const char *variable,
+                                                 size_t size)
+{
+    struct watcher *watcher = this_watcher;
+    uintptr_t address = (uintptr_t)variable;
+    shadow_cell *cell = shadow_find(address);
+    if (LIKELY(cell && address % WORD + size <= WORD)) {
+        uint64_t key = shortcut_key(access->serial, KEY_RECORD, bytes_in_word(address, size));
+        if (has_tag_of(cell, access) || LIKELY(take_shortcut(watcher, watcher->version, key, cell)))
+            return;
+    }
+    watcher_touch(access, region_of(variable, 1, size), NULL);
 }

@@ -17,12 +17,15 @@ void add_hook_compile_flags(struct words *words, const struct compiler *compiler
     if (goal->uses_sanitizer)
         refuse("--check cannot be combined with -fsanitize, whose instrumentation it uses itself\n"
                "  help: leave one out; `oshrun --check` works on a sanitized program too");
-    /* Given -fsanitize=thread itself, gcc's driver would link libtsan. */
+    /* Given -fsanitize=thread itself, gcc's driver would link libtsan. And clang, left to track
+     * which locals escape, passes over the elements of an array on the stack. */
     if (compiler->family == GCC)
         words_add(words, format_text("-specs=%s", installed_path("lib/shmemu/check.specs")));
     else if (compiler->family == CLANG)
-        words_add_split(words, "-fsanitize=thread -fno-sanitize-link-runtime "
-                               "-fno-sanitize-thread-func-entry-exit");
+        words_add_split(
+            words,
+            "-fsanitize=thread -fno-sanitize-link-runtime "
+            "-fno-sanitize-thread-func-entry-exit -mllvm -capture-tracking-max-uses-to-explore=0");
     else
         refuse("--check needs gcc or clang, and \"%s\" is named like neither; name one in %s",
                compiler->command.items[0], compiler->language->variable);

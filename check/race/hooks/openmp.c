@@ -7,62 +7,6 @@ struct region {
     bool were_expected;
 };
 
-struct scope *current_scope(void)
-{
-    void **slot = shmemu_check_thread_slot();
-    return slot ? *slot : NULL;
-}
-
-struct scope *enter_scope(struct scope *scope)
-{
-    struct scope *outer = current_scope();
-    if (shmemu_check_thread_slot())
-        *shmemu_check_thread_slot() = scope;
-    return outer;
-}
-
-static const void *thread_key(void)
-{
-    return shmemu_check_thread_slot();
-}
-
-static const void *barrier_key(const struct scope *scope)
-{
-    return &scope->team->barriers[scope->barriers_passed % 2];
-}
-
-void begin_unit(struct scope *scope, const void *key)
-{
-    shmemu_check_release(thread_key());
-    scope->host = shmemu_check_begin_strand(key, scope->live_stack);
-    scope->knows_its_thread = false;
-}
-
-void end_unit(struct scope *scope)
-{
-    if (!scope->host)
-        return;
-    shmemu_check_release(barrier_key(scope));
-    shmemu_check_release(&scope->team->end);
-    if (scope->knows_its_thread)
-        shmemu_check_release(thread_key());
-    shmemu_check_end_strand(scope->host, scope->live_stack);
-    scope->host = NULL;
-    if (scope->knows_its_thread)
-        shmemu_check_acquire(thread_key());
-}
-
-/* One that asks for its thread's number means to use what is that thread's alone. */
-WRAPPER(int, omp_get_thread_num, void)
-{
-    struct scope *scope = current_scope();
-    if (scope && scope->host && !scope->knows_its_thread) {
-        scope->knows_its_thread = true;
-        shmemu_check_acquire(thread_key());
-    }
-    return REAL(omp_get_thread_num)();
-}
-
 static void run_member(void *argument)
 {
     struct region *region = argument;
@@ -205,41 +149,10 @@ static const void *ordered_key(void)
     return current_scope() ? &current_scope()->team->ordered : thread_key();
 }
 
-#define EXCLUSION(take, give, key, parameters, arguments) \
-    WRAPPER(void, take, parameters)                       \
-    {                                                     \
-        REAL(take)(arguments);                            \
-        shmemu_check_acquire(key);                        \
-    }                                                     \
-    WRAPPER(void, give, parameters)                       \
-    {                                                     \
-        shmemu_check_release(key);                        \
-        REAL(give)(arguments);                            \
-    }
-
 EXCLUSION(GOMP_ordered_start, GOMP_ordered_end, ordered_key(), void, )
 EXCLUSION(GOMP_critical_start, GOMP_critical_end, NULL, void, )
 EXCLUSION(GOMP_atomic_start, GOMP_atomic_end, NULL, void, )
 EXCLUSION(GOMP_critical_name_start, GOMP_critical_name_end, lock, void *lock, lock)
-EXCLUSION(omp_set_lock, omp_unset_lock, lock, void *lock, lock)
-EXCLUSION(omp_set_nest_lock, omp_unset_nest_lock, lock, void *lock, lock)
-
-static int acquired_if(int is_taken, const void *lock)
-{
-    if (is_taken)
-        shmemu_check_acquire(lock);
-    return is_taken;
-}
-
-WRAPPER(int, omp_test_lock, void *lock)
-{
-    return acquired_if(REAL(omp_test_lock)(lock), lock);
-}
-
-WRAPPER(int, omp_test_nest_lock, void *lock)
-{
-    return acquired_if(REAL(omp_test_nest_lock)(lock), lock);
-}
 
 #define NOT_FOLLOWED(name, parameters, arguments) \
     WRAPPER(void, name, UNPACK parameters)        \

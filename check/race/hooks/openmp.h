@@ -30,8 +30,24 @@ struct scope *current_scope(void);
 /* Returns the one that it replaces. */
 struct scope *enter_scope(struct scope *scope);
 
+/* The keys of the calling thread, and of the barrier that the scope will meet next. */
+const void *thread_key(void);
+const void *barrier_key(const struct scope *scope);
+
 /* A section or a task: it begins after the key, and is over by the team's next barrier. */
 void begin_unit(struct scope *scope, const void *key);
 void end_unit(struct scope *scope);
 
 void family_release(struct family *family);
+
+#define EXCLUSION(take, give, key, parameters, arguments) \
+    WRAPPER(void, take, parameters)                       \
+    {                                                     \
+        REAL(take)(arguments);                            \
+        shmemu_check_acquire(key);                        \
+    }                                                     \
+    WRAPPER(void, give, parameters)                       \
+    {                                                     \
+        shmemu_check_release(key);                        \
+        REAL(give)(arguments);                            \
+    }

@@ -1,0 +1,128 @@
+/* Long runs and many PEs, where the detector collects its records and takes its shortcuts. */
+#include "tests/support/harness.h"
+
+#include <malloc.h>
+#include <shmem.h>
+#include <stdlib.h>
+
+enum { WORDS = 16, BINS = 2048, UPDATES = 20000 };
+
+/* Exchanges in every style, none of which ever calls for the earlier ones' records. */
+static void exchange(long *data, uint64_t *signal, long *flag, long round)
+{
+    int next = (shmem_my_pe() + 1) % shmem_n_pes();
+    long own[WORDS] = {0};
+    shmem_ctx_t context;
+    EXPECT(shmem_ctx_create(0, &context) == 0);
+    shmem_ctx_long_put_signal_nbi(context, data, own, WORDS, signal, 1, SHMEM_SIGNAL_ADD, next);
+    shmem_ctx_fence(context);
+    shmem_ctx_long_p(context, flag, round, next);
+    shmem_long_wait_until(flag, SHMEM_CMP_EQ, round);
+    shmem_ctx_destroy(context);
+    shmem_long_get(own, data, WORDS, shmem_my_pe());
+    shmem_sync_all();
+}
+
+static int run_long(void *argument)
+{
+    enum { ROUNDS = 40000 };
+    size_t *peaks = argument;
+    shmem_init();
+    long *data = shmem_calloc(WORDS, sizeof *data), *flag = shmem_calloc(1, sizeof *flag);
+    uint64_t *signal = shmem_calloc(1, sizeof *signal);
+    for (long round = 1; round < ROUNDS; round++) {
+        exchange(data, signal, flag, round);
+        size_t *peak = &peaks[round >= ROUNDS / 4];
+        if (shmem_my_pe() == 0 && round % 500 == 0 && mallinfo2().uordblks > *peak)
+            *peak = mallinfo2().uordblks;
+    }
+    shmem_finalize();
+    return 0;
+}
+
+TEST(memory_does_not_grow_with_the_run)
+{
+    size_t peaks[2] = {0};
+    assert_pes_succeed(2, run_long, peaks);
+    assert_true(peaks[1] < peaks[0] + (2 << 20));
+}
+
+static int write_after_many_reads(void *straggler)
+{
+    shmem_init();
+    long *word = shmem_calloc(1, sizeof *word), *count = shmem_calloc(1, sizeof *count);
+    bool is_late = straggler && shmem_my_pe() == *(int *)straggler;
+    if (is_late)
+        shmem_long_atomic_inc(count, 0);
+    shmem_long_g(word, 1);
+    if (!is_late)
+        shmem_long_atomic_inc(count, 0);
+    if (shmem_my_pe() == 0) {
+        shmem_long_wait_until(count, SHMEM_CMP_EQ, shmem_n_pes());
+        shmem_long_p(word, 1, 1);
+    }
+    shmem_finalize();
+    return 0;
+}
+
+TEST(one_reader_among_256_is_not_forgotten)
+{
+    assert_pes_succeed(256, write_after_many_reads, NULL);
+    assert_finding(run_pes(256, write_after_many_reads, &(int){137}), "race", "PE 137 ");
+}
+
+struct histogram {
+    bool fetches;
+    int unfinished_pe;
+};
+
+/* Each PE's last update of a run tells PE 0 that its put is complete. */
+static int count_in_a_crowd(void *argument)
+{
+    const struct histogram *histogram = argument;
+    shmem_init();
+    int me = shmem_my_pe(), npes = shmem_n_pes();
+    long *bins = shmem_calloc(BINS + 1, sizeof *bins),
+         *notes = shmem_calloc((size_t)npes, sizeof *notes);
+    long copy[BINS];
+    uint64_t seed = (uint64_t)me;
+    shmem_long_p(&notes[me], 1, 0);
+    shmem_fence();
+    for (int update = 0; update <= UPDATES; update++) {
+        long *bin = &bins[update < UPDATES ? random_below(&seed, BINS) : BINS];
+        int pe = update < UPDATES ? (int)random_below(&seed, (uint64_t)npes) : 0;
+        if (histogram->fetches)
+            shmem_long_atomic_fetch_inc(bin, pe);
+        else
+            shmem_long_atomic_inc(bin, pe);
+    }
+    if (me == 0) {
+        shmem_long_wait_until(&bins[BINS], SHMEM_CMP_EQ, npes);
+        shmem_long_get(copy, notes, (size_t)npes, 0);
+    }
+    if (me != histogram->unfinished_pe)
+        shmem_quiet();
+    shmem_sync_all();
+    shmem_long_get(copy, bins, BINS, me);
+    shmem_finalize();
+    return 0;
+}
+
+TEST(a_crowd_carries_order_and_shows_its_races)
+{
+    assert_pes_succeed(12, count_in_a_crowd, (&(struct histogram){false, -1}));
+    assert_pes_succeed(12, count_in_a_crowd, (&(struct histogram){true, -1}));
+    assert_finding(run_pes(12, count_in_a_crowd, &(struct histogram){false, 7}), "race",
+                   "PE 7 needs shmem_quiet");
+}
+
+int main(void)
+{
+    setenv("SHMEMU_CHECK", "1", true);
+    const struct CMUnitTest cases[] = {
+        CASE(memory_does_not_grow_with_the_run),
+        CASE(one_reader_among_256_is_not_forgotten),
+        CASE(a_crowd_carries_order_and_shows_its_races),
+    };
+    return RUN_CASES(cases);
+}
