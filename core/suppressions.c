@@ -76,8 +76,9 @@ static bool path_ends_with(const char *pattern, const char *path)
         pattern += 2;
     while (!name_matches(pattern, path)) {
         path = strchr(path, '/');
-        if (!path++)
+        if (!path)
             return false;
+        path++;
     }
     return true;
 }
