@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/memory.h"
+#include "core/text_file.h"
 #include "tests/support/harness.h"
 
 #include <jansson.h>
@@ -23,24 +24,30 @@ static inline struct result run_scenario(const char *flags, const char *argument
     return run_traced(flags, build("oshcc -O2", SCENARIOS), arguments);
 }
 
-static inline json_t *parse(const char *text)
+/* The JSON that follows the mark in a file of the scratch folder. */
+static inline json_t *read_json(const char *name, const char *mark, size_t flags)
 {
+    char *path = format_text("%s/%s", scratch_folder(), name), *text = read_text_file(path);
+    assert_non_null(text);
+    assert_contains(text, mark);
     json_error_t error;
-    json_t *json = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+    json_t *json =
+        json_loads(strstr(text, mark) + strlen(mark), JSON_REJECT_DUPLICATES | flags, &error);
     if (!json)
-        fail_msg("not JSON: %s at line %d", error.text, error.line);
+        fail_msg("%s is not JSON: %s at line %d", name, error.text, error.line);
+    free(text);
+    free(path);
     return json;
 }
 
 static inline json_t *read_trace(void)
 {
-    return parse(run_cleanly("cat \"$SCRATCH/trace.json\""));
+    return read_json("trace.json", "", 0);
 }
 
 static inline json_t *read_report_data(void)
 {
-    return parse(run_cleanly("sed -n 's|^<script [^>]*id=\"data\">\\(.*\\)</script>$|\\1|p' "
-                             "\"$SCRATCH/report.html\""));
+    return read_json("report.html", "id=\"data\">", JSON_DISABLE_EOF_CHECK);
 }
 
 /* A member of a member, as in "args.bytes"; NULL if there is none. */

@@ -44,6 +44,10 @@ static void loops(void)
     }
     for (int index = 0; index < 2000; index++)
         shmem_long_test(&flag, SHMEM_CMP_EQ, 1); /* POLL */
+    for (int index = 0; index < 2000; index++)
+        shmem_long_g(&flag, right); /* SAME */
+    for (int row = 0; row < SIDE; row++)
+        shmem_int_put(&matrix[row][4], (int[2]){0}, 2, right); /* BLOCKS */
 }
 
 /* PE 2 dawdles only once the others are on their way in, however busy the machine is. */
