@@ -1,6 +1,7 @@
 #include "core/collective.h"
 
 #include "core/ending.h"
+#include "core/huddle.h"
 #include "core/memory.h"
 #include "core/rounds.h"
 
@@ -30,8 +31,7 @@ struct rounds *rounds_create(int size)
         slot->claims = claims + index * size;
     }
     rounds->members = allocate_aligned(size ? (size_t)size : 1, sizeof *rounds->members);
-    if (size && size <= HUDDLE_MEMBERS)
-        rounds->cards = allocate_aligned(2 * (size_t)size, sizeof *rounds->cards);
+    rounds->cards = cards_create(size);
     pthread_mutex_init(&rounds->queue_lock, NULL);
     return rounds;
 }

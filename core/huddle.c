@@ -1,116 +1,136 @@
 /* A member has two cards and uses them in turn. That is enough: it cannot get two huddles ahead of
- * anyone, since each needs everybody's card. */
+ * anyone, since each needs everybody's card.
+ *
+ * A card is a note and then a stamp, whose fields are, from the top: the number of the huddle (8
+ * bits), that of its owner's next round (24) and the call's fingerprint (32). The first two say
+ * that the card belongs to this huddle, so members agree exactly when their stamps are equal. */
 #include "core/huddle.h"
 
-#include "core/ending.h"
+#include "core/copy.h"
+#include "core/memory.h"
 #include "core/os.h"
 #include "core/rounds.h"
 
-#include <string.h>
+/* One side of the cards, as one member sees it during one huddle. */
+struct table {
+    const struct group *group;
+    char *cards;
+    size_t card_size;
+    uint64_t stamp, rounds_started;
+};
 
 struct huddle_wait {
     struct wait wait;
-    const struct group *group;
-    uint64_t huddles, rounds; /* that the waiter had taken part in before */
+    struct table table;
 };
 
-static struct card *card_of(const struct group *group, int rank, uint64_t huddles)
+/* A pair is fastest in one cache line, which then brings the other's card along. */
+static size_t card_size(int members)
 {
-    return &group->rounds->cards[2 * (size_t)rank + huddles % 2];
+    return members <= 2 ? CACHE_LINE / 2 : CACHE_LINE;
 }
 
-static uint64_t stamp_of(const struct huddle_wait *huddle)
+static char *cards_for(const struct group *group, uint64_t huddles)
 {
-    return (huddle->huddles + 1) << 32 | (uint32_t)huddle->rounds;
+    return group->rounds->cards + huddles % 2 * (size_t)group->size * card_size(group->size);
 }
 
-static bool is_present(const struct huddle_wait *huddle, int rank)
+char *cards_create(int members)
 {
-    return atomic_load_explicit(&card_of(huddle->group, rank, huddle->huddles)->stamp,
-                                memory_order_acquire) == stamp_of(huddle);
+    return members && members <= HUDDLE_MEMBERS
+               ? allocate_aligned(2 * (size_t)members, card_size(members))
+               : NULL;
 }
 
-static bool all_are_present(const struct huddle_wait *huddle)
+static _Atomic uint64_t *stamp_on(const struct table *table, int rank)
 {
-    for (int rank = 0; rank < huddle->group->size; rank++)
-        if (!is_present(huddle, rank))
-            return false;
-    return true;
+    return (_Atomic uint64_t *)(void *)(table->cards + (size_t)(rank + 1) * table->card_size) - 1;
 }
 
-/* It started a round instead. The second look is needed: it may have come and gone in between. */
-static bool has_gone_past(const struct huddle_wait *huddle, int rank)
+static uint64_t difference(const struct table *table, int rank)
 {
-    return !is_present(huddle, rank) &&
-           huddle->group->rounds->members[rank].rounds_started > huddle->rounds &&
-           !is_present(huddle, rank);
+    return atomic_load_explicit(stamp_on(table, rank), memory_order_acquire) ^ table->stamp;
 }
 
+static bool is_present(const struct table *table, int rank)
+{
+    return difference(table, rank) >> 32 == 0;
+}
+
+static ALWAYS_INLINE bool all_agree(const struct table *table)
+{
+    uint64_t differences = 0;
+    for (int rank = 0, size = table->group->size; rank < size; rank++)
+        differences |= difference(table, rank);
+    return !differences;
+}
+
+/* All have come, or one has started a round instead. */
 static bool is_settled(const struct wait *wait)
 {
-    const struct huddle_wait *huddle = CONTAINER_OF(wait, struct huddle_wait, wait);
-    if (all_are_present(huddle))
-        return true;
-    for (int rank = 0; rank < huddle->group->size; rank++)
-        if (has_gone_past(huddle, rank))
+    const struct table *table = &CONTAINER_OF(wait, struct huddle_wait, wait)->table;
+    bool all_are_present = true;
+    for (int rank = 0; rank < table->group->size; rank++) {
+        if (is_present(table, rank))
+            continue;
+        /* The second look is needed: it may have come and gone since the first. */
+        if (table->group->rounds->members[rank].rounds_started > table->rounds_started &&
+            !is_present(table, rank))
             return true;
-    return false;
+        all_are_present = false;
+    }
+    return all_are_present;
 }
 
 static void describe(const struct wait *wait, FILE *out)
 {
-    const struct huddle_wait *huddle = CONTAINER_OF(wait, struct huddle_wait, wait);
+    const struct table *table = &CONTAINER_OF(wait, struct huddle_wait, wait)->table;
     int absent[HUDDLE_MEMBERS];
     size_t count = 0;
-    for (int rank = 0; rank < huddle->group->size; rank++)
-        if (!is_present(huddle, rank))
-            absent[count++] = huddle->group->pes[rank];
+    for (int rank = 0; rank < table->group->size; rank++)
+        if (!is_present(table, rank))
+            absent[count++] = table->group->pes[rank];
     describe_absent(out, absent, count);
 }
 
-static bool all_agree(const struct huddle_wait *huddle, uint32_t own_fingerprint)
+static __attribute__((noinline)) bool wait_for_agreement(struct call call, struct table table)
 {
-    for (int rank = 0; rank < huddle->group->size; rank++)
-        if (!is_present(huddle, rank) ||
-            card_of(huddle->group, rank, huddle->huddles)->fingerprint != own_fingerprint)
-            return false;
-    return true;
+    /* A member that starts a round rings nothing here, so sleeps must time out. */
+    struct bell *bell = &table.group->rounds->huddle_bell;
+    struct huddle_wait awaited = {{call, is_settled, describe, bell, .watches_memory = true},
+                                  table};
+    wait_until_over(&awaited.wait);
+    return all_agree(&table);
 }
 
 bool huddle(const struct part *part, const void *note, size_t size)
 {
     const struct group *group = part->group;
-    if (group->size > HUDDLE_MEMBERS || size > NOTE_BYTES || UNLIKELY(this_thread->is_ending_job))
+    struct rounds *rounds = group->rounds;
+    if (!rounds->cards || size > card_size(group->size) - sizeof(uint64_t) ||
+        UNLIKELY(this_thread->is_ending_job))
         return false;
-    struct member *member = &group->rounds->members[part->rank];
-    struct bell *bell = &group->rounds->huddle_bell;
-    /* A member that goes past rings nothing, so sleeps must time out. */
-    struct huddle_wait huddle = {
-        {part->call, is_settled, describe, bell, .watches_memory = true},
-        group,
-        member->huddles,
-        atomic_load_explicit(&member->rounds_started, memory_order_relaxed)};
 
-    uint32_t own_fingerprint = fingerprint(part);
-    struct card *card = card_of(group, part->rank, huddle.huddles);
-    if (size)
-        memcpy(card->note, note, size);
-    card->fingerprint = own_fingerprint;
-    atomic_store_explicit(&card->stamp, stamp_of(&huddle), memory_order_release);
+    struct member *member = &rounds->members[part->rank];
+    uint64_t started = atomic_load_explicit(&member->rounds_started, memory_order_relaxed);
+    struct table table = {
+        group, cards_for(group, member->huddles), card_size(group->size),
+        (member->huddles + 1) << 56 | (started & 0xffffff) << 32 | fingerprint(part), started};
+    copy_bytes(table.cards + (size_t)part->rank * table.card_size, note, size);
+    atomic_store_explicit(stamp_on(&table, part->rank), table.stamp, memory_order_release);
 
     int spins = spins_before_waiting();
-    while (!all_are_present(&huddle) && spins-- > 0)
+    while (!all_agree(&table) && spins-- > 0)
         os_spin_pause();
-    if (spins < 0)
-        wait_until_over(&huddle.wait);
-    bell_ring_lightly(bell);
-
-    bool is_agreed = all_agree(&huddle, own_fingerprint);
+    bool is_agreed = spins >= 0 || wait_for_agreement(part->call, table);
+    bell_ring_lightly(&rounds->huddle_bell);
     member->huddles += is_agreed;
     return is_agreed;
 }
 
 const void *huddle_note(const struct part *part, int rank)
 {
-    return card_of(part->group, rank, part->group->rounds->members[part->rank].huddles - 1)->note;
+    const struct group *group = part->group;
+    return cards_for(group, group->rounds->members[part->rank].huddles - 1) +
+           (size_t)rank * card_size(group->size);
 }

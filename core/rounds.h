@@ -7,7 +7,6 @@
 #pragma once
 
 #include "core/collective.h"
-#include "core/huddle.h"
 
 enum { SLOTS = 4 };
 
@@ -32,20 +31,16 @@ struct member {
     uint64_t huddles;
 };
 
-struct card {
-    CACHE_ALIGNED _Atomic uint64_t stamp; /* how many huddles and rounds its owner has begun */
-    uint32_t fingerprint;
-    _Alignas(max_align_t) char note[NOTE_BYTES];
-};
-
 struct rounds {
     struct slot slots[SLOTS];
     struct member *members;
-    struct card *cards; /* two for each member, if the group is small enough to huddle */
+    char *cards; /* NULL if the group is too large to huddle */
     struct bell huddle_bell;
     CACHE_ALIGNED pthread_mutex_t queue_lock;
     struct queued_round *queue;
 };
+
+char *cards_create(int members);
 
 /* A hash of what members must agree on. */
 static inline uint32_t fingerprint(const struct part *part)

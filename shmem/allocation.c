@@ -190,7 +190,7 @@ static void perform_request(struct op *op)
 }
 
 struct heap_note {
-    size_t old, size, alignment;
+    size_t old_or_alignment, size;
     size_t offset; /* from PE 0: the new block, or the old one if it is live; else NO_BLOCK */
 };
 
@@ -198,7 +198,7 @@ static bool notes_agree(const struct part *part, const struct heap_note *own)
 {
     for (int rank = 0; rank < part->group->size; rank++) {
         const struct heap_note *note = huddle_note(part, rank);
-        if (note->old != own->old || note->size != own->size || note->alignment != own->alignment)
+        if (note->old_or_alignment != own->old_or_alignment || note->size != own->size)
             return false;
     }
     return ((const struct heap_note *)huddle_note(part, 0))->offset != NO_BLOCK;
@@ -215,10 +215,10 @@ static bool is_live(size_t offset)
 static bool settle_in_huddle(struct request *request, const void *old)
 {
     const struct part *part = &request->part;
-    struct heap_note own = {old ? (uintptr_t)old - (uintptr_t)this_pe->heap : NO_BLOCK,
-                            request->size, request->alignment, NO_BLOCK};
+    size_t old_offset = (uintptr_t)old - (uintptr_t)this_pe->heap;
+    struct heap_note own = {old ? old_offset : request->alignment, request->size, NO_BLOCK};
     if (part->rank == 0)
-        own.offset = !old ? new_block(request) : is_live(own.old) ? own.old : NO_BLOCK;
+        own.offset = !old ? new_block(request) : is_live(old_offset) ? old_offset : NO_BLOCK;
     bool is_settled = huddle(part, &own, sizeof own) && notes_agree(part, &own);
     if (own.offset != NO_BLOCK && (old ? is_settled : !is_settled))
         heap_free(job.heap, own.offset, part->call);

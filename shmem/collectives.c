@@ -1,4 +1,5 @@
 /* Collective routines: the entry points. The work is in exchange.c and reduce.c. */
+#include "shmem/direct.h"
 #include "shmem/entry.h"
 #include "shmem/exchange.h"
 #include "shmem/types.h"
@@ -86,8 +87,12 @@ OLD_ARITHMETIC_TYPES(OLD_ARITHMETIC)
 
 ENTRY(void, shmem_barrier_all, void)
 {
-    struct members members = team_members(THIS_CALL, SHMEM_TEAM_WORLD);
-    barrier(&members, &barrier_collective);
+    if (is_direct()) {
+        collective_barrier(THIS_CALL, this_pe->shmem->world.group, this_pe->number);
+    } else {
+        struct members members = team_members(THIS_CALL, SHMEM_TEAM_WORLD);
+        barrier(&members, &barrier_collective);
+    }
 }
 
 ENTRY(void, shmem_sync_all, void)

@@ -5,6 +5,7 @@
  * The holder of ticket t sleeps on the bell of PE t % npes, so a release wakes one waiter. */
 #include "core/finding.h"
 #include "core/observer.h"
+#include "core/os.h"
 #include "core/symbols.h"
 #include "core/wait.h"
 #include "shmem/direct.h"
@@ -151,10 +152,12 @@ static void release(struct call call, lock_word *word)
     if (is_free(changed))
         return;
     bell_ring_lightly(bell_for(changed.serving));
-    /* In a crowd the next in line is probably not running. Queueing up again behind it would make
-     * every later turn cost a switch of threads. */
+    /* Stands back while the next in line takes over. Queueing up again at once would make every
+     * later turn cost a trip of the cache line, or in a crowd a switch of threads. */
     if (atomic_load_explicit(&job.is_crowded, memory_order_relaxed))
         sched_yield();
+    for (int spins = spins_before_waiting() / 2; spins > 0; spins--)
+        os_spin_pause();
 }
 
 static void perform_lock(struct op *op)

@@ -15,65 +15,42 @@ struct set_key {
     size_t key;
 };
 
-/* An entry of the job's table, or of a PE's own cache of it. */
-struct active_set {
+struct common_set {
     struct set_key key;
     struct group *group;
     UT_hash_handle hh;
 };
 
 static pthread_mutex_t common_lock = PTHREAD_MUTEX_INITIALIZER;
-static struct active_set *common_sets;
+static struct common_set *common_sets;
 
-static struct group *find_set(struct active_set *table, const struct set_key *key)
+static void release_common_sets(void)
 {
-    struct active_set *set;
-    HASH_FIND(hh, table, key, sizeof *key, set);
-    return set ? set->group : NULL;
-}
-
-static struct group *add_set(struct active_set **table, const struct set_key *key,
-                             struct group *group)
-{
-    struct active_set *set = allocate(1, sizeof *set);
-    set->key = *key;
-    set->group = group;
-    HASH_ADD(hh, *table, key, sizeof *key, set);
-    return group;
-}
-
-static void clear_sets(struct active_set **table)
-{
-    struct active_set *set = *table;
-    HASH_CLEAR(hh, *table);
-    for (struct active_set *next; set; set = next) {
+    struct common_set *set = common_sets;
+    HASH_CLEAR(hh, common_sets);
+    for (struct common_set *next; set; set = next) {
         next = set->hh.next;
         group_release(set->group);
         free(set);
     }
 }
 
-static void release_common_sets(void)
-{
-    clear_sets(&common_sets);
-}
-
-void forget_active_sets(struct shmem_pe *state)
-{
-    clear_sets(&state->active_sets);
-}
-
 struct group *common_group(int first_pe, int stride, int size, size_t key)
 {
     struct set_key wanted = {first_pe, stride, size, key};
+    struct common_set *set;
     pthread_mutex_lock(&common_lock);
     if (!common_sets)
         job_on_close(release_common_sets);
-    struct group *group = find_set(common_sets, &wanted);
-    if (!group)
-        group = add_set(&common_sets, &wanted, group_create_strided(first_pe, stride, size));
+    HASH_FIND(hh, common_sets, &wanted, sizeof wanted, set);
+    if (!set) {
+        set = allocate(1, sizeof *set);
+        set->key = wanted;
+        set->group = group_create_strided(first_pe, stride, size);
+        HASH_ADD(hh, common_sets, key, sizeof wanted, set);
+    }
     pthread_mutex_unlock(&common_lock);
-    return group;
+    return set->group;
 }
 
 struct members team_members(struct call call, shmem_team_t team)
@@ -97,9 +74,28 @@ static void require_valid_set(struct call call, int start, int log_stride, int s
         call.routine, start, log_stride, size, job.npes);
 }
 
+/* Programs take turns with their pSync arrays, so each thread remembers its last few sets. */
+static struct group *group_of_set(struct set_key key)
+{
+    static THREAD_LOCAL struct {
+        struct set_key key;
+        struct group *group;
+    } recent[4];
+    static THREAD_LOCAL size_t oldest;
+    for (size_t index = 0; index < COUNT_OF(recent); index++)
+        if (memcmp(&recent[index].key, &key, sizeof key) == 0)
+            return recent[index].group;
+
+    struct group *group = common_group((int)key.first_pe, (int)key.stride, (int)key.size, key.key);
+    recent[oldest].key = key;
+    recent[oldest].group = group;
+    oldest = (oldest + 1) % COUNT_OF(recent);
+    return group;
+}
+
 struct members active_members(struct call call, int start, int log_stride, int size, long *sync)
 {
-    struct shmem_pe *state = initialized_state(call);
+    initialized_state(call);
     require_valid_set(call, start, log_stride, size);
     int stride = size == 1 ? 1 : 1 << log_stride, distance = this_pe->number - start;
     if (distance < 0 || distance & (stride - 1) || distance / stride >= size)
@@ -108,13 +104,8 @@ struct members active_members(struct call call, int start, int log_stride, int s
              call.routine, start, log_stride, size);
 
     char *sync_on_first = translate(call, "pSync", sync, sizeof *sync, start, ACCESS_WRITE);
-    struct set_key key = {start, stride, size, (uintptr_t)sync_on_first};
-    pthread_mutex_lock(&state->lock);
-    struct group *group = find_set(state->active_sets, &key);
-    if (!group)
-        group = add_set(&state->active_sets, &key,
-                        group_retain(common_group(start, stride, size, key.key)));
-    pthread_mutex_unlock(&state->lock);
+    struct group *group =
+        group_of_set((struct set_key){start, stride, size, (uintptr_t)sync_on_first});
     return (struct members){call, group, distance / stride, sync};
 }
 

@@ -19,8 +19,6 @@ struct members active_members(struct call call, int start, int log_stride, int s
 /* The group that all who ask with the same arguments get. It lasts until the job ends. */
 struct group *common_group(int first_pe, int stride, int size, size_t key);
 
-void forget_active_sets(struct shmem_pe *state);
-
 static inline struct part part_of(const struct members *members,
                                   const struct collective *collective)
 {

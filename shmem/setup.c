@@ -23,10 +23,8 @@ static void free_states(void)
 {
     for (int pe = 0; pe < job.npes; pe++) {
         struct shmem_pe *state = job.pes[pe].shmem;
-        if (state) {
+        if (state)
             discard_teams(state);
-            forget_active_sets(state);
-        }
         free(state);
         job.pes[pe].shmem = NULL;
     }

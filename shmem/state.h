@@ -38,7 +38,6 @@ struct shmem_pe {
 
     pthread_mutex_t lock;
     struct team *split_teams;
-    struct active_set *active_sets;
 };
 
 static inline bool is_initialized(void)

@@ -32,18 +32,15 @@ static bool is_signed(enum scalar scalar)
 /* An element of an array, extended to 64 bits. */
 static inline uint64_t load(const void *array, size_t index, enum scalar scalar)
 {
-    switch (scalar) {
-    case SCALAR_INT16:
-        return (uint64_t)atomic_load((_Atomic int16_t *)array + index);
-    case SCALAR_UINT16:
-        return atomic_load((_Atomic uint16_t *)array + index);
-    case SCALAR_INT32:
-        return (uint64_t)atomic_load((_Atomic int32_t *)array + index);
-    case SCALAR_UINT32:
-        return atomic_load((_Atomic uint32_t *)array + index);
-    default:
+    if (scalar == SCALAR_INT64 || scalar == SCALAR_UINT64)
         return atomic_load((_Atomic uint64_t *)array + index);
-    }
+    if (scalar == SCALAR_INT32)
+        return (uint64_t)atomic_load((_Atomic int32_t *)array + index);
+    if (scalar == SCALAR_UINT32)
+        return atomic_load((_Atomic uint32_t *)array + index);
+    if (scalar == SCALAR_INT16)
+        return (uint64_t)atomic_load((_Atomic int16_t *)array + index);
+    return atomic_load((_Atomic uint16_t *)array + index);
 }
 
 static uint64_t awaited_value(const struct condition *condition, size_t index)
@@ -51,25 +48,27 @@ static uint64_t awaited_value(const struct condition *condition, size_t index)
     return load(condition->values, condition->has_value_for_each ? index : 0, condition->scalar);
 }
 
-static inline bool compares(const struct condition *condition, size_t index, uint64_t value)
+/* Any comparison is a test for a range of numbers, which may wrap around, or for its outside. */
+struct range {
+    uint64_t first, count;
+    bool is_outside;
+};
+
+static ALWAYS_INLINE struct range awaited_range(const struct condition *condition, size_t index)
 {
-    /* With the sign bit flipped, signed numbers are in unsigned order. */
-    uint64_t flip = is_signed(condition->scalar) ? SIGN_BIT : 0;
-    uint64_t left = value ^ flip, right = awaited_value(condition, index) ^ flip;
-    switch (condition->comparison) {
-    case SHMEM_CMP_EQ:
-        return left == right;
-    case SHMEM_CMP_NE:
-        return left != right;
-    case SHMEM_CMP_GT:
-        return left > right;
-    case SHMEM_CMP_GE:
-        return left >= right;
-    case SHMEM_CMP_LT:
-        return left < right;
-    default:
-        return left <= right;
-    }
+    uint64_t value = awaited_value(condition, index);
+    uint64_t lowest = is_signed(condition->scalar) ? SIGN_BIT : 0, highest = lowest - 1;
+    int comparison = condition->comparison;
+    if (comparison == SHMEM_CMP_EQ || comparison == SHMEM_CMP_NE)
+        return (struct range){value, 1, comparison == SHMEM_CMP_NE};
+    if (comparison == SHMEM_CMP_LT || comparison == SHMEM_CMP_GE)
+        return (struct range){lowest, value - lowest, comparison == SHMEM_CMP_GE};
+    return (struct range){value + 1, highest - value, comparison == SHMEM_CMP_LE};
+}
+
+static ALWAYS_INLINE bool is_in(struct range range, uint64_t value)
+{
+    return (value - range.first < range.count) != range.is_outside;
 }
 
 static bool is_watched(const struct condition *condition, size_t index)
@@ -80,7 +79,7 @@ static bool is_watched(const struct condition *condition, size_t index)
 static ALWAYS_INLINE bool is_met(const struct condition *condition, size_t index, uint64_t *value)
 {
     *value = load(condition->variables, index, condition->scalar);
-    return compares(condition, index, *value);
+    return is_in(awaited_range(condition, index), *value);
 }
 
 static bool any_is_met(const struct wait *wait)
@@ -259,7 +258,10 @@ static ALWAYS_INLINE bool is_one_valid_variable(const struct condition *conditio
 
 static ALWAYS_INLINE bool is_met_soon(const struct condition *condition, int spins, uint64_t *value)
 {
-    while (!is_met(condition, 0, value)) {
+    struct range awaited = awaited_range(condition, 0);
+    const void *variable = condition->variables;
+    enum scalar scalar = condition->scalar;
+    while (!is_in(awaited, *value = load(variable, 0, scalar))) {
         if (spins-- == 0)
             return false;
         os_spin_pause();
