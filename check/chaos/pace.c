@@ -10,6 +10,9 @@ enum {
     CALMEST = 128,
     SWITCH_COST = 1,
     NAP_COST = 8,
+    /* The first naps are long enough for a PE that has to wait for a core to see what arrived. */
+    LONG_NAPS = 16,
+    LONG_NAP_NANOSECONDS = 8000000,
     NAP_NANOSECONDS = 50000,
     /* Time for every PE to make a few calls. */
     STEPS_PER_PE = 16,
@@ -21,6 +24,8 @@ static struct {
 
 static uint64_t cost;
 static uint64_t steps_since_send;
+static uint64_t naps;
+static size_t napping_threads;
 
 static size_t one_of(size_t first, size_t second, size_t third, size_t fourth)
 {
@@ -32,7 +37,7 @@ void pace_open(void)
     odds.steps_per_offer = one_of(1, 2, 4, 16);
     odds.steps_per_delivery = one_of(8, 64, 1024, 1024);
     odds.parcels_per_prompt_one = one_of(2, 4, 8, 16);
-    cost = steps_since_send = 0;
+    cost = steps_since_send = naps = 0;
 }
 
 static bool dares_to_disturb(void)
@@ -69,6 +74,12 @@ void pace_send(struct parcel *parcel)
     network_send(parcel, is_too_dear || dice_one_in(odds.parcels_per_prompt_one));
 }
 
+static uint64_t next_nap(void)
+{
+    cost += NAP_COST;
+    return naps++ < LONG_NAPS ? LONG_NAP_NANOSECONDS : NAP_NANOSECONDS;
+}
+
 static void let_others_look(void)
 {
     if (job.is_taking_turns) {
@@ -76,11 +87,13 @@ static void let_others_look(void)
         turns_stand_back(round_of_steps());
         return;
     }
-    cost += NAP_COST;
+    uint64_t nap = next_nap();
+    napping_threads++;
     turns_unlock();
     _Atomic uint32_t never_changed = 0;
-    os_sleep_on(&never_changed, 0, NAP_NANOSECONDS);
+    os_sleep_on(&never_changed, 0, nap);
     turns_lock();
+    napping_threads--;
 }
 
 void pace_quiet(const struct op *quiet)
@@ -93,12 +106,14 @@ void pace_quiet(const struct op *quiet)
     }
 }
 
-bool pace_deliver_by_clock(void)
+uint64_t pace_deliver_by_clock(void)
 {
     if (!job.in_flight)
-        return false;
-    cost += NAP_COST;
+        return 0;
+    /* A quiet is spacing its deliveries out, and this one would close the gap. */
+    if (napping_threads)
+        return NAP_NANOSECONDS;
     for (size_t count = 1 + job.in_flight / 8; count; count--)
         network_deliver_any();
-    return true;
+    return next_nap();
 }

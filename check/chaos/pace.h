@@ -17,5 +17,6 @@ void pace_send(struct parcel *parcel);
 /* Completes what the quiet covers, letting others see the steps between. */
 void pace_quiet(const struct op *quiet);
 
-/* Once turns are over, the clock delivers what no call does. Returns whether there was any. */
-bool pace_deliver_by_clock(void);
+/* Once turns are over, the clock delivers what no call does. Returns the nanoseconds until it is to
+ * be asked again, or 0 if nothing was held. */
+uint64_t pace_deliver_by_clock(void);

@@ -23,7 +23,7 @@ void turns_join(void);
 bool turns_offer(void);
 
 /* The others run until none of them can, or for so many steps. */
-void turns_stand_back(uint64_t steps);
+void turns_stand_back(uint64_t step_count);
 
 /* Returns true when the wait is over, or false when the turns are. */
 bool turns_wait(const struct wait *wait);

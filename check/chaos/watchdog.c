@@ -115,14 +115,16 @@ static void watch_holder(struct account *account)
     }
 }
 
-/* Returns whether there may be more to do soon. */
-static bool deliver(void)
+/* Returns the next tick, which grows while there is nothing to do. */
+static uint64_t deliver(uint64_t tick)
 {
     if (!turns_try_lock())
-        return true;
-    bool is_busy = pace_deliver_by_clock();
+        return SHORTEST_TICK;
+    uint64_t pause = pace_deliver_by_clock();
     turns_unlock();
-    return is_busy;
+    if (pause)
+        return pause;
+    return 2 * tick < TICK ? 2 * tick : TICK;
 }
 
 static bool outlasts(uint64_t nanoseconds)
@@ -142,7 +144,7 @@ static void *run(void *unused)
     if (!job.program->owns_process)
         turns_end();
     for (uint64_t tick = SHORTEST_TICK; outlasts(tick);)
-        tick = deliver() ? SHORTEST_TICK : 2 * tick < TICK ? 2 * tick : TICK;
+        tick = deliver(tick);
     return unused;
 }
 

@@ -96,25 +96,32 @@ static void poll_forever(void)
 }
 
 /* After its put, a PE makes no call until the answer has come. */
-static void spin(void)
+static void take_turns_outside(useconds_t nap)
 {
     for (long round = 1; round <= 20; round++) {
         if (round % 2 == me)
             shmem_long_p(&flag, round, !me);
-        else
-            while (*(volatile long *)&flag != round)
-                continue;
+        while (round % 2 != me && *(volatile long *)&flag != round)
+            if (nap)
+                usleep(nap);
     }
+}
+
+static void spin(void)
+{
+    take_turns_outside(0);
 }
 
 static void nap(void)
 {
-    if (me == 0)
-        shmem_long_p(&flag, 1, 1);
-    else
-        while (!*(volatile long *)&flag)
-            usleep(1000);
-    shmem_barrier_all();
+    take_turns_outside(1000);
+}
+
+/* More than a pipe holds. */
+static void ramble(void)
+{
+    for (int round = 0; round < 500; round++)
+        chatter();
 }
 
 static void *send_message(void *unused)
@@ -167,6 +174,7 @@ int main(int argc, char **argv)
         {"poll_forever", poll_forever},
         {"spin", spin},
         {"nap", nap},
+        {"ramble", ramble},
         {"threads", threads},
         {"threads_then_deadlock", threads_then_deadlock},
         {"flood", flood},
