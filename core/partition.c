@@ -13,7 +13,9 @@
 #define DEFAULT_STRIDE (256 * GIB)
 #define DEFAULT_RESERVATION (32768 * GIB)
 #define LARGEST_RESERVATION (131072 * GIB)
-#define LARGEST_ALIGNMENT GIB
+/* Some first-level caches (AMD Zen's) cannot hold two lines whose addresses agree in the low 28
+ * bits, as two PEs' copies of an object would. So partitions lie an odd multiple of this apart. */
+#define LARGEST_ALIGNMENT (64 * MIB)
 /* A whole number of pages on every system. */
 #define GUARD ((size_t)64 << 10)
 /* Real heaps have room beyond the last block, and some programs get away with using it. */
@@ -42,7 +44,7 @@ static bool reserve_given_size(size_t size)
     job.heap_size = round_up(size, HEAP_GRANULE);
     span = heap_span(job.heap_size, job.options.check);
     alignment = alignment_for(job.heap_size);
-    stride = round_up(span + GUARD, alignment);
+    stride = round_up(span + GUARD, alignment) | alignment;
     reservation = os_reserve(stride * (size_t)job.npes, alignment);
     return reservation;
 }
@@ -50,9 +52,10 @@ static bool reserve_given_size(size_t size)
 /* Under `ulimit -v` or valgrind, takes what fits with half as much left over for the program. */
 static bool reserve_default_size(void)
 {
-    for (stride = DEFAULT_STRIDE; stride >= 4 * GUARD; stride /= 2) {
+    for (size_t power = DEFAULT_STRIDE; power >= 4 * GUARD; power /= 2) {
+        alignment = alignment_for(power);
+        stride = power >= GIB ? power - alignment : power;
         size_t total = stride * (size_t)job.npes;
-        alignment = alignment_for(stride);
         reservation = total > DEFAULT_RESERVATION ? NULL : os_reserve(total + total / 2, alignment);
         if (reservation) {
             os_release(reservation + total, total / 2);
