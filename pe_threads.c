@@ -104,16 +104,23 @@ static void prepare(void)
     pthread_key_create(&leaving, leave);
 }
 
+static int call_creator(bool is_seen, pthread_t *handle, const pthread_attr_t *attributes,
+                        void *(*routine)(void *), void *argument)
+{
+    is_in_sanitizer = sanitizer_creator && !is_seen;
+    int error =
+        (is_in_sanitizer ? sanitizer_creator : next_creator)(handle, attributes, routine, argument);
+    is_in_sanitizer = false;
+    return error;
+}
+
 static int create_system_thread(struct thread *thread, bool is_seen, pthread_t *handle,
                                 const pthread_attr_t *attributes, void *(*routine)(void *),
                                 void *argument)
 {
     pthread_once(&is_prepared, prepare);
     threads_count(thread->pe, 1);
-    is_in_sanitizer = sanitizer_creator && !is_seen;
-    int error =
-        (is_in_sanitizer ? sanitizer_creator : next_creator)(handle, attributes, routine, argument);
-    is_in_sanitizer = false;
+    int error = call_creator(is_seen, handle, attributes, routine, argument);
     if (error) {
         threads_count(thread->pe, -1);
         job_remove_thread(thread);
@@ -224,8 +231,10 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(
                           void *arg)
 {
     pthread_once(&is_prepared, prepare);
-    if (!this_thread || is_in_sanitizer)
+    if (is_in_sanitizer)
         return next_creator(thread, attr, routine, arg);
+    if (!this_thread)
+        return call_creator(is_after_sanitizer(), thread, attr, routine, arg);
     return create_helper_thread(
         thread, attr,
         (struct helper){.routine = routine, .argument = arg, .is_seen = is_after_sanitizer()});

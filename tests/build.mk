@@ -13,7 +13,8 @@ RUNS_IN_PROCESS := _pes|/(ranks|jobs)\.h|"core/
 TEST_SOURCES := $(sort $(shell grep -LE '$(RUNS_COMMANDS)' $(TEST_SOURCES); \
                                grep -lE '$(RUNS_IN_PROCESS)' $(TEST_SOURCES)))
 TESTED_PRODUCTS = $(filter %.so,$(PRODUCTS))
-$(TEST_SUPPORT): FILE_FLAGS := -DSANITIZED
+export SKIPPED_COMMANDS := .
+$(call objects,tests/core/symbols_test.c): override CFLAGS += -g
 endif
 
 TEST_NAMES := $(patsubst tests/%_test.c,%,$(TEST_SOURCES))
@@ -44,12 +45,12 @@ test $(TEST_RUNS):
 	@tests/support/total $^
 
 # Compiling takes longer than these tests run, so nothing is optimized.
-SUBMAKE = env -u MAKEFLAGS $(MAKE) $(if $(ONLY),ONLY="$(ONLY)")
+SUBMAKE = env -u MAKEFLAGS $(MAKE) --no-print-directory $(if $(ONLY),ONLY="$(ONLY)")
 CLANG ?= clang
 SANITIZED_TEST = test CC="$(CLANG)" CFLAGS='-O0 -gline-tables-only' CPPFLAGS=-Werror
 
 test-asan:
-	@$(SUBMAKE) $(SANITIZED_TEST) BUILD=$(BUILD)/asan SANITIZE=address,undefined
+	+@$(SUBMAKE) $(SANITIZED_TEST) BUILD=$(BUILD)/asan SANITIZE=address,undefined
 
 test-tsan:
-	@$(SUBMAKE) $(SANITIZED_TEST) BUILD=$(BUILD)/tsan SANITIZE=thread
+	+@$(SUBMAKE) $(SANITIZED_TEST) BUILD=$(BUILD)/tsan SANITIZE=thread

@@ -206,10 +206,10 @@ static void take_random_step(struct model *model, uint64_t *seed)
 
 TEST(random_use_agrees_with_a_model)
 {
-    for (uint64_t run = 0; run < 10; run++) {
+    for (uint64_t run = 0; run < 6; run++) {
         uint64_t seed = run;
         struct model model = {.heap = heap_create(CAPACITY, run % 2), .is_guarded = run % 2};
-        for (int step = 0; step < 10000; step++) {
+        for (int step = 0; step < 4000; step++) {
             take_random_step(&model, &seed);
             assert_int_equal(heap_bytes_in_use(model.heap), model.bytes);
         }

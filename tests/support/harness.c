@@ -3,8 +3,10 @@
 #include "core/ending.h"
 #include "core/memory.h"
 #include "shmemu.h"
+#include "tests/support/sanitizers.h"
 
 #include <fcntl.h>
+#include <regex.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -14,10 +16,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 #include <utlist.h>
-
-#ifdef SANITIZED
-#include <sanitizer/common_interface_defs.h>
-#endif
 
 struct text {
     char *characters;
@@ -100,27 +98,11 @@ static void time_out(int signal)
     _exit(write(real_stderr, message, sizeof message - 1) > 0 ? 128 + signal : 1);
 }
 
-/* A report must not vanish with the captured output of the job that it ends. */
-static void direct_sanitizer_reports(void)
-{
-#ifdef SANITIZED
-    __sanitizer_set_report_fd((void *)(intptr_t)real_stderr);
-#endif
-}
-
-/* The wrappers and the library are not built with a sanitizer (tests/build.mk). */
-static void skip_if_sanitized(void)
-{
-#ifdef SANITIZED
-    skip();
-#endif
-}
-
 static int begin_group(void **state)
 {
     (void)state;
     real_stderr = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0);
-    direct_sanitizer_reports();
+    sanitizers_report_to(real_stderr);
     signal(SIGALRM, time_out);
     return !mkdtemp(scratch) || setenv("SCRATCH", scratch, 1);
 }
@@ -140,6 +122,7 @@ int harness_end(void **state)
 int harness_begin_case(void **state)
 {
     (void)state;
+    leaks_mark();
     alarm(TEST_SECONDS);
     return 0;
 }
@@ -162,12 +145,27 @@ const char *scratch_folder(void)
     return scratch;
 }
 
+static bool is_skipped(const char *command)
+{
+    const char *pattern = getenv("SKIPPED_COMMANDS");
+    if (!pattern)
+        return false;
+    regex_t regex;
+    assert_int_equal(regcomp(&regex, pattern, REG_EXTENDED | REG_NOSUB), 0);
+    bool matches = regexec(&regex, command, 0, NULL, 0) == 0;
+    regfree(&regex);
+    return matches;
+}
+
 static PRINTF_LIKE(1, 0) struct result run_formatted(const char *format, va_list arguments)
 {
-    skip_if_sanitized();
     char *command;
     assert_true(vasprintf(&command, format, arguments) >= 0);
-    return run_in_shell(keep_for_case(command));
+    if (is_skipped(keep_for_case(command))) {
+        leaks_excuse();
+        skip();
+    }
+    return run_in_shell(command);
 }
 
 struct result run(const char *command, ...)
@@ -228,7 +226,10 @@ struct result run_pes(int npes, int (*body)(void *), void *argument)
 {
     int out = capture_file(), err = capture_file();
     int saved_out = redirect(STDOUT_FILENO, out), saved_err = redirect(STDERR_FILENO, err);
+    leaks_mark();
     int status = shmemu_run(npes, body, argument);
+    if (status)
+        leaks_excuse();
     restore(STDOUT_FILENO, saved_out);
     restore(STDERR_FILENO, saved_err);
     return (struct result){status, read_and_close(out), read_and_close(err)};

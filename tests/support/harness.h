@@ -37,8 +37,8 @@ struct result {
     const char *out, *err;
 };
 
-/* Runs a shell command with no input. If the case times out, the command is killed. In a build with
- * a sanitizer, the rest of the case is skipped instead. */
+/* Runs a shell command with no input. If the case times out, the command is killed. If it matches
+ * the regular expression in the variable SKIPPED_COMMANDS, the rest of the case is skipped. */
 struct result run(const char *command, ...) PRINTF_LIKE(1, 2);
 
 /* The same, but it must succeed with nothing on standard error. Returns its output. */
