@@ -1,0 +1,22 @@
+# `make test-aarch64` cross-builds everything and runs the tests under qemu-user. It needs no root
+# once the packages are there, and registers nothing with the kernel. Not part of CI.
+
+ARM := $(abspath $(BUILD))/aarch64
+ARM_CC ?= aarch64-linux-gnu-gcc
+
+$(ARM)/libraries/include/cmocka.h:
+	@tools/install-packages aarch64
+	@tests/platform/fetch-arm64 $(ARM)/libraries
+
+# The tests run this machine's own wrappers and launcher, which look for lib and include beside
+# their folder. The compilers that they find there are tests/platform/cross-compile.
+.PHONY: test-aarch64
+test-aarch64: $(ARM)/libraries/include/cmocka.h all
+	@mkdir -p $(ARM)/host
+	@cp -R $(BUILD)/bin $(ARM)/host
+	@ln -sfn ../lib ../include $(ARM)/host
+	@for name in cc gcc g++; do ln -sf $(CURDIR)/tests/platform/cross-compile $(ARM)/host/bin/$$name; done
+	+@$(SUBMAKE) test BUILD=$(BUILD)/aarch64 CC="$(ARM_CC)" AR=aarch64-linux-gnu-ar \
+	    CPPFLAGS="-Werror -isystem $(ARM)/libraries/include" \
+	    LDFLAGS="-L$(ARM)/libraries/lib -Wl,-rpath-link,$(ARM)/libraries/lib" \
+	    TEST_RUNNER=tests/platform/under-qemu

@@ -1,0 +1,105 @@
+/* Large jobs and limits. Nothing is timed: what grew too fast would run into the timeout. */
+#include "tests/support/harness.h"
+
+#include <signal.h>
+#include <stdlib.h>
+
+#define SOURCE "tests/scale/programs/crowd.c"
+
+static const char *crowd(void)
+{
+    return build("oshcc -O1", SOURCE);
+}
+
+/* With its page tables. */
+static long kibibytes_per_pe(const char *program, const char *scenario, int npes)
+{
+    char *rest;
+    long memory = strtol(
+        run_cleanly("ulimit -Sn 1024; oshrun -np %d %s %s", npes, program, scenario), &rest, 10);
+    return (memory + atol(rest)) / npes;
+}
+
+static void assert_refused(struct result result, const char *limit)
+{
+    assert_status(result, 2);
+    assert_contains(result.err, "shmemu: ");
+    assert_contains(result.err, limit);
+    assert_string_equal(result.out, "");
+}
+
+/* A table of one word for each pair of PEs would add 10 KiB for each. */
+TEST(memory_grows_linearly_with_both_interfaces_in_use)
+{
+    long few = kibibytes_per_pe(crowd(), "everything", 256);
+    assert_in_range(few, 1, 128);
+    assert_in_range(kibibytes_per_pe(crowd(), "everything", 1536), 1, few + 2);
+}
+
+TEST(debug_sections_and_untouched_arrays_are_not_multiplied)
+{
+    assert_in_range(kibibytes_per_pe(build("oshcc -DBULKY", SOURCE), "idle", 128), 1, 128);
+}
+
+TEST(a_hundred_thousand_blocks_or_messages_can_be_pending)
+{
+    run_cleanly("oshrun -np 1 %s many_blocks", crowd());
+    run_cleanly("oshrun -np 2 %s many_messages", crowd());
+}
+
+TEST(a_job_on_one_core_keeps_moving)
+{
+    run_cleanly("cpu=$(taskset -cp $$ | grep -o '[0-9]*$'); for scenario in polling everything; do "
+                "taskset -c $cpu oshrun -np 9 %s $scenario || exit; done",
+                crowd());
+}
+
+TEST(the_default_heap_shrinks_to_fit)
+{
+    run_cleanly("ulimit -v 4000000; oshrun -np 8 %s large_block", crowd());
+    run_cleanly("ulimit -v 4000000; oshrun -np 8 %s everything", crowd());
+    run_cleanly("ulimit -v 4000000; oshrun --check -np 8 %s everything", crowd());
+}
+
+TEST(a_heap_that_cannot_fit_is_refused)
+{
+    assert_refused(run("SHMEM_SYMMETRIC_SIZE=900T oshrun -np 2 %s", crowd()),
+                   "SHMEM_SYMMETRIC_SIZE");
+    assert_refused(run("ulimit -v 4000000; SHMEM_SYMMETRIC_SIZE=1G oshrun -np 8 %s", crowd()),
+                   "ulimit -v");
+}
+
+TEST(more_pes_than_there_are_mappings_for_are_refused)
+{
+    if (atol(run_cleanly("cat /proc/sys/vm/max_map_count")) > 7L * 32768)
+        skip();
+    assert_refused(run("oshrun -np 32768 %s", crowd()), "vm.max_map_count");
+}
+
+TEST(a_killed_job_leaves_no_file_and_no_process)
+{
+    struct result result =
+        run("mkdir $SCRATCH/empty; cd $SCRATCH/empty; export TMPDIR=$PWD HOME=$PWD\n"
+            "coproc { exec oshrun -np 16 %s forever; }\n"
+            "pid=$COPROC_PID; read -r <&${COPROC[0]}\n"
+            "cat /proc/$pid/task/*/children; grep -E ' /dev/shm/| /SYSV' /proc/$pid/maps\n"
+            "kill -KILL $pid; wait $pid; status=$?; ls -A; exit $status",
+            crowd());
+    assert_status(result, 128 + SIGKILL);
+    assert_string_equal(result.out, "");
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(memory_grows_linearly_with_both_interfaces_in_use),
+        CASE(debug_sections_and_untouched_arrays_are_not_multiplied),
+        CASE(a_hundred_thousand_blocks_or_messages_can_be_pending),
+        CASE(a_job_on_one_core_keeps_moving),
+        CASE(the_default_heap_shrinks_to_fit),
+        CASE(a_heap_that_cannot_fit_is_refused),
+        CASE(more_pes_than_there_are_mappings_for_are_refused),
+        CASE(a_killed_job_leaves_no_file_and_no_process),
+    };
+    return RUN_CASES(cases);
+}
