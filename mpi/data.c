@@ -165,9 +165,9 @@ struct bounds data_bounds(const struct data *data)
                      : (struct bounds){one.lower, one.extent + reach};
 }
 
-void check_unusual_data(struct entry *entry, struct data *data, int count)
+size_t check_unusual_data(struct entry *entry, const void *buffer, int count,
+                          const struct datatype *type)
 {
-    const struct datatype *type = data->type;
     MPI_Aint product;
     require_count(entry, count);
     if (!type->is_committed)
@@ -176,10 +176,9 @@ void check_unusual_data(struct entry *entry, struct data *data, int count)
              __builtin_mul_overflow(type->bounds.extent, count, &product))
         reject(entry, MPI_ERR_COUNT, "%d of this datatype are larger than the address space",
                count);
-    else if (data->buffer == MPI_IN_PLACE && count)
+    else if (buffer == MPI_IN_PLACE && count)
         reject(entry, MPI_ERR_BUFFER, "MPI_IN_PLACE is not allowed for this buffer on this rank");
-    else if (!data_start(data) && data_size(data))
+    else if (!displaced(buffer, type->true_bounds.lower) && type->size && count)
         reject(entry, MPI_ERR_BUFFER, "the buffer is a null pointer, and the count is %d", count);
-    if (entry->error)
-        data->count = 0;
+    return entry->error ? 0 : (size_t)count;
 }

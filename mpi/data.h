@@ -39,7 +39,9 @@ static inline struct data data_slice(const struct data *data, MPI_Aint first, si
                          data->type};
 }
 
-void check_unusual_data(struct entry *entry, struct data *data, int count);
+/* Returns the count, or 0 on an error. */
+size_t check_unusual_data(struct entry *entry, const void *buffer, int count,
+                          const struct datatype *type);
 
 /* Checks a routine's three arguments. On an error the data is empty. */
 static ALWAYS_INLINE struct data data_of(struct entry *entry, const void *buffer, int count,
@@ -47,7 +49,7 @@ static ALWAYS_INLINE struct data data_of(struct entry *entry, const void *buffer
 {
     struct data data = {(char *)buffer, (size_t)count, datatype_of(entry, datatype)};
     if (count < 0 || !data.type->name || (uintptr_t)buffer <= (uintptr_t)MPI_IN_PLACE)
-        check_unusual_data(entry, &data, count);
+        data.count = check_unusual_data(entry, buffer, count, data.type);
     return data;
 }
 

@@ -36,7 +36,7 @@ static COLD void tell_observers(struct entry *entry, struct exchange *exchange)
     if (has_met && exchange->mode == RECEIVE && !exchange->was_observed) {
         notice_stamp(OP_RECEIVED, entry->call, message->header.sender, bytes_to_copy(exchange),
                      &message->stamp);
-        if (entry->op && !exchange->request.object.handle && !entry->op->bytes) {
+        if (entry->op && !exchange->request.is_active && !entry->op->bytes) {
             entry->op->peer = message->header.sender;
             entry->op->bytes = bytes_to_copy(exchange);
         }

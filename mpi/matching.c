@@ -7,6 +7,7 @@
 #include <utlist.h>
 
 #define HASH_FUNCTION(key, length, hash) ((hash) = hash_pattern((const struct envelope *)(key)))
+#define HASH_KEYCMP(one, other, length) patterns_differ((const void *)(one), (const void *)(other))
 #include <uthash.h>
 
 /* Programs use a few patterns again and again, so a small table keeps its empty queues. */
@@ -27,6 +28,12 @@ static unsigned hash_pattern(const struct envelope *pattern)
     return (unsigned)((bits + (unsigned)pattern->tag) * odd >> 32);
 }
 
+/* Field by field: a wider load of what was just stored in parts would stall. */
+static bool patterns_differ(const struct envelope *one, const struct envelope *other)
+{
+    return one->source != other->source || one->context != other->context || one->tag != other->tag;
+}
+
 static int wildcards_in(struct envelope pattern)
 {
     return (pattern.source == MPI_ANY_SOURCE ? ANY_SOURCE_BIT : 0) |
@@ -40,7 +47,8 @@ static struct envelope with_wildcards(struct envelope envelope, int wildcards)
                              wildcards & ANY_TAG_BIT ? MPI_ANY_TAG : envelope.tag};
 }
 
-static struct queue *find_queue(const struct matching *matching, struct envelope pattern)
+static ALWAYS_INLINE struct queue *find_queue(const struct matching *matching,
+                                              struct envelope pattern)
 {
     struct queue *queue;
     HASH_FIND(hh, matching->queues, &pattern, sizeof pattern, queue);

@@ -15,16 +15,21 @@ static struct typed_site site_of(const struct mpi_part *member, const struct dat
     return (struct typed_site){data->type, part->group->pes[part->rank], part->call};
 }
 
-/* Libraries let a v or w form receive less than it has room for, so that is tolerated. */
-static COLD void report_sizes(const struct mpi_part *sender, size_t sent, struct mpi_part *receiver,
-                              size_t expected)
+/* Programs get by with sending less than there is room for in the v and w forms, and with as many
+ * elements of a smaller type, so those two are tolerated. */
+static COLD void report_sizes(const struct mpi_part *sender, const struct data *from,
+                              struct mpi_part *receiver, const struct data *to)
 {
-    if (receiver->returns_errors) {
+    size_t sent = data_size(from), expected = data_size(to);
+    bool is_tolerated = sent < expected && (sender->send.counts || receiver->receive.counts ||
+                                            from->count == to->count);
+    if (receiver->returns_errors && !is_tolerated) {
         receiver->error = sent > expected ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT;
         return;
     }
     struct finding *finding = finding_new(FINDING_COLLECTIVE_MISMATCH,
-                                          "PEs meet in one collective call with different counts");
+                                          "PEs meet in one collective call with different %s",
+                                          from->count == to->count ? "types" : "counts");
     char *gives = format_text("%s sends %zu bytes to rank %d", sender->part.call.routine, sent,
                               receiver->part.rank);
     char *takes = format_text("%s expects %zu bytes from rank %d", receiver->part.call.routine,
@@ -33,9 +38,9 @@ static COLD void report_sizes(const struct mpi_part *sender, size_t sent, struct
     collective_add_side(finding, &receiver->part, takes);
     free(gives);
     free(takes);
-    finding_help(finding, "a count is what goes to or comes from one rank, not the total, and the "
-                          "two sides must agree on it");
-    if (sent < expected && (sender->send.counts || receiver->receive.counts))
+    finding_help(finding, "the two sides must agree on type and count; a count is what goes to or "
+                          "comes from one rank, not the total");
+    if (is_tolerated)
         finding_tolerate(finding);
     else
         finding_stop(finding);
@@ -47,7 +52,7 @@ static size_t agree(const struct mpi_part *sender, const struct data *from,
 {
     size_t sent = data_size(from), expected = data_size(to);
     if (UNLIKELY(sent != expected))
-        report_sizes(sender, sent, receiver, expected);
+        report_sizes(sender, from, receiver, to);
     size_t size = sent < expected ? sent : expected;
     if (UNLIKELY(job.options.check))
         compare_signatures(site_of(sender, from), site_of(receiver, to), size);

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const struct {
     const char *name;
@@ -24,7 +25,8 @@ static const struct {
 
 void *object_new(enum object_kind kind, size_t size, void (*dispose)(void *object))
 {
-    struct object *object = allocate(1, size);
+    /* glibc's calloc takes a lock that its malloc does not, and requests are many. */
+    struct object *object = memset(reallocate(NULL, 1, size), 0, size);
     *object = (struct object){.kind = kind, .references = 1, .handed_out = 1, .dispose = dispose};
     object->handle = (void *)handle_add(&this_pe->mpi->tables[kind], object);
     return object;

@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 
-void exchange_prepare(struct entry *entry, struct exchange *exchange, enum exchange_mode mode,
-                      struct comm *comm, struct data data, int rank, int tag)
+static ALWAYS_INLINE void fill_in(struct entry *entry, struct exchange *exchange,
+                                  enum exchange_mode mode, struct comm *comm, struct data data,
+                                  int rank, int tag)
 {
     bool receives = mode == RECEIVE;
     bool has_peer = rank != MPI_PROC_NULL && !(receives && rank == MPI_ANY_SOURCE) &&
@@ -14,7 +15,6 @@ void exchange_prepare(struct entry *entry, struct exchange *exchange, enum excha
         require_tag(entry, tag);
 
     /* Clearing all of it would take as long as the rest of a tiny send. */
-    exchange->request.object.handle = NULL;
     exchange->request.class = &exchange_class;
     exchange->request.call = entry->call;
     exchange->request.comm = comm;
@@ -34,6 +34,12 @@ void exchange_prepare(struct entry *entry, struct exchange *exchange, enum excha
     exchange->message.stamp = exchange->answer = (struct stamp){0};
     exchange->posted.link.queue = NULL;
     exchange->original_type = NULL;
+}
+
+void exchange_prepare(struct entry *entry, struct exchange *exchange, enum exchange_mode mode,
+                      struct comm *comm, struct data data, int rank, int tag)
+{
+    fill_in(entry, exchange, mode, comm, data, rank, tag);
 }
 
 void exchange_take_copy(struct exchange *send)
@@ -59,12 +65,25 @@ static void prepare(struct entry *entry, struct exchange *exchange, enum exchang
     struct data data = rank == MPI_PROC_NULL && count >= 0
                            ? packed_data(NULL, 0)
                            : data_of(entry, buffer, count, datatype);
-    exchange_prepare(entry, exchange, mode, comm, data, rank, tag);
+    fill_in(entry, exchange, mode, comm, data, rank, tag);
+}
+
+/* If the job ends during the wait, its stamps are then found and freed. */
+static COLD void run_transfer_as_object(struct entry *entry, struct transfer *transfer)
+{
+    struct exchange *exchange = exchange_keep(&transfer->exchange);
+    exchange_start(entry, exchange);
+    exchange_wait(entry, exchange, transfer->status);
+    object_take_back(exchange);
 }
 
 static void run_transfer(struct entry *entry, void *arguments)
 {
     struct transfer *transfer = arguments;
+    if (UNLIKELY(job.is_observed)) {
+        run_transfer_as_object(entry, transfer);
+        return;
+    }
     exchange_start(entry, &transfer->exchange);
     exchange_wait(entry, &transfer->exchange, transfer->status);
 }

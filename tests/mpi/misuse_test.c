@@ -168,6 +168,20 @@ TEST(check_finds_what_libraries_tolerate)
     assert_only_check_finds(forget_a_request, "open-request", "a request from MPI_Irecv");
 }
 
+static void broadcast_into_a_wider_type(void)
+{
+    buffer[0] = rank ? 0 : 42;
+    MPI_Bcast(buffer, 1, rank ? MPI_LONG : MPI_INT, 0, WORLD);
+    EXPECT(buffer[0] == 42);
+}
+
+TEST(a_wider_type_in_a_collective_is_a_warning)
+{
+    struct result result = run_ranks(2, broadcast_into_a_wider_type);
+    assert_status(result, 0);
+    assert_contains(result.err, "warning[collective-mismatch]");
+}
+
 PORTABLE_TEST(errors_are_returned_by_class, 1)
 {
     MPI_Datatype loose, huge;
@@ -235,6 +249,7 @@ int main(void)
         CASE(a_lock_held_across_a_barrier),
         CASE(starting_late_and_ending_early),
         CASE(check_finds_what_libraries_tolerate),
+        CASE(a_wider_type_in_a_collective_is_a_warning),
         CASE(errors_are_returned_by_class),
         CASE(a_handler_is_inherited_and_outlives_its_handle),
     };
