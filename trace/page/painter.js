@@ -24,7 +24,7 @@ class Painter {
     const marked = [];
     for (const track of view.visibleLanes()) {
       const calls = view.visibleCalls(track);
-      this.drawLane(track, calls);
+      if (track.row % view.laneStep === 0) this.drawLane(track, calls);
       marked.push(calls.filter(call => call.finding));
     }
     const counts = this.drawArrows(arrows, selected);
@@ -46,7 +46,8 @@ class Painter {
                    "waiting", "waiting-ground", "error"];
     this.color = Object.fromEntries(names.map(name => [name, themeColor(name)]));
     this.hatch = this.makeHatch();
-    this.barHeight = view.laneHeight > 12 ? Math.round(view.laneHeight * 0.6) : view.laneHeight;
+    const room = view.laneHeight * view.laneStep;
+    this.barHeight = room > 12 ? Math.round(room * 0.6) : room;
   }
 
   makeHatch() {
@@ -60,8 +61,9 @@ class Painter {
   }
 
   fill(style, x, middle, width, height) {
+    const top = Math.round(middle - height / 2);
     this.pen.fillStyle = style;
-    this.pen.fillRect(x, middle - height / 2, width, height);
+    this.pen.fillRect(x, top, width, Math.max(1, Math.round(middle + height / 2) - top));
   }
 
   write(text, color, x, y, align = "left") {
@@ -117,11 +119,10 @@ class Painter {
     const left = view.xOf(call.start), right = view.xOf(call.end);
     const isSolid = isTransfer(call), isTall = barHeight > 6;
     const ground = isSolid ? "transfer" : isTall ? "page" : "other";
-    this.fill(this.color[ground], left, y, right - left, barHeight);
-    if (call.waited) {
-      const x = view.xOf(call.waitStart);
-      this.fill(this.hatch, x, y, view.xOf(call.waitStart + call.waited) - x, barHeight);
-    }
+    const waitLeft = view.xOf(call.waitStart), waitRight = view.xOf(call.waitStart + call.waited);
+    this.fill(this.color[ground], left, y, waitLeft - left, barHeight);
+    this.fill(this.hatch, waitLeft, y, waitRight - waitLeft, barHeight);
+    this.fill(this.color[ground], waitRight, y, right - waitRight, barHeight);
     if (isTall) {
       pen.strokeStyle = this.color[isSolid ? "transfer" : "other"];
       pen.strokeRect(left + 0.5, y - barHeight / 2 + 0.5, right - left - 1, barHeight - 1);

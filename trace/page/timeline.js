@@ -57,6 +57,7 @@ class Timeline {
     const moment = time => formatMoment(time, view.span / 100, view.end);
     byId("in-view").textContent =
       `Showing ${moment(view.start)} to ${moment(view.end)} of ${formatTime(view.duration)}.` +
+      (view.laneStep > 1 ? ` One lane in ${view.laneStep} is drawn; clear "Fit all PEs" for all.` : "") +
       (drawn < inView ? ` Only ${drawn} of the ${formatCount(inView)} arrows here are drawn; zoom in for all.`
         : inView ? " Arrows point the way that the data went." : "");
   }

@@ -1,7 +1,7 @@
 // The part of the job that the timeline shows, and where that falls on the canvas, in CSS pixels.
 
 const AXIS_HEIGHT = 26, RIGHT_MARGIN = 12;
-const TALLEST_LANE = 36, READABLE_LANE = 20, TALLEST_LANES = 520;
+const TALLEST_LANE = 36, READABLE_LANE = 20, THINNEST_LANE = 2, TALLEST_LANES = 520;
 const SHORTEST_SPAN = 100;
 
 class View {
@@ -22,6 +22,8 @@ class View {
   fitLanes(fitsAll) {
     const fitted = Math.min(TALLEST_LANE, TALLEST_LANES / this.lanes.length);
     this.laneHeight = fitsAll ? fitted : Math.max(fitted, READABLE_LANE);
+    // Thinner lanes would blur into one another, so one in every few stands for them.
+    this.laneStep = Math.ceil(THINNEST_LANE / this.laneHeight);
     this.extent = AXIS_HEIGHT + Math.ceil(this.laneHeight * this.lanes.length) + 4;
     this.height = Math.min(this.extent, AXIS_HEIGHT + TALLEST_LANES + 4);
   }
@@ -88,7 +90,8 @@ class View {
 
   // The call under a point or within a few pixels of it, or null.
   callAt(x, y) {
-    const calls = y >= AXIS_HEIGHT && this.lanes[this.rowAt(y)]?.calls;
+    const row = this.rowAt(y);
+    const calls = y >= AXIS_HEIGHT && this.lanes[row - row % this.laneStep]?.calls;
     if (!calls) return null;
     const time = this.timeAt(x), index = indexOfCallAt(calls, time);
     const distance = call => Math.max(call.start - time, time - call.end, 0) / this.timePerPixel;
