@@ -32,22 +32,14 @@ static void note(struct survey *survey, uint64_t value)
     survey->fingerprint = (survey->fingerprint ^ value) * 0x100000001b3;
 }
 
-/* pthread_join sleeps on a word that is not marked private, at the top of the thread's stack. */
-static bool is_on_a_stack(uintptr_t word)
-{
-    const struct thread *thread;
-    DL_FOREACH(job.threads, thread)
-        if (thread->kernel_id && word - (uintptr_t)thread->stack < thread->stack_size)
-            return true;
-    return false;
-}
-
+/* pthread_join and std::future do not mark their futexes private, so the page has to tell. */
 static bool is_stuck_in_kernel(pid_t id, struct survey *survey)
 {
     uint64_t switches;
     struct kernel_thread seen = kernel_thread_state(id);
     if (seen.state != KERNEL_ON_FUTEX || seen.is_timed ||
-        !(seen.is_private || is_on_a_stack(seen.word)) || !kernel_thread_switches(id, &switches))
+        !(seen.is_private || kernel_memory_is_private(seen.word)) ||
+        !kernel_thread_switches(id, &switches))
         return false;
     note(survey, (uint64_t)id);
     note(survey, switches);

@@ -49,9 +49,26 @@ struct kernel_thread kernel_thread_state(pid_t id)
     int command = (int)operation & FUTEX_CMD_MASK;
     bool is_futex = call == SYS_futex || (call == SYS_restart_syscall && timeout);
     if (!is_futex || (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET))
-        return (struct kernel_thread){.state = KERNEL_IN_CALL};
-    return (struct kernel_thread){KERNEL_ON_FUTEX, word, timeout != 0,
-                                  (operation & FUTEX_PRIVATE_FLAG) != 0};
+        return (struct kernel_thread){
+            .state = KERNEL_IN_CALL,
+            .is_printing = call == SYS_write && (word == STDOUT_FILENO || word == STDERR_FILENO)};
+    return (struct kernel_thread){.state = KERNEL_ON_FUTEX,
+                                  .word = word,
+                                  .is_timed = timeout != 0,
+                                  .is_private = (operation & FUTEX_PRIVATE_FLAG) != 0};
+}
+
+bool kernel_memory_is_private(uintptr_t word)
+{
+    enum { FILE_OR_SHARED_BIT = 61, SWAPPED_BIT = 62 }; /* the one above them: present */
+    uint64_t page;
+    int file = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    off_t at = (off_t)(word / (uintptr_t)getpagesize() * sizeof page);
+    bool is_told = pread(file, &page, sizeof page, at) == sizeof page;
+    close(file);
+    return is_told && page >> SWAPPED_BIT && !(page >> FILE_OR_SHARED_BIT & 1);
 }
 
 static bool says_asleep(const char *status)

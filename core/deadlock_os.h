@@ -12,12 +12,17 @@ struct kernel_thread {
         KERNEL_IN_CALL, /* a read, a sleep, or a stop by a debugger */
         KERNEL_ON_FUTEX,
     } state;
-    /* Of a futex. One that is not private may be woken by another process. */
+    /* Of a futex. One that is not marked private may be in memory that is shared. */
     uintptr_t word;
     bool is_timed, is_private;
+    bool is_printing; /* the call is a write to standard output or error */
 };
 
 struct kernel_thread kernel_thread_state(pid_t id);
+
+/* Whether the word is in a page that no other process can write. False where the system does not
+ * tell. */
+bool kernel_memory_is_private(uintptr_t word);
 
 /* How often it has left a core: the same twice means that it did not run in between. False if it is
  * not asleep, but running or stopped. */

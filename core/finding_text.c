@@ -9,8 +9,8 @@
 #include <string.h>
 #include <uthash.h>
 
-/* One line is shown with at most so many different notes. */
-enum { MOST_NOTES_AT_A_LINE = 16 };
+/* A line with more different notes than this is one entry, with a few of them as examples. */
+enum { MOST_NOTES_AT_A_LINE = 8, EXAMPLES = 4 };
 
 struct palette {
     const char *error, *warning, *strong, *faint, *help, *plain;
@@ -20,7 +20,7 @@ struct palette {
 struct entry {
     char *key;
     const struct location *location;
-    const char *note;
+    char *note;
     int *pes;
     size_t pe_count;
     UT_hash_handle hh;
@@ -78,22 +78,68 @@ static struct entry *entry_for(struct entry **entries, const struct location *lo
         return entry;
     }
     entry = allocate(1, sizeof *entry);
-    *entry = (struct entry){.key = key, .location = location, .note = note};
+    *entry = (struct entry){
+        .key = key, .location = location, .note = note ? format_text("%s", note) : NULL};
     HASH_ADD_STR(*entries, key, entry);
     return entry;
 }
 
-static bool is_line_full(const struct entry *entries, const struct location *location,
-                         const char *note)
+static void add_pe(struct entry *entry, int pe)
 {
-    size_t notes = 0;
-    for (const struct entry *entry = entries; entry && note; entry = entry->hh.next)
-        if (entry->note && is_same_line(entry->location, location)) {
-            if (strcmp(entry->note, note) == 0)
-                return false;
-            notes++;
-        }
-    return notes >= MOST_NOTES_AT_A_LINE;
+    entry->pes = reallocate(entry->pes, entry->pe_count + 1, sizeof *entry->pes);
+    entry->pes[entry->pe_count++] = pe;
+}
+
+static void discard(struct entry **entries, struct entry *entry)
+{
+    HASH_DEL(*entries, entry);
+    free(entry->key);
+    free(entry->note);
+    free(entry->pes);
+    free(entry);
+}
+
+/* The next entry that differs from this one in its note alone. */
+static struct entry *next_variant(const struct entry *entry)
+{
+    size_t length = strlen(entry->key) - (entry->note ? strlen(entry->note) : 0);
+    struct entry *other = entry->hh.next;
+    while (other && !(entry->note && other->note && strncmp(entry->key, other->key, length) == 0))
+        other = other->hh.next;
+    return other;
+}
+
+static bool has_too_many_variants(const struct entry *entry)
+{
+    for (int count = 0; entry && count < MOST_NOTES_AT_A_LINE; count++)
+        entry = next_variant(entry);
+    return entry;
+}
+
+static char *examples_from(struct entry *entry)
+{
+    struct text_stream stream;
+    FILE *out = text_begin(&stream);
+    fputs("the values differ between PEs; for example", out);
+    for (int count = 0; count < EXAMPLES; count++, entry = next_variant(entry)) {
+        fputc('\n', out);
+        print_pe_list(out, entry->pes, entry->pe_count);
+        fprintf(out, ": %s", entry->note);
+    }
+    return text_end(&stream);
+}
+
+static void absorb_variants(struct entry **entries, struct entry *first)
+{
+    char *examples = examples_from(first);
+    for (struct entry *variant = next_variant(first), *next; variant; variant = next) {
+        next = next_variant(variant);
+        for (size_t index = 0; index < variant->pe_count; index++)
+            add_pe(first, variant->pes[index]);
+        discard(entries, variant);
+    }
+    free(first->note);
+    first->note = examples;
 }
 
 static struct entry *group_sites(const struct finding *finding)
@@ -101,13 +147,12 @@ static struct entry *group_sites(const struct finding *finding)
     struct entry *entries = NULL;
     for (size_t index = 0; index < finding->site_count; index++) {
         const struct finding_site *site = &finding->sites[index];
-        const struct location *location = symbols_locate(site->call.return_address);
-        bool is_full = is_line_full(entries, location, site->note);
-        struct entry *entry =
-            entry_for(&entries, location, is_full ? "likewise, with other values" : site->note);
-        entry->pes = reallocate(entry->pes, entry->pe_count + 1, sizeof *entry->pes);
-        entry->pes[entry->pe_count++] = site->pe;
+        add_pe(entry_for(&entries, symbols_locate(site->call.return_address), site->note),
+               site->pe);
     }
+    for (struct entry *entry = entries; entry; entry = entry->hh.next)
+        if (has_too_many_variants(entry))
+            absorb_variants(&entries, entry);
     return entries;
 }
 
@@ -160,18 +205,13 @@ static void print_entry(FILE *out, struct entry *entry, bool shows_source,
 static bool print_sites(FILE *out, const struct finding *finding, const struct palette *colors)
 {
     bool lacks_lines = false;
-    struct entry *entries = group_sites(finding), *entry = entries;
-    HASH_CLEAR(hh, entries);
-    while (entry) {
-        struct entry *next = entry->hh.next;
+    struct entry *entries = group_sites(finding), *entry, *next;
+    HASH_ITER(hh, entries, entry, next) {
         bool is_repeated =
             next && is_same_line(entry->location, next->location) && !entry->location->inlined_into;
         print_entry(out, entry, !is_repeated, colors);
         lacks_lines |= entry->location->is_in_program && !entry->location->file;
-        free(entry->key);
-        free(entry->pes);
-        free(entry);
-        entry = next;
+        discard(&entries, entry);
     }
     return lacks_lines;
 }

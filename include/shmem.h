@@ -130,10 +130,12 @@ void shmem_ctx_session_stop(shmem_ctx_t ctx);
 /* ---- Atomics [ctx] ----
  *
  *   T    shmem_NAME_atomic_fetch(const T *source, int pe)
- *   T    shmem_NAME_atomic_swap, _fetch_add, _fetch_and, _fetch_or, _fetch_xor(T *dest, T value,
- * pe) T    shmem_NAME_atomic_compare_swap(T *dest, T cond, T value, int pe) T
- * shmem_NAME_atomic_fetch_inc(T *dest, int pe) void shmem_NAME_atomic_set, _add, _and, _or, _xor(T
- * *dest, T value, int pe) void shmem_NAME_atomic_inc(T *dest, int pe)
+ *   T    shmem_NAME_atomic_swap, _fetch_add(T *dest, T value, int pe)
+ *   T    shmem_NAME_atomic_fetch_and, _fetch_or, _fetch_xor(T *dest, T value, int pe)
+ *   T    shmem_NAME_atomic_compare_swap(T *dest, T cond, T value, int pe)
+ *   T    shmem_NAME_atomic_fetch_inc(T *dest, int pe)
+ *   void shmem_NAME_atomic_set, _add, _and, _or, _xor(T *dest, T value, int pe)
+ *   void shmem_NAME_atomic_inc(T *dest, int pe)
  *
  * Each that returns T has an _nbi form, which takes `T *fetch` first and delivers there. */
 

@@ -168,5 +168,8 @@ ENTRY(void, shmem_finalize, void)
 
 ENTRY(void, shmem_global_exit, int status)
 {
+    /* A watchdog's signal handler or timer may call it on a thread of no PE. */
+    if (this_thread && !is_initialized())
+        tolerate_after_finalize(THIS_CALL);
     job_global_exit(status);
 }

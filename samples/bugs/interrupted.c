@@ -1,4 +1,4 @@
-/* The loop never ends, since its counter is too narrow. Ctrl-C shows where it is.
+/* The loop never ends, since its counter steps over the limit. Ctrl-C shows where it is.
  *
  * Run:     timeout --preserve-status -s INT 1 oshrun -np 4
  * Reports: error[interrupted]
@@ -8,10 +8,10 @@
 
 static volatile long sum;
 
-static void count_to(int limit)
+static void count_to(unsigned limit)
 {
     /* clang-format off */
-    for (unsigned char step = 0; step < limit; step++) sum += step; /* reported */
+    for (unsigned step = 0; step != limit; step += 2) sum += step; /* reported */
     /* clang-format on */
 }
 
@@ -19,7 +19,7 @@ int main(void)
 {
     shmem_init();
     if (shmem_my_pe() == 0)
-        count_to(300);
+        count_to(301);
     shmem_finalize(); /* reported */
     return 0;
 }

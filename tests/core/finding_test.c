@@ -102,8 +102,8 @@ static int note_each_pe(void *unused __attribute__((unused)))
 TEST(many_notes_at_one_line_are_cut_short)
 {
     struct result result = run_pes(1, note_each_pe, NULL);
-    assert_finding(result, "deadlock", "PEs 16-999");
-    assert_int_equal(occurrences(result.err, "waits for"), 16);
+    assert_finding(result, "deadlock", "PEs 0-999");
+    assert_int_equal(occurrences(result.err, "waits for"), 4);
 }
 
 static void append_text(const struct finding *finding, void *out)

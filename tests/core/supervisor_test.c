@@ -20,6 +20,17 @@ TEST(a_deadlock_names_the_variable_and_groups_the_pes)
     assert_int_equal(occurrences(result.err, "waits in"), 1);
 }
 
+TEST(pes_at_one_line_are_one_entry_even_with_values_of_their_own)
+{
+    struct result result = run_scenario(200, "values");
+    assert_finding(result, "deadlock", marked("PEs 0-199 at ", source, "values", " "));
+    assert_int_equal(occurrences(result.err, " at hangs.c:"), 1);
+    assert_contains(
+        result.err,
+        "PE 3: waits in shmem_int_wait_until for flags[3] (now 0) to be greater than 3");
+    assert_int_equal(occurrences(run_scenario(8, "values").err, " at hangs.c:"), 8);
+}
+
 TEST(a_deadlock_names_who_has_not_reached_the_barrier)
 {
     struct result result = run_scenario(4, "barrier");
@@ -45,6 +56,8 @@ TEST(threads_that_wait_for_each_other_count_as_waiting)
     assert_contains(result.err, "another of its threads waits in shmem_int_wait_until");
     assert_finding(run_scenario(2, "mutex"), "deadlock",
                    marked("PEs 0-1 at ", source, "mutex", " "));
+    assert_finding(run_scenario(2, "semaphore"), "deadlock",
+                   marked("PEs 0-1 at ", source, "semaphore", " "));
 }
 
 TEST(idle_openmp_workers_count_as_waiting)
@@ -60,7 +73,7 @@ TEST(idle_openmp_workers_count_as_waiting)
 
 TEST(what_may_yet_happen_is_no_deadlock)
 {
-    const char *names[] = {"sleep", "compute", "timed", "helper", "alarm", "timer"};
+    const char *names[] = {"sleep", "compute", "timed", "child", "helper", "alarm", "timer"};
     for (size_t index = 0; index < COUNT_OF(names); index++)
         assert_clean(run_scenario(2, names[index]));
     run_cleanly("(sleep 0.3; echo) | oshrun -np 2 %s read", build("oshcc -O2", source));
@@ -171,6 +184,7 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(a_deadlock_names_the_variable_and_groups_the_pes),
+        CASE(pes_at_one_line_are_one_entry_even_with_values_of_their_own),
         CASE(a_deadlock_names_who_has_not_reached_the_barrier),
         CASE(a_deadlock_names_who_has_exited),
         CASE(a_deadlock_names_the_lock),

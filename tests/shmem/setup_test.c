@@ -55,6 +55,12 @@ static int call_too_early(void *unused)
     return shmem_my_pe();
 }
 
+static int exit_too_early(void *unused)
+{
+    (void)unused;
+    shmem_global_exit(3);
+}
+
 static int call_too_late(void *is_harmless)
 {
     shmem_init();
@@ -69,6 +75,7 @@ static int call_too_late(void *is_harmless)
 TEST(calls_outside_the_librarys_life_are_findings)
 {
     assert_finding(run_pes(2, call_too_early, NULL), "not-initialized", "before shmem_init");
+    assert_finding(run_pes(2, exit_too_early, NULL), "not-initialized", "shmem_global_exit");
     assert_finding(run_pes(2, call_too_late, NULL), "not-initialized", "after shmem_finalize");
     struct result result = run_pes(2, call_too_late, "");
     assert_status(result, 0);

@@ -62,6 +62,17 @@ TEST(static_variables_of_other_files_are_the_pes_own)
         assert_contains(out, expected[index]);
 }
 
+TEST(assignments_and_watchpoints_reach_the_pes_own_static_variables)
+{
+    const char *out = session("", "break set_other if $_pe == 2;run;up;watch hidden;c;p $_pe;"
+                                  "delete;break checkpoint if $_pe == 2;c;set var hidden = 7;"
+                                  "pe print hidden;set var $kept = 3;p $kept");
+    assert_contains(out, "New value = -202");
+    assert_contains(out, "$1 = 2");
+    assert_contains(out, "PE 0: -200\nPE 1: -201\nPE 2: 7\nPE 3: -203\n");
+    assert_contains(out, "$2 = 3");
+}
+
 TEST(a_finding_stops_at_the_faulty_call)
 {
     const char *out = session("bad-pe", "run;p me;p mine;c");
@@ -89,6 +100,7 @@ int main(void)
         CASE(every_pe_is_there_at_the_first_breakpoint),
         CASE(a_condition_selects_a_pe_whose_globals_are_then_printed),
         CASE(static_variables_of_other_files_are_the_pes_own),
+        CASE(assignments_and_watchpoints_reach_the_pes_own_static_variables),
         CASE(a_finding_stops_at_the_faulty_call),
         CASE(a_deadlock_stops_with_every_pe_in_view),
     };

@@ -192,7 +192,8 @@ class OnCurrentPe(gdb.Function):
 
 
 def name_in_condition(name, breakpoint):
-    blocks = filter(None, (gdb.block_for_pc(place.address) for place in breakpoint.locations[:1]))
+    places = [] if breakpoint.expression else breakpoint.locations[:1]
+    blocks = filter(None, (gdb.block_for_pc(place.address) for place in places))
     symbol = gdb.lookup_static_symbol(name.split("::")[-1])
     symbols = [symbol] + [gdb.lookup_symbol(name, block)[0] or symbol for block in blocks]
     if all(symbol and symbol.is_variable and not symbol.needs_frame for symbol in symbols):
@@ -222,6 +223,33 @@ class Print(gdb.Command):
             gdb.execute(f"call {options}{for_current_pe(expression)}")
         except gdb.error as error:
             raise gdb.GdbError(str(error))
+
+
+class SetVariable(gdb.Command):
+    """Assign to a variable of the selected PE.
+    Usage: set variable VAR = EXP"""
+
+    def __init__(self):
+        super().__init__("set variable", gdb.COMMAND_DATA, gdb.COMPLETE_EXPRESSION)
+
+    def invoke(self, argument, from_tty):
+        try:
+            gdb.parse_and_eval(for_current_pe(argument))
+        except gdb.error as error:
+            raise gdb.GdbError(str(error))
+
+
+def mend_watchpoint(command):
+    """Runs after the command, since a watchpoint's expression cannot be changed, only replaced."""
+    watchpoint = gdb.breakpoints()[-1]
+    if not watchpoint.expression or watchpoint.hit_count:
+        return
+    mended = replace_names(watchpoint.expression, name_on_current_pe)
+    if mended != watchpoint.expression:
+        condition = f" if {watchpoint.condition}" if watchpoint.condition else ""
+        watchpoint.delete()
+        print(f"[Moving it to PE {current_pe()}'s copy]")
+        gdb.execute(f"{command} {mended}{condition}")
 
 
 class InfoPes(gdb.Command):
@@ -384,8 +412,10 @@ def on_stop(event):
 
 
 def install():
-    for extension in (Print, InfoPes, Pe, PePrint, CurrentPe, OnCurrentPe):
+    for extension in (Print, SetVariable, InfoPes, Pe, PePrint, CurrentPe, OnCurrentPe):
         extension()
+    for command in ("watch", "rwatch", "awatch"):
+        gdb.execute(f"define hookpost-{command}\npython mend_watchpoint('{command}')\nend")
     update_pe_variable()
     gdb.events.stop.connect(on_stop)
     gdb.events.before_prompt.connect(update_pe_variable)

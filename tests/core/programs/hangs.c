@@ -1,9 +1,11 @@
 /* Jobs that hang, and jobs that only seem to. The argument selects one. */
 #include <pthread.h>
+#include <semaphore.h>
 #include <shmem.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
@@ -30,6 +32,11 @@ static void *await_flag_in_thread(void *unused)
 {
     await_flag();
     return unused;
+}
+
+static void await_own_value(void)
+{
+    shmem_int_wait_until(&flags[3], SHMEM_CMP_GT, me); /* values */
 }
 
 static void skip_barrier(void)
@@ -67,6 +74,14 @@ static void lock_mutex_twice(void)
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&mutex);
     pthread_mutex_lock(&mutex); /* mutex */
+}
+
+/* As in std::future, the futex is not marked private, though its memory is. */
+static void await_semaphore(void)
+{
+    static sem_t semaphore;
+    sem_init(&semaphore, 1, 0);
+    sem_wait(&semaphore); /* semaphore */
 }
 
 static void leave_workers_idle(void)
@@ -138,6 +153,20 @@ static void time_out_first(void)
     raise_flags();
 }
 
+static void await_child_first(void)
+{
+    sem_t *semaphore =
+        mmap(NULL, sizeof *semaphore, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    sem_init(semaphore, 1, 0);
+    if (fork() == 0) {
+        delay();
+        sem_post(semaphore);
+        _exit(0);
+    }
+    sem_wait(semaphore);
+    raise_flags();
+}
+
 static void *sleep_in_thread(void *unused)
 {
     sleep_first();
@@ -189,6 +218,8 @@ static const struct {
     void (*on_first_pe)(void); /* after which all wait for the flag */
 } scenarios[] = {
     {"await", await_flag, NULL},
+    {"values", await_own_value, NULL},
+    {"semaphore", await_semaphore, NULL},
     {"barrier", skip_barrier, NULL},
     {"exit", exit_early, NULL},
     {"lock", keep_lock, NULL},
@@ -200,6 +231,7 @@ static const struct {
     {"compute", await_flag, compute_first},
     {"read", await_flag, read_first},
     {"timed", await_flag, time_out_first},
+    {"child", await_flag, await_child_first},
     {"helper", await_flag, start_late_helper},
     {"alarm", await_flag, set_alarm},
     {"timer", await_flag, set_timer},

@@ -8,6 +8,6 @@ void set_other(int value)
 {
     static int sum;
     sum += value;
-    other = table[1] = value;
+    other = table[1] = sum;
     hidden = -value;
 }
