@@ -11,6 +11,9 @@
 #include "core/os.h"
 #include "core/rounds.h"
 
+/* About as long as two switches of threads. */
+enum { SPINS_FOR_OTHER_CORES = 192 };
+
 /* One side of the cards, as one member sees it during one huddle. */
 struct table {
     const struct group *group;
@@ -93,6 +96,21 @@ static void describe(const struct wait *wait, FILE *out)
     describe_absent(out, absent, count);
 }
 
+/* In a crowd, yielding helps only while a member that is missing needs this core. The last of a
+ * core to come spins instead, which saves each core a switch of threads. */
+static int spins_in_crowd(const struct table *table, int own_rank)
+{
+    _Atomic int *cores = table->group->rounds->last_cores;
+    int own_core = os_current_core();
+    if (atomic_load_explicit(&cores[own_rank], memory_order_relaxed) != own_core)
+        atomic_store_explicit(&cores[own_rank], own_core, memory_order_relaxed);
+    for (int rank = 0; rank < table->group->size; rank++)
+        if (!is_present(table, rank) &&
+            atomic_load_explicit(&cores[rank], memory_order_relaxed) == own_core)
+            return 0;
+    return SPINS_FOR_OTHER_CORES;
+}
+
 static __attribute__((noinline)) bool wait_for_agreement(struct call call, struct table table)
 {
     /* A member that starts a round rings nothing here, so sleeps must time out. */
@@ -120,6 +138,8 @@ bool huddle(const struct part *part, const void *note, size_t size)
     atomic_store_explicit(stamp_on(&table, part->rank), table.stamp, memory_order_release);
 
     int spins = spins_before_waiting();
+    if (!spins && !job.is_observed)
+        spins = spins_in_crowd(&table, part->rank);
     while (!all_agree(&table) && spins-- > 0)
         os_spin_pause();
     bool is_agreed = spins >= 0 || wait_for_agreement(part->call, table);

@@ -21,6 +21,9 @@ void os_barrier_everywhere(void);
 /* What affinity and the cgroup's CPU quota leave to this process. */
 int os_usable_cores(void);
 
+/* Where the calling thread runs, for now. */
+int os_current_core(void);
+
 /* Monotonic. */
 uint64_t os_nanoseconds(void);
 

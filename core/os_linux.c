@@ -110,6 +110,11 @@ int os_usable_cores(void)
     return limit_by_cpu_cgroup(limit_by_unified_cgroups(cores));
 }
 
+int os_current_core(void)
+{
+    return sched_getcpu();
+}
+
 uint64_t os_nanoseconds(void)
 {
     struct timespec now;

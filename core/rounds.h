@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/collective.h"
+#include "core/huddle.h"
 
 enum { SLOTS = 4 };
 
@@ -36,6 +37,7 @@ struct rounds {
     struct member *members;
     char *cards; /* NULL if the group is too large to huddle */
     struct bell huddle_bell;
+    _Atomic int last_cores[HUDDLE_MEMBERS]; /* where each member last huddled, in a crowd */
     CACHE_ALIGNED pthread_mutex_t queue_lock;
     struct queued_round *queue;
 };
