@@ -1,30 +1,10 @@
 #include "check/race/access.h"
 
-bool deed_is_signal(const struct deed *deed)
-{
-    return deed->manner == MANNER_SIGNAL_SET || deed->manner == MANNER_SIGNAL_ADD;
-}
-
-static bool is_programs(const struct deed *deed)
-{
-    return deed->manner == MANNER_PROGRAM || deed->manner == MANNER_PROGRAM_ATOMIC;
-}
-
-bool deed_is_atomic(const struct deed *deed)
-{
-    return deed->manner == MANNER_ATOMIC || deed_is_signal(deed);
-}
-
-bool deed_releases(const struct deed *deed)
-{
-    return deed->writes && (deed_is_atomic(deed) || deed->manner == MANNER_FLAG);
-}
-
 static bool may_be_watched(const struct deed *write, const struct deed *watch)
 {
     if (deed_is_atomic(write))
         return write->scalar == watch->scalar;
-    return write->manner == MANNER_FLAG || is_programs(write);
+    return write->manner == MANNER_FLAG || deed_is_programs(write);
 }
 
 static bool exclude_each_other(const struct deed *one, const struct deed *other)
@@ -51,7 +31,7 @@ bool accesses_conflict(const struct access_record *one, const struct access_reco
     if (!is_symmetric)
         return is_one_pe && (first->outlives_call || second->outlives_call);
     /* That is a matter of C's memory model, not of OpenSHMEM's. */
-    if (is_one_pe && is_programs(first) && is_programs(second))
+    if (is_one_pe && deed_is_programs(first) && deed_is_programs(second))
         return false;
     return !exclude_each_other(first, second);
 }

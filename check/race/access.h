@@ -5,41 +5,12 @@
  * its clock. It says nothing of addresses; those are in the histories that refer to it. */
 #pragma once
 
+#include "check/race/deed.h"
 #include "check/race/strand.h"
-#include "core/op.h"
-
-enum manner {
-    MANNER_PROGRAM, /* a load, a store or a string function */
-    MANNER_PROGRAM_ATOMIC,
-    MANNER_PLAIN, /* by the library */
-    MANNER_COLLECTIVE,
-    MANNER_FLAG, /* a write of one word, which a wait may take as a signal */
-    MANNER_ATOMIC,
-    MANNER_SIGNAL_SET,
-    MANNER_SIGNAL_ADD,
-    MANNER_WATCH, /* a wait, a test or a signal's fetch */
-};
-
-/* What tells one record of a strand's version from another. */
-struct deed {
-    struct call call; /* with no routine for a load or a store */
-    uint64_t context;
-    int target; /* the operation's other PE, or -1 */
-    uint16_t domain, element_size;
-    uint16_t scalar;
-    uint8_t manner;
-    bool writes;
-    bool is_remote;     /* it is the operation's access to the target, not to its local buffer */
-    bool outlives_call; /* it goes on until it is completed, or its delivery is seen */
-    bool is_fenceable;  /* a fence orders it before later operations */
-    bool follows_fence; /* a fence orders earlier operations before it */
-};
 
 struct link {
     struct link *prev, *next; /* NULL when it is in no queue */
 };
-
-enum queue_kind { QUEUE_INCOMPLETE, QUEUE_UNFENCED, QUEUE_FENCED, QUEUE_SIGNALED };
 
 struct access_record {
     struct deed deed;
@@ -60,12 +31,6 @@ struct access_record {
     bool is_marked;
     struct access_record *next; /* among all */
 };
-
-bool deed_is_signal(const struct deed *deed);
-bool deed_is_atomic(const struct deed *deed);
-
-/* Whether its value can carry order to one who sees it. */
-bool deed_releases(const struct deed *deed);
 
 /* Whether the two may not touch one byte at the same time. */
 bool accesses_conflict(const struct access_record *one, const struct access_record *other,

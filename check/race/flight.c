@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <uthash.h>
 
+enum queue_kind { QUEUE_INCOMPLETE, QUEUE_UNFENCED, QUEUE_FENCED, QUEUE_SIGNALED };
+
 /* An access waits in up to three queues, each in the order of joining:
  *
  *   completion  INCOMPLETE, of its context

@@ -8,128 +8,105 @@
 
 #include <string.h>
 
-static ALWAYS_INLINE struct deed plain_deed(struct call call, struct region region, bool writes)
+static COLD struct access_record *make_record(const struct op *op, enum role role,
+                                              size_t element_size)
 {
-    return (struct deed){.call = call,
-                         .target = -1,
-                         .element_size = (uint16_t)region.element_size,
-                         .manner = MANNER_PLAIN,
-                         .writes = writes};
+    return watcher_access(deed_of_op(role, op, element_size));
 }
 
-static ALWAYS_INLINE struct deed deed_in_flight(const struct op *op, struct region region,
-                                                bool writes)
+static ALWAYS_INLINE struct access_record *record_of(const struct op *op, enum role role,
+                                                     size_t element_size)
 {
-    struct deed deed = plain_deed(op->call, region, writes);
-    deed.context = op->context->id;
-    deed.target = op->peer;
-    deed.outlives_call = true;
-    return deed;
+    struct access_record *access = role_has_target(role)
+                                       ? watcher_recall(role, op->call, op->context->id, op->peer)
+                                       : watcher_recall(role, op->call, 0, -1);
+    return LIKELY(access) ? access : make_record(op, role, element_size);
 }
 
-static ALWAYS_INLINE void touch(const struct deed *deed, struct region region)
+static ALWAYS_INLINE void touch(const struct op *op, enum role role, const struct region *region)
 {
-    if (region.blocks == 1 && region.block_size <= WORD)
-        watcher_touch_variable(watcher_access(deed), region.start, region.block_size);
-    else if (region.blocks)
-        watcher_touch(watcher_access(deed), region, NULL);
+    if (!region->blocks)
+        return;
+    struct access_record *access = record_of(op, role, region->element_size);
+    if (region->blocks == 1 && region->block_size <= WORD)
+        watcher_touch_variable(access, region->start, region->block_size);
+    else
+        watcher_touch(access, *region, NULL);
 }
 
-static ALWAYS_INLINE void touch_locally(struct call call, struct region region, bool writes)
+static ALWAYS_INLINE void touch_locally(const struct op *op, enum role role,
+                                        const struct region *region)
 {
-    if (watcher_may_want(region)) {
-        struct deed deed = plain_deed(call, region, writes);
-        touch(&deed, region);
-    }
+    if (watcher_may_want(*region))
+        touch(op, role, region);
 }
 
-static bool is_one_word(struct region region)
+static void touch_variable(const struct op *op, enum role role, const char *variable, size_t size)
 {
-    size_t size = region.block_size;
-    return region.blocks == 1 && (size == 2 || size == 4 || size == 8) &&
-           (region.element_size == size || region.element_size == 1) &&
-           (uintptr_t)region.start % size == 0;
+    watcher_touch_variable(record_of(op, role, size), variable, size);
 }
 
-static struct region variable_of(const struct atomic *atomic)
+/* With a record that no other call shares: a signal's put, a nonblocking fetch, a collective. */
+static void touch_apart(const struct op *op, enum role role, const struct region *region,
+                        const struct clock *known_to_writers)
 {
-    return region_of(atomic->target, scalar_size(atomic->scalar), 1);
-}
-
-static ALWAYS_INLINE struct deed atomic_deed(const struct op *op, const struct atomic *atomic,
-                                             bool is_signal)
-{
-    struct region variable = region_of(atomic->target, is_signal ? sizeof(uint64_t) : op->bytes, 1);
-    struct deed deed = deed_in_flight(op, variable, atomic->action != ATOMIC_FETCH);
-    deed.manner = !is_signal                      ? MANNER_ATOMIC
-                  : atomic->action == ATOMIC_SWAP ? MANNER_SIGNAL_SET
-                                                  : MANNER_SIGNAL_ADD;
-    deed.scalar = (uint16_t)atomic->scalar;
-    deed.domain = (uint16_t)op->context->domain;
-    deed.is_remote = true;
-    deed.is_fenceable = deed.follows_fence = deed.writes;
-    return deed;
-}
-
-static void touch_before_signal(const struct op *op, struct deed deed, struct region region)
-{
+    if (!region->blocks)
+        return;
+    struct deed deed = deed_of_op(role, op, region->element_size);
     detector_lock();
     struct access_record *access = watcher_new_access(&deed);
-    flight_attach_signal(access, &op->transfer.signal);
+    if (op->kind == OP_PUT)
+        flight_attach_signal(access, &op->transfer.signal);
+    else if (op->kind == OP_ATOMIC)
+        access->fetched = op->amo.atomic.target;
     detector_unlock();
-    watcher_touch(access, region, NULL);
+    watcher_touch(access, *region, known_to_writers);
 }
 
-static ALWAYS_INLINE void touch_for_put(const struct op *op, const struct deed *deed,
-                                        struct region region)
+static bool is_one_word(const struct region *region)
 {
-    if (op->transfer.signal.target && region.blocks)
-        touch_before_signal(op, *deed, region);
-    else
-        touch(deed, region);
+    size_t size = region->block_size;
+    return region->blocks == 1 && (size == 2 || size == 4 || size == 8) &&
+           (region->element_size == size || region->element_size == 1) &&
+           !((uintptr_t)region->start & (size - 1));
+}
+
+static enum role role_of_signal(const struct atomic *signal)
+{
+    return signal->action == ATOMIC_SWAP ? ROLE_SIGNAL_SET : ROLE_SIGNAL_ADD;
+}
+
+static void record_put_with_signal(const struct op *op, enum role role)
+{
+    const struct atomic *signal = &op->transfer.signal;
+    if (op->is_nonblocking)
+        touch_apart(op, ROLE_NBI_SOURCE, &op->transfer.local, NULL);
+    touch_apart(op, role, &op->transfer.remote, NULL);
+    touch_variable(op, role_of_signal(signal), signal->target, sizeof(uint64_t));
 }
 
 static void record_put(const struct op *op)
 {
-    const struct atomic *signal = &op->transfer.signal;
-    struct deed deed = deed_in_flight(op, op->transfer.local, false);
-    deed.is_fenceable = true;
-    if (op->is_nonblocking)
-        touch_for_put(op, &deed, op->transfer.local);
-    else
-        touch_locally(op->call, op->transfer.local, false);
-
-    deed.writes = deed.is_remote = deed.follows_fence = true;
-    if (is_one_word(op->transfer.remote))
-        deed.manner = MANNER_FLAG;
-    touch_for_put(op, &deed, op->transfer.remote);
-    if (signal->target) {
-        deed = atomic_deed(op, signal, true);
-        touch(&deed, variable_of(signal));
+    enum role role = is_one_word(&op->transfer.remote) ? ROLE_PUT_WORD : ROLE_PUT;
+    if (!op->is_nonblocking)
+        touch_locally(op, ROLE_READ, &op->transfer.local);
+    if (op->transfer.signal.target) {
+        record_put_with_signal(op, role);
+        return;
     }
-}
-
-static ALWAYS_INLINE struct deed result_deed(const struct op *op, struct region result)
-{
-    struct deed deed = deed_in_flight(op, result, true);
-    if (is_one_word(result))
-        deed.manner = MANNER_FLAG;
-    return deed;
+    if (op->is_nonblocking)
+        touch(op, ROLE_NBI_SOURCE, &op->transfer.local);
+    touch(op, role, &op->transfer.remote);
 }
 
 static void record_get(const struct op *op)
 {
-    struct deed deed = deed_in_flight(op, op->transfer.remote, false);
-    deed.is_remote = true;
-    deed.outlives_call = op->is_nonblocking;
-    deed.follows_fence = !op->is_nonblocking;
-    touch(&deed, op->transfer.remote);
-    if (op->is_nonblocking) {
-        deed = result_deed(op, op->transfer.local);
-        touch(&deed, op->transfer.local);
-    } else {
-        touch_locally(op->call, op->transfer.local, true);
-    }
+    const struct region *result = &op->transfer.local;
+    touch(op, op->is_nonblocking ? ROLE_GET_NBI : ROLE_GET, &op->transfer.remote);
+    if (op->is_nonblocking)
+        touch(op, is_one_word(result) ? ROLE_NBI_RESULT_WORD : ROLE_NBI_RESULT, result);
+    else
+        touch_locally(op, ROLE_WRITE, result);
 }
 
 void follow_transfer(struct op *op, const struct observer *const *rest)
@@ -142,24 +119,10 @@ void follow_transfer(struct op *op, const struct observer *const *rest)
 }
 
 /* What it fetches is acquired by the quiet that completes it. */
-static __attribute__((noinline)) void record_nonblocking_fetch(const struct op *op)
+static __attribute__((noinline)) void record_fetch_buffer(const struct op *op)
 {
     struct region result = region_of(op->amo.result, op->bytes, 1);
-    struct deed deed = result_deed(op, result);
-    deed.scalar = (uint16_t)op->amo.atomic.scalar;
-    detector_lock();
-    struct access_record *access = watcher_new_access(&deed);
-    access->fetched = op->amo.atomic.target;
-    detector_unlock();
-    watcher_touch(access, result, NULL);
-}
-
-static ALWAYS_INLINE struct deed watch_deed(struct call call, enum scalar scalar)
-{
-    struct deed deed = plain_deed(call, region_of(NULL, scalar_size(scalar), 1), false);
-    deed.manner = MANNER_WATCH;
-    deed.scalar = (uint16_t)scalar;
-    return deed;
+    touch_apart(op, ROLE_NBI_RESULT_WORD, &result, NULL);
 }
 
 static void follow_signal_fetch(struct op *op, const struct observer *const *rest)
@@ -167,8 +130,16 @@ static void follow_signal_fetch(struct op *op, const struct observer *const *res
     const struct atomic *signal = &op->amo.atomic;
     observe_rest(op, rest);
     watcher_see(signal->target, op->bytes, true, &signal->before);
-    struct deed deed = watch_deed(op->call, signal->scalar);
-    touch(&deed, variable_of(signal));
+    touch_variable(op, ROLE_WATCH, signal->target, op->bytes);
+}
+
+static enum role role_of_atomic(const struct op *op)
+{
+    if (op->amo.is_signal)
+        return op->amo.is_fetching ? ROLE_WATCH : role_of_signal(&op->amo.atomic);
+    if (op->amo.atomic.action == ATOMIC_FETCH)
+        return op->is_nonblocking ? ROLE_FETCH_NBI : ROLE_FETCH;
+    return op->amo.is_fetching && !op->is_nonblocking ? ROLE_FETCH_AND_UPDATE : ROLE_UPDATE;
 }
 
 static void see_fetched(const struct op *op, struct access_record *access)
@@ -184,23 +155,17 @@ static void see_fetched(const struct op *op, struct access_record *access)
 
 void follow_atomic(struct op *op, const struct observer *const *rest)
 {
-    const struct atomic *atomic = &op->amo.atomic;
-    if (op->amo.is_signal && op->amo.is_fetching) {
+    enum role role = role_of_atomic(op);
+    if (role == ROLE_WATCH) {
         follow_signal_fetch(op, rest);
         return;
     }
-    bool waits = op->amo.is_fetching && !op->is_nonblocking;
-    struct deed deed = atomic_deed(op, atomic, op->amo.is_signal);
-    if (waits) {
-        deed.outlives_call = deed.is_fenceable = false;
-        deed.follows_fence = true;
-    }
     if (op->amo.result)
-        record_nonblocking_fetch(op);
-    struct access_record *access = watcher_access(&deed);
-    watcher_touch_variable(access, atomic->target, op->bytes);
+        record_fetch_buffer(op);
+    struct access_record *access = record_of(op, role, op->bytes);
+    watcher_touch_variable(access, op->amo.atomic.target, op->bytes);
     observe_rest(op, rest);
-    if (waits)
+    if (role == ROLE_FETCH || role == ROLE_FETCH_AND_UPDATE)
         see_fetched(op, access);
 }
 
@@ -218,8 +183,7 @@ static void see_watched(const struct op *op, size_t index, bool is_met)
     if (!is_explained)
         exposure_explain_wakeup(strand);
     detector_unlock();
-    struct deed deed = watch_deed(op->call, op->watch.scalar);
-    touch(&deed, region_of(variable, size, 1));
+    touch_variable(op, ROLE_WATCH, variable, size);
 }
 
 /* A test that fails has seen values too: programs wait for a condition to stop holding. */
@@ -236,22 +200,9 @@ void follow_watch(struct op *op, const struct observer *const *rest)
             if (!op->watch.excluded || !op->watch.excluded[index])
                 see_watched(op, index, is_met);
     }
-    if (is_met && op->watch.indices)
-        touch_locally(op->call, region_of(op->watch.indices, sizeof(size_t), op->watch.met_count),
-                      true);
-}
-
-static void touch_in_collective(const struct op *op, struct region region, bool writes,
-                                const struct clock *known_to_writers)
-{
-    if (!region.blocks)
-        return;
-    struct deed deed = plain_deed(op->call, region, writes);
-    deed.manner = MANNER_COLLECTIVE;
-    detector_lock();
-    struct access_record *access = watcher_new_access(&deed);
-    detector_unlock();
-    watcher_touch(access, region, known_to_writers);
+    struct region indices = region_of(op->watch.indices, sizeof(size_t), op->watch.met_count);
+    if (indices.start)
+        touch_locally(op, ROLE_WRITE, &indices);
 }
 
 /* A member's buffers are in use from its arrival until it leaves, which the others do not wait
@@ -266,9 +217,9 @@ static void touch_buffers(const struct op *op, struct attendance attendance)
         detector_unlock();
     }
     bool is_in_place = source.blocks && source.start == result.start;
-    touch_in_collective(op, source, false, NULL);
-    touch_in_collective(op, result, true, is_in_place ? NULL : &common);
-    touch_in_collective(op, op->collective.sync, true, &common);
+    touch_apart(op, ROLE_COLLECTIVE_READ, &source, NULL);
+    touch_apart(op, ROLE_COLLECTIVE_WRITE, &result, is_in_place ? NULL : &common);
+    touch_apart(op, ROLE_COLLECTIVE_WRITE, &op->collective.sync, &common);
     clock_clear(&common);
 }
 
@@ -291,13 +242,13 @@ void follow_collective(struct op *op, const struct observer *const *rest)
 
 void follow_release_of(const void *start, size_t size, struct call call)
 {
-    struct deed deed = plain_deed(call, region_of(start, 1, size), true);
+    struct deed deed = deed_of_call(ROLE_WRITE, call);
     bool has_past = false;
     for (uintptr_t from = (uintptr_t)start, end = from + size, to; from < end; from = to) {
         to = shadow_next_boundary(from, shadow_chunk_of(from) ? SHADOW_PAGE : CHUNK_SIZE, end);
         if (shadow_find(from)) {
             has_past = true;
-            touch(&deed, region_of((const void *)from, 1, to - from));
+            watcher_touch(watcher_access(deed), region_of((const void *)from, 1, to - from), NULL);
         }
     }
     if (has_past) {

@@ -23,18 +23,25 @@ static ALWAYS_INLINE uintptr_t cell_offset(uintptr_t address)
     return address / WORD * sizeof(shadow_cell);
 }
 
+static ALWAYS_INLINE uint32_t peek(const _Atomic uint32_t *number)
+{
+    return atomic_load_explicit(number, memory_order_relaxed);
+}
+
+/* It does not notice that another thread has moved a merged strand on. The access is then recorded
+ * as earlier than it was, which invents no race. */
 static ALWAYS_INLINE bool follow_groove(struct watcher *watcher, uintptr_t address,
                                         const void *return_address)
 {
     const struct groove *groove = groove_for(watcher, address, return_address);
-    if (groove->return_address != return_address || groove->place != (address & PLACE_MASK))
+    if (UNLIKELY(groove->return_address != return_address ||
+                 groove->place != (address & PLACE_MASK) ||
+                 peek(&groove->version) != (uint32_t)watcher->version))
         return false;
     shadow_cell *cell = (shadow_cell *)(groove->cells + cell_offset(address));
-    uint32_t before = atomic_load_explicit(cell, memory_order_relaxed);
-    uint64_t origin = atomic_load_explicit(&groove->origin, memory_order_relaxed);
-    return LIKELY(origin == (strand_version_of(watcher) << 32 | before)) &&
-           move_cell(cell, before, atomic_load_explicit(&groove->after, memory_order_relaxed),
-                     &groove->is_contested);
+    uint32_t before = peek(cell);
+    return LIKELY(before == peek(&groove->before)) &&
+           move_cell(cell, before, peek(&groove->after), &groove->is_contested);
 }
 
 static ALWAYS_INLINE void cut_groove(struct watcher *watcher, uintptr_t address,
@@ -46,7 +53,9 @@ static ALWAYS_INLINE void cut_groove(struct watcher *watcher, uintptr_t address,
     groove->place = address & PLACE_MASK;
     groove->cells = (uintptr_t)cell - cell_offset(address);
     groove->is_contested = shortcut->is_contested;
-    atomic_store_explicit(&groove->origin, shortcut->origin, memory_order_relaxed);
+    atomic_store_explicit(&groove->version, (uint32_t)(shortcut->origin >> 32),
+                          memory_order_relaxed);
+    atomic_store_explicit(&groove->before, (uint32_t)shortcut->origin, memory_order_relaxed);
     atomic_store_explicit(&groove->after, shortcut->after, memory_order_relaxed);
 }
 
@@ -67,14 +76,19 @@ static __attribute__((noinline)) void check_watched(uintptr_t address, size_t si
         cut_groove(watcher, address, return_address, cell, shortcut);
 }
 
+static __attribute__((noinline)) void check_if_watched(uintptr_t address, size_t size,
+                                                       const void *return_address, bool writes)
+{
+    if (watcher_wants(this_watcher, address) || shadow_find(address))
+        check_watched(address, size, return_address, writes);
+}
+
 static ALWAYS_INLINE void check_word(uintptr_t address, size_t size, bool writes,
                                      const void *return_address)
 {
     struct watcher *watcher = this_watcher;
-    if (!watcher || LIKELY(follow_groove(watcher, address, return_address)))
-        return;
-    if (watcher_wants(watcher, address) || shadow_find(address))
-        check_watched(address, size, return_address, writes);
+    if (LIKELY(watcher) && UNLIKELY(!follow_groove(watcher, address, return_address)))
+        check_if_watched(address, size, return_address, writes);
 }
 
 void shmemu_check_load(const void *address, size_t size, const void *return_address)
@@ -87,21 +101,19 @@ void shmemu_check_store(const void *address, size_t size, const void *return_add
     check_word((uintptr_t)address, size, true, return_address);
 }
 
-static void touch(const void *address, size_t size, bool writes, struct call call,
-                  enum manner manner)
+static void touch(const void *address, size_t size, enum role role, struct call call)
 {
     struct region region = region_of(address, 1, size);
-    if (size && watcher_may_want(region)) {
-        struct deed deed = {call, .target = -1, .manner = (uint8_t)manner, .writes = writes};
-        watcher_touch(watcher_access(&deed), region, NULL);
-    }
+    if (size && watcher_may_want(region))
+        watcher_touch(watcher_access(deed_of_call(role, call)), region, NULL);
 }
 
 void shmemu_check_range(const void *address, size_t size, bool writes, const char *routine,
                         const void *return_address)
 {
     if (is_checked())
-        touch(address, size, writes, (struct call){routine, return_address}, MANNER_PROGRAM);
+        touch(address, size, writes ? ROLE_STORE : ROLE_LOAD,
+              (struct call){routine, return_address});
 }
 
 static const void *key_or_pes_own(const void *key)
@@ -166,8 +178,8 @@ void shmemu_check_before_atomic(const void *address, size_t size, bool writes, i
 {
     if (!may_synchronize(address))
         return;
-    touch(address, size, writes, (struct call){"a C atomic", return_address},
-          MANNER_PROGRAM_ATOMIC);
+    touch(address, size, writes ? ROLE_ATOMIC_STORE : ROLE_ATOMIC_LOAD,
+          (struct call){"a C atomic", return_address});
     if (writes && is_release(order)) {
         struct strand *strand = detector_lock();
         strand_release(strand, address, (struct call){"a C atomic", return_address});

@@ -4,7 +4,7 @@
  *   program.c, hooks/     the same for the loads, stores and threads of a rebuilt program
  *   strand.c, clock.c     who knows of what
  *   flight.c, meeting.c   fences, quiets and deliveries; collectives
- *   access.c              when two accesses conflict, and when one precedes the other
+ *   deed.c, access.c      when two accesses conflict, and when one precedes the other
  *   history.c, shadow.c   what is remembered of each word
  *   watcher.c, crowd.c    the lock, and the shortcuts that avoid it
  *   report.c, advice.c    the finding */

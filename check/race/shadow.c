@@ -13,6 +13,41 @@ enum { MAPPING_UNIT = 64 << 10 };
 struct chunk *_Atomic *shadow_chunks;
 static struct chunk *chunks;
 
+/* A large transfer spends its time here, so this moves the cells of a cache line at once. Every
+ * processor moves each aligned cell whole, which is all that a relaxed atomic promises. */
+__attribute__((no_sanitize("thread"))) static size_t
+replace_lines(shadow_cell *cells, size_t index, size_t end, uint32_t before, uint32_t after)
+{
+    typedef uint64_t four_cells __attribute__((vector_size(16), aligned(4), may_alias));
+    const uint64_t twice = (uint64_t)1 << 32 | 1;
+    const four_cells old = {before * twice, before * twice}, new = {after * twice, after * twice};
+    for (; index + 16 <= end; index += 16) {
+        volatile four_cells *line = (volatile four_cells *)&cells[index];
+        four_cells changes = (line[0] ^ old) | (line[1] ^ old) | (line[2] ^ old) | (line[3] ^ old);
+        if (changes[0] | changes[1])
+            break;
+        if (after != before) {
+            line[0] = new;
+            line[1] = new;
+            line[2] = new;
+            line[3] = new;
+        }
+    }
+    return index;
+}
+
+size_t shadow_replace_run(shadow_cell *cells, size_t index, size_t end, size_t step,
+                          uint32_t before, uint32_t after)
+{
+    if (step == 1)
+        index = replace_lines(cells, index, end, before, after);
+    for (; index < end && atomic_load_explicit(&cells[index], memory_order_relaxed) == before;
+         index += step)
+        if (after != before)
+            atomic_store_explicit(&cells[index], after, memory_order_relaxed);
+    return index;
+}
+
 static size_t mapped_size(size_t size)
 {
     return (size + MAPPING_UNIT - 1) / MAPPING_UNIT * MAPPING_UNIT;

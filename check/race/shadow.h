@@ -57,6 +57,11 @@ static inline uintptr_t shadow_next_boundary(uintptr_t address, uintptr_t unit, 
     return boundary < end ? boundary : end;
 }
 
+/* Replaces `before` in the cells from index on, `step` apart, until one holds something else or the
+ * index reaches the end. Returns that index. Another thread's change at that moment may be lost. */
+size_t shadow_replace_run(shadow_cell *cells, size_t index, size_t end, size_t step,
+                          uint32_t before, uint32_t after);
+
 /* The rest need the detector's lock. Having said why, this one returns false if there is no room.
  */
 bool shadow_open(void);

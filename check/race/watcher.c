@@ -36,7 +36,7 @@ static void keep_what_is_remembered(const struct watcher *watcher)
             access_keep(watcher->recent[index].access);
     for (size_t index = 0; index < GROOVES; index++) {
         const struct groove *groove = &watcher->grooves[index];
-        keep_shortcut(watcher, groove->origin, groove->after);
+        keep_shortcut(watcher, (uint64_t)groove->version << 32 | groove->before, groove->after);
     }
     if (watcher->in_use)
         access_keep(watcher->in_use);
@@ -170,25 +170,31 @@ struct access_record *watcher_new_access(const struct deed *deed)
     return this_watcher->in_use = access_new(this_watcher->strand, deed);
 }
 
+static struct access_record *recall(const struct deed *deed)
+{
+    return watcher_recall(deed->role, deed->call, deed->context, deed->target);
+}
+
 static struct access_record *remember_access(struct strand *strand, const struct deed *deed)
 {
-    struct recent *recent = recent_for(this_watcher, deed);
-    if (is_record_of(recent, deed, strand->version))
-        return recent->access;
     if (deed->follows_fence && !deed->outlives_call)
         flight_returned(strand, deed);
     struct access_record *access = watcher_new_access(deed);
     if (access->carried)
         strand_tick_unless_repeated(strand,
                                     (struct release){0, deed->call, deed->target, deed->context});
-    *recent = (struct recent){access->version, access};
+    *recent_for(this_watcher, deed->role, deed->call.return_address, deed->context, deed->target) =
+        (struct recent){access->version, access};
     return access;
 }
 
-struct access_record *watcher_access_slowly(struct deed deed)
+struct access_record *watcher_access(struct deed deed)
 {
-    struct access_record *access = this_watcher->in_use = remember_access(detector_lock(), &deed);
-    detector_unlock();
+    struct access_record *access = recall(&deed);
+    if (!access) {
+        access = remember_access(detector_lock(), &deed);
+        detector_unlock();
+    }
     return access;
 }
 
@@ -267,10 +273,7 @@ static void touch_words(const struct sweep *sweep, uintptr_t word, size_t count,
         index += step;
         if (!taken || taken->is_contested)
             continue;
-        uint32_t before = (uint32_t)taken->origin, after = taken->after;
-        for (; index < end && atomic_load_explicit(&cell[index], memory_order_relaxed) == before;
-             index += step)
-            atomic_store_explicit(&cell[index], after, memory_order_relaxed);
+        index = shadow_replace_run(cell, index, end, step, (uint32_t)taken->origin, taken->after);
     }
 }
 
@@ -339,13 +342,16 @@ void watcher_touch_slowly(uintptr_t address, size_t size, uint64_t key, bool wri
     /* A signal handler may have interrupted the detector. */
     if (this_watcher->holds_lock)
         return;
-    struct deed deed = {{NULL, return_address}, .target = -1, .writes = writes};
+    struct deed deed =
+        deed_of_call(writes ? ROLE_STORE : ROLE_LOAD, (struct call){NULL, return_address});
     shadow_cell *cell = shadow_find(address);
     if (!cell || address % WORD + size > WORD) {
-        watcher_touch(watcher_access(&deed), region_of((void *)address, 1, size), NULL);
+        watcher_touch(watcher_access(deed), region_of((void *)address, 1, size), NULL);
         return;
     }
-    struct access_record *access = remember_access(detector_lock(), &deed);
+    struct strand *strand = detector_lock();
+    struct access_record *access = recall(&deed);
+    access = access ? access : remember_access(strand, &deed);
     judge_word((struct touch){access, address / WORD * WORD, bytes_in_word(address, size), 0, 0, 0},
                key, cell);
     detector_unlock();

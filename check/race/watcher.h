@@ -28,9 +28,9 @@ struct groove {
     const void *return_address;
     uintptr_t place; /* the address's chunk and its byte in the word */
     uintptr_t cells; /* where the cells would start if the chunk's went back to address 0 */
-    _Atomic uint64_t origin;
-    _Atomic uint32_t after;
+    _Atomic uint32_t version, before, after;
     bool is_contested;
+    char padding[24]; /* to a power of two */
 };
 
 struct watcher {
@@ -73,7 +73,9 @@ void watchers_merge(int pe);
 /* A record that is not shared, and is safe from the collector until the thread's next. */
 struct access_record *watcher_new_access(const struct deed *deed);
 
-struct access_record *watcher_access_slowly(struct deed deed);
+/* The record of this deed at the strand's present version. Making one that carries order is a
+ * release. */
+struct access_record *watcher_access(struct deed deed);
 
 /* Judges the access at every word of the region, and records it there. */
 void watcher_touch(struct access_record *access, struct region region,
@@ -152,36 +154,29 @@ static ALWAYS_INLINE bool watcher_may_want(struct region region)
            shadow_find(start) || watcher_wants(this_watcher, start);
 }
 
-static ALWAYS_INLINE struct recent *recent_for(struct watcher *watcher, const struct deed *deed)
+static ALWAYS_INLINE struct recent *recent_for(struct watcher *watcher, enum role role,
+                                               const void *return_address, uint64_t context,
+                                               int target)
 {
-    uint64_t line = ((uintptr_t)deed->call.return_address + (deed->context << 32)) * 8 +
-                    4u * deed->is_remote + 2u * (deed->manner >= MANNER_ATOMIC) + deed->writes;
-    uint64_t index = (line * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)) + (uint64_t)deed->target;
+    uint64_t line = ((uintptr_t)return_address + (context << 32)) * 32 + role;
+    uint64_t index = (line * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)) + (uint64_t)target;
     return &watcher->recent[index % COUNT_OF(watcher->recent)];
 }
 
-/* The rest of a deed follows from what is compared. */
-static ALWAYS_INLINE bool is_record_of(const struct recent *recent, const struct deed *deed,
-                                       uint64_t version)
-{
-    if (recent->version != version)
-        return false;
-    const struct deed *known = &recent->access->deed;
-    return known->call.return_address == deed->call.return_address &&
-           known->call.routine == deed->call.routine && known->context == deed->context &&
-           known->target == deed->target && known->manner == deed->manner &&
-           known->writes == deed->writes && known->is_remote == deed->is_remote;
-}
-
-/* The record of this deed at the strand's present version. Making one that carries order is a
- * release. */
-static ALWAYS_INLINE struct access_record *watcher_access(const struct deed *deed)
+/* The record that watcher_access would return, or NULL if it has yet to be made. The rest of a deed
+ * follows from these. */
+static ALWAYS_INLINE struct access_record *watcher_recall(enum role role, struct call call,
+                                                          uint64_t context, int target)
 {
     struct watcher *watcher = this_watcher;
-    const struct recent *recent = recent_for(watcher, deed);
-    if (LIKELY(is_record_of(recent, deed, strand_version_of(watcher))))
-        return recent->access;
-    return watcher_access_slowly(*deed);
+    const struct recent *recent = recent_for(watcher, role, call.return_address, context, target);
+    if (recent->version != strand_version_of(watcher))
+        return NULL;
+    const struct deed *deed = &recent->access->deed;
+    bool is_same = deed->call.return_address == call.return_address && deed->role == role &&
+                   deed->call.routine == call.routine && deed->context == context &&
+                   deed->target == target;
+    return is_same ? recent->access : NULL;
 }
 
 static ALWAYS_INLINE bool has_tag_of(shadow_cell *cell, const struct access_record *access)

@@ -109,7 +109,8 @@ RULE(a_quiet_completes_the_pes_that_it_names, "shmem_quiet")
         shmem_pe_quiet((int[]){0, s->is_mended ? 1 : 2}, 2);
     }
     shmem_sync_all();
-    READ(1);
+    if (s->me == 2)
+        READ(1);
 }
 
 RULE(sync_is_not_barrier, "PE 0 needs shmem_quiet between lines")

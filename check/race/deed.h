@@ -1,0 +1,72 @@
+/* The ways in which memory is touched, as the specification tells them apart. */
+#pragma once
+
+#include "core/op.h"
+
+enum role {
+    ROLE_LOAD, /* the program's own, its string functions included */
+    ROLE_STORE,
+    ROLE_ATOMIC_LOAD,
+    ROLE_ATOMIC_STORE,
+    ROLE_READ, /* of a blocking call's local buffer */
+    ROLE_WRITE,
+    ROLE_COLLECTIVE_READ,
+    ROLE_COLLECTIVE_WRITE,
+    ROLE_WATCH, /* a wait, a test or a signal's fetch */
+
+    /* From here on they have a context and a target. */
+    ROLE_NBI_SOURCE, /* a nonblocking call's local buffer */
+    ROLE_NBI_RESULT,
+    ROLE_NBI_RESULT_WORD,
+    ROLE_PUT,
+    ROLE_PUT_WORD,
+    ROLE_GET,
+    ROLE_GET_NBI,
+    ROLE_FETCH,
+    ROLE_FETCH_NBI,
+    ROLE_FETCH_AND_UPDATE,
+    ROLE_UPDATE, /* an atomic that does not wait for a value */
+    ROLE_SIGNAL_SET,
+    ROLE_SIGNAL_ADD,
+};
+
+enum manner {
+    MANNER_PROGRAM,
+    MANNER_PROGRAM_ATOMIC,
+    MANNER_PLAIN,
+    MANNER_COLLECTIVE,
+    MANNER_FLAG, /* a write of one word, which a wait may take as a signal */
+    MANNER_ATOMIC,
+    MANNER_SIGNAL_SET,
+    MANNER_SIGNAL_ADD,
+    MANNER_WATCH,
+};
+
+/* A role, as one line of the program plays it. */
+struct deed {
+    struct call call; /* with no routine for a load or a store */
+    uint64_t context;
+    int target; /* the operation's other PE, or -1 */
+    uint16_t domain, element_size;
+    uint8_t role, manner, scalar;
+    bool writes;
+    bool is_remote;     /* it is the operation's access to the target, not to its local buffer */
+    bool outlives_call; /* it goes on until it is completed, or its delivery is seen */
+    bool is_fenceable;  /* a fence orders it before later operations */
+    bool follows_fence; /* a fence orders earlier operations before it */
+};
+
+static inline bool role_has_target(enum role role)
+{
+    return role >= ROLE_NBI_SOURCE;
+}
+
+struct deed deed_of_call(enum role role, struct call call);
+struct deed deed_of_op(enum role role, const struct op *op, size_t element_size);
+
+bool deed_is_programs(const struct deed *deed);
+bool deed_is_signal(const struct deed *deed);
+bool deed_is_atomic(const struct deed *deed);
+
+/* Whether its value can carry order to one who sees it. */
+bool deed_releases(const struct deed *deed);
