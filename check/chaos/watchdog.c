@@ -43,14 +43,22 @@ static uint64_t cpu_time_of(const struct thread *thread)
     return (uint64_t)time.tv_sec * 1000 * MILLISECOND + (uint64_t)time.tv_nsec;
 }
 
+/* A pager that holds the output up is not the PE's doing, and would hold the others up too. A PE
+ * that has not started when the job is ending probably never will. */
+static bool is_idle(pid_t id)
+{
+    if (job_end_is_requested())
+        return !id || kernel_thread_is_asleep(id);
+    return id && kernel_thread_is_asleep(id) && !kernel_thread_state(id).is_printing;
+}
+
 static void charge(struct account *account, struct holder holder)
 {
     pid_t id = holder.thread ? holder.thread->kernel_id : 0;
     uint64_t cpu_time = id ? cpu_time_of(holder.thread) : 0;
     if (holder.steps == account->holder.steps && holder.pe == account->holder.pe) {
         account->running += account->cpu_time && cpu_time ? cpu_time - account->cpu_time : 0;
-        /* One that has not started when the job is ending probably never will. */
-        if (id ? kernel_thread_is_asleep(id) : job_end_is_requested())
+        if (is_idle(id))
             account->asleep += TICK;
     } else if (!job_end_is_requested()) {
         account->running = account->asleep = 0;

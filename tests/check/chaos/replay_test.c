@@ -75,6 +75,13 @@ TEST(a_pause_in_gdb_changes_nothing)
     assert_string_equal(run_cleanly("cat \"$SCRATCH/out\""), plain.out);
 }
 
+TEST(a_slow_reader_changes_nothing)
+{
+    struct result slow = play("-np 4 --chaos=5", "ramble | (sleep 2; cksum)");
+    assert_clean(slow);
+    assert_string_equal(slow.out, play("-np 4 --chaos=5", "ramble | cksum").out);
+}
+
 TEST(a_job_that_ends_early_replays_to_its_last_line)
 {
     assert_status(assert_replays("-np 4 --chaos=6", "end_by_exit"), 5);
@@ -164,6 +171,7 @@ int main(void)
         CASE(timing_changes_nothing),
         CASE(other_observers_change_nothing),
         CASE(a_pause_in_gdb_changes_nothing),
+        CASE(a_slow_reader_changes_nothing),
         CASE(a_job_that_ends_early_replays_to_its_last_line),
         CASE(the_printed_command_replays),
         CASE(repeat_stops_at_the_first_failure),
