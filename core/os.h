@@ -30,6 +30,8 @@ uint64_t os_nanoseconds(void);
 /* Inaccessible address space that costs no memory, or NULL. The alignment is a power of two. */
 char *os_reserve(size_t size, size_t alignment);
 bool os_make_usable(char *start, size_t size);
+/* How much may be made usable in all (`ulimit -d`). */
+size_t os_writable_limit(void);
 /* Zeroes usable memory, giving whole pages back rather than touching them. */
 void os_zero(char *start, size_t size);
 void os_release(char *start, size_t size);

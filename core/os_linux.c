@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -138,6 +139,12 @@ char *os_reserve(size_t size, size_t alignment)
 bool os_make_usable(char *start, size_t size)
 {
     return mprotect(start, size, PROT_READ | PROT_WRITE) == 0;
+}
+
+size_t os_writable_limit(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_DATA, &limit) ? SIZE_MAX : limit.rlim_cur;
 }
 
 void os_zero(char *start, size_t size)

@@ -49,14 +49,17 @@ static bool reserve_given_size(size_t size)
     return reservation;
 }
 
-/* Under `ulimit -v` or valgrind, takes what fits with half as much left over for the program. */
+/* Under `ulimit -v`, `ulimit -d` or valgrind, takes what fits with half as much left over for the
+ * program. */
 static bool reserve_default_size(void)
 {
+    size_t largest = os_writable_limit() / 2;
+    largest = largest < DEFAULT_RESERVATION ? largest : DEFAULT_RESERVATION;
     for (size_t power = DEFAULT_STRIDE; power >= 4 * GUARD; power /= 2) {
         alignment = alignment_for(power);
         stride = power >= GIB ? power - alignment : power;
         size_t total = stride * (size_t)job.npes;
-        reservation = total > DEFAULT_RESERVATION ? NULL : os_reserve(total + total / 2, alignment);
+        reservation = total > largest ? NULL : os_reserve(total + total / 2, alignment);
         if (reservation) {
             os_release(reservation + total, total / 2);
             job.heap_size = stride - GUARD;
@@ -80,8 +83,10 @@ bool partitions_open(void)
         return false;
     }
     if (!options->has_symmetric_size && !reserve_default_size()) {
-        fprintf(stderr, "shmemu: no address space for the heaps of %d PEs; raise `ulimit -v`\n",
-                job.npes);
+        fprintf(
+            stderr,
+            "shmemu: no address space for the heaps of %d PEs; raise `ulimit -v` or `ulimit -d`\n",
+            job.npes);
         return false;
     }
     job.heap_reach = 0;

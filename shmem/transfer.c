@@ -23,6 +23,7 @@ static void perform_put(struct op *op)
 static void perform_get(struct op *op)
 {
     copy_region(op->transfer.local, op->transfer.remote);
+    complete_get();
 }
 
 /* The slow path: checks every argument and writes the operation down. */
@@ -75,6 +76,7 @@ void transfer(struct call call, shmem_ctx_t ctx, void *dest, const void *source,
         bell_ring_lightly(&job.pes[peer].bell);
     } else {
         copy_bytes(dest, remote, bytes);
+        complete_get();
     }
 }
 
@@ -105,6 +107,8 @@ void transfer_strided(struct call call, shmem_ctx_t ctx, void *dest, const void 
                          block_size, layout->blocks);
             if (puts)
                 bell_ring_lightly(&job.pes[peer].bell);
+            else
+                complete_get();
             return;
         }
     }

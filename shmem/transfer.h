@@ -39,6 +39,12 @@ void put_element_slowly(struct call call, shmem_ctx_t ctx, void *dest, struct el
 struct element get_element_slowly(struct call call, shmem_ctx_t ctx, const void *source,
                                   size_t size, int pe);
 
+/* A get is complete when it returns, so no later access may overtake its loads. Free on x86. */
+static ALWAYS_INLINE void complete_get(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+}
+
 static ALWAYS_INLINE void put_element(struct call call, shmem_ctx_t ctx, void *dest,
                                       const void *value, size_t size, int pe)
 {
@@ -63,6 +69,7 @@ static ALWAYS_INLINE void *get_element(struct call call, shmem_ctx_t ctx, void *
     struct element element = {{0}};
     if (LIKELY(remote)) {
         memcpy(&element, remote, size);
+        complete_get();
         poll_fetched(remote, element.words[0]);
     } else {
         element = get_element_slowly(call, ctx, source, size, pe);

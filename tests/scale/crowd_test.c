@@ -59,6 +59,7 @@ TEST(the_default_heap_shrinks_to_fit)
     run_cleanly("ulimit -v 4000000; oshrun -np 8 %s large_block", crowd());
     run_cleanly("ulimit -v 4000000; oshrun -np 8 %s everything", crowd());
     run_cleanly("ulimit -v 4000000; oshrun --check -np 8 %s everything", crowd());
+    run_cleanly("ulimit -d 200000; oshrun -np 8 %s everything", crowd());
 }
 
 TEST(a_heap_that_cannot_fit_is_refused)

@@ -2,6 +2,7 @@
 #include "tests/shmem/jobs.h"
 
 #include <sched.h>
+#include <string.h>
 #include <utlist.h>
 
 PE_TEST(a_lock_excludes_and_ends_as_zero)
@@ -28,7 +29,7 @@ static bool sleeps_on_lock(int pe)
     DL_FOREACH(job.threads, thread) {
         pthread_mutex_lock(&thread->sleep_lock);
         const struct wait *wait = thread->sleeping_in;
-        sleeps = sleeps || (thread->pe->number == pe && wait && !wait->watches_memory);
+        sleeps = sleeps || (thread->pe->number == pe && wait && strstr(wait->call.routine, "lock"));
         pthread_mutex_unlock(&thread->sleep_lock);
     }
     pthread_mutex_unlock(&job.threads_lock);
