@@ -193,12 +193,13 @@ static void list_divisors(struct factoring *factoring, int number)
     factoring->divisor_count = count;
 }
 
-/* The best has the least gap between its largest and smallest factors. */
+/* The best has the least gap between its largest and smallest factors, and then the least largest.
+ */
 static void search(struct factoring *factoring, int placed, int rest)
 {
     int *trial = factoring->trial, *best = factoring->best, last = factoring->count - 1;
     if (placed > last) {
-        if (rest == 1 && (!best[0] || trial[0] - trial[last] <= best[0] - best[last]))
+        if (rest == 1 && (!best[0] || trial[0] - trial[last] < best[0] - best[last]))
             for (int index = 0; index <= last; index++)
                 best[index] = trial[index];
         return;
@@ -208,7 +209,7 @@ static void search(struct factoring *factoring, int placed, int rest)
         if (factor > rest || (placed && factor > trial[placed - 1]))
             return;
         trial[placed] = factor;
-        if (rest % factor == 0 && (!best[0] || trial[0] - factor <= best[0] - best[last]))
+        if (rest % factor == 0 && (!best[0] || trial[0] - factor < best[0] - best[last]))
             search(factoring, placed + 1, rest / factor);
     }
 }
