@@ -11,13 +11,12 @@
 /* The standard's groups of predefined types, which decide the operations that apply. */
 enum family {
     FAMILY_NONE = 0,
-    FAMILY_C_INTEGER = 1,
-    FAMILY_OTHER_INTEGER = 2,
-    FAMILY_FLOATING = 4,
-    FAMILY_COMPLEX = 8,
-    FAMILY_LOGICAL = 16,
-    FAMILY_BYTE = 32,
-    FAMILY_PAIR = 64,
+    FAMILY_INTEGER = 1,
+    FAMILY_FLOATING = 2,
+    FAMILY_COMPLEX = 4,
+    FAMILY_LOGICAL = 8,
+    FAMILY_BYTE = 16,
+    FAMILY_PAIR = 32,
 };
 
 struct type_block {

@@ -107,6 +107,9 @@ PORTABLE_TEST(predefined_ops_give_their_results, 3)
         MPI_Op_commutative(cases[index].op, &commutes);
         EXPECT(result == cases[index].result && commutes);
     }
+    MPI_Aint any = rank;
+    MPI_Allreduce(MPI_IN_PLACE, &any, 1, MPI_AINT, MPI_LOR, WORLD);
+    EXPECT(any == 1);
     double complex turn = I;
     MPI_Allreduce(MPI_IN_PLACE, &turn, 1, MPI_C_DOUBLE_COMPLEX, MPI_PROD, WORLD);
     EXPECT(turn == -I);
