@@ -4,4 +4,13 @@ bench: all
 	@tools/install-packages peers
 	+@bench/compare $(BUILD)/bin --runs $(or $(RUNS),1) $(SUITES)
 
+.PHONY: bench-limits bench-scaling
+bench-limits:
+	@mkdir -p $(BUILD)
+	@$(CC) -O2 -pthread bench/limits.c -o $(BUILD)/limits && $(BUILD)/limits
+
+bench-scaling: all
+	@tools/install-packages plot
+	+@bench/scaling $(BUILD)/bin $(BUILD)/scaling.svg
+
 include $(filter-out bench/build.mk,$(wildcard bench/*.mk))

@@ -4,6 +4,7 @@
 #include "core/os.h"
 
 #include <sched.h>
+#include <sys/param.h>
 
 enum {
     SPINS = 256,
@@ -11,6 +12,13 @@ enum {
     AWAKE_NANOSECONDS = 500000,
     /* In a crowd, each yield lets every other thread of the core run. */
     CROWDED_YIELDS = 24,
+    /* A yield that takes longer than the job's own waiters can account for has lost a time slice.
+     */
+    SLOW_YIELD_NANOSECONDS = 700000,
+    YIELD_NANOSECONDS_PER_PE = 10000,
+    /* Yields are then avoided for so many times as long. */
+    SHUNNING_FACTOR = 8,
+    LONGEST_SHUNNING_NANOSECONDS = 100000000,
     FIRST_NAP_NANOSECONDS = 1000000,
     /* Naps grow to this for each PE, so that all of them together take next to no CPU. */
     NAP_NANOSECONDS_PER_PE = 250000,
@@ -36,26 +44,37 @@ static bool spin(const struct wait *wait)
     return false;
 }
 
+bool yield_if_cheap(void)
+{
+    static _Atomic uint64_t shunned_until;
+    uint64_t start = os_nanoseconds();
+    if (start < atomic_load_explicit(&shunned_until, memory_order_relaxed))
+        return false;
+    sched_yield();
+    uint64_t end = os_nanoseconds(), penalty = (end - start) * SHUNNING_FACTOR;
+    if (end - start > SLOW_YIELD_NANOSECONDS + (uint64_t)job.npes * YIELD_NANOSECONDS_PER_PE)
+        atomic_store_explicit(&shunned_until, end + MIN(penalty, LONGEST_SHUNNING_NANOSECONDS),
+                              memory_order_relaxed);
+    return true;
+}
+
 /* Yields now and then all the same: other jobs may want the core. */
 static bool stay_awake_alone(const struct wait *wait)
 {
     if (spin(wait))
         return true;
-    for (uint64_t limit = os_nanoseconds() + AWAKE_NANOSECONDS; os_nanoseconds() < limit;) {
-        sched_yield();
+    for (uint64_t limit = os_nanoseconds() + AWAKE_NANOSECONDS;
+         os_nanoseconds() < limit && yield_if_cheap();)
         if (spin(wait))
             return true;
-    }
     return false;
 }
 
 static bool stay_awake_in_crowd(const struct wait *wait)
 {
-    for (int turn = 0; turn < CROWDED_YIELDS; turn++) {
-        sched_yield();
+    for (int turn = 0; turn < CROWDED_YIELDS && yield_if_cheap(); turn++)
         if (wait->is_over(wait))
             return true;
-    }
     return false;
 }
 

@@ -12,8 +12,6 @@
 #include "shmem/entry.h"
 #include "shmem/ordering.h"
 
-#include <sched.h>
-
 struct lock_state {
     _Alignas(long) uint16_t serving;
     uint16_t next, holder, unused;
@@ -56,11 +54,16 @@ static struct finding *misuse(struct call call, lock_word *word, const char *wha
     return finding;
 }
 
-static void require_sound(struct call call, lock_word *word, struct lock_state state)
+static bool is_sound(struct lock_state state)
 {
     uint16_t tickets_out = (uint16_t)(state.next - state.serving);
-    if (!is_free(state) &&
-        (state.unused || state.holder > job.npes || !tickets_out || tickets_out > MAX_PES))
+    return is_free(state) ||
+           (!state.unused && state.holder <= job.npes && tickets_out && tickets_out <= MAX_PES);
+}
+
+static void require_sound(struct call call, lock_word *word, struct lock_state state)
+{
+    if (!is_sound(state))
         finding_stop(misuse(call, word, "a variable that does not hold a lock",
                             "set it to 0 on every PE, then call shmem_barrier_all before its first "
                             "use; after that, only the lock routines may touch it"));
@@ -84,11 +87,13 @@ static void describe_turn(const struct wait *wait, FILE *out)
 {
     const struct turn_wait *turn = CONTAINER_OF(wait, struct turn_wait, wait);
     struct lock_state state = *turn->word;
-    fputs("for the lock ", out);
+    fputs(place_of(turn->word).area == PLACE_HEAP ? "for the lock in " : "for the lock ", out);
     symbols_print_object(out, (const void *)turn->word);
     if (state.holder && state.holder <= job.npes)
         fprintf(out, ", which PE %d %s", state.holder - 1,
                 job.pes[state.holder - 1].has_exited ? "held when it exited" : "holds");
+    else if (is_sound(state) && !is_free(state))
+        fputs(", which is passing to the next in line", out);
     else
         fputs(", which the program overwrote while it was in use", out);
 }
@@ -155,7 +160,7 @@ static void release(struct call call, lock_word *word)
     /* Stands back while the next in line takes over. Queueing up again at once would make every
      * later turn cost a trip of the cache line, or in a crowd a switch of threads. */
     if (atomic_load_explicit(&job.is_crowded, memory_order_relaxed))
-        sched_yield();
+        yield_if_cheap();
     for (int spins = spins_before_waiting() / 2; spins > 0; spins--)
         os_spin_pause();
 }
