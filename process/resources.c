@@ -3,7 +3,9 @@
 #include "core/job.h"
 #include "process/objects.h"
 
+#include <malloc.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -73,6 +75,15 @@ static void raise_open_file_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+/* glibc gives each thread an arena of its own, up to eight a core, and each takes 64 MiB of address
+ * space. Under `ulimit -v` they would crowd out the stacks of the PEs that start later. */
+static void limit_malloc_arenas(void)
+{
+    size_t affordable = soft_limit(RLIMIT_AS) / 16 / (64 * MIB);
+    if (affordable < (size_t)job.npes && !getenv("MALLOC_ARENA_MAX"))
+        mallopt(M_ARENA_MAX, affordable ? (int)affordable : 1);
+}
+
 static bool mappings_suffice(void)
 {
     long limit = 0, each = MAPPINGS_PER_PE;
@@ -95,5 +106,6 @@ static bool mappings_suffice(void)
 bool resources_claim(void)
 {
     raise_open_file_limit();
+    limit_malloc_arenas();
     return job.npes < MANY_PES || mappings_suffice();
 }

@@ -15,8 +15,9 @@ static const char *build_with_library(const char *compiler, const char *inputs)
 
 TEST(a_library_is_private_however_the_program_is_linked)
 {
+    /* Some linkers warn that they cannot pack relocations. */
     static const char *const compilers[] = {
-        "cc", "cc -fPIC -fno-plt -s -rdynamic", "cc -Wl,-z,pack-relative-relocs,-z,now",
+        "cc", "cc -fPIC -fno-plt -s -rdynamic", "cc -Wl,-z,pack-relative-relocs,-z,now 2>/dev/null",
         "cc -Wl,-z,norelro,-z,max-page-size=0x200000", "clang -O2"};
     for (size_t index = 0; index < COUNT_OF(compilers); index++)
         assert_string_equal(run_cleanly("oshrun --ordered-output -np 3 %s",

@@ -117,7 +117,8 @@ TEST(random_tables_yield_each_relocation_once)
     }
 }
 
-/* Variables of random sizes, alignments and sections, each with a pointer to it from another. */
+/* Variables of random sizes, alignments and sections, each with a pointer to it from another. PE
+ * 0's alignment is left out: it is up to whatever loaded the program. */
 static void write_random_program(FILE *out, uint64_t *seed)
 {
     enum { VARIABLES = 40 };
@@ -139,7 +140,8 @@ static void write_random_program(FILE *out, uint64_t *seed)
     for (int index = 0; index < VARIABLES; index++)
         fprintf(out,
                 "assert(*(const char *const volatile *)&p%1$d == v%1$d + sizeof v%1$d);\n"
-                "assert(t%1$d == v%1$d && (unsigned long)t%1$d %% __alignof__(v%1$d) == 0);\n"
+                "assert(t%1$d == v%1$d);\n"
+                "assert(!shmem_my_pe() || (unsigned long)t%1$d %% __alignof__(v%1$d) == 0);\n"
                 "assert(shmem_char_g(v%1$d, 2) == %2$d);\n"
                 "assert(sizeof v%1$d == 1 || shmem_char_g(p%1$d - 1, 1) == 0);\n",
                 index, firsts[index]);
