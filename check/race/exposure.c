@@ -25,14 +25,17 @@ void exposure_close(void)
     free(pointers);
 }
 
-void exposure_note_pointer(int holder, const void *remote)
+void exposure_note_pointer(struct strand *strand, const void *remote)
 {
+    int holder = strand->pe;
     struct place place = place_of(remote);
     if (place.area == PLACE_NOWHERE || place.pe == holder)
         return;
     pointers[holder].holds_some = pointers[place.pe].is_pointed_at = true;
-    if (place.area == PLACE_IMAGE)
+    if (place.area == PLACE_IMAGE) {
         exposure.reaches_other_globals = true;
+        strand_renew(strand);
+    }
 }
 
 void exposure_explain_wakeup(struct strand *strand)

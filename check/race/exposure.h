@@ -19,11 +19,17 @@ static ALWAYS_INLINE bool may_be_symmetric(uintptr_t address)
            atomic_load_explicit(&exposure.reaches_other_globals, memory_order_relaxed);
 }
 
+static inline bool may_hold_globals(uintptr_t start, size_t size)
+{
+    uintptr_t globals = (uintptr_t)this_pe->image + job.segments[0].offset;
+    return globals - start < size || start - globals < job.segments[0].size;
+}
+
 void exposure_open(void);
 void exposure_close(void);
 
 /* Both need the detector's lock. */
-void exposure_note_pointer(int holder, const void *remote);
+void exposure_note_pointer(struct strand *strand, const void *remote);
 
 /* A wait has ended on a value that no operation wrote. It may have been stored through a pointer,
  * so the strand is taken to have heard from every PE that has one. */

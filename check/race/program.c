@@ -1,5 +1,4 @@
-/* The library's side of the hooks. A load or a store comes here from the program's innermost
- * loops, so those two are kept to a few instructions until they need the lock. */
+/* The library's side of the hooks. */
 #include "check/race/interface.h"
 
 #include "check/race/operations.h"
@@ -10,47 +9,12 @@ static bool is_checked(void)
     return this_watcher && !this_watcher->holds_lock;
 }
 
-#define PLACE_MASK (~(CHUNK_SIZE - 1) | (WORD - 1))
-
-static ALWAYS_INLINE struct groove *groove_for(struct watcher *watcher, uintptr_t address,
-                                               const void *return_address)
+static void cut_groove(uintptr_t address, const void *return_address, const shadow_cell *cell,
+                       const struct shortcut *shortcut)
 {
-    return &watcher->grooves[((uintptr_t)return_address + address % WORD) % GROOVES];
-}
-
-static ALWAYS_INLINE uintptr_t cell_offset(uintptr_t address)
-{
-    return address / WORD * sizeof(shadow_cell);
-}
-
-static ALWAYS_INLINE uint32_t peek(const _Atomic uint32_t *number)
-{
-    return atomic_load_explicit(number, memory_order_relaxed);
-}
-
-/* It does not notice that another thread has moved a merged strand on. The access is then recorded
- * as earlier than it was, which invents no race. */
-static ALWAYS_INLINE bool follow_groove(struct watcher *watcher, uintptr_t address,
-                                        const void *return_address)
-{
-    const struct groove *groove = groove_for(watcher, address, return_address);
-    if (UNLIKELY(groove->return_address != return_address ||
-                 groove->place != (address & PLACE_MASK) ||
-                 peek(&groove->version) != (uint32_t)watcher->version))
-        return false;
-    shadow_cell *cell = (shadow_cell *)(groove->cells + cell_offset(address));
-    uint32_t before = peek(cell);
-    return LIKELY(before == peek(&groove->before)) &&
-           move_cell(cell, before, peek(&groove->after), &groove->is_contested);
-}
-
-static ALWAYS_INLINE void cut_groove(struct watcher *watcher, uintptr_t address,
-                                     const void *return_address, const shadow_cell *cell,
-                                     const struct shortcut *shortcut)
-{
-    struct groove *groove = groove_for(watcher, address, return_address);
+    struct groove *groove = groove_for(&this_watcher->grooves, address, return_address);
     groove->return_address = return_address;
-    groove->place = address & PLACE_MASK;
+    groove->place = groove_place(address);
     groove->cells = (uintptr_t)cell - cell_offset(address);
     groove->is_contested = shortcut->is_contested;
     atomic_store_explicit(&groove->version, (uint32_t)(shortcut->origin >> 32),
@@ -59,11 +23,33 @@ static ALWAYS_INLINE void cut_groove(struct watcher *watcher, uintptr_t address,
     atomic_store_explicit(&groove->after, shortcut->after, memory_order_relaxed);
 }
 
-static __attribute__((noinline)) void check_watched(uintptr_t address, size_t size,
-                                                    const void *return_address, bool writes)
+/* Private memory gets a groove that leaves empty cells empty, so only a buffer's cells stop it. */
+static void pass_over(uintptr_t address, const void *return_address)
+{
+    if (may_hold_globals(address / CHUNK_SIZE * CHUNK_SIZE, CHUNK_SIZE))
+        return;
+    struct chunk *chunk = shadow_chunk_of(address);
+    if (!chunk && is_checked()) {
+        detector_lock();
+        chunk = shadow_open_chunk(address);
+        detector_unlock();
+    }
+    if (chunk)
+        cut_groove(address, return_address, &chunk->cells[address % CHUNK_SIZE / WORD],
+                   &(struct shortcut){.origin = this_watcher->version << 32});
+}
+
+static ALWAYS_INLINE void check_word(uintptr_t address, size_t size, bool writes,
+                                     const void *return_address)
 {
     struct watcher *watcher = this_watcher;
+    if (!watcher)
+        return;
     shadow_cell *cell = shadow_find(address);
+    if (!cell && !watcher_wants(watcher, address)) {
+        pass_over(address, return_address);
+        return;
+    }
     uint64_t key = shortcut_key((uintptr_t)return_address, writes ? KEY_STORE : KEY_LOAD,
                                 bytes_in_word(address, size));
     const struct shortcut *shortcut =
@@ -73,22 +59,7 @@ static __attribute__((noinline)) void check_watched(uintptr_t address, size_t si
     if (UNLIKELY(!shortcut))
         watcher_touch_slowly(address, size, key, writes, return_address);
     else if ((uint32_t)shortcut->origin) /* an empty cell may be one of a closed page */
-        cut_groove(watcher, address, return_address, cell, shortcut);
-}
-
-static __attribute__((noinline)) void check_if_watched(uintptr_t address, size_t size,
-                                                       const void *return_address, bool writes)
-{
-    if (watcher_wants(this_watcher, address) || shadow_find(address))
-        check_watched(address, size, return_address, writes);
-}
-
-static ALWAYS_INLINE void check_word(uintptr_t address, size_t size, bool writes,
-                                     const void *return_address)
-{
-    struct watcher *watcher = this_watcher;
-    if (LIKELY(watcher) && UNLIKELY(!follow_groove(watcher, address, return_address)))
-        check_if_watched(address, size, return_address, writes);
+        cut_groove(address, return_address, cell, shortcut);
 }
 
 void shmemu_check_load(const void *address, size_t size, const void *return_address)

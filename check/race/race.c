@@ -86,7 +86,7 @@ static void follow_step(struct strand *strand, const struct op *op)
         strand_release(strand, op->lock.word, op->call);
         break;
     case OP_POINTER:
-        exposure_note_pointer(strand->pe, op->pointer.remote);
+        exposure_note_pointer(strand, op->pointer.remote);
         break;
     case OP_COLLECTIVE_DONE:
         if (op->collective.stamp->order)

@@ -6,7 +6,7 @@
  *   flight.c, meeting.c   fences, quiets and deliveries; collectives
  *   deed.c, access.c      when two accesses conflict, and when one precedes the other
  *   history.c, shadow.c   what is remembered of each word
- *   watcher.c, crowd.c    the lock, and the shortcuts that avoid it
+ *   watcher.c, crowd.c    the lock, and the shortcuts that avoid it; groove.h, the hooks' own
  *   report.c, advice.c    the finding */
 #pragma once
 

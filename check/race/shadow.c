@@ -88,17 +88,22 @@ static void empty_cells(shadow_cell *cells, size_t count)
         atomic_store_explicit(&cells[index], 0, memory_order_relaxed);
 }
 
-shadow_cell *shadow_open_page(uintptr_t address)
+struct chunk *shadow_open_chunk(uintptr_t address)
 {
     struct chunk *chunk = shadow_chunk_of(address);
-    if (!chunk) {
-        chunk = map(sizeof *chunk);
-        if (!chunk)
-            return NULL;
+    if (!chunk && (chunk = map(sizeof *chunk))) {
         LL_PREPEND(chunks, chunk);
         atomic_store_explicit(&shadow_chunks[address / CHUNK_SIZE % CHUNK_COUNT], chunk,
                               memory_order_release);
     }
+    return chunk;
+}
+
+shadow_cell *shadow_open_page(uintptr_t address)
+{
+    struct chunk *chunk = shadow_open_chunk(address);
+    if (!chunk)
+        return NULL;
     if (shadow_page_state(chunk, address) == PAGE_CLOSED) {
         /* An access that raced with the page's closing may have left a number behind. */
         empty_cells(&chunk->cells[address % CHUNK_SIZE / SHADOW_PAGE * CELLS_PER_PAGE],

@@ -3,7 +3,7 @@
  * before the job ends, so finding a cell needs no lock. */
 #pragma once
 
-#include "core/compiler.h"
+#include "check/race/groove.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -12,11 +12,8 @@
 
 #define SHADOW_NO_ROOM "no address space for the records of --check; raise `ulimit -v`"
 
-typedef _Atomic uint32_t shadow_cell;
+enum { SHADOW_PAGE = 4096, ADDRESS_BITS = 48 };
 
-enum { WORD = 8, SHADOW_PAGE = 4096, CHUNK_BITS = 24, ADDRESS_BITS = 48 };
-
-#define CHUNK_SIZE ((uintptr_t)1 << CHUNK_BITS)
 #define CHUNK_COUNT ((uintptr_t)1 << (ADDRESS_BITS - CHUNK_BITS))
 
 enum page_state { PAGE_CLOSED, PAGE_PRIVATE, PAGE_SYMMETRIC };
@@ -67,7 +64,8 @@ size_t shadow_replace_run(shadow_cell *cells, size_t index, size_t end, size_t s
 bool shadow_open(void);
 void shadow_close(void);
 
-/* NULL if there is no room. */
+/* Both return NULL if there is no room. The cells of a closed page are empty. */
+struct chunk *shadow_open_chunk(uintptr_t address);
 shadow_cell *shadow_open_page(uintptr_t address);
 
 /* Empties the cells of the words that lie wholly in the range. */

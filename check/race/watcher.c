@@ -10,6 +10,7 @@
 #include <utlist.h>
 
 THREAD_LOCAL struct watcher *this_watcher;
+THREAD_LOCAL struct grooves *shmemu_check_grooves;
 
 static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static struct watcher *watchers;
@@ -35,7 +36,7 @@ static void keep_what_is_remembered(const struct watcher *watcher)
         if (watcher->recent[index].version == watcher->version)
             access_keep(watcher->recent[index].access);
     for (size_t index = 0; index < GROOVES; index++) {
-        const struct groove *groove = &watcher->grooves[index];
+        const struct groove *groove = &watcher->grooves.all[index];
         keep_shortcut(watcher, (uint64_t)groove->version << 32 | groove->before, groove->after);
     }
     if (watcher->in_use)
@@ -65,6 +66,7 @@ void detector_unlock(void)
 {
     struct watcher *watcher = this_watcher;
     watcher->version = strand_version_of(watcher);
+    watcher->grooves.version = (uint32_t)watcher->version;
     if (histories_need_collecting())
         collect();
     struct race *races = races_take_new();
@@ -120,6 +122,7 @@ void watcher_start(const struct thread *thread)
 {
     struct watcher *watcher = this_watcher = allocate(1, sizeof *watcher);
     watcher->pe = thread->pe->number;
+    shmemu_check_grooves = &watcher->grooves;
     detector_lock();
     DL_APPEND(watchers, watcher);
     watcher_switch_to(thread->is_main ? main_strand(watcher->pe)
@@ -129,10 +132,16 @@ void watcher_start(const struct thread *thread)
     detector_unlock();
 }
 
+static void stop_watching(void)
+{
+    this_watcher = NULL;
+    shmemu_check_grooves = NULL;
+}
+
 void watcher_stop(void)
 {
     struct watcher *watcher = this_watcher;
-    this_watcher = NULL;
+    stop_watching();
     pthread_mutex_lock(&lock);
     strand_end(watcher->strand);
     DL_DELETE(watchers, watcher);
@@ -141,11 +150,6 @@ void watcher_stop(void)
 }
 
 /* The child of a fork is no PE, and may have been born with the lock taken. */
-static void stop_watching(void)
-{
-    this_watcher = NULL;
-}
-
 static void leave_forks_alone(void)
 {
     pthread_atfork(NULL, NULL, stop_watching);

@@ -11,26 +11,13 @@
 #include "check/race/history.h"
 #include "check/race/shadow.h"
 
-enum { SHORTCUT_BITS = 12, RECENT_BITS = 10, GROOVES = 256, ALL_BYTES = 0xff };
+enum { SHORTCUT_BITS = 12, RECENT_BITS = 10, ALL_BYTES = 0xff };
 
 struct shortcut {
     uint64_t key;
     uint64_t origin; /* the version's low half, and the history before */
     uint32_t after;
-    /* Other threads may rightly use the word at the same time, and a plain store could lose what
-     * they must find there. */
-    bool is_contested;
-};
-
-/* The shortcut that a load or a store took last, and where. In a loop it is nearly always the next
- * one too, and this finds it in half the instructions. The collector reads the atomic members. */
-struct groove {
-    const void *return_address;
-    uintptr_t place; /* the address's chunk and its byte in the word */
-    uintptr_t cells; /* where the cells would start if the chunk's went back to address 0 */
-    _Atomic uint32_t version, before, after;
-    bool is_contested;
-    char padding[24]; /* to a power of two */
+    bool is_contested; /* as in a groove */
 };
 
 struct watcher {
@@ -48,7 +35,7 @@ struct watcher {
         uint64_t version;
         struct access_record *access;
     } recent[1 << RECENT_BITS];
-    struct groove grooves[GROOVES];
+    struct grooves grooves;
     struct shortcut shortcuts[1 << SHORTCUT_BITS];
 };
 
@@ -108,18 +95,6 @@ static ALWAYS_INLINE struct shortcut *shortcut_for(struct watcher *watcher, uint
 {
     return &watcher->shortcuts[(key + ((uint64_t)before << 32)) * 0x9e3779b97f4a7c15 >>
                                (64 - SHORTCUT_BITS)];
-}
-
-/* Returns false if another thread moved it first. */
-static ALWAYS_INLINE bool move_cell(shadow_cell *cell, uint32_t before, uint32_t after,
-                                    const bool *is_contested)
-{
-    if (LIKELY(after == before))
-        return true;
-    if (UNLIKELY(*is_contested))
-        return atomic_compare_exchange_strong(cell, &before, after);
-    atomic_store_explicit(cell, after, memory_order_relaxed);
-    return true;
 }
 
 /* Moves the cell on if the thread remembers how. Returns the shortcut that it took, or NULL. */

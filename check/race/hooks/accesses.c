@@ -1,4 +1,5 @@
 /* Loads and stores. */
+#include "check/race/groove.h"
 #include "check/race/hooks/hook.h"
 
 #define ACCESSES(prefix, size)                           \
@@ -13,16 +14,18 @@
 
 static ALWAYS_INLINE void load(const char *address, size_t size, const void *caller)
 {
-    if (size > 8)
-        shmemu_check_load(address + 8, 8, caller);
-    shmemu_check_load(address, size > 8 ? 8 : size, caller);
+    if (size > WORD && UNLIKELY(!follow_groove((uintptr_t)address + WORD, caller)))
+        shmemu_check_load(address + WORD, WORD, caller);
+    if (UNLIKELY(!follow_groove((uintptr_t)address, caller)))
+        shmemu_check_load(address, size < WORD ? size : WORD, caller);
 }
 
 static ALWAYS_INLINE void store(const char *address, size_t size, const void *caller)
 {
-    if (size > 8)
-        shmemu_check_store(address + 8, 8, caller);
-    shmemu_check_store(address, size > 8 ? 8 : size, caller);
+    if (size > WORD && UNLIKELY(!follow_groove((uintptr_t)address + WORD, caller)))
+        shmemu_check_store(address + WORD, WORD, caller);
+    if (UNLIKELY(!follow_groove((uintptr_t)address, caller)))
+        shmemu_check_store(address, size < WORD ? size : WORD, caller);
 }
 
 ACCESSES(__tsan_, 1)
@@ -47,13 +50,13 @@ HOOK(void, __tsan_write_range, const void *address, size_t size)
 
 HOOK(void, __tsan_vptr_read, void *const *pointer)
 {
-    shmemu_check_load(pointer, sizeof *pointer, CALLER);
+    load((const char *)pointer, sizeof *pointer, CALLER);
 }
 
 HOOK(void, __tsan_vptr_update, void *const *pointer, const void *table)
 {
     if (*pointer != table)
-        shmemu_check_store(pointer, sizeof *pointer, CALLER);
+        store((const char *)pointer, sizeof *pointer, CALLER);
 }
 
 /* A program describes synchronization of its own making with these two. */

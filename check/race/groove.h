@@ -1,0 +1,90 @@
+/* A groove is what a load or a store did to its cell last time (shadow.h). In a loop it nearly
+ * always does the same to the next cell, and the hooks then do that themselves: even the call into
+ * the library would add much to their cost. So this layout is part of their interface, and is
+ * fixed. */
+#pragma once
+
+#include "core/compiler.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Holds the number of one word's history. The cells of one chunk of addresses are consecutive. */
+typedef _Atomic uint32_t shadow_cell;
+
+enum { WORD = 8, CHUNK_BITS = 24, GROOVES = 256 };
+
+#define CHUNK_SIZE ((uintptr_t)1 << CHUNK_BITS)
+
+/* Only its thread writes it. The collector reads the atomic members. */
+struct groove {
+    const void *return_address;
+    uintptr_t place; /* the address's chunk and its byte in the word */
+    uintptr_t cells; /* where the cells would start if the chunk's went back to address 0 */
+    _Atomic uint32_t version, before, after;
+    /* Other threads may rightly use the word at the same time, and a plain store could lose what
+     * they must find there. */
+    bool is_contested;
+    char padding[24]; /* to a power of two */
+};
+
+struct grooves {
+    struct groove all[GROOVES];
+    /* Of the strand, when the thread last looked. If another thread has moved a merged strand on
+     * since, an access is recorded as earlier than it was, which invents no race. */
+    uint32_t version;
+};
+
+/* NULL unless the thread is being checked. */
+EXPORT extern THREAD_LOCAL struct grooves *shmemu_check_grooves;
+
+static ALWAYS_INLINE struct groove *groove_for(struct grooves *grooves, uintptr_t address,
+                                               const void *return_address)
+{
+    return &grooves->all[((uintptr_t)return_address + address % WORD) % GROOVES];
+}
+
+static ALWAYS_INLINE uintptr_t groove_place(uintptr_t address)
+{
+    return address & (~(CHUNK_SIZE - 1) | (WORD - 1));
+}
+
+static ALWAYS_INLINE uintptr_t cell_offset(uintptr_t address)
+{
+    return address / WORD * sizeof(shadow_cell);
+}
+
+static ALWAYS_INLINE uint32_t peek(const _Atomic uint32_t *number)
+{
+    return atomic_load_explicit(number, memory_order_relaxed);
+}
+
+/* Returns false if another thread moved it first. */
+static ALWAYS_INLINE bool move_cell(shadow_cell *cell, uint32_t before, uint32_t after,
+                                    const bool *is_contested)
+{
+    if (LIKELY(after == before))
+        return true;
+    if (UNLIKELY(*is_contested))
+        return atomic_compare_exchange_strong(cell, &before, after);
+    atomic_store_explicit(cell, after, memory_order_relaxed);
+    return true;
+}
+
+/* Returns whether there is nothing left to do for the access. */
+static ALWAYS_INLINE bool follow_groove(uintptr_t address, const void *return_address)
+{
+    struct grooves *grooves = shmemu_check_grooves;
+    if (!grooves)
+        return true;
+    const struct groove *groove = groove_for(grooves, address, return_address);
+    if (UNLIKELY(groove->return_address != return_address ||
+                 groove->place != groove_place(address) ||
+                 peek(&groove->version) != grooves->version))
+        return false;
+    shadow_cell *cell = (shadow_cell *)(groove->cells + cell_offset(address));
+    uint32_t before = peek(cell);
+    return LIKELY(before == peek(&groove->before)) &&
+           move_cell(cell, before, peek(&groove->after), &groove->is_contested);
+}
