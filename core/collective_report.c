@@ -65,8 +65,9 @@ void report_disagreement(const struct round *round)
         free(side);
     }
     if (difference == ROUTINE)
-        finding_help(finding, "all members must make the same collective calls in the same order; "
-                              "look for one that only some PEs reach");
+        finding_help(finding,
+                     "all members must make the same collective calls in the same order; "
+                     "look for one that only some PEs reach (allocating 0 bytes is no call)");
     else
         finding_help(finding, "make the %s the same on every member", what_differs[difference]);
     finding_stop(finding);
