@@ -13,4 +13,4 @@ $(BUILD)/lib/libshmemu_start.a: $(START_OBJECTS)
 
 $(BUILD)/lib/liboshmem.so: process/build.mk
 	@mkdir -p $(@D)
-	@echo 'INPUT(-lshmemu_start -lshmemu)' > $@
+	@echo 'EXTERN(shmemu_start_anchor) INPUT(-lshmemu_start -lshmemu)' > $@

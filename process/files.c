@@ -1,13 +1,12 @@
-/* Opening, redirecting and closing, of FILEs and of the three standard descriptors. */
+/* Opening, reopening, flushing and closing FILEs. */
 #include "process/files.h"
 
-#include "process/output.h"
+#include "process/descriptors.h"
 #include "process/replacements.h"
 #include "process/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
 #include <stdio_ext.h>
 #include <unistd.h>
 
@@ -59,7 +58,8 @@ void files_flush_all(void)
 
 static FILE *own_fopen(const char *path, const char *mode)
 {
-    return take_ownership(fopen(path, mode));
+    int number = descriptor_named(path);
+    return number < 0 ? take_ownership(fopen(path, mode)) : stream_open_again(number);
 }
 
 static FILE *own_tmpfile(void)
@@ -129,124 +129,27 @@ static FILE *own_freopen(const char *path, const char *mode, FILE *file)
     clearerr(stream->file);
     stream->orientation = 0;
 
+    int named = descriptor_named(path);
+    if (named >= 0)
+        return descriptor_redirect(named, number) < 0 ? NULL : file;
     int descriptor = open_descriptor(path, mode), error = errno;
     stream_retarget(stream, descriptor);
     errno = error;
     if (descriptor == TARGET_CLOSED)
         return NULL;
-    if (is_in_child()) {
-        stream_retarget(stream, dup2(descriptor, number));
-        descriptor = number;
-    }
-    stream->file->_fileno = descriptor;
     setvbuf(stream->file, NULL, isatty(descriptor) ? _IOLBF : _IOFBF, 0);
+    if (is_in_child())
+        stream_retarget(stream, dup2(descriptor, number));
+    stream->file->_fileno = number;
     errno = error;
     return file;
 }
 
-/* A child's descriptors are its own already. */
-static struct stream *redirectable(int descriptor)
-{
-    struct stream *stream = stream_numbered(descriptor);
-    return stream && !is_in_child() ? stream : NULL;
-}
-
-/* A descriptor that was saved from a standard one leads back to the job's. */
-static int target_like(int descriptor, int number)
-{
-    const struct stream *stream = stream_numbered(descriptor);
-    if (stream)
-        descriptor = stream->target;
-    if (descriptor == TARGET_EMPTY || (stream && descriptor >= 0 && descriptor < STANDARD_STREAMS))
-        return descriptor;
-    if (lead_to_same_file(descriptor, number))
-        return number;
-    return fcntl(descriptor, F_DUPFD_CLOEXEC, STANDARD_STREAMS);
-}
-
-static int redirect(struct stream *stream, int descriptor, int number)
-{
-    int target = target_like(descriptor, number);
-    if (target == TARGET_CLOSED)
-        return -1;
-    stream_retarget(stream, target);
-    stream->file->_fileno = number;
-    return number;
-}
-
-static int own_dup3(int descriptor, int number, int flags)
-{
-    struct stream *from = redirectable(descriptor), *to = redirectable(number);
-    if (to && from != to)
-        return redirect(to, descriptor, number);
-    return dup3(from && !to && from->target != TARGET_EMPTY ? from->target : descriptor, number,
-                flags);
-}
-
-static int own_dup2(int descriptor, int number)
-{
-    return descriptor == number ? dup2(descriptor, number) : own_dup3(descriptor, number, 0);
-}
-
-static int own_dup(int descriptor)
-{
-    for (int number = 0; number < STANDARD_STREAMS; number++) {
-        struct stream *stream = redirectable(number);
-        if (stream && stream->target == TARGET_CLOSED)
-            return redirect(stream, descriptor, number);
-    }
-    const struct stream *stream = redirectable(descriptor);
-    if (stream && stream->target == TARGET_EMPTY)
-        return open("/dev/null", O_RDONLY);
-    return dup(stream ? stream->target : descriptor);
-}
-
-static int own_close(int descriptor)
-{
-    struct stream *stream = redirectable(descriptor);
-    if (stream && stream->target != TARGET_CLOSED)
-        return stream_retarget(stream, TARGET_CLOSED);
-    return close(stream ? TARGET_CLOSED : descriptor);
-}
-
-/* Record locks belong to a process, so they would not keep PEs apart. Those of an open file do.
- * gcov relies on it, when each PE adds its counts to one file. */
-static int own_fcntl(int descriptor, int command, ...)
-{
-    va_list arguments;
-    va_start(arguments, command);
-    void *argument = va_arg(arguments, void *);
-    va_end(arguments);
-    if (job.npes < 2 || !argument ||
-        (command != F_SETLK && command != F_SETLKW && command != F_GETLK))
-        return fcntl(descriptor, command, argument);
-
-    struct flock lock = *(struct flock *)argument;
-    lock.l_pid = 0;
-    if (command != F_GETLK)
-        return fcntl(descriptor, command == F_SETLK ? F_OFD_SETLK : F_OFD_SETLKW, &lock);
-    int result = fcntl(descriptor, F_OFD_GETLK, &lock);
-    *(struct flock *)argument = lock;
-    return result;
-}
-
 const struct replacement file_replacements[] = {
-    REPLACE(fopen, own_fopen),
-    REPLACE(fopen64, own_fopen),
-    REPLACE(tmpfile, own_tmpfile),
-    REPLACE(tmpfile64, own_tmpfile),
-    REPLACE(popen, own_popen),
-    REPLACE(fdopen, own_fdopen),
-    REPLACE(fflush, own_fflush),
-    REPLACE(fflush_unlocked, own_fflush),
-    REPLACE(fclose, own_fclose),
-    REPLACE(freopen, own_freopen),
-    REPLACE(freopen64, own_freopen),
-    REPLACE(dup, own_dup),
-    REPLACE(dup2, own_dup2),
-    REPLACE(dup3, own_dup3),
-    REPLACE(close, own_close),
-    REPLACE_IN(FOR_PRIVATE, fcntl, own_fcntl),
-    REPLACE_IN(FOR_PRIVATE, fcntl64, own_fcntl),
-    {0},
+    REPLACE(fopen, own_fopen),       REPLACE(fopen64, own_fopen),
+    REPLACE(tmpfile, own_tmpfile),   REPLACE(tmpfile64, own_tmpfile),
+    REPLACE(popen, own_popen),       REPLACE(fdopen, own_fdopen),
+    REPLACE(fflush, own_fflush),     REPLACE(fflush_unlocked, own_fflush),
+    REPLACE(fclose, own_fclose),     REPLACE(freopen, own_freopen),
+    REPLACE(freopen64, own_freopen), {0},
 };

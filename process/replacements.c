@@ -7,10 +7,11 @@
 #include <string.h>
 
 static const struct replacement *const tables[] = {
-    argument_replacements,     command_replacements, error_replacements,
-    exit_replacements,         file_replacements,    handler_replacements,
-    hidden_state_replacements, lookup_replacements,  shared_state_replacements,
-    standard_io_replacements,  thread_replacements,  wide_io_replacements};
+    argument_replacements,     command_replacements,      descriptor_replacements,
+    error_replacements,        exit_replacements,         file_replacements,
+    handler_replacements,      hidden_state_replacements, lookup_replacements,
+    shared_state_replacements, standard_io_replacements,  thread_replacements,
+    wide_io_replacements};
 
 static const struct {
     const char *name;

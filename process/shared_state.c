@@ -114,6 +114,8 @@ static bool follow(const struct change *change)
         return false;
     ++*followed;
     const struct step *latest = &history->steps[history->count - 1];
+    while (latest >= history->steps + *followed && !latest->has_effect)
+        latest--;
     if (strcmp(latest->value, change->value) != 0)
         warn_once(history, latest, change);
     return true;
@@ -235,7 +237,8 @@ static int own_putenv(char *assignment)
     return result;
 }
 
-/* Returns the mask that the PE has last asked for, whatever others have done since. */
+/* Returns the mask that the PE has last asked for, whatever others have done since. The only way to
+ * read a mask is to set it to 0 and back, and that counts as no change. */
 static mode_t own_umask(mode_t mask)
 {
     static mode_t first;
@@ -249,12 +252,15 @@ static mode_t own_umask(mode_t mask)
     mode_t old = umask(mask);
     first = knows_first ? first : old;
     knows_first = true;
-    struct change change = {SHARED_UMASK, "", value, old != mask, CALL_OF("umask")};
-    if (!follow(&change))
-        record(&change);
-    old = state->has_umask ? state->umask : first;
-    state->umask = mask;
+    if (!state->has_umask)
+        state->umask = state->noted_umask = first;
     state->has_umask = true;
+    if (mask && mask != state->noted_umask) {
+        state->noted_umask = mask;
+        shared_state_note((struct change){SHARED_UMASK, "", value, true, CALL_OF("umask")});
+    }
+    old = state->umask;
+    state->umask = mask;
     end();
     return old;
 }

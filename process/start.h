@@ -15,6 +15,9 @@ enum { VARIABLE_SLOTS = 32 };
 /* Before any constructor: holds back those of the program, and redirects its calls into libc. */
 EXPORT void shmemu_process_hold(void *variables[VARIABLE_SLOTS]);
 
+/* What std::cout writes into when it does not go through stdio; NULL unless the program has it. */
+EXPORT void shmemu_process_note_cout(const void *buffer);
+
 /* In place of main: runs the job. */
 EXPORT int shmemu_process_main(main_function *program_main, int argc, char **argv);
 

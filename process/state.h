@@ -39,7 +39,7 @@ struct process_pe {
 
     struct sigaction *_Atomic signal_actions; /* by number; NULL until it first asks */
     _Atomic uint64_t changed_signals;         /* a bit for each, from signal 1 */
-    mode_t umask;
+    mode_t umask, noted_umask;
     bool has_umask;
 
     struct generator generator;

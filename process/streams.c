@@ -7,6 +7,7 @@
 
 #include "core/ending.h"
 #include "core/os.h"
+#include "process/copies.h"
 #include "process/output.h"
 #include "process/replacements.h"
 #include "process/state.h"
@@ -27,6 +28,14 @@ struct file_lock {
     int word, depth;
     pthread_t owner;
 };
+
+/* How libstdc++'s std::streambuf begins, which is part of its binary interface. */
+struct cpp_buffer {
+    const void *methods;
+    const char *input_start, *input_next, *input_end, *output_start, *output_next;
+};
+
+static const struct cpp_buffer *original_cout_buffer;
 
 static FILE *originals[STANDARD_STREAMS], *relays[STANDARD_STREAMS];
 
@@ -147,6 +156,14 @@ FILE **streams_shared_variable(enum role role, int number)
     return is_ours ? &originals[number] : &relays[number];
 }
 
+static const cookie_io_functions_t stream_functions = {read_cookie, write_cookie, seek_cookie, 0};
+
+FILE *stream_open_again(int number)
+{
+    return open_file(stream_numbered(number), number, number == STDIN_FILENO ? _IOFBF : _IONBF,
+                     stream_functions);
+}
+
 void streams_open(void)
 {
     /* As on a terminal, which is what a cluster's launcher gives each process. */
@@ -155,9 +172,7 @@ void streams_open(void)
         struct stream *stream = &own_state()->streams[number];
         stream->pe = this_pe->number;
         stream->target = number == STDIN_FILENO && stream->pe ? TARGET_EMPTY : number;
-        stream->file =
-            open_file(stream, number, buffering[number],
-                      (cookie_io_functions_t){read_cookie, write_cookie, seek_cookie, 0});
+        stream->file = open_file(stream, number, buffering[number], stream_functions);
         *(FILE **)own_variable((enum variable)number) = stream->file;
     }
     own_state()->has_streams = true;
@@ -179,6 +194,23 @@ static void drain(struct stream *stream, uint64_t limit)
     } else if (__fpending(file)) {
         stream_write(stream, file->_IO_write_base, __fpending(file));
     }
+}
+
+void shmemu_process_note_cout(const void *buffer)
+{
+    original_cout_buffer = buffer;
+}
+
+/* After sync_with_stdio(false), std::cout keeps text that only its PE's destructors would write. */
+static void drain_cout(int pe)
+{
+    struct process_pe *state = job.pes[pe].process;
+    if (!original_cout_buffer || !state || !state->has_streams)
+        return;
+    struct cpp_buffer buffer = *(const struct cpp_buffer *)copy_of(original_cout_buffer, pe);
+    if (buffer.output_start && buffer.output_next > buffer.output_start)
+        stream_write(&state->streams[STDOUT_FILENO], buffer.output_start,
+                     (size_t)(buffer.output_next - buffer.output_start));
 }
 
 static void finish(int pe, uint64_t limit)
@@ -214,8 +246,10 @@ void streams_finish_job(void)
         return;
     output_seize();
     uint64_t limit = os_nanoseconds() + PATIENCE_NANOSECONDS;
-    for (int pe = 0; pe < job.npes; pe++)
+    for (int pe = 0; pe < job.npes; pe++) {
+        drain_cout(pe);
         finish(pe, limit);
+    }
 }
 
 void streams_flush_job(void)

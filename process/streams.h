@@ -45,6 +45,9 @@ FILE *standard_file(int number);
 /* The PE's own in place of one that a shared library takes for standard. */
 FILE *own_file(FILE *file);
 
+/* One more FILE for the calling PE's descriptor 0, 1 or 2. Closing it leaves that open. */
+FILE *stream_open_again(int number);
+
 ssize_t stream_read(struct stream *stream, void *bytes, size_t size);
 ssize_t stream_write(struct stream *stream, const void *bytes, size_t size);
 

@@ -9,6 +9,8 @@ typedef void hook(void);
 int __libc_start_main(main_function *main, int argc, char **argv, hook *init, hook *fini,
                       hook *loader_fini, void *stack_end);
 
+extern char cout_buffer[] __asm__("_ZN14__gnu_internal8buf_coutE") __attribute__((weak));
+
 static main_function *program_main;
 
 static void hold(void)
@@ -16,6 +18,7 @@ static void hold(void)
     static void *variables[VARIABLE_SLOTS];
     shmemu_start_queries();
     shmemu_process_hold(variables);
+    shmemu_process_note_cout(cout_buffer);
 }
 
 /* The loader calls these before the constructors of any library. */

@@ -57,6 +57,7 @@ TEST(every_way_out_ends_one_pe)
 TEST(streams_are_redirected_and_closed_privately)
 {
     compare(plain, 4, "redirection");
+    compare(plain, 3, "descriptors");
 }
 
 TEST(wide_characters_are_printed)

@@ -53,6 +53,29 @@ TEST(only_pe_0_has_input)
                         "number? 0: 1 42 0\n1: -1 0 0\n");
 }
 
+TEST(dev_stdin_and_dev_stdout_are_the_pes_own)
+{
+    assert_string_equal(
+        run_cleanly("cd $SCRATCH; echo word | oshrun --ordered-output -np 3 %s devices "
+                    "> log; cat log",
+                    job()),
+        "1 word\n-1 nothing\n-1 nothing\n");
+}
+
+TEST(output_that_is_restored_is_the_jobs_again)
+{
+    assert_string_equal(run_cleanly("oshrun --ordered-output --tag-output -np 2 %s detour", job()),
+                        "[PE 0] back\n[PE 1] back\n");
+}
+
+TEST(cout_without_stdio_survives_an_abort)
+{
+    struct result result =
+        run("oshrun -np 2 %s aborts", build("oshc++", "tests/process/programs/streams.cpp"));
+    assert_status(result, 128 + SIGABRT);
+    assert_string_equal(result.out, "a line\nand half of 0\na line\nand half of 1");
+}
+
 TEST(a_prompt_shows_before_the_read)
 {
     assert_string_equal(
@@ -108,6 +131,11 @@ TEST(a_change_warns_once_unless_all_make_it)
     }
     assert_one_warning(run("oshrun -np 4 %s each_changes chdir", job()), "chdir");
     assert_one_warning(run("oshrun -np 4 %s each_changes setenv", job()), "FOLDER");
+}
+
+TEST(calls_that_change_nothing_get_no_warning)
+{
+    run_cleanly("oshrun -np 3 %s no_change", job());
 }
 
 TEST(thousands_of_idle_pes_need_no_descriptors_and_little_memory)
@@ -167,6 +195,10 @@ int main(void)
         CASE(lines_come_as_they_are_printed_unless_ordered),
         CASE(an_unfinished_line_survives_every_ending),
         CASE(only_pe_0_has_input),
+        CASE(dev_stdin_and_dev_stdout_are_the_pes_own),
+        CASE(output_that_is_restored_is_the_jobs_again),
+        CASE(cout_without_stdio_survives_an_abort),
+        CASE(calls_that_change_nothing_get_no_warning),
         CASE(a_prompt_shows_before_the_read),
         CASE(a_reader_holds_up_neither_output_nor_the_end),
         CASE(threads_stop_with_their_pe),

@@ -59,6 +59,20 @@ TEST(a_plain_compiler_can_link_oshmem)
                         "ring of 3\n");
 }
 
+TEST(a_library_that_calls_nothing_of_ours_is_still_private)
+{
+    assert_string_equal(
+        as_user(
+            "export PKG_CONFIG_PATH=$prefix/lib/pkgconfig; "
+            "echo 'static int count; int next(void) { return ++count; }' > next.c; "
+            "echo 'int next(void); int main(void) { return next() - 1; }' > main.c; "
+            "for way in oshcc \"cc $(pkg-config --libs shmemu)\" 'cc -L\"$prefix/lib\" -loshmem'; "
+            "do "
+            "eval \"${way%%cc*}cc -fPIC -shared -Wl,--as-needed next.c -o next.so ${way#*cc}\"; "
+            "oshcc main.c ./next.so; oshrun -np 3 ./a.out; echo private; done"),
+        "private\nprivate\nprivate\n");
+}
+
 TEST(make_and_autoconf_take_the_wrapper)
 {
     assert_string_equal(as_user("make -s CC=oshcc ring; oshrun -np 2 ./ring"), "ring of 2\n");
@@ -107,6 +121,7 @@ int main(void)
         CASE(mpi_shadows_no_other_until_it_is_chosen),
         CASE(pkg_config_is_enough_for_a_plain_compiler),
         CASE(a_plain_compiler_can_link_oshmem),
+        CASE(a_library_that_calls_nothing_of_ours_is_still_private),
         CASE(make_and_autoconf_take_the_wrapper),
         CASE(cmake_takes_the_wrapper),
         CASE(cmake_finds_mpi_and_its_launcher),

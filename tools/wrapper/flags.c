@@ -1,4 +1,4 @@
-/* The flags that a wrapper adds. tools/shmemu.pc.in holds those that suit any compiler. */
+/* The flags that a wrapper adds. tools/install/shmemu.pc.in holds those that suit any compiler. */
 #include "tools/tool.h"
 #include "tools/wrapper/wrapper.h"
 
@@ -44,7 +44,7 @@ void add_library_flags(struct words *words)
     const char *folder = installed_path("lib");
     words_add(words, format_text("-L%s", folder));
     add_run_path(words, folder);
-    words_add_split(words, "-lshmemu_start -lshmemu -pthread");
+    words_add_split(words, "-Wl,-u,shmemu_start_anchor -lshmemu_start -lshmemu -pthread");
 }
 
 /* clang would link a sanitizer's runtime into the program, and so copy it for every PE. */

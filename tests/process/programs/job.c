@@ -5,6 +5,7 @@
 #include <assert.h>
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <locale.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
@@ -178,6 +179,44 @@ static void each_changes(void)
     change(argument, me % 2 ? "/" : "/usr");
 }
 
+static void no_change(void)
+{
+    for (int turn = 0; turn < shmem_n_pes(); turn++) {
+        if (turn == me) {
+            setlocale(LC_ALL, "C");
+            setlocale(LC_ALL, "POSIX");
+        }
+        if (me == 1)
+            umask(umask(0));
+        shmem_barrier_all();
+    }
+}
+
+static void devices(void)
+{
+    char word[8] = "nothing";
+    FILE *in = fopen("/dev/stdin", "r"), *out = fopen("/dev/stdout", "w");
+    for (int turn = shmem_n_pes(); turn--; shmem_barrier_all())
+        if (turn == me)
+            fprintf(out, "%d ", fscanf(in, "%7s", word));
+    fclose(in);
+    fclose(out);
+    assert(freopen("/dev/stdout", "w", stderr));
+    fprintf(stderr, "%s\n", word);
+}
+
+/* The usual way to send output to a file for a while. */
+static void detour(void)
+{
+    int saved = dup(fileno(stdout));
+    assert(freopen("/dev/null", "w", stdout));
+    puts("lost");
+    fflush(stdout);
+    dup2(saved, fileno(stdout));
+    close(saved);
+    puts("back");
+}
+
 static void idle(void)
 {
     char line[128];
@@ -220,7 +259,7 @@ static void plugin(void)
 /* The signal comes from inside the write. */
 static void broken_pipe(void)
 {
-    signal(SIGPIPE, exit);
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = exit}, NULL);
     shmem_finalize();
     for (;;)
         puts("nobody reads this");
@@ -253,17 +292,31 @@ static void keeps_memory(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(pieces),      SCENARIO(long_lines),
-                                                SCENARIO(backwards),   SCENARIO(unfinished),
-                                                SCENARIO(input),       SCENARIO(ends_during_read),
-                                                SCENARIO(orphans),     SCENARIO(identity),
-                                                SCENARIO(deep_stack),  SCENARIO(all_change),
-                                                SCENARIO(one_changes), SCENARIO(each_changes),
-                                                SCENARIO(idle),        SCENARIO(unwinding),
-                                                SCENARIO(overflow),    SCENARIO(keeps_memory),
-                                                SCENARIO(critical),    SCENARIO(lookup),
-                                                SCENARIO(command),     SCENARIO(plugin),
-                                                SCENARIO(broken_pipe), {0}};
+    static const struct scenario scenarios[] = {SCENARIO(pieces),
+                                                SCENARIO(long_lines),
+                                                SCENARIO(backwards),
+                                                SCENARIO(unfinished),
+                                                SCENARIO(input),
+                                                SCENARIO(ends_during_read),
+                                                SCENARIO(orphans),
+                                                SCENARIO(identity),
+                                                SCENARIO(deep_stack),
+                                                SCENARIO(all_change),
+                                                SCENARIO(one_changes),
+                                                SCENARIO(each_changes),
+                                                SCENARIO(idle),
+                                                SCENARIO(unwinding),
+                                                SCENARIO(overflow),
+                                                SCENARIO(keeps_memory),
+                                                SCENARIO(critical),
+                                                SCENARIO(lookup),
+                                                SCENARIO(command),
+                                                SCENARIO(plugin),
+                                                SCENARIO(broken_pipe),
+                                                SCENARIO(no_change),
+                                                SCENARIO(devices),
+                                                SCENARIO(detour),
+                                                {0}};
     argument = argc > 2 ? argv[2] : "";
     return run_scenario(scenarios, argv[1]);
 }

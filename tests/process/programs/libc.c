@@ -12,6 +12,8 @@
 #include <pthread.h>
 #include <search.h>
 #include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <threads.h>
 #include <time.h>
@@ -200,6 +202,26 @@ static void redirection(void)
     fprintf(stderr, "%d %d\n", result, puts("after"));
 }
 
+static void descriptors(void)
+{
+    char path[4096];
+    struct stat status;
+    snprintf(path, sizeof path, "%s/%d.log", getenv("SCRATCH"), (int)getpid());
+    int saved = dup(STDOUT_FILENO);
+    close(STDOUT_FILENO);
+    int opened = open(path, O_WRONLY | O_CREAT, 0600);
+    printf("%*d\n", 2 + me, opened);
+    fflush(stdout);
+    long offset = lseek(STDOUT_FILENO, 0, SEEK_CUR);
+    int result = ftruncate(STDOUT_FILENO, offset + 5) | fsync(STDOUT_FILENO);
+    dup2(saved, STDOUT_FILENO);
+    if (!freopen(path, "r", stdin) || fstat(fileno(stdin), &status))
+        abort();
+    const char *text = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fileno(stdin), 0);
+    printf("%d %ld %ld %d %s", result, offset, status.st_size, fileno(stdin), text);
+    unlink(path);
+}
+
 static void wide(void)
 {
     setlocale(LC_ALL, "C.UTF-8");
@@ -266,17 +288,10 @@ static void threads(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(generators),
-                                                SCENARIO(buffers),
-                                                SCENARIO(options),
-                                                SCENARIO(parser),
-                                                SCENARIO(endings),
-                                                SCENARIO(redirection),
-                                                SCENARIO(wide),
-                                                SCENARIO(children),
-                                                SCENARIO(signals),
-                                                SCENARIO(threads),
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        SCENARIO(generators), SCENARIO(buffers),     SCENARIO(options),     SCENARIO(parser),
+        SCENARIO(endings),    SCENARIO(redirection), SCENARIO(descriptors), SCENARIO(wide),
+        SCENARIO(children),   SCENARIO(signals),     SCENARIO(threads),     {0}};
     program_invocation_name = program_invocation_short_name = "program";
     word_count = argc - 1;
     words = argv + 1;

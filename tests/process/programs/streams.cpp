@@ -48,8 +48,18 @@ static void formats()
     std::cout << 3.14159265 << '\n';
 }
 
+static void aborts()
+{
+    std::ios::sync_with_stdio(false);
+    std::cout << "a line\nand half of " << me;
+    shmem_barrier_all();
+    if (me == 1)
+        abort();
+}
+
 int main(int, char **argv)
 {
-    static const scenario scenarios[] = {SCENARIO(objects), SCENARIO(formats), {}};
+    static const scenario scenarios[] = {
+        SCENARIO(objects), SCENARIO(formats), SCENARIO(aborts), {}};
     return run_scenario(scenarios, argv[1]);
 }
