@@ -11,7 +11,7 @@ $(PAGE).html: trace/page/page.html trace/page/style.css $(PAGE_SCRIPTS)
 	@cat $(PAGE_SCRIPTS) | sed -e '/@STYLE@/{r trace/page/style.css' -e 'd}' \
 	                           -e '/@SCRIPT@/{r /dev/stdin' -e 'd}' $< >$@
 
-$(PAGE).o: $(PAGE).html
+$(PAGE).o: $(PAGE).html | $(AFTER_DEPS)
 	@echo "  CC  trace/page"
 	@{ echo 'const unsigned char report_page[] = {'; od -An -v -tu1 $< | sed 's/[0-9]\+/&,/g'; \
 	   echo '0};'; } | $(COMPILE) -x c -c - -o $@
