@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/futex.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,8 +35,38 @@ static bool read_thread_file(pid_t id, const char *name, char *text, size_t capa
     return read_file(path, text, capacity);
 }
 
+/* Under an emulator, such as Docker's for another processor's images, /proc shows the system calls
+ * as the real processor numbers them, and perhaps at other addresses. */
+static struct host {
+    long read, write, futex, restart;
+    uintptr_t displacement;
+} host = {SYS_read, SYS_write, SYS_futex, SYS_restart_syscall, 0};
+static pthread_once_t is_host_known = PTHREAD_ONCE_INIT;
+
+/* A thread that asks for its own call finds itself in read, with the buffer as an argument. */
+static void identify_host(void)
+{
+    static const struct host x86_64 = {0, 1, 202, 219, 0}, aarch64 = {63, 64, 98, 128, 0};
+    char text[256];
+    long call;
+    uintptr_t buffer;
+    if (!read_thread_file(gettid(), "syscall", text, sizeof text) ||
+        sscanf(text, "%ld %*x %" SCNxPTR, &call, &buffer) != 2 || call == SYS_read ||
+        (call != x86_64.read && call != aarch64.read))
+        return;
+    host = call == x86_64.read ? x86_64 : aarch64;
+    host.displacement = buffer - (uintptr_t)text;
+}
+
+static bool is_emulated(void)
+{
+    pthread_once(&is_host_known, identify_host);
+    return host.read != SYS_read;
+}
+
 struct kernel_thread kernel_thread_state(pid_t id)
 {
+    pthread_once(&is_host_known, identify_host);
     char text[256];
     long call;
     uintptr_t word, operation, timeout;
@@ -47,13 +78,13 @@ struct kernel_thread kernel_thread_state(pid_t id)
 
     /* A timed wait that was interrupted goes on under another number, with the same arguments. */
     int command = (int)operation & FUTEX_CMD_MASK;
-    bool is_futex = call == SYS_futex || (call == SYS_restart_syscall && timeout);
+    bool is_futex = call == host.futex || (call == host.restart && timeout);
     if (!is_futex || (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET))
         return (struct kernel_thread){
             .state = KERNEL_IN_CALL,
-            .is_printing = call == SYS_write && (word == STDOUT_FILENO || word == STDERR_FILENO)};
+            .is_printing = call == host.write && (word == STDOUT_FILENO || word == STDERR_FILENO)};
     return (struct kernel_thread){.state = KERNEL_ON_FUTEX,
-                                  .word = word,
+                                  .word = word - host.displacement,
                                   .is_timed = timeout != 0,
                                   .is_private = (operation & FUTEX_PRIVATE_FLAG) != 0};
 }
@@ -65,7 +96,7 @@ bool kernel_memory_is_private(uintptr_t word)
     int file = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
-    off_t at = (off_t)(word / (uintptr_t)getpagesize() * sizeof page);
+    off_t at = (off_t)((word + host.displacement) / (uintptr_t)getpagesize() * sizeof page);
     bool is_told = pread(file, &page, sizeof page, at) == sizeof page;
     close(file);
     return is_told && page >> SWAPPED_BIT && !(page >> FILE_OR_SHARED_BIT & 1);
@@ -140,7 +171,7 @@ static bool has_child(void)
     return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
 }
 
-/* Those of timer_create. */
+/* Those of timer_create. An emulator numbers them in its own way, so there any may be running. */
 static bool has_handled_timer(void)
 {
     char text[16384];
@@ -149,6 +180,8 @@ static bool has_handled_timer(void)
     for (const char *at = strstr(text, "ID:"); at; at = strstr(at + 1, "ID:")) {
         int id, number;
         struct itimerspec left;
+        if (is_emulated())
+            return true;
         if (sscanf(at, "ID: %d signal: %d", &id, &number) == 2 && is_handled(number) &&
             syscall(SYS_timer_gettime, id, &left) == 0 &&
             (left.it_value.tv_sec || left.it_value.tv_nsec))
