@@ -3,6 +3,7 @@
 
 #include <assert.h>
 #include <mpi.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -161,11 +162,19 @@ static void forever(void)
     }
 }
 
-static double seconds(clockid_t clock)
+static double seconds(void)
 {
     struct timespec time;
-    clock_gettime(clock, &time);
+    clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static double job_cpu_seconds(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+           (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
 }
 
 /* The share of one core that the job takes while a third of its PEs wait for a flag, a third for a
@@ -177,9 +186,9 @@ static void blocked(void)
     shmem_barrier_all();
     if (me == 0) {
         sleep(2);
-        double before = seconds(CLOCK_PROCESS_CPUTIME_ID);
+        double before = job_cpu_seconds();
         sleep(2);
-        printf("%.1f%% of a core\n", (seconds(CLOCK_PROCESS_CPUTIME_ID) - before) * 50);
+        printf("%.1f%% of a core\n", (job_cpu_seconds() - before) * 50);
         for (int pe = 1; pe < shmem_n_pes(); pe += 3)
             shmem_long_p(&flag, 1, pe);
         shmem_clear_lock(&lock);
@@ -198,12 +207,11 @@ static void growth(void)
                                             SCENARIO(allocation), SCENARIO(split)};
     for (size_t index = 0; index < sizeof steps / sizeof *steps; index++) {
         steps[index].run();
-        double start = seconds(CLOCK_MONOTONIC);
+        double start = seconds();
         for (int round = 0; round < ROUNDS; round++)
             steps[index].run();
         if (me == 0)
-            printf("%s %.0f us\n", steps[index].name,
-                   (seconds(CLOCK_MONOTONIC) - start) * 1e6 / ROUNDS);
+            printf("%s %.0f us\n", steps[index].name, (seconds() - start) * 1e6 / ROUNDS);
     }
 }
 
