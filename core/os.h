@@ -34,6 +34,7 @@ bool os_make_usable(char *start, size_t size);
 size_t os_writable_limit(void);
 /* Zeroes usable memory, giving whole pages back rather than touching them. */
 void os_zero(char *start, size_t size);
+void os_avoid_huge_pages(char *start, size_t size);
 void os_release(char *start, size_t size);
 
 /* A counter that runs at a steady, unknown rate, and costs a third of os_nanoseconds to read. */

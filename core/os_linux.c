@@ -160,6 +160,11 @@ void os_zero(char *start, size_t size)
     }
 }
 
+void os_avoid_huge_pages(char *start, size_t size)
+{
+    madvise(start, size, MADV_NOHUGEPAGE);
+}
+
 void os_release(char *start, size_t size)
 {
     munmap(start, size);

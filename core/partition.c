@@ -21,6 +21,9 @@
 /* Real heaps have room beyond the last block, and some programs get away with using it. */
 #define SLACK (64 * MIB)
 
+/* With huge pages, the first byte that each PE touches costs 2 MiB. */
+enum { MOST_PES_WITH_HUGE_PAGES = 64 };
+
 static char *reservation;
 static size_t stride, alignment, span;
 
@@ -89,6 +92,8 @@ bool partitions_open(void)
             job.npes);
         return false;
     }
+    if (job.npes > MOST_PES_WITH_HUGE_PAGES)
+        os_avoid_huge_pages(reservation, stride * (size_t)job.npes);
     job.heap_reach = 0;
     for (int pe = 0; pe < job.npes; pe++)
         job.pes[pe].heap = reservation + (size_t)pe * stride;
