@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "core/signals.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -106,6 +107,17 @@ static bool is_in_allocator(const struct backtrace *trace)
            (strstr(callee, "free") || strstr(callee, "alloc"));
 }
 
+/* The backtrace need not show __assert_fail, which may end in a jump. But glibc keeps its last
+ * words for debuggers. */
+static bool has_assertion_failed(void)
+{
+    const struct {
+        unsigned size;
+        char text[];
+    } *const *message = dlsym(RTLD_DEFAULT, "__abort_msg");
+    return message && *message && strstr((*message)->text, "Assertion");
+}
+
 static struct cause cause_of_abort(const struct backtrace *trace)
 {
     static const char damage[] = "look for a write past the end of an array, or a bad or second "
@@ -114,8 +126,6 @@ static struct cause cause_of_abort(const struct backtrace *trace)
         const char *function;
         struct cause cause;
     } known[] = {
-        {"__assert_fail",
-         {"an assertion failed", "the condition in this line is false on this PE"}},
         {"std::terminate", {"an exception was not caught", "catch it, or remove its cause"}},
         {"__stack_chk_fail", {"a local array was overrun", damage}},
         {"__chk_fail", {"a buffer was overrun", damage}},
@@ -126,6 +136,9 @@ static struct cause cause_of_abort(const struct backtrace *trace)
     if (is_in_allocator(trace))
         return (struct cause){"the C library rejected a pointer, or found its heap damaged",
                               allocator_help};
+    if (has_assertion_failed())
+        return (struct cause){"an assertion failed",
+                              "the condition in this line is false on this PE"};
     return (struct cause){"the program aborted", NULL};
 }
 
