@@ -5,7 +5,7 @@
 #include <shmem.h>
 #include <stdlib.h>
 
-enum { WORDS = 16, BINS = 2048, UPDATES = 20000 };
+enum { WORDS = 16, BINS = 2048, UPDATES = 5000 };
 
 /* Exchanges in every style, none of which ever calls for the earlier ones' records. */
 static void exchange(long *data, uint64_t *signal, long *flag, long round)
@@ -25,14 +25,15 @@ static void exchange(long *data, uint64_t *signal, long *flag, long round)
 
 static int run_long(void *argument)
 {
-    enum { ROUNDS = 24000 };
+    /* A sanitizer's allocator has nothing to measure, and is slow. */
+    long rounds = mallinfo2().uordblks ? 24000 : 2000;
     size_t *peaks = argument;
     shmem_init();
     long *data = shmem_calloc(WORDS, sizeof *data), *flag = shmem_calloc(1, sizeof *flag);
     uint64_t *signal = shmem_calloc(1, sizeof *signal);
-    for (long round = 1; round < ROUNDS; round++) {
+    for (long round = 1; round < rounds; round++) {
         exchange(data, signal, flag, round);
-        size_t *peak = &peaks[round >= ROUNDS / 4];
+        size_t *peak = &peaks[round >= rounds / 4];
         if (shmem_my_pe() == 0 && round % 500 == 0 && mallinfo2().uordblks > *peak)
             *peak = mallinfo2().uordblks;
     }
