@@ -23,6 +23,9 @@ static char *gap_between(struct call first, struct call second)
     if (strcmp(one->path, other->path) != 0)
         return format_text("between %s:%d and %s:%d", one->file, one->line, other->file,
                            other->line);
+    if (one->line == other->line && strcmp(first.routine, second.routine) != 0)
+        return format_text("on line %d, between %s and %s", one->line, first.routine,
+                           second.routine);
     if (one->line == other->line)
         return format_text("after line %d, before it runs that line again", one->line);
     return format_text("between lines %d and %d", one->line, other->line);
