@@ -4,6 +4,7 @@
 #include "pe_threads.h"
 #include "process/copies.h"
 #include "process/files.h"
+#include "process/libc_locks.h"
 #include "process/replacements.h"
 #include "process/shared_state.h"
 #include "process/state.h"
@@ -184,6 +185,7 @@ static void catch_real_exit(int status, void *unused)
         return;
     has_entered_real_exit = true;
     streams_unlock_relays();
+    release_own_libc_locks();
     life_exit(status);
 }
 

@@ -46,8 +46,8 @@ void shmemu_process_hold(void *variables[VARIABLE_SLOTS])
         return;
 
     job_pid = getpid();
-    streams_hold();
     replacements_prepare(variables);
+    streams_hold();
     for (struct object *object = objects; object < objects + object_count; object++) {
         if (object->role == ROLE_LOADER || object->role == ROLE_TOOL)
             continue;

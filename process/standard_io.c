@@ -104,7 +104,7 @@ static int own_c23_scanf(const char *format, ...)
     RETURN_WITH_ARGUMENTS(format, own_c23_vscanf(format, arguments));
 }
 
-/* Input cannot be relayed, since a FILE reads ahead. These are how a shared C++ library reads. */
+/* Input cannot be relayed, since a FILE reads ahead. These are how std::cin reads. */
 static int own_getc(FILE *file)
 {
     return getc(own_file(file));
@@ -220,10 +220,10 @@ const struct replacement standard_io_replacements[] = {
     REPLACE(__isoc99_vscanf, own_c99_vscanf),
     REPLACE(__isoc23_scanf, own_c23_scanf),
     REPLACE(__isoc23_vscanf, own_c23_vscanf),
-    REPLACE_IN(FOR_SHARED, getc, own_getc),
-    REPLACE_IN(FOR_SHARED, fgetc, own_getc),
-    REPLACE_IN(FOR_SHARED, ungetc, own_ungetc),
-    REPLACE_IN(FOR_SHARED, fread, own_fread),
+    REPLACE(getc, own_getc),
+    REPLACE(fgetc, own_getc),
+    REPLACE(ungetc, own_ungetc),
+    REPLACE(fread, own_fread),
     REPLACE_IN(FOR_SHARED, fgets, own_fgets),
     REPLACE_IN(FOR_SHARED, setvbuf, own_setvbuf),
     REPLACE_IN(FOR_SHARED, setbuf, own_setbuf),

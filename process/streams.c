@@ -8,6 +8,7 @@
 #include "core/ending.h"
 #include "core/os.h"
 #include "process/copies.h"
+#include "process/libc_locks.h"
 #include "process/output.h"
 #include "process/replacements.h"
 #include "process/state.h"
@@ -23,11 +24,6 @@ enum { PATIENCE_NANOSECONDS = 50000000 };
 
 /* Takes a FILE off the list that fflush(NULL) and exit walk, locking each one. */
 void _IO_un_link(FILE *file);
-
-struct file_lock {
-    int word, depth;
-    pthread_t owner;
-};
 
 /* How libstdc++'s std::streambuf begins, which is part of its binary interface. */
 struct cpp_buffer {
@@ -147,6 +143,11 @@ void streams_hold(void)
     for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++)
         relays[number] = open_file(&relays[number], number, _IONBF,
                                    (cookie_io_functions_t){.write = write_relay});
+
+    /* A shared library's constructor may call into the program before there is a PE: one in C++
+     * builds the program's std::cout around the FILE that it finds there. */
+    for (int number = 0; number < STANDARD_STREAMS; number++)
+        *(FILE **)own_variable((enum variable)number) = relays[number];
 }
 
 FILE **streams_shared_variable(enum role role, int number)
@@ -201,22 +202,23 @@ void shmemu_process_note_cout(const void *buffer)
     original_cout_buffer = buffer;
 }
 
-/* After sync_with_stdio(false), std::cout keeps text that only its PE's destructors would write. */
-static void drain_cout(int pe)
+/* After sync_with_stdio(false), std::cout keeps text that only a destructor would write. */
+static void drain_cout(struct stream *stream)
 {
-    struct process_pe *state = job.pes[pe].process;
-    if (!original_cout_buffer || !state || !state->has_streams)
+    if (!original_cout_buffer)
         return;
-    struct cpp_buffer buffer = *(const struct cpp_buffer *)copy_of(original_cout_buffer, pe);
-    if (buffer.output_start && buffer.output_next > buffer.output_start)
-        stream_write(&state->streams[STDOUT_FILENO], buffer.output_start,
-                     (size_t)(buffer.output_next - buffer.output_start));
+    struct cpp_buffer *buffer = copy_of(original_cout_buffer, stream->pe), seen = *buffer;
+    if (seen.output_start && seen.output_next > seen.output_start) {
+        buffer->output_next = seen.output_start;
+        stream_write(stream, seen.output_start, (size_t)(seen.output_next - seen.output_start));
+    }
 }
 
 static void finish(int pe, uint64_t limit)
 {
     struct process_pe *state = job.pes[pe].process;
     if (state && state->has_streams) {
+        drain_cout(&state->streams[STDOUT_FILENO]);
         drain(&state->streams[STDOUT_FILENO], limit);
         drain(&state->streams[STDERR_FILENO], limit);
         state->has_streams = false;
@@ -246,10 +248,8 @@ void streams_finish_job(void)
         return;
     output_seize();
     uint64_t limit = os_nanoseconds() + PATIENCE_NANOSECONDS;
-    for (int pe = 0; pe < job.npes; pe++) {
-        drain_cout(pe);
+    for (int pe = 0; pe < job.npes; pe++)
         finish(pe, limit);
-    }
 }
 
 void streams_flush_job(void)
@@ -263,8 +263,7 @@ void streams_flush_job(void)
 void streams_unlock_relays(void)
 {
     for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++)
-        while (((const volatile struct file_lock *)relays[number]->_lock)->owner == pthread_self())
-            funlockfile(relays[number]);
+        release_if_own(relays[number]->_lock);
 }
 
 void streams_enter_child(void)

@@ -19,7 +19,7 @@ struct stream {
     int orientation; /* as fwide has it */
 };
 
-/* Before any constructor runs. */
+/* Before any constructor runs, and after replacements_prepare. */
 void streams_hold(void);
 
 /* The variable that an object with no copies is to use as stdin, stdout or stderr; or NULL. */

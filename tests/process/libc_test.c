@@ -98,6 +98,16 @@ TEST(cpp_has_private_streams_and_statics)
     compare(builds, 3, "formats");
 }
 
+/* Its constructor builds the program's std::cout, before any PE has started. */
+TEST(so_has_cpp_beside_an_ordinary_cpp_library)
+{
+    const struct builds builds = {"oshc++ -Wl,--no-as-needed $SCRATCH/plain.so",
+                                  "c++ -DAS_PROCESSES", PROGRAMS "streams.cpp"};
+    run_cleanly("c++ -shared -fPIC -xc++ - -o $SCRATCH/plain.so <<END\n#include <iostream>\nEND");
+    compare(builds, 3, "objects");
+    compare(builds, 3, "formats");
+}
+
 TEST(so_has_cpp_with_the_shared_library)
 {
     struct builds builds = {"c++" BY_HAND, "c++ -DAS_PROCESSES", PROGRAMS "streams.cpp"};
@@ -126,6 +136,7 @@ int main(void)
         CASE(threads_belong_to_their_pe),
         CASE(fortified_code_built_without_the_wrapper_does_the_same),
         CASE(cpp_has_private_streams_and_statics),
+        CASE(so_has_cpp_beside_an_ordinary_cpp_library),
         CASE(so_has_cpp_with_the_shared_library),
     };
     return RUN_CASES(cases);
