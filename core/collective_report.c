@@ -27,6 +27,8 @@ static char *side_of(const struct part *part, enum difference difference)
     const struct terms *terms = &part->terms;
     switch (difference) {
     case COMBINER:
+        if (terms->combiner == COMBINE_NONE)
+            return format_text("%s, for an operation of the program's own", routine);
         return format_text("%s, for the %s", routine, combiner_name(terms->combiner));
     case TYPE:
         return format_text("%s on %s", routine, scalar_name(terms->scalar));

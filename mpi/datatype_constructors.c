@@ -71,9 +71,12 @@ ROUTINE(MPI_Type_dup, MPI_Datatype oldtype, MPI_Datatype *newtype)
     struct datatype *old = datatype_of(entry, oldtype);
     struct datatype *type = repeat_block(entry, 1, 1, 0, old);
     type->is_committed = old->is_committed;
-    if (require_pointer(entry, newtype, "new datatype") &&
-        !attributes_copy_all(entry, oldtype, type->object.handle))
-        *newtype = MPI_DATATYPE_NULL;
+    if (require_pointer(entry, newtype, "new datatype")) {
+        /* The delete callbacks that undo a failed copy are given the new handle. */
+        if (!attributes_copy_all(entry, oldtype, object_hand_out(type)))
+            *newtype = MPI_DATATYPE_NULL;
+        object_take_back(type);
+    }
     return give_datatype(entry, newtype, type, MPI_COMBINER_DUP);
 }
 

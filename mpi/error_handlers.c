@@ -33,13 +33,16 @@ static struct finding *error_finding(struct call call, int code, const char *tex
     return finding;
 }
 
-static void call_handler(const struct comm *comm, int code)
+/* The handler may use its handle, even if the program freed it while a request was pending. */
+static void call_handler(struct comm *comm, int code)
 {
     const struct errhandler *handler = comm->errhandler;
-    if (handler->for_comm)
-        handler->for_comm(&(MPI_Comm){comm->object.handle}, &code);
-    else if (handler->for_window)
+    if (handler->for_comm) {
+        handler->for_comm(&(MPI_Comm){object_hand_out(comm)}, &code);
+        object_take_back(comm);
+    } else if (handler->for_window) {
         handler->for_window(&(MPI_Win){comm->window}, &code);
+    }
 }
 
 static PRINTF_LIKE(3, 0) struct finding *raise_error(struct entry *entry, int code,
@@ -49,7 +52,7 @@ static PRINTF_LIKE(3, 0) struct finding *raise_error(struct entry *entry, int co
         return NULL;
     entry->error = code;
     const struct mpi_pe *pe = this_pe->mpi;
-    const struct comm *comm = entry->comm ? entry->comm : pe ? pe->world : NULL;
+    struct comm *comm = entry->comm ? entry->comm : pe ? pe->world : NULL;
     if (comm && !comm_errors_are_fatal(comm)) {
         call_handler(comm, code);
         return NULL;

@@ -113,11 +113,14 @@ static void fold_range(const struct round *round, enum fold fold, int receiver, 
     for (int index = 0; index < 2; index++)
         folding.scratch[index].buffer =
             displaced(on_heap ? on_heap : on_stack, index * bounds.extent - bounds.lower);
+    /* The operation may ask about its datatype, even if the program has freed it meanwhile. */
+    object_hand_out(piece.type);
     for (; folding.first < end; folding.first += most) {
         if (end - folding.first < most)
             folding.scratch[0].count = folding.scratch[1].count = end - folding.first;
         fold_piece(&folding);
     }
+    object_take_back(piece.type);
     free(on_heap);
 }
 

@@ -3,6 +3,7 @@
 #include "mpi/datatype.h"
 #include "mpi/window.h"
 
+#include <ctype.h>
 #include <string.h>
 
 _Static_assert((int)KEY_TAG_UB == MPI_TAG_UB && (int)KEY_UNIVERSE_SIZE == MPI_UNIVERSE_SIZE &&
@@ -11,6 +12,14 @@ _Static_assert((int)KEY_TAG_UB == MPI_TAG_UB && (int)KEY_UNIVERSE_SIZE == MPI_UN
                "core numbers the builtin attributes as the ABI does");
 
 enum use { READING, CHANGING };
+
+static COLD void reject_builtin(struct entry *entry, const struct keyval *keyval)
+{
+    char name[MPI_MAX_OBJECT_NAME] = "";
+    for (size_t index = 0; keyval->builtin_name[index]; index++)
+        name[index] = (char)toupper(keyval->builtin_name[index]);
+    reject(entry, MPI_ERR_KEYVAL, "the builtin attribute MPI_%s is read-only", name);
+}
 
 /* NULL once the entry has failed. */
 static struct keyval *keyval_of(struct entry *entry, enum holder holder, int key, enum use use)
@@ -25,8 +34,7 @@ static struct keyval *keyval_of(struct entry *entry, enum holder holder, int key
         reject(entry, MPI_ERR_KEYVAL, "keyval %d is for %s, not for %s", key,
                holders[keyval->holder], holders[holder]);
     else if (keyval->builtin_name && use == CHANGING)
-        reject(entry, MPI_ERR_KEYVAL, "the builtin attribute %s is read-only",
-               keyval->builtin_name);
+        reject_builtin(entry, keyval);
     return entry->error ? NULL : keyval;
 }
 

@@ -52,6 +52,24 @@ FINDING_TEST(different_operations, 2, "collective-mismatch", "different operatio
     MPI_Allreduce(MPI_IN_PLACE, buffer, 1, MPI_INT, rank ? MPI_SUM : MPI_MAX, WORLD);
 }
 
+static void keep_right(void *left, void *right, int *count, MPI_Datatype *type)
+{
+    (void)left, (void)right, (void)count, (void)type;
+}
+
+FINDING_TEST(an_own_operation_against_a_predefined_one, 2, "collective-mismatch",
+             "an operation of the program's own")
+{
+    MPI_Op op;
+    MPI_Op_create(keep_right, 0, &op);
+    MPI_Allreduce(MPI_IN_PLACE, buffer, 1, MPI_INT, rank ? MPI_SUM : op, WORLD);
+}
+
+FINDING_TEST(a_change_to_a_builtin, 1, "bad-argument", "MPI_TAG_UB is read-only")
+{
+    MPI_Comm_set_attr(WORLD, MPI_TAG_UB, buffer);
+}
+
 FINDING_TEST(the_total_as_a_gathers_count, 2, "collective-mismatch", "expects 8 bytes from rank")
 {
     MPI_Allgather(&rank, 1, MPI_INT, buffer, size, MPI_INT, WORLD);
@@ -232,6 +250,26 @@ PORTABLE_TEST(a_handler_is_inherited_and_outlives_its_handle, 1)
     EXPECT(found == class && strcmp(text, "out of tea") == 0);
 }
 
+static void note_size(MPI_Comm *comm, int *code, ...)
+{
+    (void)code;
+    MPI_Comm_size(*comm, &handled);
+}
+
+PORTABLE_TEST(a_handler_may_use_a_communicator_freed_while_pending, 1)
+{
+    MPI_Errhandler handler;
+    MPI_Request request;
+    MPI_Comm copy;
+    MPI_Comm_dup(WORLD, &copy);
+    MPI_Comm_create_errhandler(note_size, &handler);
+    MPI_Comm_set_errhandler(copy, handler);
+    MPI_Irecv(buffer, 1, MPI_INT, 0, 0, copy, &request);
+    MPI_Send(buffer + 1, 2, MPI_INT, 0, 0, copy);
+    MPI_Comm_free(&copy);
+    EXPECT(MPI_Wait(&request, MPI_STATUS_IGNORE) == MPI_ERR_TRUNCATE && handled == size);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -242,6 +280,8 @@ int main(void)
         CASE(different_collectives),
         CASE(different_roots),
         CASE(different_operations),
+        CASE(an_own_operation_against_a_predefined_one),
+        CASE(a_change_to_a_builtin),
         CASE(the_total_as_a_gathers_count),
         CASE(a_wrong_tag),
         CASE(large_sends_head_to_head),
@@ -252,6 +292,7 @@ int main(void)
         CASE(a_wider_type_in_a_collective_is_a_warning),
         CASE(errors_are_returned_by_class),
         CASE(a_handler_is_inherited_and_outlives_its_handle),
+        CASE(a_handler_may_use_a_communicator_freed_while_pending),
     };
     return RUN_CASES(cases);
 }

@@ -1,6 +1,7 @@
 #include "tests/support/ranks.h"
 
 #include <complex.h>
+#include <sched.h>
 #include <stdlib.h>
 
 /* A run of ranks. Only neighbouring runs join, so any other order of combining shows. The datatype
@@ -94,6 +95,40 @@ PORTABLE_TEST(an_op_and_its_type_may_be_freed_while_pending, 4)
     expect_spans(&result, 1, 0, size - 1);
 }
 
+static _Atomic int size_seen_by_rank_1;
+
+/* Rank 0 comes last and leads. It stalls, so that rank 1 gets to do its own share. */
+static void ask_for_size(void *lower, void *higher, int *count, MPI_Datatype *type)
+{
+    int bytes;
+    MPI_Type_size(*type, &bytes);
+    if (rank == 1)
+        size_seen_by_rank_1 = bytes;
+    while (!size_seen_by_rank_1)
+        sched_yield();
+    join(lower, higher, count, type);
+}
+
+RANKS_TEST(an_op_may_ask_about_a_type_freed_while_pending, 2)
+{
+    struct span spans[4000];
+    MPI_Datatype type = span_type();
+    MPI_Request request;
+    MPI_Op op;
+    MPI_Op_create(ask_for_size, 0, &op);
+    if (rank == 0)
+        MPI_Recv(NULL, 0, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Iallreduce(MPI_IN_PLACE, own_spans(spans, COUNT_OF(spans)), COUNT_OF(spans), type, op,
+                   WORLD, &request);
+    MPI_Type_free(&type);
+    if (rank == 1)
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD);
+    for (int is_done = 0; !is_done;)
+        MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
+    expect_spans(spans, COUNT_OF(spans), 0, 1);
+    EXPECT(size_seen_by_rank_1 == 2 * sizeof(int));
+}
+
 PORTABLE_TEST(predefined_ops_give_their_results, 3)
 {
     const struct {
@@ -149,6 +184,7 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(every_reduction_keeps_rank_order_on_a_derived_type),
         CASE(an_op_and_its_type_may_be_freed_while_pending),
+        CASE(an_op_may_ask_about_a_type_freed_while_pending),
         CASE(predefined_ops_give_their_results),
         CASE(of_equal_values_the_lowest_index_wins),
         CASE(a_local_reduction_puts_its_input_on_the_left),
