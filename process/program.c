@@ -10,6 +10,7 @@
 #include "process/output.h"
 #include "process/replacements.h"
 #include "process/resources.h"
+#include "process/scratch.h"
 #include "process/state.h"
 
 #include <stdlib.h>
@@ -145,6 +146,7 @@ int shmemu_process_main(main_function *program_main, int argc, char **argv)
     program.stack_size = resources_stack_size(options.npes);
 
     struct outcome outcome = job_run(&options, &program, argv);
+    scratch_remove_all();
     if (outcome.signal)
         die_by_signal(outcome.signal);
     if (job_all_pes_exited() && life_can_exit_process())

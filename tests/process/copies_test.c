@@ -63,9 +63,11 @@ TEST(sanitizers_see_every_copy)
 
 TEST(valgrind_reports_nothing_of_ours)
 {
-    assert_string_equal(run_cleanly("oshrun -np 3 valgrind -q --leak-check=full %s keeps_memory",
-                                    build("oshcc", PROGRAMS "job.c")),
-                        "1\n1\n1\n");
+    assert_string_equal(
+        run_cleanly("export TMPDIR=$(mktemp -d -p $SCRATCH); "
+                    "oshrun -np 3 valgrind -q --leak-check=full %s keeps_memory && ls $TMPDIR",
+                    build("oshcc", PROGRAMS "job.c")),
+        "1\n1\n1\n");
 }
 
 TEST(coverage_counts_every_pe)

@@ -3,6 +3,7 @@
 #include "tools/wrapper/wrapper.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* A finding takes its line from the call's return address. An optimizer spoils that when it turns a
  * last call into a jump, or lets two lines share one call. */
@@ -47,16 +48,23 @@ void add_library_flags(struct words *words)
     words_add_split(words, "-Wl,-u,shmemu_start_anchor -lshmemu_start -lshmemu -pthread");
 }
 
-/* clang would link a sanitizer's runtime into the program, and so copy it for every PE. */
-static void share_sanitizer_runtime(struct words *words, const struct compiler *compiler)
+static const char *ask(const struct compiler *compiler, const char *flag)
 {
     struct words question = {0};
     words_add_all(&question, compiler->command.items);
-    words_add(&question, "-print-runtime-dir");
-    const char *folder = first_line_from(question.items);
+    words_add(&question, flag);
+    return first_line_from(question.items);
+}
+
+/* clang would link a sanitizer's runtime into the program, and so copy it for every PE. The folder
+ * that it names for its runtimes may be missing: Debian keeps them in the older layout. */
+static void share_sanitizer_runtime(struct words *words, const struct compiler *compiler)
+{
+    const char *folder = ask(compiler, "-print-runtime-dir");
+    if (access(folder, F_OK) != 0)
+        folder = format_text("%s/lib/linux", ask(compiler, "-print-resource-dir"));
     words_add(words, "-shared-libsan");
-    if (*folder)
-        add_run_path(words, folder);
+    add_run_path(words, folder);
 }
 
 void add_program_flags(struct words *words, const struct compiler *compiler,
