@@ -16,7 +16,7 @@ struct survey {
     uint64_t fingerprint; /* of which sleep each thread is in */
     bool is_thorough;
     UT_array *known_ids;
-    int busy_strangers_allowed;
+    int napping_strangers_allowed;
 };
 
 static _Atomic pid_t ignored_ids[MOST_IGNORED_THREADS];
@@ -89,8 +89,9 @@ static int compare_ids(const void *left, const void *right)
 static bool is_known_or_stuck(pid_t id, void *argument)
 {
     struct survey *survey = argument;
-    return utarray_find(survey->known_ids, &id, compare_ids) || is_stuck_in_kernel(id, survey) ||
-           survey->busy_strangers_allowed-- > 0;
+    if (utarray_find(survey->known_ids, &id, compare_ids) || is_stuck_in_kernel(id, survey))
+        return true;
+    return survey->napping_strangers_allowed-- > 0 && kernel_thread_is_asleep(id);
 }
 
 static bool are_strangers_stuck(struct survey *survey)
@@ -105,7 +106,7 @@ static bool are_strangers_stuck(struct survey *survey)
     utarray_sort(survey->known_ids, compare_ids);
 
     /* ThreadSanitizer keeps a thread of its own, which naps. */
-    survey->busy_strangers_allowed = dlsym(RTLD_DEFAULT, "__tsan_init") != NULL;
+    survey->napping_strangers_allowed = dlsym(RTLD_DEFAULT, "__tsan_init") != NULL;
     bool are_stuck = kernel_threads_all(is_known_or_stuck, survey);
     utarray_free(survey->known_ids);
     return are_stuck;
@@ -124,10 +125,23 @@ static bool are_all_stuck(struct survey *survey)
     return are_stuck;
 }
 
+/* A thread that has just stopped may still hold a lock, an observer's for one, that others wait for.
+ * Once it is asleep or gone it has woken them, which the next survey sees. */
+static bool stopped_threads_are_at_rest(void)
+{
+    pthread_mutex_lock(&job.threads_lock);
+    const struct thread *thread = job.threads;
+    while (thread &&
+           (thread->state != THREAD_STOPPED || kernel_thread_is_asleep(thread->kernel_id)))
+        thread = thread->next;
+    pthread_mutex_unlock(&job.threads_lock);
+    return !thread;
+}
+
 bool deadlock_is_proved(void)
 {
     struct survey first = {0}, second = {.is_thorough = true};
     if (!are_all_stuck(&first) || job.is_taking_turns || job.in_flight || kernel_may_run_handler())
         return false;
-    return are_all_stuck(&second) && second.fingerprint == first.fingerprint;
+    return stopped_threads_are_at_rest() && are_all_stuck(&second) && second.fingerprint == first.fingerprint;
 }
