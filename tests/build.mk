@@ -14,6 +14,9 @@ TEST_SOURCES := $(sort $(shell grep -LE '$(RUNS_COMMANDS)' $(TEST_SOURCES); \
                                grep -lE '$(RUNS_IN_PROCESS)' $(TEST_SOURCES)))
 TESTED_PRODUCTS = $(filter %.so,$(PRODUCTS))
 export SKIPPED_COMMANDS := .
+# The race detector's tests run racy programs, and flags that are set with a put.
+$(BUILD)/tests/check/race/%.log: export RACES_ON_PURPOSE := 1
+# It looks up its own variables.
 $(call objects,tests/core/symbols_test.c): override CFLAGS += -g
 endif
 

@@ -222,12 +222,24 @@ static void restore(int descriptor, int saved)
     close(saved);
 }
 
+struct body {
+    int (*run)(void *);
+    void *argument;
+};
+
+static int run_body(void *argument)
+{
+    const struct body *body = argument;
+    races_excuse_heaps();
+    return body->run(body->argument);
+}
+
 struct result run_pes(int npes, int (*body)(void *), void *argument)
 {
     int out = capture_file(), err = capture_file();
     int saved_out = redirect(STDOUT_FILENO, out), saved_err = redirect(STDERR_FILENO, err);
     leaks_mark();
-    int status = shmemu_run(npes, body, argument);
+    int status = shmemu_run(npes, body ? run_body : NULL, &(struct body){body, argument});
     if (status)
         leaks_excuse();
     restore(STDOUT_FILENO, saved_out);
