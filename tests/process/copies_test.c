@@ -51,7 +51,7 @@ static void check_sanitizers(const char *compiler)
     assert_string_equal(run_cleanly("oshrun -np 3 %s keeps_memory", program), "1\n1\n1\n");
     struct result result = run("oshrun -np 3 %s overflow 4", program);
     assert_contains(result.err, "global-buffer-overflow");
-    assert_contains(result.err, "'numbers'");
+    assert_contains(result.err, "numbers' defined in");
     assert_string_equal(result.out, "unfinished\nunfinished\nunfinished");
 }
 
