@@ -5,7 +5,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static bool complain(const struct output_file *file)
@@ -25,29 +24,45 @@ bool output_file_open(struct output_file *file, const char *name, const char *pa
     file->is_new = file->stream != NULL;
     if (!file->stream)
         file->stream = fopen(path, "ae");
+    if (!file->stream || fstat(fileno(file->stream), &file->identity) != 0)
+        return complain(file);
+    file->full_path = realpath(path, NULL);
+    return true;
+}
+
+static bool leads_to(int descriptor, const struct stat *file)
+{
+    struct stat found;
+    return fstat(descriptor, &found) == 0 && found.st_dev == file->st_dev &&
+           found.st_ino == file->st_ino;
+}
+
+bool output_file_regain(struct output_file *file)
+{
+    if (leads_to(fileno(file->stream), &file->identity))
+        return true;
+    /* The old stream is not closed, since its descriptor is no longer ours. */
+    errno = EBADF;
+    file->stream = file->full_path ? fopen(file->full_path, "ae") : NULL;
     return file->stream || complain(file);
 }
 
-static bool is_same_regular_file(int one, int other)
+static bool is_same_regular_file(const struct output_file *file, int descriptor)
 {
-    struct stat first, second;
-    return fstat(one, &first) == 0 && fstat(other, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    return S_ISREG(file->identity.st_mode) && leads_to(descriptor, &file->identity);
 }
 
 bool output_files_are_same(const struct output_file *one, const struct output_file *other)
 {
-    return one->stream && other->stream &&
-           is_same_regular_file(fileno(one->stream), fileno(other->stream));
+    return other->stream && is_same_regular_file(one, fileno(other->stream));
 }
 
 void output_file_empty(struct output_file *file)
 {
-    int descriptor = file->stream ? fileno(file->stream) : -1;
-    bool holds_program_output = is_same_regular_file(descriptor, STDOUT_FILENO) ||
-                                is_same_regular_file(descriptor, STDERR_FILENO);
-    /* EINVAL is for pipes and devices, which have nothing to empty. */
-    if (file->stream && !holds_program_output && ftruncate(descriptor, 0) != 0 && errno != EINVAL)
+    bool holds_program_output =
+        is_same_regular_file(file, STDOUT_FILENO) || is_same_regular_file(file, STDERR_FILENO);
+    if (S_ISREG(file->identity.st_mode) && !holds_program_output &&
+        ftruncate(fileno(file->stream), 0) != 0)
         complain(file);
 }
 
@@ -66,6 +81,7 @@ bool output_file_close(struct output_file *file)
     if (has_failed)
         complain(file);
     free(file->path);
+    free(file->full_path);
     *file = (struct output_file){0};
     return !has_failed;
 }

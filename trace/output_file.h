@@ -4,10 +4,13 @@
 
 #include <stdbool.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 struct output_file {
     const char *name; /* for messages: "report" */
     char *path;
+    char *full_path; /* NULL for a pipe */
+    struct stat identity;
     FILE *stream; /* NULL when it is not wanted */
     bool is_new;
 };
@@ -16,6 +19,10 @@ struct output_file {
 bool output_file_open(struct output_file *file, const char *name, const char *path);
 
 bool output_files_are_same(const struct output_file *one, const struct output_file *other);
+
+/* A program may close descriptors that it did not open, and get their numbers for files of its own.
+ * Opens the file anew if so. Having said why, returns false. */
+bool output_file_regain(struct output_file *file);
 
 /* Once the job is sure to start, so that no earlier run's output can pass for this one's; and again
  * before writing, in case another job has used the path since. */

@@ -44,9 +44,12 @@ static bool open_trace(void)
 static void write_and_close(struct output_file *file, const struct profile *profile,
                             void (*write)(FILE *out, const struct profile *profile))
 {
-    output_file_empty(file);
-    write(file->stream, profile);
-    if (!output_file_close(file))
+    bool is_open = output_file_regain(file);
+    if (is_open) {
+        output_file_empty(file);
+        write(file->stream, profile);
+    }
+    if (!output_file_close(file) || !is_open)
         job_note_status(STATUS_REFUSED);
 }
 

@@ -2,12 +2,22 @@
  * reader would, and leaves "name: value" lines in its place. */
 #include "tests/trace/outputs.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #define DARK "--force-dark-mode --blink-settings=preferredColorScheme=0"
 
+static void skip_without_a_packaged_browser(void)
+{
+    if (getenv("CHROMIUM") || run("grep -qx ID=ubuntu /etc/os-release").status)
+        return;
+    print_message("Ubuntu has Chromium only as a snap; set CHROMIUM to test the page\n");
+    skip();
+}
+
 static const char *probe_report(const char *flags)
 {
+    skip_without_a_packaged_browser();
     struct result result =
         run("{ cat \"$SCRATCH/report.html\"; echo '<script type=module>';"
             "  cat tests/trace/programs/probe.js; echo '</script>'; } >\"$SCRATCH/probed.html\" &&"

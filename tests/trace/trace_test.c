@@ -197,6 +197,15 @@ TEST(a_longer_old_file_is_replaced_wherever_the_program_goes)
     json_decref(trace);
 }
 
+TEST(a_program_that_closes_every_descriptor_keeps_its_file_and_gets_its_trace)
+{
+    assert_clean(run_scenario("-np 1", "descriptors \"$SCRATCH/own\""));
+    assert_string_equal(run_cleanly("cat \"$SCRATCH/own\""), "mine\n");
+    json_t *trace = read_trace();
+    assert_int_equal(number_at(trace, "otherData.totals.calls"), 2);
+    json_decref(trace);
+}
+
 TEST(a_trace_on_standard_output_follows_what_the_program_printed)
 {
     assert_contains(
@@ -226,6 +235,7 @@ int main(void)
         CASE(an_unwritable_path_is_refused_before_the_job_starts),
         CASE(a_full_disk_fails_the_job_and_keeps_its_output),
         CASE(a_longer_old_file_is_replaced_wherever_the_program_goes),
+        CASE(a_program_that_closes_every_descriptor_keeps_its_file_and_gets_its_trace),
         CASE(a_trace_on_standard_output_follows_what_the_program_printed),
         CASE(other_jobs_do_not_load_the_writers),
     };

@@ -1,5 +1,6 @@
 /* Jobs whose calls the tests of the trace know in advance. The first argument names one. A test
  * finds a line by the word in its comment. */
+#include <fcntl.h>
 #include <pthread.h>
 #include <shmem.h>
 #include <stdio.h>
@@ -110,6 +111,17 @@ static void fail_as(const char *how)
         shmem_global_exit(9);
 }
 
+/* As a daemon does. Its own file then has the numbers that were free. */
+static void take_over_descriptors(const char *path)
+{
+    closefrom(STDERR_FILENO + 1);
+    FILE *own = fopen(path, "w");
+    fputs("mine\n", own);
+    fflush(own);
+    for (int copies = 0; copies < 16; copies++)
+        fcntl(fileno(own), F_DUPFD, 0);
+}
+
 int main(int argc, char **argv)
 {
     shmem_init();
@@ -129,6 +141,8 @@ int main(int argc, char **argv)
         many(atol(argv[2]));
     else if (strcmp(name, "fail") == 0)
         fail_as(argv[2]);
+    else if (strcmp(name, "descriptors") == 0)
+        take_over_descriptors(argv[2]);
     else if (strcmp(name, "chdir") == 0 && chdir("/") == 0)
         puts("ran");
     shmem_finalize(); /* FINALIZE */
