@@ -3,6 +3,7 @@
 #include "core/job.h"
 #include "core/memory.h"
 #include "core/os.h"
+#include "process/scratch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -103,7 +104,7 @@ static bool map_ranges(const struct range *ranges, size_t count, int file, char 
     return true;
 }
 
-/* Valgrind reads a file's debug information while it is being mapped, but only once for each name.
+/* Valgrind reads the debug information of a mapped file only once for each name.
  * Returns false, with nothing mapped, if there is nowhere to put another name. */
 static bool map_under_new_name(const struct range *ranges, size_t count, int file, char *base)
 {
@@ -116,7 +117,7 @@ static bool map_under_new_name(const struct range *ranges, size_t count, int fil
         for (off_t offset = 0; sent > 0;)
             sent = sendfile(twin, file, &offset, CHUNK);
         is_mapped = sent == 0 && map_ranges(ranges, count, twin, base);
-        unlink(path);
+        scratch_keep(path);
         close(twin);
     }
     free(path);
