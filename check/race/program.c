@@ -206,6 +206,17 @@ static void recycle_stack(const void *live_stack)
         shadow_clear((uintptr_t)this_thread->stack, size);
 }
 
+/* glibc keeps them at the top of the stack. The program's lie above the library's or above the
+ * thread pointer, depending on the CPU. */
+static void recycle_thread_locals(void)
+{
+    uintptr_t librarys = (uintptr_t)&this_watcher, pointer = (uintptr_t)__builtin_thread_pointer();
+    uintptr_t start = librarys < pointer ? librarys : pointer;
+    size_t size = (uintptr_t)this_thread->stack + this_thread->stack_size - start;
+    if (size <= this_thread->stack_size)
+        shadow_clear(start, size);
+}
+
 void *shmemu_check_begin_strand(const void *key, const void *live_stack)
 {
     if (!is_checked())
@@ -213,6 +224,7 @@ void *shmemu_check_begin_strand(const void *key, const void *live_stack)
     struct strand *old_strand = detector_lock();
     watcher_switch_to(strand_begin(old_strand->pe, key));
     recycle_stack(live_stack);
+    recycle_thread_locals();
     detector_unlock();
     return old_strand;
 }
@@ -223,6 +235,7 @@ void shmemu_check_end_strand(void *old_strand, const void *live_stack)
         strand_end(detector_lock());
         watcher_switch_to(old_strand);
         recycle_stack(live_stack);
+        recycle_thread_locals();
         detector_unlock();
     }
 }
