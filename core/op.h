@@ -86,8 +86,9 @@ enum op_kind {
     OP_WATCH, /* watch: a wait or a test on this PE's own variables */
     OP_LOCK,  /* lock */
     OP_UNLOCK,
-    OP_COLLECTIVE, /* collective: a blocking one, or the start of a nonblocking one */
-    OP_POINTER,    /* pointer: shmem_ptr */
+    OP_COLLECTIVE,  /* collective: a blocking one, or the start of a nonblocking one */
+    OP_WINDOW_SYNC, /* MPI_Win_sync, which orders the program's own loads and stores */
+    OP_POINTER,     /* pointer: shmem_ptr */
 
     /* Notices from inside another operation, with nothing to perform. */
     OP_COLLECTIVE_DONE, /* collective: a nonblocking one is seen to be complete */

@@ -44,20 +44,13 @@ static void deliver(const struct folding *folding, int rank, struct data values)
         copy_piece(piece_of(folding, &part->receive.data, first), values);
 }
 
-static bool are_laid_out_alike(const struct datatype *one, const struct datatype *other)
-{
-    return one == other || (is_contiguous(one, 2) && is_contiguous(other, 2) &&
-                            one->true_bounds.lower == other->true_bounds.lower);
-}
-
+/* The operation sees only scratch buffers: never another PE's memory, which it might overwrite, and
+ * where --check would take its loads for races. */
 static void fold_piece(const struct folding *folding)
 {
     int size = folding->round->size;
-    struct data so_far = source_of(folding, 0);
-    if (!are_laid_out_alike(so_far.type, folding->scratch->type)) {
-        copy_piece(folding->scratch[0], so_far);
-        so_far = folding->scratch[0];
-    }
+    struct data so_far = folding->scratch[0];
+    copy_piece(so_far, source_of(folding, 0));
     if (folding->fold == SCAN)
         deliver(folding, 0, so_far);
     for (int rank = 1; rank < size; rank++) {

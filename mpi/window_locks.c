@@ -290,5 +290,10 @@ ROUTINE(MPI_Win_sync, MPI_Win win)
     struct entry *entry = ENTER();
     window_of(entry, win);
     poll_missed();
-    return perform_call(entry, -1, 0, order_memory, NULL);
+    if (job.is_observed && !entry->error)
+        perform_observed(entry, &(struct op){.kind = OP_WINDOW_SYNC, .peer = -1}, order_memory,
+                         NULL);
+    else
+        order_memory(entry, NULL);
+    return entry->error;
 }

@@ -57,6 +57,15 @@ static void follow_window_access(struct op *op, const struct observer *const *re
         acquire(&job.pes[op->peer]);
 }
 
+/* A flag may also be stored directly, into any PE's part of a shared window. */
+static void follow_window_sync(const struct op *op)
+{
+    static const char every_window;
+    release(&every_window, op->call);
+    acquire(&every_window);
+    acquire(&job.pes[this_pe->number]);
+}
+
 static void create_thread(struct strand *strand, const struct op *op)
 {
     if (!this_watcher->expects_threads)
@@ -121,6 +130,9 @@ static __attribute__((noinline)) void follow(struct op *op, const struct observe
     case OP_ATOMIC:
         follow_window_access(op, rest);
         return;
+    case OP_WINDOW_SYNC:
+        follow_window_sync(op);
+        break;
     case OP_WATCH:
         follow_watch(op, rest);
         return;

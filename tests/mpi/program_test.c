@@ -12,6 +12,12 @@ TEST(ops_and_profilers_run_in_their_own_copy)
                         "sum 10, foreign calls 0, barriers 1\n");
 }
 
+TEST(an_op_makes_no_false_race_on_symmetric_buffers)
+{
+    run_cleanly("mpiexec --check -n 5 %s reduce",
+                build("mpicc --check", "tests/mpi/programs/scenarios.c"));
+}
+
 TEST(either_api_may_start_first_and_messages_order_puts)
 {
     assert_string_equal(run_cleanly("mpiexec --check -n 2 %s shmem_first", scenarios()),
@@ -48,6 +54,7 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(ops_and_profilers_run_in_their_own_copy),
+        CASE(an_op_makes_no_false_race_on_symmetric_buffers),
         CASE(either_api_may_start_first_and_messages_order_puts),
         CASE(an_error_shows_its_line),
         CASE(exactly_what_is_declared_is_exported),

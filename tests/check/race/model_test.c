@@ -2,6 +2,7 @@
 #include "tests/support/harness.h"
 
 #include <mpi.h>
+#include <sched.h>
 #include <shmem.h>
 #include <stdlib.h>
 
@@ -310,6 +311,27 @@ RULE(mpi_messages_and_collectives_carry_order, "nothing orders")
     MPI_Finalize();
 }
 
+RULE(a_flag_in_an_mpi_window_needs_a_sync, "nothing orders")
+{
+    _Atomic long *own, *flag;
+    MPI_Win window;
+    MPI_Init(NULL, NULL);
+    MPI_Win_allocate_shared(sizeof *own, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &own, &window);
+    MPI_Win_shared_query(window, 0, &(MPI_Aint){0}, &(int){0}, &flag);
+    if (s->me == 0) {
+        READ(0);
+        MPI_Win_sync(window);
+        *flag = 1;
+    } else if (s->me == 1) {
+        while (!*flag)
+            sched_yield();
+        if (s->is_mended)
+            MPI_Win_sync(window);
+        WRITE(0);
+    }
+    MPI_Finalize();
+}
+
 int main(void)
 {
     setenv("SHMEMU_CHECK", "1", true);
@@ -339,6 +361,7 @@ int main(void)
         CASE(neighboring_bytes_are_apart),
         CASE(freeing_is_a_write),
         CASE(mpi_messages_and_collectives_carry_order),
+        CASE(a_flag_in_an_mpi_window_needs_a_sync),
     };
     return RUN_CASES(cases);
 }

@@ -28,7 +28,7 @@ static void reduce_with_own_copy(void)
     static int values[10000];
     MPI_Op op;
     MPI_Op_create(add, 1, &op);
-    values[9999] = own_rank;
+    values[0] = values[5000] = values[9999] = own_rank;
     MPI_Allreduce(MPI_IN_PLACE, values, 10000, MPI_INT, op, MPI_COMM_WORLD);
     MPI_Barrier(MPI_COMM_WORLD);
     printf("sum %d, foreign calls %d, barriers %d\n", values[9999], foreign_calls, barriers);
