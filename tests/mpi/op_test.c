@@ -176,6 +176,7 @@ PORTABLE_TEST(a_local_reduction_puts_its_input_on_the_left, 1)
     EXPECT(MPI_Reduce_local(&left, &right, 1, MPI_FLOAT, MPI_BAND) == MPI_ERR_OP);
     EXPECT(MPI_Reduce_local(&left, &right, 1, MPI_INT, MPI_MINLOC) == MPI_ERR_OP);
     EXPECT(MPI_Reduce_local(&left, &right, 1, MPI_INT, MPI_REPLACE) == MPI_ERR_OP);
+    EXPECT(MPI_Reduce_local(&left, &left, 1, MPI_INT, MPI_SUM) == MPI_ERR_BUFFER);
     EXPECT(MPI_Op_free(&sum) == MPI_ERR_OP);
 }
 
