@@ -171,7 +171,7 @@ static void with_tasks(void)
         } else if (is_mended && is("task_loop")) {
 #pragma omp taskwait
 #pragma omp taskloop
-            for (int turn = 0; turn < 4; turn++)
+            for (unsigned long turn = 0; turn < 4; turn++)
                 use();
             fill();
         } else if (!(is_mended && is("task_group"))) {
