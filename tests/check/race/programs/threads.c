@@ -171,7 +171,7 @@ static void with_tasks(void)
         } else if (is_mended && is("task_loop")) {
 #pragma omp taskwait
 #pragma omp taskloop
-            for (unsigned long turn = 0; turn < 4; turn++)
+            for (int turn = 0; turn < 4; turn++) /* NOLINT: clang warns of its own counter */
                 use();
             fill();
         } else if (!(is_mended && is("task_group"))) {
