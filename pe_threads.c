@@ -4,7 +4,7 @@
 #include "core/memory.h"
 #include "core/observer.h"
 #include "core/os.h"
-#include "core/signals.h"
+#include "core/supervision/signals.h"
 #include "process/threads.h"
 
 #include <dlfcn.h>

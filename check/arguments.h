@@ -2,7 +2,7 @@
  * require_ function ends the job with a finding if its rule is broken. */
 #pragma once
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "core/op.h"
 
 static inline bool is_mpi_call(struct call call)

@@ -2,8 +2,8 @@
  * search, so each thread remembers the last few. */
 #include "check/arguments.h"
 
+#include "core/findings/object.h"
 #include "core/heap.h"
-#include "core/object.h"
 #include "core/partition.h"
 
 enum { REMEMBERED = 16 };

@@ -1,10 +1,10 @@
 #include "check/psync.h"
 
 #include "check/arguments.h"
-#include "core/finding_stream.h"
+#include "core/findings/finding_stream.h"
+#include "core/findings/symbols.h"
 #include "core/memory.h"
 #include "core/partition.h"
-#include "core/symbols.h"
 
 #include <shmem.h>
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "check/threads.h"
 
 #include "check/arguments.h"
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "core/job.h"
 #include "core/memory.h"
 

@@ -1,7 +1,7 @@
 #include "core/ending.h"
 
 #include "core/observer.h"
-#include "core/supervisor.h"
+#include "core/supervision/supervisor.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,14 +1,14 @@
 /* The job, its PEs and their threads. A process runs one job at a time, so there is one `job`.
  *
  * Every PE runs on a thread of its own. The thread that started the job belongs to no PE: it
- * supervises (core/supervisor.h), and it alone ends the job, so reports and output are always
- * finished from a thread that is in a known state. */
+ * supervises (core/supervision/supervisor.h), and it alone ends the job, so reports and output are
+ * always finished from a thread that is in a known state. */
 #pragma once
 
 #include "core/bell.h"
 #include "core/call.h"
 #include "core/compiler.h"
-#include "core/options.h"
+#include "core/options/options.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "core/call.h"
-#include "core/group.h"
+#include "core/collectives/group.h"
 #include "core/scalar.h"
 
 #include <stdbool.h>

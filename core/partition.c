@@ -1,6 +1,6 @@
 #include "core/partition.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "core/heap.h"
 #include "core/os.h"
 

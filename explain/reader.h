@@ -1,7 +1,8 @@
-/* What the files of the plugin share. Its functions are described in core/symbols_reader.h. */
+/* What the files of the plugin share. Its functions are described in
+ * core/findings/symbols_reader.h. */
 #pragma once
 
-#include "core/symbols_reader.h"
+#include "core/findings/symbols_reader.h"
 
 #include <elfutils/libdwfl.h>
 

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "core/reduction.h"
-#include "core/split.h"
+#include "core/collectives/reduction.h"
+#include "core/collectives/split.h"
 #include "mpi/comm.h"
 #include "mpi/data.h"
 #include "mpi/op.h"

@@ -2,7 +2,7 @@
  * their messages apart from every other communicator's. */
 #pragma once
 
-#include "core/group.h"
+#include "core/collectives/group.h"
 #include "mpi/info.h"
 
 #include <stdio.h>

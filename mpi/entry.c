@@ -1,6 +1,6 @@
 #include "mpi/entry.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 
 #include <limits.h>
 #include <stdio.h>

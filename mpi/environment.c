@@ -1,6 +1,6 @@
 /* Starting and ending MPI, and what a program can ask about its surroundings. */
+#include "core/findings/symbols.h"
 #include "core/os.h"
-#include "core/symbols.h"
 #include "mpi/attributes.h"
 #include "mpi/collective.h"
 #include "mpi/request.h"

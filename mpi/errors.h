@@ -1,7 +1,7 @@
 /* Error classes, and the handlers that take errors. */
 #pragma once
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "mpi/comm.h"
 
 struct error_class {

@@ -1,6 +1,6 @@
 #include "mpi/exchange.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "mpi/signature.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* What a blocked send, receive or probe waits for, and what is pending that nearly fits it. */
-#include "core/symbols.h"
+#include "core/findings/symbols.h"
 #include "mpi/exchange.h"
 
 enum { MOST_NEAR_FITS = 4 };

@@ -1,5 +1,5 @@
 /* A started exchange as a request: advancing, concluding, cancelling and freeing it. */
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "mpi/exchange.h"
 #include "mpi/status.h"
 

@@ -138,7 +138,7 @@ static void compare_datatypes(const struct round *round)
     compare_routines(round);
 }
 
-/* Whether core/reduction.h can do the work. */
+/* Whether core/collectives/reduction.h can do the work. */
 static bool has_core_kernel(const struct mpi_part *part)
 {
     return part->reducer.kernel && part->send.data.type->family != FAMILY_PAIR;

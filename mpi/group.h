@@ -1,7 +1,7 @@
 /* MPI's groups: ordered sets of PEs, with no means of communicating. */
 #pragma once
 
-#include "core/group.h"
+#include "core/collectives/group.h"
 #include "mpi/object.h"
 
 struct members {

@@ -1,6 +1,6 @@
 #include "mpi/movement.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "core/memory.h"
 #include "mpi/signature.h"
 #include "mpi/topology.h"

@@ -1,6 +1,6 @@
 #include "mpi/request.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "mpi/status.h"
 
 #include <utlist.h>

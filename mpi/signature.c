@@ -1,6 +1,6 @@
 #include "mpi/signature.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 
 static bool has_one_basic_type(const struct datatype *type)
 {

@@ -1,5 +1,5 @@
 /* dlsym for a caller in a copy, which the loader does not know and would give PE 0's symbols. */
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "process/copies.h"
 #include "process/replacements.h"
 #include "process/shared_state.h"

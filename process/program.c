@@ -2,7 +2,7 @@
 #include "process/start.h"
 
 #include "core/memory.h"
-#include "core/signals.h"
+#include "core/supervision/signals.h"
 #include "job_run.h"
 #include "process/announce.h"
 #include "process/copies.h"

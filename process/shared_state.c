@@ -4,7 +4,7 @@
  * warning is for a PE that departs from the history, finds it ahead of itself, or never follows. */
 #include "process/shared_state.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "core/memory.h"
 #include "process/replacements.h"
 #include "process/state.h"

@@ -2,9 +2,9 @@
  * asks the one allocator, and each PE's share is to clear or move its own copy of the block. */
 #include "shmem/allocation.h"
 
-#include "core/finding.h"
+#include "core/collectives/huddle.h"
+#include "core/findings/finding.h"
 #include "core/heap.h"
-#include "core/huddle.h"
 #include "core/observer.h"
 #include "core/os.h"
 #include "core/partition.h"

@@ -2,7 +2,7 @@
  * team to number PEs by, and an identity for the observers to order operations by. */
 #include "shmem/contexts.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "core/memory.h"
 #include "core/observer.h"
 #include "shmem/entry.h"

@@ -2,7 +2,7 @@
 #include "shmem/exchange.h"
 
 #include "core/copy.h"
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "core/memory.h"
 #include "shmem/layout.h"
 

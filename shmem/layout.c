@@ -1,7 +1,7 @@
 #include "shmem/layout.h"
 
-#include "core/finding.h"
-#include "core/object.h"
+#include "core/findings/finding.h"
+#include "core/findings/object.h"
 #include "shmem/state.h"
 
 void check_strides(struct call call, const struct layout *layout)

@@ -3,10 +3,10 @@
  * one more than the holder's PE (0 until the PE whose turn it is has noticed).
  *
  * The holder of ticket t sleeps on the bell of PE t % npes, so a release wakes one waiter. */
-#include "core/finding.h"
+#include "core/findings/finding.h"
+#include "core/findings/symbols.h"
 #include "core/observer.h"
 #include "core/os.h"
-#include "core/symbols.h"
 #include "core/wait.h"
 #include "shmem/direct.h"
 #include "shmem/entry.h"

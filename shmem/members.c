@@ -1,10 +1,10 @@
 #include "shmem/members.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
+#include "core/findings/symbols.h"
 #include "core/memory.h"
 #include "core/observer.h"
 #include "core/partition.h"
-#include "core/symbols.h"
 #include "shmem/ordering.h"
 
 #include <stdlib.h>

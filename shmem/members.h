@@ -1,7 +1,7 @@
 /* Who takes part in a collective, from a team or an active set, and the one way to join them. */
 #pragma once
 
-#include "core/collective.h"
+#include "core/collectives/collective.h"
 #include "shmem/state.h"
 
 struct members {

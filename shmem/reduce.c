@@ -1,7 +1,7 @@
-/* The arguments of reductions and scans. The work is in core/reduction.c. */
-#include "core/finding.h"
+/* The arguments of reductions and scans. The work is in core/collectives/reduction.c. */
+#include "core/collectives/reduction.h"
+#include "core/findings/finding.h"
 #include "core/partition.h"
-#include "core/reduction.h"
 #include "shmem/exchange.h"
 
 #include <string.h>

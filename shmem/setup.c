@@ -1,6 +1,6 @@
 /* Library setup and exit. Inits and finalizes nest; the first and the last do the work. */
 #include "core/ending.h"
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "core/memory.h"
 #include "shmem/allocation.h"
 #include "shmem/entry.h"

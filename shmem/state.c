@@ -1,7 +1,7 @@
 #include "shmem/state.h"
 
 #include "core/ending.h"
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "core/observer.h"
 
 struct shmem_pe *initialized_state(struct call call)

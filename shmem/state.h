@@ -1,7 +1,7 @@
 /* What OpenSHMEM keeps for each PE, and the checks that turn handles into its objects. */
 #pragma once
 
-#include "core/group.h"
+#include "core/collectives/group.h"
 #include "core/handles.h"
 #include "core/job.h"
 #include "core/op.h"

@@ -1,9 +1,9 @@
 /* Team management. */
 #include "shmem/teams.h"
 
-#include "core/finding.h"
+#include "core/collectives/split.h"
+#include "core/findings/finding.h"
 #include "core/memory.h"
-#include "core/split.h"
 #include "shmem/contexts.h"
 #include "shmem/entry.h"
 #include "shmem/members.h"

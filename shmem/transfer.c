@@ -1,6 +1,6 @@
 #include "shmem/transfer.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 #include "core/observer.h"
 #include "shmem/atomic.h"
 

@@ -1,9 +1,9 @@
 #include "shmem/watch.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
+#include "core/findings/symbols.h"
 #include "core/observer.h"
 #include "core/os.h"
-#include "core/symbols.h"
 #include "core/wait.h"
 #include "shmem/direct.h"
 

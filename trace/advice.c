@@ -1,7 +1,7 @@
 #include "trace/advice.h"
 
+#include "core/findings/pe_list.h"
 #include "core/memory.h"
-#include "core/pe_list.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "trace/profile.h"
 
-#include "core/finding_log.h"
+#include "core/findings/finding_log.h"
 #include "core/memory.h"
 #include "core/os.h"
 #include "trace/advice.h"

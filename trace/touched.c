@@ -1,8 +1,8 @@
 #include "trace/touched.h"
 
+#include "core/findings/symbols.h"
 #include "core/heap.h"
 #include "core/memory.h"
-#include "core/symbols.h"
 
 #include <stdlib.h>
 #include <uthash.h>

@@ -1,6 +1,6 @@
 #include "check/chaos/replay.h"
 
-#include "core/finding.h"
+#include "core/findings/finding.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check/race/access.h"
-#include "core/finding.h"
+#include "core/findings/finding.h"
 
 struct side {
     struct deed deed;

@@ -1,11 +1,11 @@
 #include "check/race/report.h"
 
 #include "check/race/advice.h"
+#include "core/findings/symbols.h"
 #include "core/heap.h"
 #include "core/memory.h"
+#include "core/options/suppressions.h"
 #include "core/partition.h"
-#include "core/suppressions.h"
-#include "core/symbols.h"
 
 #include <stdlib.h>
 #include <uthash.h>

@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* cmocka's fail() would hide the one in core/finding.h; use fail_msg. */
+/* cmocka's fail() would hide the one in core/findings/finding.h; use fail_msg. */
 #include <cmocka.h>
 #undef fail
 #undef fail_msg

@@ -1,5 +1,5 @@
 /* The launcher's own work, seen through ordinary commands such as printenv. */
-#include "core/option_table.h"
+#include "core/options/option_table.h"
 #include "shmemu.h"
 #include "tests/support/harness.h"
 

@@ -2,7 +2,7 @@
  * Only --repeat keeps a process of ours alive beside the job. */
 #pragma once
 
-#include "core/option_table.h"
+#include "core/options/option_table.h"
 
 #include <stdbool.h>
 

@@ -2,7 +2,7 @@
  * spellings of Open MPI and MPICH. */
 #include "tools/wrapper/wrapper.h"
 
-#include "core/shell_words.h"
+#include "core/options/shell_words.h"
 #include "shmemu.h"
 #include "tools/tool.h"
 

@@ -1,0 +1,290 @@
+#include "core/collectives/collective.h"
+
+#include "core/collectives/huddle.h"
+#include "core/collectives/rounds.h"
+#include "core/ending.h"
+#include "core/memory.h"
+
+#include <stdlib.h>
+#include <uthash.h>
+
+enum { COUNT_MASK = 0xffff, ABANDONED_SHIFT = 16, FINGERPRINT_SHIFT = 32 };
+_Static_assert((int)MAX_PES <= (int)COUNT_MASK, "a slot counts arrivals in 16 bits");
+
+enum { MOST_ROUNDS_AHEAD = 256, BYTES_WORTH_SHARING = 16384 };
+
+struct queued_round {
+    uint64_t sequence;
+    struct part *parts;
+    UT_hash_handle hh;
+};
+
+struct rounds *rounds_create(int size)
+{
+    struct rounds *rounds = allocate_aligned(1, sizeof *rounds);
+    struct part **parts = allocate_aligned(SLOTS * (size_t)size + 1, sizeof *parts);
+    _Atomic uint64_t *claims = allocate_aligned(SLOTS * (size_t)size + 1, sizeof *claims);
+    for (int index = 0; index < SLOTS; index++) {
+        struct slot *slot = &rounds->slots[index];
+        atomic_init(&slot->phase, 2 * (uint64_t)index);
+        slot->parts = parts + index * size;
+        slot->claims = claims + index * size;
+    }
+    rounds->members = allocate_aligned(size ? (size_t)size : 1, sizeof *rounds->members);
+    rounds->cards = cards_create(size);
+    pthread_mutex_init(&rounds->queue_lock, NULL);
+    return rounds;
+}
+
+void rounds_destroy(struct rounds *rounds)
+{
+    while (rounds->queue) {
+        struct queued_round *queued = rounds->queue;
+        HASH_DEL(rounds->queue, queued);
+        free(queued);
+    }
+    free(rounds->slots[0].parts);
+    free(rounds->slots[0].claims);
+    free(rounds->members);
+    free(rounds->cards);
+    free(rounds);
+}
+
+static struct slot *slot_for(const struct group *group, uint64_t sequence)
+{
+    return &group->rounds->slots[sequence % SLOTS];
+}
+
+/* Returns whether it was the last. The part may be gone as soon as it has arrived. */
+static bool arrive(struct slot *slot, struct part *part)
+{
+    uint64_t size = (uint64_t)part->group->size;
+    /* Often the same address as last time, and then the line need not leave the others' caches. */
+    if (slot->parts[part->rank] != part)
+        slot->parts[part->rank] = part;
+    uint64_t arrival = (uint64_t)fingerprint(part) << FINGERPRINT_SHIFT |
+                       (uint64_t)part->is_abandoned << ABANDONED_SHIFT | 1;
+    uint64_t before = atomic_fetch_add_explicit(&slot->arrivals, arrival, memory_order_acq_rel);
+    return (before & COUNT_MASK) + 1 == size;
+}
+
+/* Lets the parts queued for a round arrive, and returns whether that was all of them. */
+static COLD bool admit_queued(struct group *group, uint64_t sequence)
+{
+    struct rounds *rounds = group->rounds;
+    struct queued_round *queued;
+    pthread_mutex_lock(&rounds->queue_lock);
+    HASH_FIND(hh, rounds->queue, &sequence, sizeof sequence, queued);
+    if (queued)
+        HASH_DEL(rounds->queue, queued);
+    pthread_mutex_unlock(&rounds->queue_lock);
+
+    struct slot *slot = slot_for(group, sequence);
+    bool is_full = false;
+    for (struct part *part = queued ? queued->parts : NULL, *next; part; part = next) {
+        next = part->next_queued;
+        slot->queued_parts--;
+        is_full = arrive(slot, part);
+    }
+    free(queued);
+    return is_full;
+}
+
+/* Returns whether its round turned out to be full. */
+static COLD bool enqueue(struct part *part)
+{
+    struct group *group = part->group;
+    struct rounds *rounds = group->rounds;
+    uint64_t sequence = part->sequence;
+    struct slot *slot = slot_for(group, sequence);
+    struct queued_round *queued;
+    pthread_mutex_lock(&rounds->queue_lock);
+    HASH_FIND(hh, rounds->queue, &sequence, sizeof sequence, queued);
+    if (!queued) {
+        queued = allocate(1, sizeof *queued);
+        queued->sequence = sequence;
+        HASH_ADD(hh, rounds->queue, sequence, sizeof sequence, queued);
+    }
+    part->next_queued = queued->parts;
+    queued->parts = part;
+    slot->queued_parts++;
+    pthread_mutex_unlock(&rounds->queue_lock);
+
+    /* Pairs with complete: it opens the slot and then looks at the count. */
+    return slot->phase == 2 * sequence && admit_queued(group, sequence);
+}
+
+/* Returns whether the slot's next round is full already, and so needs a leader. */
+static bool complete(struct group *group, uint64_t sequence)
+{
+    struct slot *slot = slot_for(group, sequence);
+    if (atomic_load_explicit(&slot->arrivals, memory_order_relaxed) >> ABANDONED_SHIFT & COUNT_MASK)
+        for (int rank = 0; rank < group->size; rank++)
+            if (slot->parts[rank]->is_abandoned)
+                free(slot->parts[rank]);
+    atomic_store_explicit(&slot->arrivals, 0, memory_order_relaxed);
+    slot->phase = 2 * (sequence + SLOTS);
+    bell_ring_lightly(&slot->bell);
+    return slot->queued_parts && admit_queued(group, sequence + SLOTS);
+}
+
+/* Runs a rank's share unless somebody has taken it. Returns as complete does. */
+static bool try_share(struct group *group, uint64_t sequence, int worker, int rank)
+{
+    struct slot *slot = slot_for(group, sequence);
+    uint64_t claim = atomic_load_explicit(&slot->claims[rank], memory_order_relaxed);
+    if (claim > sequence ||
+        !atomic_compare_exchange_strong(&slot->claims[rank], &claim, sequence + 1))
+        return false;
+    struct round round = {slot->parts, group->size, worker};
+    slot->parts[worker]->collective->share(&round, rank);
+    return --slot->shares_left == 0 && complete(group, sequence);
+}
+
+static bool lead_one(struct group *group, uint64_t sequence, int worker)
+{
+    struct slot *slot = slot_for(group, sequence);
+    struct round round = {slot->parts, group->size, worker};
+    const struct part *own = slot->parts[worker];
+    uint64_t arrivals = atomic_load_explicit(&slot->arrivals, memory_order_relaxed);
+    if (arrivals >> FINGERPRINT_SHIFT != (uint32_t)(fingerprint(own) * (uint32_t)round.size))
+        report_disagreement(&round);
+    if (!own->collective->begin || !own->collective->begin(&round))
+        return complete(group, sequence);
+
+    atomic_store_explicit(&slot->shares_left, round.size, memory_order_relaxed);
+    slot->phase = 2 * sequence + 1;
+    bell_ring_lightly(&slot->bell);
+    for (int step = 0; step < round.size; step++)
+        if (try_share(group, sequence, worker, (worker + step) % round.size))
+            return true;
+    return false;
+}
+
+/* Does the work of a full round, and of those that were queued behind it. */
+static void lead(struct group *group, uint64_t sequence, int worker)
+{
+    while (lead_one(group, sequence, worker))
+        sequence += SLOTS;
+}
+
+bool round_needs_help(const struct round *round, size_t bytes)
+{
+    if (bytes >= BYTES_WORTH_SHARING && round->size > 1)
+        return true;
+    const struct collective *collective = round->parts[round->worker]->collective;
+    for (int rank = 0; rank < round->size; rank++)
+        collective->share(round, rank);
+    return false;
+}
+
+static void start(struct part *part)
+{
+    if (UNLIKELY(this_thread->is_ending_job))
+        job_end(0);
+    struct group *group = part->group;
+    int rank = part->rank;
+    struct member *member = &group->rounds->members[rank];
+    uint64_t sequence = atomic_load_explicit(&member->rounds_started, memory_order_relaxed);
+    atomic_store_explicit(&member->rounds_started, sequence + 1, memory_order_release);
+    part->sequence = sequence;
+
+    struct slot *slot = slot_for(group, sequence);
+    bool is_open = atomic_load_explicit(&member->known_open[sequence % SLOTS],
+                                        memory_order_acquire) == sequence + 1 ||
+                   slot->phase == 2 * sequence;
+    if (is_open ? arrive(slot, part) : enqueue(part))
+        lead(group, sequence, rank);
+}
+
+void collective_start(struct part *part)
+{
+    part->is_abandoned = false;
+    start(part);
+}
+
+void collective_start_and_abandon(struct part *part)
+{
+    part->is_abandoned = true;
+    start(part);
+}
+
+bool collective_may_leave_early(const struct group *group, int rank)
+{
+    uint64_t sequence = group->rounds->members[rank].rounds_started;
+    return !job.options.check &&
+           sequence - slot_for(group, sequence)->phase / 2 < MOST_ROUNDS_AHEAD;
+}
+
+bool collective_is_done(const struct part *part)
+{
+    return slot_for(part->group, part->sequence)->phase >= 2 * (part->sequence + SLOTS);
+}
+
+struct bell *collective_bell(const struct part *part)
+{
+    return &slot_for(part->group, part->sequence)->bell;
+}
+
+bool collective_test(struct part *part)
+{
+    struct group *group = part->group;
+    uint64_t sequence = part->sequence;
+    if (slot_for(group, sequence)->phase == 2 * sequence + 1 &&
+        try_share(group, sequence, part->rank, part->rank))
+        lead(group, sequence + SLOTS, part->rank);
+    if (!collective_is_done(part))
+        return false;
+    atomic_store_explicit(&group->rounds->members[part->rank].known_open[sequence % SLOTS],
+                          sequence + SLOTS + 1, memory_order_release);
+    return true;
+}
+
+struct round_wait {
+    struct wait wait;
+    const struct part *part;
+    const struct slot *slot;
+    uint64_t sequence;
+};
+
+static bool is_done_or_share_is_due(const struct wait *wait)
+{
+    const struct round_wait *awaited = CONTAINER_OF(wait, struct round_wait, wait);
+    uint64_t phase = awaited->slot->phase, sequence = awaited->sequence;
+    return phase >= 2 * (sequence + SLOTS) ||
+           (phase == 2 * sequence + 1 && awaited->slot->claims[awaited->part->rank] <= sequence);
+}
+
+static void describe_round(const struct wait *wait, FILE *out)
+{
+    collective_describe(CONTAINER_OF(wait, struct round_wait, wait)->part, out);
+}
+
+void collective_wait(struct part *part, struct call call)
+{
+    struct slot *slot = slot_for(part->group, part->sequence);
+    struct round_wait awaited = {
+        {call, is_done_or_share_is_due, describe_round, &slot->bell, false},
+        part,
+        slot,
+        part->sequence,
+    };
+    while (!collective_test(part))
+        wait_until_over(&awaited.wait);
+}
+
+void collective_run(struct part *part)
+{
+    if (!part->collective->begin && huddle(part, NULL, 0))
+        return;
+    collective_start(part);
+    collective_wait(part, part->call);
+}
+
+const struct collective barrier_collective = {.name = "barrier"};
+
+void collective_barrier(struct call call, struct group *group, int rank)
+{
+    collective_run(&(struct part){
+        .collective = &barrier_collective, .call = call, .group = group, .rank = rank});
+}

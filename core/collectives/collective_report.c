@@ -1,0 +1,127 @@
+/* What the collective engine says when members disagree, or some never come. */
+#include "core/collectives/rounds.h"
+#include "core/findings/finding.h"
+#include "core/findings/pe_list.h"
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+enum difference { SAME, ROUTINE, COMBINER, TYPE, ROOT, COUNT };
+
+static enum difference difference_between(const struct part *one, const struct part *other)
+{
+    if (one->collective != other->collective)
+        return ROUTINE;
+    if (one->terms.combiner != other->terms.combiner)
+        return COMBINER;
+    if (one->terms.scalar != other->terms.scalar)
+        return TYPE;
+    if (one->terms.root != other->terms.root)
+        return ROOT;
+    return one->terms.count != other->terms.count ? COUNT : SAME;
+}
+
+static char *side_of(const struct part *part, enum difference difference)
+{
+    const char *routine = part->call.routine;
+    const struct terms *terms = &part->terms;
+    switch (difference) {
+    case COMBINER:
+        if (terms->combiner == COMBINE_NONE)
+            return format_text("%s, for an operation of the program's own", routine);
+        return format_text("%s, for the %s", routine, combiner_name(terms->combiner));
+    case TYPE:
+        return format_text("%s on %s", routine, scalar_name(terms->scalar));
+    case ROOT:
+        return format_text("%s with root %d", routine, terms->root);
+    case COUNT:
+        return format_text("%s with %zu %s%s", routine, terms->count,
+                           terms->scalar == SCALAR_NONE ? "byte" : "element",
+                           terms->count == 1 ? "" : "s");
+    default:
+        return format_text("%s", routine);
+    }
+}
+
+void collective_add_side(struct finding *finding, const struct part *part, const char *text)
+{
+    finding_site_noted(finding, part->group->pes[part->rank], part->call, "%s", text);
+}
+
+void report_disagreement(const struct round *round)
+{
+    static const char *const what_differs[] = {
+        [ROUTINE] = "routines", [COMBINER] = "operations", [TYPE] = "types",
+        [ROOT] = "roots",       [COUNT] = "counts",
+    };
+    enum difference difference = SAME;
+    for (int rank = 1; rank < round->size && difference == SAME; rank++)
+        difference = difference_between(round->parts[0], round->parts[rank]);
+
+    struct finding *finding = finding_new(FINDING_COLLECTIVE_MISMATCH,
+                                          "PEs meet in one collective call with different %s",
+                                          what_differs[difference == SAME ? ROUTINE : difference]);
+    for (int rank = 0; rank < round->size; rank++) {
+        char *side = side_of(round->parts[rank], difference);
+        collective_add_side(finding, round->parts[rank], side);
+        free(side);
+    }
+    if (difference == ROUTINE)
+        finding_help(finding,
+                     "all members must make the same collective calls in the same order; "
+                     "look for one that only some PEs reach (allocating 0 bytes is no call)");
+    else
+        finding_help(finding, "make the %s the same on every member", what_differs[difference]);
+    finding_stop(finding);
+}
+
+void collective_mismatch(const char *headline, const struct part *one, const char *one_text,
+                         const struct part *other, const char *other_text)
+{
+    struct finding *finding = finding_new(FINDING_COLLECTIVE_MISMATCH, "%s", headline);
+    collective_add_side(finding, one, one_text);
+    collective_add_side(finding, other, other_text);
+    finding_help(finding, "pass matching arguments on every member");
+    finding_stop(finding);
+}
+
+/* Moves those that have exited to the end, and counts the others. */
+static size_t set_exited_aside(int *pes, size_t count)
+{
+    size_t alive = 0;
+    for (size_t index = 0; index < count; index++) {
+        int pe = pes[index];
+        if (!job.pes[pe].has_exited) {
+            pes[index] = pes[alive];
+            pes[alive++] = pe;
+        }
+    }
+    return alive;
+}
+
+void describe_absent(FILE *out, int *pes, size_t count)
+{
+    size_t alive = set_exited_aside(pes, count), exited = count - alive;
+    fputs(count ? "for " : "for its work to be done", out);
+    if (alive) {
+        print_pe_list(out, pes, alive);
+        fprintf(out, ", which %s not reached it", alive == 1 ? "has" : "have");
+    }
+    if (exited) {
+        fputs(alive ? ", and " : "", out);
+        print_pe_list(out, pes + alive, exited);
+        fprintf(out, ", which %s already exited", exited == 1 ? "has" : "have");
+    }
+}
+
+void collective_describe(const struct part *part, FILE *out)
+{
+    const struct group *group = part->group;
+    int *absent = allocate((size_t)group->size, sizeof *absent);
+    size_t count = 0;
+    for (int rank = 0; rank < group->size; rank++)
+        if (group->rounds->members[rank].rounds_started <= part->sequence)
+            absent[count++] = group->pes[rank];
+    describe_absent(out, absent, count);
+    free(absent);
+}

@@ -1,0 +1,156 @@
+/* A member has two cards and uses them in turn. That is enough: it cannot get two huddles ahead of
+ * anyone, since each needs everybody's card.
+ *
+ * A card is a note and then a stamp, whose fields are, from the top: the number of the huddle (8
+ * bits), that of its owner's next round (24) and the call's fingerprint (32). The first two say
+ * that the card belongs to this huddle, so members agree exactly when their stamps are equal. */
+#include "core/collectives/huddle.h"
+
+#include "core/collectives/rounds.h"
+#include "core/copy.h"
+#include "core/memory.h"
+#include "core/os.h"
+
+/* About as long as two switches of threads. */
+enum { SPINS_FOR_OTHER_CORES = 192 };
+
+/* One side of the cards, as one member sees it during one huddle. */
+struct table {
+    const struct group *group;
+    char *cards;
+    size_t card_size;
+    uint64_t stamp, rounds_started;
+};
+
+struct huddle_wait {
+    struct wait wait;
+    struct table table;
+};
+
+/* A pair is fastest in one cache line, which then brings the other's card along. */
+static size_t card_size(int members)
+{
+    return members <= 2 ? CACHE_LINE / 2 : CACHE_LINE;
+}
+
+static char *cards_for(const struct group *group, uint64_t huddles)
+{
+    return group->rounds->cards + huddles % 2 * (size_t)group->size * card_size(group->size);
+}
+
+char *cards_create(int members)
+{
+    return members && members <= HUDDLE_MEMBERS
+               ? allocate_aligned(2 * (size_t)members, card_size(members))
+               : NULL;
+}
+
+static _Atomic uint64_t *stamp_on(const struct table *table, int rank)
+{
+    return (_Atomic uint64_t *)(void *)(table->cards + (size_t)(rank + 1) * table->card_size) - 1;
+}
+
+static uint64_t difference(const struct table *table, int rank)
+{
+    return atomic_load_explicit(stamp_on(table, rank), memory_order_acquire) ^ table->stamp;
+}
+
+static bool is_present(const struct table *table, int rank)
+{
+    return difference(table, rank) >> 32 == 0;
+}
+
+static ALWAYS_INLINE bool all_agree(const struct table *table)
+{
+    uint64_t differences = 0;
+    for (int rank = 0, size = table->group->size; rank < size; rank++)
+        differences |= difference(table, rank);
+    return !differences;
+}
+
+/* All have come, or one has started a round instead. */
+static bool is_settled(const struct wait *wait)
+{
+    const struct table *table = &CONTAINER_OF(wait, struct huddle_wait, wait)->table;
+    bool all_are_present = true;
+    for (int rank = 0; rank < table->group->size; rank++) {
+        if (is_present(table, rank))
+            continue;
+        /* The second look is needed: it may have come and gone since the first. */
+        if (table->group->rounds->members[rank].rounds_started > table->rounds_started &&
+            !is_present(table, rank))
+            return true;
+        all_are_present = false;
+    }
+    return all_are_present;
+}
+
+static void describe(const struct wait *wait, FILE *out)
+{
+    const struct table *table = &CONTAINER_OF(wait, struct huddle_wait, wait)->table;
+    int absent[HUDDLE_MEMBERS];
+    size_t count = 0;
+    for (int rank = 0; rank < table->group->size; rank++)
+        if (!is_present(table, rank))
+            absent[count++] = table->group->pes[rank];
+    describe_absent(out, absent, count);
+}
+
+/* In a crowd, yielding helps only while a member that is missing needs this core. The last of a
+ * core to come spins instead, which saves each core a switch of threads. */
+static int spins_in_crowd(const struct table *table, int own_rank)
+{
+    _Atomic int *cores = table->group->rounds->last_cores;
+    int own_core = os_current_core();
+    if (atomic_load_explicit(&cores[own_rank], memory_order_relaxed) != own_core)
+        atomic_store_explicit(&cores[own_rank], own_core, memory_order_relaxed);
+    for (int rank = 0; rank < table->group->size; rank++)
+        if (!is_present(table, rank) &&
+            atomic_load_explicit(&cores[rank], memory_order_relaxed) == own_core)
+            return 0;
+    return SPINS_FOR_OTHER_CORES;
+}
+
+static __attribute__((noinline)) bool wait_for_agreement(struct call call, struct table table)
+{
+    /* A member that starts a round rings nothing here, so sleeps must time out. */
+    struct bell *bell = &table.group->rounds->huddle_bell;
+    struct huddle_wait awaited = {{call, is_settled, describe, bell, .watches_memory = true},
+                                  table};
+    wait_until_over(&awaited.wait);
+    return all_agree(&table);
+}
+
+bool huddle(const struct part *part, const void *note, size_t size)
+{
+    const struct group *group = part->group;
+    struct rounds *rounds = group->rounds;
+    if (!rounds->cards || size > card_size(group->size) - sizeof(uint64_t) ||
+        UNLIKELY(this_thread->is_ending_job))
+        return false;
+
+    struct member *member = &rounds->members[part->rank];
+    uint64_t started = atomic_load_explicit(&member->rounds_started, memory_order_relaxed);
+    struct table table = {
+        group, cards_for(group, member->huddles), card_size(group->size),
+        (member->huddles + 1) << 56 | (started & 0xffffff) << 32 | fingerprint(part), started};
+    copy_bytes(table.cards + (size_t)part->rank * table.card_size, note, size);
+    atomic_store_explicit(stamp_on(&table, part->rank), table.stamp, memory_order_release);
+
+    int spins = spins_before_waiting();
+    if (!spins && !job.is_observed)
+        spins = spins_in_crowd(&table, part->rank);
+    while (!all_agree(&table) && spins-- > 0)
+        os_spin_pause();
+    bool is_agreed = spins >= 0 || wait_for_agreement(part->call, table);
+    bell_ring_lightly(&rounds->huddle_bell);
+    member->huddles += is_agreed;
+    return is_agreed;
+}
+
+const void *huddle_note(const struct part *part, int rank)
+{
+    const struct group *group = part->group;
+    return cards_for(group, group->rounds->members[part->rank].huddles - 1) +
+           (size_t)rank * card_size(group->size);
+}

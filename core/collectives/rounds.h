@@ -1,0 +1,62 @@
+/* The collective engine's records, for its own files alone.
+ *
+ * Round n of a group takes place in slot n % SLOTS. Whoever completes a round opens the slot for
+ * round n + SLOTS, and that one store is also what tells the members that round n is done. Nothing
+ * of a finished round is kept, so nobody need count the members out. A part whose slot is still
+ * taken goes in a queue, and arrives when the slot opens. */
+#pragma once
+
+#include "core/collectives/collective.h"
+#include "core/collectives/huddle.h"
+
+enum { SLOTS = 4 };
+
+struct slot {
+    /* From the top: the sum of the parts' fingerprints (32 bits), how many were abandoned (16) and
+     * how many have arrived (16). One addition arrives, and the last to arrive can tell that all
+     * agree without reading their parts. */
+    CACHE_ALIGNED _Atomic uint64_t arrivals;
+    /* Twice the sequence number of the round it holds, plus one once the shares are handed out. */
+    _Atomic uint64_t phase;
+    _Atomic int shares_left, queued_parts;
+    struct bell bell;
+
+    CACHE_ALIGNED struct part **parts; /* by rank */
+    _Atomic uint64_t *claims; /* by rank: one more than the last round whose share is taken */
+};
+
+/* Only its own PE writes it, so the line stays in that PE's cache. */
+struct member {
+    CACHE_ALIGNED _Atomic uint64_t rounds_started;
+    _Atomic uint64_t known_open[SLOTS]; /* saves fetching a slot's line twice to arrive */
+    uint64_t huddles;
+};
+
+struct rounds {
+    struct slot slots[SLOTS];
+    struct member *members;
+    char *cards; /* NULL if the group is too large to huddle */
+    struct bell huddle_bell;
+    _Atomic int last_cores[HUDDLE_MEMBERS]; /* where each member last huddled, in a crowd */
+    CACHE_ALIGNED pthread_mutex_t queue_lock;
+    struct queued_round *queue;
+};
+
+char *cards_create(int members);
+
+/* A hash of what members must agree on. */
+static inline uint32_t fingerprint(const struct part *part)
+{
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    const struct terms *terms = &part->terms;
+    uint64_t small_terms = (uint64_t)terms->root << 16 | terms->scalar << 8 | terms->combiner;
+    uint64_t bits = ((uintptr_t)part->collective * odd ^ small_terms) * odd;
+    bits = (bits ^ bits >> 29 ^ terms->count) * odd;
+    return (uint32_t)((bits ^ bits >> 31) * odd >> 32);
+}
+
+/* Completes "waits in <routine> ...", given the PEs that have not come. Reorders them. */
+void describe_absent(FILE *out, int *pes, size_t count);
+
+/* Ends the job with a finding that names each side. */
+_Noreturn void report_disagreement(const struct round *round);

@@ -1,0 +1,142 @@
+/* Building a finding, and the four ways to raise it. */
+#include "core/ending.h"
+#include "core/findings/debugger.h"
+#include "core/findings/finding_log.h"
+#include "core/findings/symbols.h"
+#include "core/memory.h"
+#include "core/options/suppressions.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+
+/* Sets `text` to the formatted arguments of the enclosing function. */
+#define FORMAT_ARGUMENTS(text, format)                \
+    do {                                              \
+        va_list arguments;                            \
+        va_start(arguments, format);                  \
+        (text) = format_arguments(format, arguments); \
+        va_end(arguments);                            \
+    } while (0)
+
+static PRINTF_LIKE(1, 0) char *format_arguments(const char *format, va_list arguments)
+{
+    char *text;
+    return vasprintf(&text, format, arguments) < 0 ? format_text("%s", format) : text;
+}
+
+struct finding *finding_new(enum finding_kind kind, const char *headline, ...)
+{
+    struct finding *finding = allocate(1, sizeof *finding);
+    finding->kind = kind;
+    finding->is_error = true;
+    FORMAT_ARGUMENTS(finding->headline, headline);
+    return finding;
+}
+
+void finding_free(struct finding *finding)
+{
+    for (size_t index = 0; index < finding->site_count; index++)
+        free(finding->sites[index].note);
+    free(finding->sites);
+    free(finding->headline);
+    free(finding->details);
+    free(finding->help);
+    free(finding->text);
+    free(finding);
+}
+
+void finding_add_site(struct finding *finding, struct finding_site site)
+{
+    size_t count = finding->site_count++;
+    if ((count & (count - 1)) == 0) /* the room doubles at each power of two */
+        finding->sites = reallocate(finding->sites, 2 * count, sizeof site);
+    finding->sites[count] = site;
+}
+
+void finding_site(struct finding *finding, int pe, struct call call)
+{
+    finding_add_site(finding, (struct finding_site){pe, call, NULL});
+}
+
+void finding_site_noted(struct finding *finding, int pe, struct call call, const char *note, ...)
+{
+    struct finding_site site = {pe, call, NULL};
+    FORMAT_ARGUMENTS(site.note, note);
+    finding_add_site(finding, site);
+}
+
+void finding_detail(struct finding *finding, const char *text, ...)
+{
+    char *line, *earlier = finding->details;
+    FORMAT_ARGUMENTS(line, text);
+    finding->details = format_text("%s%s\n", earlier ? earlier : "", line);
+    free(earlier);
+    free(line);
+}
+
+void finding_help(struct finding *finding, const char *text, ...)
+{
+    free(finding->help);
+    FORMAT_ARGUMENTS(finding->help, text);
+}
+
+void finding_stop(struct finding *finding)
+{
+    debugger_show_finding(finding);
+    findings_post(finding);
+    if (!this_thread) { /* no supervisor will print it */
+        if (job.program && job.program->flush_output)
+            job.program->flush_output();
+        findings_print_pending();
+    }
+    job_end(STATUS_FINDING);
+}
+
+/* Frees the finding if the user does not want it. */
+static bool suppress(struct finding *finding)
+{
+    for (size_t index = 0; job.options.suppressions && index < finding->site_count; index++)
+        for (const struct location *at = symbols_locate(finding->sites[index].call.return_address);
+             at; at = at->inlined_into)
+            if (suppressions_match(job.options.suppressions, at->function, at->path, at->line)) {
+                finding_free(finding);
+                return true;
+            }
+    return false;
+}
+
+void finding_report(struct finding *finding)
+{
+    if (suppress(finding))
+        return;
+    job_note_status(STATUS_FINDING);
+    if (findings_print_once(finding))
+        debugger_show_finding(NULL);
+}
+
+void finding_warn(struct finding *finding)
+{
+    finding->is_error = false;
+    if (!suppress(finding))
+        findings_print_once(finding);
+}
+
+void finding_tolerate(struct finding *finding)
+{
+    if (!job.options.check)
+        finding_warn(finding);
+    else if (!suppress(finding))
+        finding_stop(finding);
+}
+
+void fail(struct call call, enum finding_kind kind, const char *help, const char *headline, ...)
+{
+    char *text;
+    FORMAT_ARGUMENTS(text, headline);
+    struct finding *finding = finding_new(kind, "%s", text);
+    free(text);
+    finding_site(finding, this_pe->number, call);
+    if (help)
+        finding_help(finding, "%s", help);
+    finding_stop(finding);
+}

@@ -1,0 +1,46 @@
+/* The table of options, for the launcher. The rest of the runtime needs only options.h. */
+#pragma once
+
+#include "core/options/option_values.h"
+#include "core/options/options.h"
+
+enum option_id {
+    OPTION_NPES,
+    OPTION_PPN,
+    OPTION_HEAP_SIZE,
+    OPTION_EXPORT,
+    OPTION_TAG_OUTPUT,
+    OPTION_ORDERED_OUTPUT,
+    OPTION_TIMEOUT,
+    OPTION_CHECK,
+    OPTION_SUPPRESS,
+    OPTION_SUPPRESS_FILE,
+    OPTION_CHAOS,
+    OPTION_REPEAT,
+    OPTION_GDB,
+    OPTION_STATS,
+    OPTION_TRACE,
+    OPTION_REPORT,
+    OPTION_HELP,
+    OPTION_VERSION,
+    OPTION_PRINT_VERSION,
+    OPTION_PRINT_INFO,
+    OPTION_DEBUG,
+    OPTION_COUNT
+};
+
+struct option_row {
+    const char *flag;         /* as shown, with its dashes; NULL for a variable alone */
+    const char *value_name;   /* NULL when the flag takes no value */
+    const char *implied;      /* the value when the flag comes without one; NULL if it must not */
+    const char *variable;     /* NULL when only the launcher acts on the flag */
+    const char *old_variable; /* the deprecated spelling */
+    value_parser *parse;
+    size_t offset; /* of the variable's field in struct options */
+    const char *meaning;
+};
+
+extern const struct option_row option_table[OPTION_COUNT];
+
+/* Parses text into *field. A bad value gets a message that calls the option by name, and false. */
+bool option_parse(const struct option_row *row, const char *name, const char *text, void *field);

@@ -1,0 +1,177 @@
+/* Every option, once. The launcher turns a flag into its variable, and the job reads only the
+ * variables, so a job started with no launcher has the same options. */
+#include "core/options/options.h"
+
+#include "core/compiler.h"
+#include "core/memory.h"
+#include "core/options/option_table.h"
+#include "core/options/shell_words.h"
+#include "core/options/suppressions.h"
+#include "core/text_file.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define FIELD(name) offsetof(struct options, name)
+
+const struct option_row option_table[OPTION_COUNT] = {
+    [OPTION_NPES] = {"-np", "N", NULL, "SHMEMU_NPES", NULL, parse_pe_count, FIELD(npes),
+                     "run N PEs, 1 by default; -n is the same"},
+    [OPTION_PPN] = {"--ppn", "K", NULL, "SHMEMU_PPN", NULL, parse_pe_count, FIELD(pes_per_node),
+                    "make the job look like nodes of K PEs"},
+    [OPTION_HEAP_SIZE] = {"--heap-size", "SIZE", NULL, "SHMEM_SYMMETRIC_SIZE", "SMA_SYMMETRIC_SIZE",
+                          parse_size, FIELD(symmetric_size),
+                          "give each PE a heap of SIZE, as in 512M or 1.5G"},
+    [OPTION_EXPORT] = {"-x", "NAME[=VALUE]", .meaning = "set a variable; all others pass anyway"},
+    [OPTION_TAG_OUTPUT] = {"--tag-output", NULL, "1", "SHMEMU_TAG_OUTPUT", NULL, parse_switch,
+                           FIELD(tag_output), "begin each line of output with its PE"},
+    [OPTION_ORDERED_OUTPUT] = {"--ordered-output", NULL, "1", "SHMEMU_ORDERED_OUTPUT", NULL,
+                               parse_switch, FIELD(ordered_output),
+                               "print the output PE by PE, for diffing"},
+    [OPTION_TIMEOUT] = {"--timeout", "SECONDS", NULL, "SHMEMU_TIMEOUT", NULL, parse_seconds,
+                        FIELD(timeout_seconds), "after so long, say where each PE is and stop"},
+    [OPTION_CHECK] = {"--check", NULL, "1", "SHMEMU_CHECK", NULL, parse_switch, FIELD(check),
+                      "report all that the standards forbid, races too"},
+    [OPTION_SUPPRESS] = {"--suppress", "WHERE", NULL, "SHMEMU_SUPPRESS", NULL, parse_suppressions,
+                         FIELD(suppressions), "ignore races at each FUNCTION or FILE:LINE listed"},
+    [OPTION_SUPPRESS_FILE] = {"--suppress-file", "FILE", NULL, "SHMEMU_SUPPRESS_FILE", NULL,
+                              parse_path, FIELD(suppression_file),
+                              "ignore races at the places that FILE lists"},
+    [OPTION_CHAOS] = {"--chaos", "SEED", FRESH_SEED, "SHMEMU_CHAOS", NULL, parse_seed,
+                      FIELD(chaos_seed), "deliver late and out of order; a seed replays"},
+    [OPTION_REPEAT] = {"--repeat", "N", .parse = parse_repeat_count,
+                       .meaning = "try N chaos seeds, and stop at the first failure"},
+    [OPTION_GDB] = {"--gdb", .implied = "", .meaning = "open the whole job in one gdb"},
+    [OPTION_STATS] = {"--stats", NULL, "1", "SHMEMU_STATS", NULL, parse_switch, FIELD(stats),
+                      "print calls, bytes and waiting time at exit"},
+    [OPTION_TRACE] = {"--trace", "FILE", NULL, "SHMEMU_TRACE", NULL, parse_path, FIELD(trace_path),
+                      "write a Trace Event JSON file, for Perfetto"},
+    [OPTION_REPORT] = {"--report", "FILE", NULL, "SHMEMU_REPORT", NULL, parse_path,
+                       FIELD(report_path), "write an HTML page that shows what the job did"},
+    [OPTION_HELP] = {"--help", .implied = "", .meaning = "print these options"},
+    [OPTION_VERSION] = {"--version", .implied = "", .meaning = "print the version"},
+    [OPTION_PRINT_VERSION] = {NULL, NULL, NULL, "SHMEM_VERSION", "SMA_VERSION", parse_presence,
+                              FIELD(print_version), "if set, print the version at start-up"},
+    [OPTION_PRINT_INFO] = {NULL, NULL, NULL, "SHMEM_INFO", "SMA_INFO", parse_presence,
+                           FIELD(print_info), "if set, print these variables at start-up"},
+    [OPTION_DEBUG] = {NULL, NULL, NULL, "SHMEM_DEBUG", "SMA_DEBUG", parse_presence, FIELD(debug),
+                      "if set, print debugging messages"},
+};
+
+bool option_parse(const struct option_row *row, const char *name, const char *text, void *field)
+{
+    const char *expected = row->parse(text, field);
+    if (expected)
+        fprintf(stderr, "shmemu: %s is \"%s\", but must be %s\n", name, text, expected);
+    return !expected;
+}
+
+/* An empty variable switches its option off, unless the job cannot do without the value or the
+ * specification says otherwise. */
+static bool empty_means_unset(const struct option_row *row)
+{
+    return row != &option_table[OPTION_NPES] && !row->old_variable;
+}
+
+/* The spelling of the row's variable that is set, or NULL. */
+static const char *variable_in_use(const struct option_row *row)
+{
+    const char *value = row->variable ? getenv(row->variable) : NULL;
+    if (value)
+        return !*value && empty_means_unset(row) ? NULL : row->variable;
+    return row->old_variable && getenv(row->old_variable) ? row->old_variable : NULL;
+}
+
+static bool add_suppression_file(struct options *options)
+{
+    static char *joined;
+    const char *path = options->suppression_file;
+    char *text = read_text_file(path);
+    if (!text) {
+        fprintf(stderr, "shmemu: cannot read suppressions from %s: %s\n", path, strerror(errno));
+        return false;
+    }
+    int bad_line = suppressions_first_bad_line(text);
+    if (bad_line)
+        fprintf(stderr, "shmemu: %s:%d: a suppression must be " SUPPRESSION_FORM "\n", path,
+                bad_line);
+    free(joined);
+    joined = format_text("%s\n%s", options->suppressions ? options->suppressions : "", text);
+    free(text);
+    options->suppressions = joined;
+    return !bad_line;
+}
+
+/* Another library's launcher would start that many jobs of one PE, and each would succeed. */
+static bool refuse_other_launcher(void)
+{
+    static const char *const job_sizes[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE"};
+    for (size_t i = 0; i < COUNT_OF(job_sizes); i++) {
+        const char *size = getenv(job_sizes[i]);
+        if (size && strtol(size, NULL, 10) > 1) {
+            fprintf(stderr,
+                    "shmemu: another library's launcher started this program (%s is %s)\n"
+                    "  help: start it with shmemu's own oshrun or mpiexec, and -np; for separate "
+                    "jobs, set SHMEMU_NPES\n",
+                    job_sizes[i], size);
+            return true;
+        }
+    }
+    return false;
+}
+
+bool options_from_environment(struct options *options)
+{
+    if (!variable_in_use(&option_table[OPTION_NPES]) && refuse_other_launcher())
+        return false;
+    *options = (struct options){
+        .npes = 1,
+        .has_symmetric_size = variable_in_use(&option_table[OPTION_HEAP_SIZE]) != NULL,
+        .chaos = variable_in_use(&option_table[OPTION_CHAOS]) != NULL,
+    };
+    for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++) {
+        const char *name = variable_in_use(row);
+        if (name && !option_parse(row, name, getenv(name), (char *)options + row->offset))
+            return false;
+    }
+    return !options->suppression_file || add_suppression_file(options);
+}
+
+void options_print_info(FILE *out)
+{
+    fputs("shmemu: environment variables (SMA_* is the deprecated spelling of SHMEM_*)\n", out);
+    for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++) {
+        if (!row->variable)
+            continue;
+        const char *name = variable_in_use(row);
+        fprintf(out, "  %-22s %-9s %s\n", row->variable, name ? getenv(name) : "(unset)",
+                row->meaning);
+    }
+}
+
+static void print_flag(FILE *out, const struct option_row *row, const struct options *options)
+{
+    const char *name = variable_in_use(row);
+    if (row == &option_table[OPTION_NPES]) {
+        fprintf(out, "%s %d ", row->flag, options->npes);
+    } else if (row == &option_table[OPTION_CHAOS] && options->chaos) {
+        fprintf(out, "%s=%" PRIu64 " ", row->flag, options->chaos_seed);
+    } else if (name && row->value_name) {
+        fprintf(out, "%s=", row->flag);
+        print_shell_word(out, getenv(name));
+        fputc(' ', out);
+    } else if (name && *((const bool *)options + row->offset)) {
+        fprintf(out, "%s ", row->flag);
+    }
+}
+
+void options_print_command(FILE *out, const struct options *options, char *const *argv)
+{
+    fputs("oshrun ", out);
+    for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++)
+        if (row->flag)
+            print_flag(out, row, options);
+    print_shell_words(out, argv);
+}

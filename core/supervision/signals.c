@@ -1,0 +1,122 @@
+#include "core/supervision/signals.h"
+
+#include "core/job.h"
+#include "core/os.h"
+#include "core/supervision/crash.h"
+#include "core/supervision/supervisor.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Room for three nested handlers and the unwinder. Untouched, it costs no memory. */
+enum { SIGNAL_STACK_SIZE = 96 << 10 };
+
+/* `timeout` signals the process and then its group, so a second signal that soon is the same one.
+ */
+enum { IMPATIENCE_NANOSECONDS = 1000000000 };
+
+static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
+static const int interrupting_signals[] = {SIGINT, SIGTERM};
+
+static pid_t process_id; /* also that of a forked child's parent */
+static pthread_t supervisor;
+static _Atomic int interruption;
+static _Atomic uint64_t interrupted_at;
+static THREAD_LOCAL void *signal_stack;
+
+void unblock_signal(int number)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
+
+void die_by_signal(int number)
+{
+    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    unblock_signal(number);
+    raise(number);
+    _exit(128 + number); /* the first process of a container cannot signal itself */
+}
+
+static void note_interruption(int number)
+{
+    uint64_t now = os_nanoseconds(), first = 0;
+    if (atomic_compare_exchange_strong(&interrupted_at, &first, now))
+        interruption = number;
+    else if (now > first + IMPATIENCE_NANOSECONDS)
+        die_by_signal(number);
+    supervisor_wake();
+}
+
+static void handle(int number, siginfo_t *details, void *context)
+{
+    if (getpid() != process_id)
+        die_by_signal(number);
+    /* What a PE raises on itself must stop it there, like a crash. */
+    bool is_raised = details->si_code == SI_TKILL && details->si_pid == process_id && this_thread;
+    if (!is_raised && (number == SIGINT || number == SIGTERM || details->si_code == SI_USER)) {
+        note_interruption(number);
+    } else if (pthread_equal(pthread_self(), supervisor)) {
+        crash_give_up();
+        die_by_signal(number);
+    } else {
+        crash_record(details, context);
+    }
+}
+
+static void install(int number)
+{
+    struct sigaction present,
+        ours = {.sa_sigaction = handle,
+                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
+    if (sigaction(number, NULL, &present) == 0 && present.sa_handler == SIG_DFL)
+        sigaction(number, &ours, NULL);
+}
+
+void signals_install(void)
+{
+    process_id = getpid();
+    supervisor = pthread_self();
+    interruption = 0;
+    interrupted_at = 0;
+    for (size_t index = 0; index < COUNT_OF(fatal_signals); index++)
+        install(fatal_signals[index]);
+    /* What Ctrl-C does to the caller of shmemu_run is the caller's business. */
+    for (size_t index = 0; job.program->owns_process && index < COUNT_OF(interrupting_signals);
+         index++)
+        install(interrupting_signals[index]);
+}
+
+void signals_uninstall(void)
+{
+    for (size_t index = 0; index < COUNT_OF(fatal_signals); index++) {
+        struct sigaction present;
+        if (sigaction(fatal_signals[index], NULL, &present) == 0 && present.sa_sigaction == handle)
+            sigaction(fatal_signals[index], &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    }
+}
+
+int signals_interruption(void)
+{
+    return interruption;
+}
+
+void signals_enter_thread(void)
+{
+    stack_t present;
+    if (sigaltstack(NULL, &present) != 0 || !(present.ss_flags & SS_DISABLE))
+        return;
+    signal_stack = malloc(SIGNAL_STACK_SIZE);
+    if (signal_stack)
+        sigaltstack(&(stack_t){.ss_sp = signal_stack, .ss_size = SIGNAL_STACK_SIZE}, NULL);
+}
+
+void signals_leave_thread(void)
+{
+    if (signal_stack && sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL) == 0)
+        free(signal_stack);
+    signal_stack = NULL;
+}

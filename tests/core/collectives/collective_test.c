@@ -1,0 +1,131 @@
+#include "core/collectives/huddle.h"
+#include "core/collectives/reduction.h"
+#include "core/collectives/split.h"
+#include "core/memory.h"
+#include "tests/support/harness.h"
+
+#include <stdlib.h>
+
+static struct part part_in(struct group *group, const struct collective *collective)
+{
+    return (struct part){
+        .collective = collective, .call = {"test", NULL}, .group = group, .rank = this_pe->number};
+}
+
+static void run_on_group(int size, int (*body)(void *))
+{
+    struct group *group = group_create_strided(0, 1, size);
+    assert_pes_succeed(size, body, group);
+    group_release(group);
+}
+
+enum { OUTSTANDING = 50, MOST_ELEMENTS = 3000 };
+
+/* Every member starts all its sums before it waits for any, and each waits in an order of its own.
+ */
+static int sum_many_at_once(void *argument)
+{
+    struct group *group = argument;
+    struct reduction_part parts[OUTSTANDING];
+    long *data = allocate((size_t)OUTSTANDING * MOST_ELEMENTS, sizeof *data);
+    for (int round = 0; round < OUTSTANDING; round++) {
+        long *values = data + round * MOST_ELEMENTS;
+        size_t count = round % 3 ? 1 : MOST_ELEMENTS;
+        values[count - 1] = round + this_pe->number;
+        parts[round] =
+            (struct reduction_part){part_in(group, &reduction_collective), values, values};
+        parts[round].part.terms = (struct terms){0, SCALAR_INT64, COMBINE_SUM, count};
+        collective_start(&parts[round].part);
+    }
+    for (int step = 0; step < OUTSTANDING; step++) {
+        int round = (OUTSTANDING - step + 7 * this_pe->number) % OUTSTANDING;
+        struct part *part = &parts[round].part;
+        collective_wait(part, part->call);
+        long sum = ((long *)parts[round].result)[part->terms.count - 1];
+        EXPECT(sum == group->size * round + group->size * (group->size - 1) / 2);
+    }
+    free(data);
+    return 0;
+}
+
+TEST(any_number_of_rounds_may_be_outstanding)
+{
+    for (int size = 1; size <= 9; size++)
+        run_on_group(size, sum_many_at_once);
+}
+
+static int pass_notes(void *argument)
+{
+    struct group *group = argument;
+    for (int round = 0; round < 500; round++) {
+        struct part part = part_in(group, &barrier_collective);
+        int note = round * 100 + part.rank;
+        EXPECT(huddle(&part, &note, sizeof note));
+        for (int rank = 0; rank < group->size; rank++)
+            EXPECT(*(const int *)huddle_note(&part, rank) == round * 100 + rank);
+    }
+    return 0;
+}
+
+TEST(a_huddle_shows_each_member_every_note)
+{
+    run_on_group(2, pass_notes);
+    run_on_group(HUDDLE_MEMBERS, pass_notes);
+}
+
+static int mix_huddles_and_rounds(void *argument)
+{
+    struct group *group = argument;
+    for (int round = 0; round < 12; round++) {
+        struct part part = part_in(group, &barrier_collective);
+        if (round % 4 == part.rank) {
+            collective_start(&part);
+            collective_wait(&part, part.call);
+        } else {
+            EXPECT(huddle(&part, NULL, 0) == (round % 4 == 3));
+            if (round % 4 != 3) {
+                collective_start(&part);
+                collective_wait(&part, part.call);
+            }
+        }
+    }
+    return 0;
+}
+
+TEST(a_huddle_that_one_member_skips_fails_on_all_the_others)
+{
+    run_on_group(3, mix_huddles_and_rounds);
+}
+
+static int split_by_parity(void *argument)
+{
+    int me = this_pe->number;
+    struct split_part own = {.part = part_in(argument, &split_collective),
+                             .color = me == 0 ? SPLIT_NO_COLOR : me % 2,
+                             .key = me == 1 ? 1 : 0};
+    collective_run(&own.part);
+    EXPECT(!own.new_group == (me == 0));
+    if (me == 0)
+        return 0;
+    static const int ranks[] = {-1, 2, 0, 0, 1, 1, 2};
+    EXPECT(own.new_rank == ranks[me] && group_rank_of(own.new_group, me) == ranks[me]);
+    EXPECT(own.new_group->size == 3 && group_rank_of(own.new_group, 0) == -1);
+    group_release(own.new_group);
+    return 0;
+}
+
+TEST(a_split_orders_by_key_and_then_by_rank)
+{
+    run_on_group(7, split_by_parity);
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(any_number_of_rounds_may_be_outstanding),
+        CASE(a_huddle_shows_each_member_every_note),
+        CASE(a_huddle_that_one_member_skips_fails_on_all_the_others),
+        CASE(a_split_orders_by_key_and_then_by_rank),
+    };
+    return RUN_CASES(cases);
+}

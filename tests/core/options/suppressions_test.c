@@ -1,0 +1,75 @@
+#include "core/options/suppressions.h"
+#include "tests/support/harness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+TEST(a_function_matches_by_its_whole_name)
+{
+    assert_true(suppressions_match("other, exchange", "exchange", "a.c", 1));
+    assert_true(suppressions_match("exchange()", "exchange", NULL, 0));
+    assert_true(suppressions_match("grid::swap", "grid::swap", NULL, 0));
+    assert_true(suppressions_match("operator[]", "operator[]", NULL, 0));
+    assert_true(suppressions_match("ex*", "exchange", NULL, 0));
+    assert_false(suppressions_match("change", "exchange", "change", 1));
+    assert_false(suppressions_match("exchange", NULL, "a.c", 1));
+    assert_false(suppressions_match(",", "", "", 0));
+    assert_false(suppressions_match(NULL, "exchange", "a.c", 1));
+}
+
+TEST(a_line_matches_by_the_end_of_its_path)
+{
+    assert_true(suppressions_match("halo.c:41", NULL, "/my src/halo.c", 41));
+    assert_true(suppressions_match("my src/halo.c:41", NULL, "/my src/halo.c", 41));
+    assert_true(suppressions_match("./halo.c:41", NULL, "halo.c", 41));
+    assert_true(suppressions_match("/home/src/halo.c:41", NULL, "src/halo.c", 41));
+    assert_false(suppressions_match("halo.c:41", NULL, "/src/halo.c", 4));
+    assert_false(suppressions_match("halo.c:41", NULL, "/src/my_halo.c", 41));
+    assert_false(suppressions_match("b/halo.c:41", NULL, "/a/halo.c", 41));
+    assert_false(suppressions_match("halo.c:41", "halo.c", NULL, 41));
+}
+
+TEST(a_file_may_come_from_any_editor)
+{
+    const char *list = "\xEF\xBB\xBF"
+                       "first\r\n# old, gone\r\n\r\n  b.c:7  # intended\r\n";
+    assert_int_equal(suppressions_first_bad_line(list), 0);
+    assert_true(suppressions_match(list, "first", NULL, 0));
+    assert_true(suppressions_match(list, NULL, "b.c", 7));
+    assert_false(suppressions_match(list, "gone", NULL, 0));
+}
+
+TEST(a_malformed_entry_is_found_with_its_line)
+{
+    const char *const bad[] = {"a.c:", "a.c:0", "a.c:-1", "a.c:1x", ":4", "a.c:99999999999"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        assert_int_equal(suppressions_first_bad_line(bad[i]), 1);
+    assert_int_equal(suppressions_first_bad_line("f,g\n\nh,a.c:x"), 3);
+}
+
+TEST(no_text_before_an_entry_hides_it)
+{
+    static const char alphabet[] = "ab.:/,#*[\\() \r\n019\xEF";
+    uint64_t seed = 3;
+    for (int round = 0; round < 2000; round++) {
+        size_t length = random_below(&seed, round % 100 ? 30 : 9000);
+        size_t letters = round % 100 ? strlen(alphabet) : 3;
+        char *list = malloc(length + sizeof "\nz.c:5");
+        for (size_t i = 0; i < length; i++)
+            list[i] = alphabet[random_below(&seed, letters)];
+        memcpy(list + length, "\nz.c:5", sizeof "\nz.c:5");
+        assert_in_range(suppressions_first_bad_line(list), 0, length);
+        assert_true(suppressions_match(list, NULL, "z.c", 5));
+        free(list);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(a_function_matches_by_its_whole_name), CASE(a_line_matches_by_the_end_of_its_path),
+        CASE(a_file_may_come_from_any_editor),      CASE(a_malformed_entry_is_found_with_its_line),
+        CASE(no_text_before_an_entry_hides_it),
+    };
+    return RUN_CASES(cases);
+}
