@@ -22,21 +22,27 @@ size_t partitions_alignment(void);
 
 static ALWAYS_INLINE bool lies_within(size_t offset, size_t length, size_t size)
 {
-    size_t end;
-    return !__builtin_add_overflow(offset, length ? length : 1, &end) && end <= size;
+    return LIKELY(offset < size) && LIKELY(length <= size - offset);
+}
+
+/* Saves the callers of translate_quickly a test. */
+static ALWAYS_INLINE char *never_null(char *address)
+{
+    if (!address)
+        __builtin_unreachable();
+    return address;
 }
 
 /* The heap and writable globals; NULL for anything else. The PE must be valid. */
 static ALWAYS_INLINE char *translate_quickly(const void *address, size_t length, int pe)
 {
-    const struct pe *self = this_pe;
+    const struct pe *self = this_pe, *other = &job.pes[pe];
     size_t offset = (uintptr_t)address - (uintptr_t)self->heap;
-    if (LIKELY(lies_within(offset, length,
-                           atomic_load_explicit(&job.heap_reach, memory_order_relaxed))))
-        return job.pes[pe].heap + offset;
+    if (lies_within(offset, length, atomic_load_explicit(&job.heap_reach, memory_order_relaxed)))
+        return never_null(other->heap + offset);
     offset = (uintptr_t)address - (uintptr_t)self->image;
     if (lies_within(offset - job.segments[0].offset, length, job.segments[0].size))
-        return job.pes[pe].image + offset;
+        return never_null(other->image + offset);
     return NULL;
 }
 

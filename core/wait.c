@@ -23,8 +23,9 @@ enum {
     /* Naps grow to this for each PE, so that all of them together take next to no CPU. */
     NAP_NANOSECONDS_PER_PE = 250000,
     LEAST_LONG_NAP_NANOSECONDS = 20000000,
-    MISSES_BEFORE_YIELDING = 8,
-    REPEATS_BEFORE_MISSING = 64,
+    MISSES_BEFORE_YIELDING = 16,
+    /* A repeated fetch may be no poll at all, so yields must stay a small part of its cost. */
+    REPEATS_PER_MISS = 16,
 };
 
 void bell_wake(struct bell *bell)
@@ -163,7 +164,7 @@ void poll_compare(const void *address, uint64_t value)
         last.address = address;
         last.value = value;
         last.repeats = 0;
-    } else if (++last.repeats > REPEATS_BEFORE_MISSING) {
+    } else if (++last.repeats % REPEATS_PER_MISS == 0) {
         poll_missed();
     }
 }
