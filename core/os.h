@@ -26,6 +26,8 @@ int os_current_core(void);
 
 /* Monotonic. */
 uint64_t os_nanoseconds(void);
+/* Of all threads together. */
+uint64_t os_process_cpu_nanoseconds(void);
 
 /* Inaccessible address space that costs no memory, or NULL. The alignment is a power of two. */
 char *os_reserve(size_t size, size_t alignment);

@@ -19,6 +19,7 @@ enum {
     /* Yields are then avoided for so many times as long. */
     SHUNNING_FACTOR = 8,
     LONGEST_SHUNNING_NANOSECONDS = 100000000,
+    USAGE_PERIOD_NANOSECONDS = 20000000,
     FIRST_NAP_NANOSECONDS = 1000000,
     /* Naps grow to this for each PE, so that all of them together take next to no CPU. */
     NAP_NANOSECONDS_PER_PE = 250000,
@@ -45,6 +46,22 @@ static bool spin(const struct wait *wait)
     return false;
 }
 
+/* Whether the job has lately had well under all of its cores. If it had them, a slow yield went to
+ * its own busy PEs, and sleeping would only leave cores idle. */
+static bool is_short_of_cores(uint64_t now)
+{
+    static _Atomic uint64_t measured_at, used_by_then;
+    static _Atomic bool is_short;
+    uint64_t then = measured_at;
+    if (now > then + USAGE_PERIOD_NANOSECONDS &&
+        atomic_compare_exchange_strong(&measured_at, &then, now)) {
+        uint64_t used = os_process_cpu_nanoseconds();
+        uint64_t available = (now - then) * (uint64_t)MIN(job.cores, job.npes);
+        is_short = used - atomic_exchange(&used_by_then, used) < available / 3 * 2 && then;
+    }
+    return is_short;
+}
+
 bool yield_if_cheap(void)
 {
     static _Atomic uint64_t shunned_until;
@@ -53,7 +70,8 @@ bool yield_if_cheap(void)
         return false;
     sched_yield();
     uint64_t end = os_nanoseconds(), penalty = (end - start) * SHUNNING_FACTOR;
-    if (end - start > SLOW_YIELD_NANOSECONDS + (uint64_t)job.npes * YIELD_NANOSECONDS_PER_PE)
+    if (end - start > SLOW_YIELD_NANOSECONDS + (uint64_t)job.npes * YIELD_NANOSECONDS_PER_PE &&
+        is_short_of_cores(end))
         atomic_store_explicit(&shunned_until, end + MIN(penalty, LONGEST_SHUNNING_NANOSECONDS),
                               memory_order_relaxed);
     return true;

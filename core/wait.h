@@ -39,9 +39,9 @@ static ALWAYS_INLINE int spins_before_waiting(void)
  * observer that parks waiters itself. */
 void wait_publish(const struct wait *wait);
 
-/* Yielding is the fastest way to wait among other waiters, but hands a busy thread or another job a
- * whole time slice, where a sleeper would be woken at once. So this refuses for a while after a
- * slow yield. Returns whether it yielded. */
+/* Yielding is the fastest way to wait among the job's own threads, but hands another job a whole
+ * time slice, where a sleeper would be woken sooner. So this refuses for a while after a yield that
+ * was lost in that way. Returns whether it yielded. */
 bool yield_if_cheap(void);
 
 /* Calls that programs poll (shmem_test, MPI_Iprobe) report each miss, so that a crowded job yields
