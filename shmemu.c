@@ -32,12 +32,6 @@ static const struct observer *const *chosen_observers(void)
     return chosen;
 }
 
-static void flush_output(void)
-{
-    if (job.program->flush_output)
-        job.program->flush_output();
-}
-
 static struct outcome run_pes(void)
 {
     supervisor_prepare();
@@ -47,11 +41,11 @@ static struct outcome run_pes(void)
     job_declare_over();
     if (!job.program->owns_process)
         pe_threads_collect();
-    flush_output();
+    job_flush_output();
     findings_print_pending();
     supervisor_findings_printed();
     observers_close(job_outcome());
-    flush_output();
+    job_flush_output();
     return job_outcome();
 }
 

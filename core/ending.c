@@ -87,8 +87,7 @@ void job_refuse(const char *format, ...)
         va_start(arguments, format);
         vsnprintf(text, sizeof text, format, arguments);
         va_end(arguments);
-        if (job.program && job.program->flush_output)
-            job.program->flush_output();
+        job_flush_output();
         fprintf(stderr, "shmemu: %s\n", text);
     }
     job_end(STATUS_REFUSED);

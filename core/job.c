@@ -147,6 +147,12 @@ void job_api_closed(void)
     this_pe->open_apis--;
 }
 
+void job_flush_output(void)
+{
+    if (job.program && job.program->flush_output)
+        job.program->flush_output();
+}
+
 void job_debug(const char *format, ...)
 {
     if (!job.options.debug)

@@ -149,5 +149,8 @@ static inline int job_node_of(int pe)
     return job.options.pes_per_node ? pe / job.options.pes_per_node : 0;
 }
 
+/* The program's flush_output, if there is one. */
+void job_flush_output(void);
+
 /* A line on standard error when SHMEM_DEBUG is set. */
 void job_debug(const char *format, ...) PRINTF_LIKE(1, 2);

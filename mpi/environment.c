@@ -79,8 +79,7 @@ static void announce_abort(struct call call, int code)
         return;
     symbols_print_line(out, call.return_address);
     fclose(out);
-    if (job.program->flush_output)
-        job.program->flush_output();
+    job_flush_output();
     fprintf(stderr, "shmemu: PE %d called MPI_Abort with code %d at %s\n", this_pe->number, code,
             line);
     free(line);

@@ -17,8 +17,7 @@ void debugger_show_finding(const struct finding *finding)
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (!getenv("SHMEMU_GDB"))
         return;
-    if (job.program && job.program->flush_output)
-        job.program->flush_output();
+    job_flush_output();
     char *text = finding ? finding_text(finding, false) : NULL;
     pthread_mutex_lock(&lock);
     shmemu_finding_text = text ? text : "";

@@ -85,8 +85,7 @@ void finding_stop(struct finding *finding)
     debugger_show_finding(finding);
     findings_post(finding);
     if (!this_thread) { /* no supervisor will print it */
-        if (job.program && job.program->flush_output)
-            job.program->flush_output();
+        job_flush_output();
         findings_print_pending();
     }
     job_end(STATUS_FINDING);

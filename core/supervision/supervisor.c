@@ -154,26 +154,20 @@ static bool watch(void)
     return true;
 }
 
-static void flush_output(void)
-{
-    if (job.program->flush_output)
-        job.program->flush_output();
-}
-
 void supervise(void)
 {
     bool has_ended_by_itself = watch();
     if (has_ended_by_itself && !job_all_pes_exited())
         settle();
     if (crash_has_happened()) {
-        flush_output(); /* first, in case the crash has damaged what the explanation needs */
+        job_flush_output(); /* first, in case the crash has damaged what the explanation needs */
         crashes_explain();
     }
     if (job.program->owns_process || (has_ended_by_itself && !job_outcome().signal))
         return;
 
     /* shmemu_run goes on to collect the threads, and those of a job like this may never end. */
-    flush_output();
+    job_flush_output();
     findings_print_pending();
     if (job_outcome().signal)
         die_by_signal(job_outcome().signal);
