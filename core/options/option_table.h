@@ -10,7 +10,10 @@ enum option_id {
     OPTION_HEAP_SIZE,
     OPTION_EXPORT,
     OPTION_TAG_OUTPUT,
+    OPTION_TIMESTAMP_OUTPUT,
     OPTION_ORDERED_OUTPUT,
+    OPTION_STDOUT_FILE,
+    OPTION_STDERR_FILE,
     OPTION_TIMEOUT,
     OPTION_CHECK,
     OPTION_SUPPRESS,
@@ -41,6 +44,9 @@ struct option_row {
 };
 
 extern const struct option_row option_table[OPTION_COUNT];
+
+/* Whether this value, as an empty one or `off`, leaves the option as if it were not given. */
+bool option_is_switched_off(const struct option_row *row, const char *text);
 
 /* Parses text into *field. A bad value gets a message that calls the option by name, and false. */
 bool option_parse(const struct option_row *row, const char *name, const char *text, void *field);

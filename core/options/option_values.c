@@ -16,7 +16,7 @@ static const char *skip_space(const char *text)
     return text + strspn(text, " \t\r\n");
 }
 
-static bool is_blank(const char *text)
+bool is_blank(const char *text)
 {
     return !*skip_space(text);
 }
@@ -25,6 +25,21 @@ static bool is_word(const char *text, const char *word)
 {
     text = skip_space(text);
     return !strncasecmp(text, word, strlen(word)) && is_blank(text + strlen(word));
+}
+
+static bool says(const char *text, bool is_on)
+{
+    static const char *const off_and_on[][2] = {
+        {"0", "1"}, {"no", "yes"}, {"off", "on"}, {"false", "true"}};
+    for (size_t i = 0; i < COUNT_OF(off_and_on); i++)
+        if (is_word(text, off_and_on[i][is_on]))
+            return true;
+    return false;
+}
+
+bool says_off(const char *text)
+{
+    return says(text, false);
 }
 
 static bool read_whole_number(const char *text, uint64_t *number)
@@ -121,23 +136,18 @@ uint64_t fresh_seed(void)
 
 const char *parse_seed(const char *text, void *field)
 {
-    if (is_word(text, FRESH_SEED))
-        *(uint64_t *)field = fresh_seed();
-    else if (!read_whole_number(text, field))
-        return "a seed from 0 to 18446744073709551615, or `" FRESH_SEED "`";
+    if (read_whole_number(text, field))
+        return NULL;
+    if (!is_word(text, FRESH_SEED) && !says(text, true))
+        return "a seed from 0 to 18446744073709551615, `" FRESH_SEED "` or `off`";
+    *(uint64_t *)field = fresh_seed();
     return NULL;
 }
 
 const char *parse_switch(const char *text, void *field)
 {
-    static const char *const off_and_on[][2] = {
-        {"0", "1"}, {"no", "yes"}, {"off", "on"}, {"false", "true"}};
-    for (size_t i = 0; i < COUNT_OF(off_and_on); i++) {
-        *(bool *)field = is_word(text, off_and_on[i][true]);
-        if (*(bool *)field || is_word(text, off_and_on[i][false]))
-            return NULL;
-    }
-    return "1 or 0";
+    *(bool *)field = says(text, true);
+    return *(bool *)field || says_off(text) ? NULL : "1 or 0";
 }
 
 const char *parse_presence(const char *text, void *field)
@@ -150,7 +160,22 @@ const char *parse_presence(const char *text, void *field)
 const char *parse_path(const char *text, void *field)
 {
     *(const char **)field = text;
-    return *text ? NULL : "the name of a file";
+    if (says(text, true))
+        return "the name of a file, not a switch; for a file of that name, begin with ./";
+    return is_blank(text) ? "the name of a file" : NULL;
+}
+
+const char *parse_output_path(const char *text, void *field)
+{
+    return parse_path(is_word(text, "-") ? "/dev/stdout" : text, field);
+}
+
+const char *parse_output_pattern(const char *text, void *field)
+{
+    for (const char *mark = text; (mark = strchr(mark, '%')); mark += 2)
+        if (mark[1] != 'r' && mark[1] != '%')
+            return "the name of a file, with %r for the PE's number and %% for %";
+    return parse_output_path(text, field);
 }
 
 const char *parse_suppressions(const char *text, void *field)

@@ -27,9 +27,18 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_EXPORT] = {"-x", "NAME[=VALUE]", .meaning = "set a variable; all others pass anyway"},
     [OPTION_TAG_OUTPUT] = {"--tag-output", NULL, "1", "SHMEMU_TAG_OUTPUT", NULL, parse_switch,
                            FIELD(tag_output), "begin each line of output with its PE"},
+    [OPTION_TIMESTAMP_OUTPUT] = {"--timestamp-output", NULL, "1", "SHMEMU_TIMESTAMP_OUTPUT", NULL,
+                                 parse_switch, FIELD(timestamp_output),
+                                 "begin each line of output with the time"},
     [OPTION_ORDERED_OUTPUT] = {"--ordered-output", NULL, "1", "SHMEMU_ORDERED_OUTPUT", NULL,
                                parse_switch, FIELD(ordered_output),
                                "print the output PE by PE, for diffing"},
+    [OPTION_STDOUT_FILE] = {"--stdout-file", "FILE", NULL, "SHMEMU_STDOUT_FILE", NULL,
+                            parse_output_pattern, FIELD(stdout_pattern),
+                            "send standard output to FILE; %r is the PE"},
+    [OPTION_STDERR_FILE] = {"--stderr-file", "FILE", NULL, "SHMEMU_STDERR_FILE", NULL,
+                            parse_output_pattern, FIELD(stderr_pattern),
+                            "send standard error to FILE; %r is the PE"},
     [OPTION_TIMEOUT] = {"--timeout", "SECONDS", NULL, "SHMEMU_TIMEOUT", NULL, parse_seconds,
                         FIELD(timeout_seconds), "after so long, say where each PE is and stop"},
     [OPTION_CHECK] = {"--check", NULL, "1", "SHMEMU_CHECK", NULL, parse_switch, FIELD(check),
@@ -46,9 +55,9 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_GDB] = {"--gdb", .implied = "", .meaning = "open the whole job in one gdb"},
     [OPTION_STATS] = {"--stats", NULL, "1", "SHMEMU_STATS", NULL, parse_switch, FIELD(stats),
                       "print calls, bytes and waiting time at exit"},
-    [OPTION_TRACE] = {"--trace", "FILE", NULL, "SHMEMU_TRACE", NULL, parse_path, FIELD(trace_path),
-                      "write a Trace Event JSON file, for Perfetto"},
-    [OPTION_REPORT] = {"--report", "FILE", NULL, "SHMEMU_REPORT", NULL, parse_path,
+    [OPTION_TRACE] = {"--trace", "FILE", NULL, "SHMEMU_TRACE", NULL, parse_output_path,
+                      FIELD(trace_path), "write a Trace Event JSON file, for Perfetto"},
+    [OPTION_REPORT] = {"--report", "FILE", NULL, "SHMEMU_REPORT", NULL, parse_output_path,
                        FIELD(report_path), "write an HTML page that shows what the job did"},
     [OPTION_HELP] = {"--help", .implied = "", .meaning = "print these options"},
     [OPTION_VERSION] = {"--version", .implied = "", .meaning = "print the version"},
@@ -68,11 +77,15 @@ bool option_parse(const struct option_row *row, const char *name, const char *te
     return !expected;
 }
 
-/* An empty variable switches its option off, unless the job cannot do without the value or the
- * specification says otherwise. */
-static bool empty_means_unset(const struct option_row *row)
+bool option_is_switched_off(const struct option_row *row, const char *text)
 {
-    return row != &option_table[OPTION_NPES] && !row->old_variable;
+    /* The job cannot do without the first, and the specification defines the others' values. */
+    if (row == &option_table[OPTION_NPES] || row->old_variable)
+        return false;
+    /* 0 is a seed, and a function may have any name. */
+    if (row->parse == parse_seed && !parse_seed(text, &(uint64_t){0}))
+        return false;
+    return is_blank(text) || (row->parse != parse_suppressions && says_off(text));
 }
 
 /* The spelling of the row's variable that is set, or NULL. */
@@ -80,8 +93,23 @@ static const char *variable_in_use(const struct option_row *row)
 {
     const char *value = row->variable ? getenv(row->variable) : NULL;
     if (value)
-        return !*value && empty_means_unset(row) ? NULL : row->variable;
+        return option_is_switched_off(row, value) ? NULL : row->variable;
     return row->old_variable && getenv(row->old_variable) ? row->old_variable : NULL;
+}
+
+/* A script with CRLF line ends leaves one on each value, which is no part of a file's name. */
+static const char *without_line_end(const char *variable)
+{
+    const char *value = getenv(variable);
+    size_t length = strlen(value);
+    while (length && strchr("\r\n", value[length - 1]))
+        length--;
+    if (!value[length])
+        return value;
+    char *trimmed = format_text("%.*s", (int)length, value);
+    setenv(variable, trimmed, true);
+    free(trimmed);
+    return getenv(variable);
 }
 
 static bool add_suppression_file(struct options *options)
@@ -133,7 +161,7 @@ bool options_from_environment(struct options *options)
     };
     for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++) {
         const char *name = variable_in_use(row);
-        if (name && !option_parse(row, name, getenv(name), (char *)options + row->offset))
+        if (name && !option_parse(row, name, without_line_end(name), (char *)options + row->offset))
             return false;
     }
     return !options->suppression_file || add_suppression_file(options);
@@ -146,7 +174,7 @@ void options_print_info(FILE *out)
         if (!row->variable)
             continue;
         const char *name = variable_in_use(row);
-        fprintf(out, "  %-22s %-9s %s\n", row->variable, name ? getenv(name) : "(unset)",
+        fprintf(out, "  %-23s %-9s %s\n", row->variable, name ? getenv(name) : "(unset)",
                 row->meaning);
     }
 }

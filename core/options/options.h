@@ -16,7 +16,9 @@ struct options {
     bool has_symmetric_size;
     size_t symmetric_size;
     bool print_version, print_info, debug;
-    bool tag_output, ordered_output;
+    bool tag_output, timestamp_output, ordered_output;
+    /* Paths in which %r stands for the PE's number and %% for %. They hold no other %. */
+    const char *stdout_pattern, *stderr_pattern;
     double timeout_seconds; /* 0: none */
     bool check;
     const char *suppressions; /* from --suppress and --suppress-file; see suppressions.h */

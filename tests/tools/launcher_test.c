@@ -202,6 +202,41 @@ TEST(a_bad_variable_is_refused_with_no_launcher)
     }
 }
 
+TEST(a_flag_is_never_taken_for_a_value)
+{
+    for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++)
+        if (row->value_name && !row->implied)
+            assert_refused(case_text("%s --check true", row->flag),
+                           case_text("%s needs a value", row->flag));
+    assert_refused("--bind-to -np 2 true", "--bind-to needs a value, but is followed by -np");
+    assert_refused("--trace -- true", "--trace needs a value");
+    assert_sets("--report=--check", "SHMEMU_REPORT", "--check");
+}
+
+TEST(a_program_is_never_taken_for_a_file_to_write)
+{
+    run_cleanly("cp /bin/true \"$SCRATCH/prog\"");
+    assert_refused("--report ./prog true", "./prog is a program");
+    assert_refused("--stdout-file prog ./prog", "prog is a program");
+}
+
+TEST(a_flag_can_switch_its_variable_off)
+{
+    assert_sets("-x SHMEMU_CHAOS=5 --chaos=off", "SHMEMU_CHAOS", "");
+    assert_sets("-x SHMEMU_TRACE=t.json --trace 0", "SHMEMU_TRACE", "");
+    assert_sets("--chaos=0", "SHMEMU_CHAOS", "0");
+    assert_refused("--trace 1 true", "not a switch");
+}
+
+TEST(output_may_go_to_files_and_bear_the_time)
+{
+    assert_sets("--timestamp-output", "SHMEMU_TIMESTAMP_OUTPUT", "1");
+    assert_sets("--stdout-file o.%r", "SHMEMU_STDOUT_FILE", "o.%r");
+    assert_sets("--stderr-file=e%%", "SHMEMU_STDERR_FILE", "e%%");
+    assert_refused("--stdout-file o.%d true", "%r for the PE's number");
+    assert_refused("--stderr-file e% true", "%% for %");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -222,6 +257,10 @@ int main(void)
         CASE(a_program_of_another_library_is_refused),
         CASE(a_program_refuses_the_launcher_of_another_library),
         CASE(a_bad_variable_is_refused_with_no_launcher),
+        CASE(a_flag_is_never_taken_for_a_value),
+        CASE(a_program_is_never_taken_for_a_file_to_write),
+        CASE(a_flag_can_switch_its_variable_off),
+        CASE(output_may_go_to_files_and_bear_the_time),
     };
     return RUN_CASES(cases);
 }

@@ -33,8 +33,9 @@ TEST(response_files_and_awkward_paths_pass_through)
 
 TEST(a_clusters_link_line_works)
 {
-    assert_builds_ring("echo 'not ours' >liboshmem.so; "
-                       "oshcc -fPIE ring.c -L. -loshmem -lsma -lmpi -lc -o ring");
+    assert_builds_ring(
+        "echo 'not ours' >liboshmem.so; "
+        "oshcc -fPIE ring.c -L. -loshmem -lpsma -lsma -lpshmem -lpmpi -lpmpich -lmpi -lc -o ring");
 }
 
 TEST(partial_and_shared_links_work)

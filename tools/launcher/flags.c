@@ -4,11 +4,14 @@
 #include "tools/launcher/launcher.h"
 #include "tools/tool.h"
 
+#include <ctype.h>
+#include <elf.h>
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* What getopt returns for a flag: one of these, plus the index of its row. */
 enum { OWN_FLAG = 0x100, CLUSTER_FLAG = 0x200 };
@@ -30,6 +33,11 @@ static void set_option_variable(enum option_id id, const char *name, const char 
 {
     const struct option_row *row = &option_table[id];
     struct options parsed;
+    /* An empty value here is more likely a script's unset variable than a wish. */
+    if (!is_blank(value) && option_is_switched_off(row, value)) {
+        unsetenv(row->variable);
+        return;
+    }
     if (!option_parse(row, name, value, (char *)&parsed + row->offset))
         exit(STATUS_REFUSED);
     /* The seed is fixed here, so that every `run` in one gdb replays the same job. */
@@ -104,11 +112,32 @@ static bool is_number(const char *word)
     return word && *word && !word[strspn(word, "0123456789")];
 }
 
+/* A negative number is left to its option, which knows the range. */
+static bool looks_like_flag(const char *word)
+{
+    return word[0] == '-' && (word[1] == '-' || isalpha((unsigned char)word[1]));
+}
+
+static bool is_compiled_file(const char *path)
+{
+    struct stat status;
+    char magic[SELFMAG];
+    FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    if (!file)
+        return false;
+    bool is_elf = fread(magic, sizeof magic, 1, file) && !memcmp(magic, ELFMAG, sizeof magic);
+    fclose(file);
+    return is_elf;
+}
+
 static void take_own_flag(struct request *request, enum option_id id, const char *name, char **argv)
 {
     /* No program is called 42, so `--chaos 42` can only mean the seed. */
     if (id == OPTION_CHAOS && !optarg && is_number(argv[optind]))
         optarg = argv[optind++];
+    value_parser *parse = option_table[id].parse;
+    if ((parse == parse_output_path || parse == parse_output_pattern) && is_compiled_file(optarg))
+        refuse("%s needs the name of a file to write, but %s is a program", name, optarg);
     apply_option(request, id, name, optarg ? optarg : option_table[id].implied);
 }
 
@@ -153,6 +182,8 @@ struct request read_flags(int argc, char **argv)
         /* An abbreviation would stop working on the day that a new flag began the same way. */
         if (code == '?' || strcmp(without_dashes(name), flags[index].name) != 0)
             refuse("unknown option %s; --help lists the options", name);
+        if (optarg && optarg == argv[optind - 1] && looks_like_flag(optarg))
+            refuse("%s needs a value, but is followed by %s", name, optarg);
         if (code >= CLUSTER_FLAG)
             take_cluster_flag(&request, &cluster_flags[code - CLUSTER_FLAG], name, argv);
         else

@@ -21,11 +21,11 @@ void print_help(void)
            program_invocation_short_name);
     for (const struct option_row *row = option_table; row < end; row++)
         if (row->flag)
-            printf("  %-21s  %s\n", flag_with_value(row), row->meaning);
+            printf("  %-23s  %s\n", flag_with_value(row), row->meaning);
     puts("\nVariables, which also work with no launcher:");
     for (const struct option_row *row = option_table; row < end; row++)
         if (row->variable)
-            printf("  %-21s  %s\n", row->variable,
+            printf("  %-23s  %s\n", row->variable,
                    row->flag ? format_text("as %s", row->flag) : row->meaning);
     puts("\nCluster flags (--oversubscribe, --mca, --bind-to, --map-by and others) are accepted,\n"
          "and so are host lists that name only this machine.\n"

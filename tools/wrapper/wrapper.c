@@ -25,8 +25,9 @@ static const char *question_in(const char *word)
 /* A makefile from a cluster names its library. Here that would find a real one, if installed. */
 static bool names_another_library(const char *word)
 {
-    return has_prefix(word, "-l") && is_one_of(word + 2, "oshmem sma shmem openshmem mpi mpich "
-                                                         "mpi_cxx mpicxx mpichcxx");
+    return has_prefix(word, "-l") &&
+           is_one_of(word + 2, "oshmem sma psma shmem pshmem openshmem mpi "
+                               "pmpi mpich pmpich mpi_cxx mpicxx mpichcxx");
 }
 
 static struct words whole_command(const struct compiler *compiler, char *const *arguments,

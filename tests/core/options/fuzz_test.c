@@ -113,7 +113,7 @@ static bool check_seed(const char *text)
 
 TEST(seeds)
 {
-    fuzz("^" SPACE "([0-9]+)" SPACE "$|^" SPACE "random" SPACE "$",
+    fuzz("^" SPACE "([0-9]+)" SPACE "$|^" SPACE "(random|yes|on|true)" SPACE "$",
          (const char *[]){"0", " 77", "Random", "18446744073709551615", "18446744073709551616",
                           NULL},
          check_seed);

@@ -121,7 +121,7 @@ TEST(info_lists_every_variable_with_its_value)
     FILE *out = fmemopen(text, sizeof text, "w");
     options_print_info(out);
     fclose(out);
-    assert_contains(text, "SHMEM_SYMMETRIC_SIZE   77m");
+    assert_contains(text, "SHMEM_SYMMETRIC_SIZE    77m");
     for (int id = 0; id < OPTION_COUNT; id++)
         if (option_table[id].variable)
             assert_contains(text, option_table[id].variable);
@@ -151,6 +151,44 @@ TEST(a_file_adds_to_the_suppressions)
     assert_string_equal(options.suppressions, "f\na.c:1");
 }
 
+TEST(a_word_for_off_switches_any_option_off)
+{
+    const char *const words[] = {"0", "no", "OFF", "false\r", "", " \r"};
+    for (size_t i = 0; i < COUNT_OF(words); i++) {
+        const char *off = words[i];
+        struct options options =
+            OPTIONS_WITH("SHMEMU_TRACE", off, "SHMEMU_REPORT", off, "SHMEMU_SUPPRESS_FILE", off,
+                         "SHMEMU_PPN", off, "SHMEMU_TIMEOUT", off, "SHMEMU_STDOUT_FILE", off,
+                         "SHMEMU_STDERR_FILE", off, "SHMEMU_CHAOS", off);
+        assert_false(options.trace_path || options.report_path || options.suppression_file);
+        assert_false(options.stdout_pattern || options.stderr_pattern);
+        assert_false(options.pes_per_node || options.timeout_seconds > 0);
+        assert_int_equal(options.chaos, strcmp(off, "0") == 0);
+    }
+    assert_string_equal(OPTIONS_WITH("SHMEMU_SUPPRESS", "off").suppressions, "off");
+}
+
+TEST(a_word_for_on_picks_a_seed_but_names_no_file)
+{
+    assert_true(OPTIONS_WITH("SHMEMU_CHAOS", "On").chaos);
+    assert_int_equal(OPTIONS_WITH("SHMEMU_CHAOS", "1").chaos_seed, 1);
+    const char *path;
+    assert_non_null(parse_output_path("1", &path));
+    assert_non_null(parse_output_pattern("yes", &path));
+    assert_null(parse_output_path("./1", &path));
+}
+
+TEST(names_of_files_are_read_as_people_type_them)
+{
+    struct options options =
+        OPTIONS_WITH("SHMEMU_TRACE", "t.json\r", "SHMEMU_REPORT", "-", "SHMEMU_STDOUT_FILE",
+                     "100%%/%r", "SHMEMU_STDERR_FILE", "./0");
+    assert_string_equal(options.trace_path, "t.json");
+    assert_string_equal(options.report_path, "/dev/stdout");
+    assert_string_equal(options.stdout_pattern, "100%%/%r");
+    assert_string_equal(options.stderr_pattern, "./0");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -165,6 +203,9 @@ int main(void)
         CASE(info_lists_every_variable_with_its_value),
         CASE(the_printed_command_gives_the_same_job),
         CASE(a_file_adds_to_the_suppressions),
+        CASE(a_word_for_off_switches_any_option_off),
+        CASE(a_word_for_on_picks_a_seed_but_names_no_file),
+        CASE(names_of_files_are_read_as_people_type_them),
     };
     return RUN_CASES(cases);
 }
