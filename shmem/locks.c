@@ -2,7 +2,11 @@
  * free. Otherwise it holds three 16-bit numbers: the ticket being served, the next to hand out, and
  * one more than the holder's PE (0 until the PE whose turn it is has noticed).
  *
- * The holder of ticket t sleeps on the bell of PE t % npes, so a release wakes one waiter. */
+ * The holder of ticket t sleeps on the bell of PE t % npes, so a release wakes one waiter.
+ *
+ * A test cannot queue, and would never succeed while others do. So a PE that has tested for long
+ * may take the lock as it passes to the next in line, by moving the ticket being served back. That
+ * happens to each waiter at most once. */
 #include "core/findings/finding.h"
 #include "core/findings/symbols.h"
 #include "core/observer.h"
@@ -14,8 +18,16 @@
 
 struct lock_state {
     _Alignas(long) uint16_t serving;
-    uint16_t next, holder, unused;
+    uint16_t next, holder, flags;
 };
+
+enum {
+    IS_WANTED = 1,  /* by a PE that has tested for long */
+    WAS_PASSED = 2, /* the next in line, by such a PE */
+    ALL_FLAGS = IS_WANTED | WAS_PASSED,
+};
+
+enum { LONG_TESTING = 64 }; /* misses in a row */
 
 _Static_assert(sizeof(struct lock_state) == sizeof(long), "the state fills the variable");
 
@@ -34,7 +46,7 @@ static uint16_t as_holder(void)
 
 static bool is_free(struct lock_state state)
 {
-    return !(state.serving | state.next | state.holder | state.unused);
+    return !(state.serving | state.next | state.holder | state.flags);
 }
 
 static struct bell *bell_for(uint16_t ticket)
@@ -57,8 +69,8 @@ static struct finding *misuse(struct call call, lock_word *word, const char *wha
 static bool is_sound(struct lock_state state)
 {
     uint16_t tickets_out = (uint16_t)(state.next - state.serving);
-    return is_free(state) ||
-           (!state.unused && state.holder <= job.npes && tickets_out && tickets_out <= MAX_PES);
+    return is_free(state) || (state.flags <= ALL_FLAGS && state.holder <= job.npes && tickets_out &&
+                              tickets_out <= MAX_PES);
 }
 
 static void require_sound(struct call call, lock_word *word, struct lock_state state)
@@ -119,24 +131,47 @@ static void take(struct call call, lock_word *word)
 
     struct turn_wait turn = {
         {call, is_served, describe_turn, bell_for(state.next), RUNG_SURELY}, word, state.next};
-    wait_until_over(&turn.wait);
-    state = *word;
     do {
-        changed = state;
+        wait_until_over(&turn.wait);
+        changed = state = *word;
         changed.holder = as_holder();
-    } while (!atomic_compare_exchange_weak(word, &state, changed));
+        changed.flags &= IS_WANTED;
+    } while (state.serving != turn.ticket ||
+             !atomic_compare_exchange_strong(word, &state, changed));
+}
+
+/* Returns whether it took the lock. Otherwise it asks the holder to stand back on release. */
+static bool take_in_passing(lock_word *word, struct lock_state state)
+{
+    bool may_pass = !state.holder && !(state.flags & WAS_PASSED);
+    struct lock_state changed = state;
+    if (may_pass)
+        changed =
+            (struct lock_state){(uint16_t)(state.serving - 1), state.next, as_holder(), WAS_PASSED};
+    else if (state.flags & IS_WANTED)
+        return false;
+    else
+        changed.flags |= IS_WANTED;
+    return atomic_compare_exchange_strong(word, &state, changed) && may_pass;
 }
 
 static bool try_to_take(struct call call, lock_word *word)
 {
+    static THREAD_LOCAL uint64_t misses;
     struct lock_state state;
-    if (take_if_free(word, &state))
-        return true;
-    require_sound(call, word, state);
-    if (state.holder == as_holder())
-        finding_tolerate(taken_twice(call, word));
-    poll_missed();
-    return false;
+    bool is_taken = take_if_free(word, &state);
+    if (!is_taken) {
+        require_sound(call, word, state);
+        if (state.holder == as_holder())
+            finding_tolerate(taken_twice(call, word));
+        else if (++misses > LONG_TESTING)
+            is_taken = take_in_passing(word, state);
+    }
+    if (is_taken)
+        misses = 0;
+    else
+        poll_missed();
+    return is_taken;
 }
 
 static void release(struct call call, lock_word *word)
@@ -153,10 +188,13 @@ static void release(struct call call, lock_word *word)
                        is_free(state) ? "a lock that is not held" : "a lock that another PE holds",
                        "clear a lock once, on the PE that set it; shmem_test_lock takes "
                        "it only when it returns 0"));
-        changed = (struct lock_state){(uint16_t)(state.serving + 1), state.next, 0, 0};
+        changed = (struct lock_state){(uint16_t)(state.serving + 1), state.next, 0,
+                                      state.flags & WAS_PASSED};
         if (changed.serving == changed.next)
             changed = (struct lock_state){0};
     }
+    if (UNLIKELY(state.flags & IS_WANTED))
+        os_yield();
     if (is_free(changed))
         return;
     bell_ring_lightly(bell_for(changed.serving));

@@ -4,8 +4,13 @@
 #include "check/chaos/network.h"
 #include "core/memory.h"
 #include "core/system/os.h"
+#include "core/waiting/deadline.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
+
+/* What a step counts for on the clock of deadlines, which stands still otherwise. */
+enum { STEP_NANOSECONDS = 10000 };
 
 /* A PE's main thread. While turns are taken it has no other. */
 struct runner {
@@ -50,6 +55,7 @@ void turns_open(void)
     steps = 0;
     /* With one thread running, a poll that yields its core gains nothing. */
     was_crowded = atomic_exchange(&job.is_crowded, false);
+    wait_clock_stop();
     job.is_taking_turns = true;
 }
 
@@ -69,6 +75,7 @@ void turns_end(void)
 {
     if (!atomic_exchange(&job.is_taking_turns, false))
         return;
+    wait_clock_resume();
     if (was_crowded)
         job.is_crowded = true;
     for (int pe = 0; pe < job.npes; pe++)
@@ -108,6 +115,15 @@ static struct runner *draw_runner(void)
     return last_resort;
 }
 
+static uint64_t earliest_deadline(void)
+{
+    uint64_t earliest = NO_DEADLINE;
+    for (size_t index = 0; index < living_count; index++)
+        if (living[index]->wait)
+            earliest = MIN(earliest, wait_deadline(living[index]->wait));
+    return earliest;
+}
+
 /* When nobody can run and nothing is on its way, the job is finished or in a deadlock. The PEs then
  * go to sleep in the ordinary way, where the supervisor can prove it. */
 static void choose_holder(void)
@@ -115,6 +131,10 @@ static void choose_holder(void)
     struct runner *next = draw_runner();
     while (!next && network_deliver_any())
         next = draw_runner();
+    if (!next && earliest_deadline() != NO_DEADLINE) {
+        wait_clock_skip_to(earliest_deadline());
+        next = draw_runner();
+    }
     if (next)
         holder = next;
     else
@@ -142,6 +162,8 @@ void turns_join(void)
 void turns_step(struct call call)
 {
     steps++;
+    if (job.is_taking_turns)
+        wait_clock_advance(STEP_NANOSECONDS);
     own_runner()->last_call = call;
 }
 
@@ -193,7 +215,7 @@ bool turns_are_held_up(void)
     for (size_t index = 0; index < living_count; index++)
         if (living[index] != holder && !is_blocked(living[index]))
             return true;
-    return job.in_flight;
+    return job.in_flight || earliest_deadline() != NO_DEADLINE;
 }
 
 struct holder turns_holder(void)

@@ -2,7 +2,7 @@
 
 #include "core/findings/descriptors.h"
 #include "core/supervision/deadlock_os.h"
-#include "core/waiting/wait.h"
+#include "core/waiting/deadline.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -17,6 +17,7 @@ struct survey {
     uint64_t fingerprint; /* of which sleep each thread is in */
     bool is_thorough;     /* the kernel must confirm each of our sleeps */
     bool skips_strangers; /* the threads of no PE */
+    uint64_t deadline;    /* the earliest of any sleeper, or 0 */
     UT_array *known_ids;
     int napping_strangers_allowed;
 };
@@ -73,6 +74,9 @@ static bool is_stuck(struct thread *thread, struct survey *survey)
     bool sleeps_on =
         wait && (!survey->is_thorough || is_asleep_on(wait->bell, id)) && !wait->is_over(wait);
     note(survey, thread->sleeps);
+    uint64_t deadline = wait ? wait_deadline(wait) : NO_DEADLINE;
+    if (deadline != NO_DEADLINE && (!survey->deadline || deadline < survey->deadline))
+        survey->deadline = deadline;
     pthread_mutex_unlock(&thread->sleep_lock);
     return wait ? sleeps_on : is_stuck_in_kernel(id, survey);
 }
@@ -151,6 +155,11 @@ static void prove(void *is_proved)
     unsigned shortages = kernel_shortages();
     struct survey first = {0};
     bool holds = are_all_stuck(&first);
+    if (holds && first.deadline) {
+        if (is_nothing_due())
+            wait_clock_skip_to(first.deadline);
+        holds = false;
+    }
     for (size_t index = 0; holds && index < COUNT_OF(later); index++)
         holds = is_nothing_due() && are_still_stuck(&first, later[index]);
     *(bool *)is_proved = holds && kernel_shortages() == shortages;

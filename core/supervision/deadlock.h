@@ -20,7 +20,8 @@
 
 #include "core/job.h"
 
-/* For the supervisor. It costs one look at one thread as long as that thread is busy. */
+/* For the supervisor. It costs one look at one thread as long as that thread is busy. If all
+ * are stuck but a wait has a deadline, it brings that deadline forward instead. */
 bool deadlock_is_proved(void);
 
 /* Less than a proof: whether the PEs' threads were all stuck at one moment. */

@@ -1,11 +1,9 @@
 /* Waiting for requests and testing them: one, any, all or some. */
-#include "core/memory.h"
+#include "core/waiting/rotation.h"
 #include "mpi/requests/request.h"
 #include "mpi/requests/status.h"
 
-#include <stdlib.h>
-
-enum { MOST_REQUESTS_DESCRIBED = 4 };
+enum { MOST_REQUESTS_DESCRIBED = 4, REQUESTS_SEARCHED_FOR_CHOICES = 64 };
 
 struct completion {
     struct wait wait;
@@ -60,14 +58,21 @@ static void describe_any(const struct wait *wait, FILE *out)
         fprintf(out, "\nor for any of %d more requests", described - MOST_REQUESTS_DESCRIBED);
 }
 
-/* The index of the first that is complete. Otherwise the count, after a test that missed or an
- * error, or MPI_UNDEFINED if none is active. Handles are checked only as far as the search goes, so
- * a loop of MPI_Waitany over a long array does not look all of them up each time. */
-static int await_first(struct entry *entry, struct completion *completion)
+static int index_after(const struct completion *completion, int index)
+{
+    return index + 1 < completion->count ? index + 1 : 0;
+}
+
+/* The index of the first that is complete, from `start` on and around. Otherwise the count, after a
+ * test that missed or an error, or MPI_UNDEFINED if none is active. Handles are checked only as far
+ * as the search goes, so a loop of MPI_Waitany over a long array does not look all of them up each
+ * time. */
+static int await_first(struct entry *entry, struct completion *completion, int start)
 {
     for (;;) {
         bool has_active = false;
-        for (int index = 0; index < completion->count; index++) {
+        for (int left = completion->count, index = start; left--;
+             index = index_after(completion, index)) {
             if (completion->handles[index] == MPI_REQUEST_NULL)
                 continue;
             struct request *request = object_of(entry, OBJECT_REQUEST, completion->handles[index]);
@@ -91,20 +96,23 @@ static int await_first(struct entry *entry, struct completion *completion)
 
 static COLD int choose_complete(struct entry *entry, const struct completion *completion, int first)
 {
-    int *candidates = allocate((size_t)completion->count, sizeof *candidates);
-    size_t count = 0;
-    for (int index = first; index < completion->count; index++)
+    int candidates[REQUESTS_SEARCHED_FOR_CHOICES] = {first};
+    size_t count = 1;
+    for (int index = index_after(completion, first), searched = 1;
+         index != first && searched < REQUESTS_SEARCHED_FOR_CHOICES;
+         index = index_after(completion, index), searched++)
         if (is_complete(completion, index))
             candidates[count++] = index;
-    int chosen = candidates[choose_among(entry->call, count)];
-    free(candidates);
-    return chosen;
+    return candidates[choose_among(entry->call, count)];
 }
 
 static void complete_any(struct entry *entry, void *arguments)
 {
     struct completion *completion = arguments;
-    int index = await_first(entry, completion);
+    size_t *cursor = completion->count > 1
+                         ? rotation_cursor(completion->handles, NULL, (size_t)completion->count)
+                         : NULL;
+    int index = await_first(entry, completion, cursor ? (int)*cursor : 0);
     completion->is_met = index != completion->count;
     completion->finished = MPI_UNDEFINED;
     if (index == MPI_UNDEFINED)
@@ -113,6 +121,8 @@ static void complete_any(struct entry *entry, void *arguments)
         return;
     if (job.is_observed)
         index = choose_complete(entry, completion, index);
+    if (cursor)
+        *cursor = (size_t)index + 1;
     completion->finished = index;
     request_finish(entry, active_request(completion, index), &completion->handles[index],
                    completion->statuses);
@@ -169,7 +179,7 @@ static void complete_some(struct entry *entry, void *arguments)
     struct completion *completion = arguments;
     if (!require_requests(entry, completion))
         return;
-    int first = await_first(entry, completion);
+    int first = await_first(entry, completion, 0);
     if (first == MPI_UNDEFINED) {
         completion->finished = MPI_UNDEFINED;
         return;
@@ -276,7 +286,7 @@ ROUTINE(MPI_Testsome, int incount, MPI_Request requests[], int *outcount, int in
 static void look_at_request(struct entry *entry, void *arguments)
 {
     struct completion *completion = arguments;
-    int index = await_first(entry, completion);
+    int index = await_first(entry, completion, 0);
     completion->is_met = index != completion->count;
     if (index == MPI_UNDEFINED) {
         status_make_empty(completion->statuses);

@@ -11,61 +11,22 @@ struct held_lock {
     UT_hash_handle hh;
 };
 
-struct lock_wait {
-    struct wait wait;
-    const struct lock *lock;
-};
-
-static bool admits(const struct lock *lock, int holders)
-{
-    return lock->is_exclusive ? holders == 0 : holders != HELD_EXCLUSIVELY;
-}
-
-static bool is_available(const struct wait *wait)
-{
-    const struct lock *lock = CONTAINER_OF(wait, struct lock_wait, wait)->lock;
-    return admits(lock, target_of(lock)->holders);
-}
-
-static void describe_lock(const struct wait *wait, FILE *out)
-{
-    const struct lock *lock = CONTAINER_OF(wait, struct lock_wait, wait)->lock;
-    const struct window_target *target = target_of(lock);
-    int holders = target->holders;
-    fprintf(out, "for the lock on rank %d of %s, which ", lock->rank,
-            comm_label(lock->window->comm));
-    if (holders == HELD_EXCLUSIVELY)
-        fprintf(out, "rank %d holds exclusively", target->last_locker);
-    else
-        fprintf(out, "%d %s in shared mode", holders, holders == 1 ? "rank holds" : "ranks hold");
-}
-
 static void acquire(struct entry *entry, void *argument)
 {
     const struct lock *lock = argument;
-    struct window_target *target = target_of(lock);
+    const struct comm *comm = lock->window->comm;
     if (lock->is_assumed)
         return;
-    struct lock_wait awaited = {
-        {entry->call, is_available, describe_lock, &target->bell, RUNG_SURELY}, lock};
-    for (;;) {
-        int holders = target->holders;
-        if (admits(lock, holders) &&
-            atomic_compare_exchange_strong(&target->holders, &holders,
-                                           lock->is_exclusive ? HELD_EXCLUSIVELY : holders + 1))
-            break;
-        wait_until_over(&awaited.wait);
-    }
-    atomic_store_explicit(&target->last_locker, lock->window->comm->rank, memory_order_relaxed);
+    fair_lock_acquire(
+        &target_of(lock)->lock,
+        &(struct lock_claim){entry->call, comm->rank, lock->is_exclusive, lock->rank, comm});
     if (job.is_observed)
         notice_acquisition(entry->call, lock);
 }
 
 static void let_go(const struct lock *lock)
 {
-    struct window_target *target = target_of(lock);
-    target->holders -= lock->is_exclusive ? HELD_EXCLUSIVELY : 1;
-    bell_ring_lightly(&target->bell);
+    fair_lock_release(&target_of(lock)->lock, lock->window->comm->rank, lock->is_exclusive);
 }
 
 /* Programs poll by locking and unlocking. In a crowd, others get their turn while it is free. */

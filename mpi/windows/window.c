@@ -26,6 +26,7 @@ static void release_memory(struct window_memory *memory)
         LL_FOREACH_SAFE(memory->targets[rank].attachments, attachment, next)
             free(attachment);
         free_releases(memory->targets[rank].releases);
+        fair_lock_close(&memory->targets[rank].lock);
     }
     free_releases(memory->releases_of_all);
     free(memory->shared_block);
@@ -82,6 +83,7 @@ static bool begin_creation(const struct round *round)
         target->base = offer->base;
         target->size = offer->size;
         target->displacement_unit = offer->displacement_unit;
+        fair_lock_open(&target->lock, round->size);
         pthread_mutex_init(&target->mutex, NULL);
         offer->window->memory = memory;
     }

@@ -4,6 +4,7 @@
 
 #include "mpi/communicators/comm.h"
 #include "mpi/datatypes/data.h"
+#include "mpi/windows/fair_lock.h"
 
 /* A rank's memory in a window. */
 struct window_target {
@@ -11,18 +12,13 @@ struct window_target {
     MPI_Aint size;
     int displacement_unit;
 
-    /* MPI_Win_lock: how many share it, or HELD_EXCLUSIVELY. */
-    CACHE_ALIGNED _Atomic int holders;
-    _Atomic int last_locker; /* a rank, for reports */
-    struct bell bell;
+    CACHE_ALIGNED struct fair_lock lock;
 
     pthread_mutex_t mutex; /* makes accumulates atomic, and guards the two lists */
     struct attachment *attachments;
     struct lock_release *releases; /* for observers, as is the next */
     uint64_t unlocks_of_all_seen;  /* by the last exclusive holder */
 };
-
-enum { HELD_EXCLUSIVELY = -1 };
 
 struct attachment {
     char *start;

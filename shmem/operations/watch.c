@@ -4,6 +4,7 @@
 #include "core/findings/symbols.h"
 #include "core/observer.h"
 #include "core/system/os.h"
+#include "core/waiting/rotation.h"
 #include "core/waiting/wait.h"
 #include "shmem/operations/direct.h"
 
@@ -148,29 +149,14 @@ static void find_all(struct watch *watch)
     watch->met_count = 1;
 }
 
-/* Repeated calls must in time report every variable that meets the condition. They take turns
- * within one array; a fixed turn could keep in step with a program that alternates arrays. */
-static THREAD_LOCAL struct {
-    const void *variables;
-    size_t next;
-    uint32_t scatter;
-} turn;
-
-static size_t first_to_look_at(const struct condition *condition)
-{
-    if (turn.variables != condition->variables) {
-        turn.variables = condition->variables;
-        turn.next = turn.scatter >> 8;
-        turn.scatter = turn.scatter * 1664525 + 1013904223;
-    }
-    return turn.next % condition->count;
-}
-
 static void find_any_or_some(struct watch *watch)
 {
     const struct condition *condition = watch->condition;
     size_t count = condition->count, watched;
-    size_t index = watch->quantifier == ANY && count ? first_to_look_at(condition) : 0;
+    size_t *cursor = watch->quantifier == ANY && count
+                         ? rotation_cursor(condition->variables, condition->excluded, count)
+                         : NULL;
+    size_t index = cursor ? *cursor : 0;
     do {
         watched = 0;
         for (size_t step = 0; step < count; step++, index = index + 1 < count ? index + 1 : 0) {
@@ -178,8 +164,8 @@ static void find_any_or_some(struct watch *watch)
             if (!is_watched(condition, index) || !is_met(condition, index, &watch->value))
                 continue;
             watch->indices[watch->met_count++] = index;
-            if (watch->quantifier == ANY) {
-                turn.next = index + 1;
+            if (cursor) {
+                *cursor = index + 1;
                 return;
             }
         }

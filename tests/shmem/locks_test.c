@@ -2,6 +2,8 @@
 #include "tests/shmem/jobs.h"
 
 #include <sched.h>
+
+#include <sched.h>
 #include <string.h>
 #include <utlist.h>
 
@@ -95,6 +97,32 @@ MISTAKE(a_lock_never_cleared_names_its_holder, "deadlock", "which PE 2 holds")
         shmem_set_lock(lock);
 }
 
+PE_TEST(a_test_succeeds_in_the_end_though_others_always_queue)
+{
+    long *lock = shmem_calloc(3, sizeof *lock), *turns = lock + 1, *successes = lock + 2;
+    long own_turns = 0;
+    while (me == 0 && shmem_atomic_fetch(turns, 0) < 10L * (npes - 1))
+        continue;
+    for (bool is_done = false; !is_done; own_turns++) {
+        if (me == 0)
+            while (shmem_test_lock(lock))
+                continue;
+        else
+            shmem_set_lock(lock);
+        long before = shmem_atomic_fetch(turns, 0);
+        sched_yield();
+        shmem_atomic_set(turns, before + 1, 0);
+        if (me == 0)
+            shmem_atomic_inc(successes, 0);
+        is_done = shmem_atomic_fetch(successes, 0) == 5;
+        shmem_clear_lock(lock);
+    }
+    shmem_barrier_all();
+    shmem_atomic_add(turns, -own_turns, 0);
+    shmem_barrier_all();
+    EXPECT(*turns == 0 && *lock == 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -105,6 +133,7 @@ int main(void)
         CASE(clearing_anothers_lock_is_refused),
         CASE(a_lock_must_start_as_zero),
         CASE(a_lock_never_cleared_names_its_holder),
+        CASE(a_test_succeeds_in_the_end_though_others_always_queue),
     };
     return RUN_CASES(cases);
 }

@@ -105,6 +105,26 @@ MISTAKE(a_wait_that_nobody_ends_is_explained, "deadlock", "(now 0) to be at leas
     shmem_int_wait_until(shmem_calloc(1, 4), SHMEM_CMP_GE, 7);
 }
 
+PE_TEST(any_reports_every_variable_whatever_comes_between)
+{
+    enum { ARRAYS = 7, LENGTH = 3 };
+    int *flags = shmem_calloc(ARRAYS * LENGTH, sizeof *flags), mask[LENGTH];
+    unsigned seen = 0, seen_in[ARRAYS] = {0};
+    for (int turn = 0; turn < 4000; turn++) {
+        mask[0] = mask[1] = mask[2] = 0;
+        seen |= 1U << shmem_test_any(flags, LENGTH, mask, SHMEM_CMP_EQ, 0);
+        mask[0] = mask[1] = 1;
+        EXPECT(shmem_wait_until_any(flags, LENGTH, mask, SHMEM_CMP_EQ, 0) == 2);
+    }
+    EXPECT(seen == 7);
+    for (int turn = 0; turn < 4000; turn++)
+        for (size_t array = 0; array < ARRAYS; array++)
+            seen_in[array] |=
+                1U << shmem_test_any(flags + array * LENGTH, LENGTH, NULL, SHMEM_CMP_EQ, 0);
+    for (size_t array = 0; array < ARRAYS; array++)
+        EXPECT(seen_in[array] == 7);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -116,6 +136,7 @@ int main(void)
         CASE(a_sleeper_sees_an_atomic_and_a_plain_store),
         CASE(a_bad_comparison_is_refused),
         CASE(a_wait_that_nobody_ends_is_explained),
+        CASE(any_reports_every_variable_whatever_comes_between),
     };
     return RUN_CASES(cases);
 }

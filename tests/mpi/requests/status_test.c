@@ -234,6 +234,25 @@ PORTABLE_TEST(a_generalized_request_fills_its_own_status, 1)
     EXPECT(calls == 121);
 }
 
+PORTABLE_TEST(any_serves_every_request_though_the_first_is_always_ready, 1)
+{
+    MPI_Request requests[5];
+    int served[5] = {0}, index, flag;
+    for (index = 0; index < 5; index++)
+        MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD, &requests[index]);
+    for (int turn = 0; turn < 1000; turn++) {
+        if (turn % 2)
+            MPI_Waitany(5, requests, &index, MPI_STATUS_IGNORE);
+        else
+            MPI_Testany(5, requests, &index, &flag, MPI_STATUS_IGNORE);
+        served[index]++;
+        MPI_Irecv(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, WORLD, &requests[index]);
+    }
+    MPI_Waitall(5, requests, MPI_STATUSES_IGNORE);
+    for (index = 0; index < 5; index++)
+        EXPECT(served[index] > 100);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -246,6 +265,7 @@ int main(void)
         CASE(a_send_can_be_cancelled_until_it_is_matched),
         CASE(truncation_fills_the_buffer_and_no_more),
         CASE(a_generalized_request_fills_its_own_status),
+        CASE(any_serves_every_request_though_the_first_is_always_ready),
     };
     return RUN_CASES(cases);
 }
