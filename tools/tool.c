@@ -67,9 +67,14 @@ static bool is_executable_file(const char *path)
 
 const char *find_command(const char *name)
 {
+    return find_command_in(getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin", name);
+}
+
+const char *find_command_in(const char *search_path, const char *name)
+{
     if (strchr(name, '/'))
         return is_executable_file(name) ? name : NULL;
-    char *folders = format_text("%s", getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin");
+    char *folders = format_text("%s", search_path);
     for (const char *folder; (folder = strsep(&folders, ":"));) {
         const char *path = format_text("%s/%s", *folder ? folder : ".", name);
         if (is_executable_file(path))

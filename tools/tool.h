@@ -18,6 +18,7 @@ char *installed_path(const char *relative);
 
 /* The file that a shell would run for this name, or NULL. */
 const char *find_command(const char *name);
+const char *find_command_in(const char *search_path, const char *name);
 
 /* Replaces this process with a file that find_command has found. */
 _Noreturn void execute(const char *file, char *const *words);

@@ -1,25 +1,9 @@
 /* The launcher's own work, seen through ordinary commands such as printenv. */
 #include "core/options/option_table.h"
 #include "shmemu.h"
-#include "tests/support/harness.h"
+#include "tests/tools/launching.h"
 
 #include <stdlib.h>
-
-static void assert_sets(const char *flags, const char *variable, const char *value)
-{
-    assert_string_equal(
-        run_cleanly("cd \"$SCRATCH\" && oshrun %s sh -c 'printf %%s \"$%s\"'", flags, variable),
-        value);
-}
-
-static void assert_refused(const char *arguments, const char *reason)
-{
-    struct result result = run("cd \"$SCRATCH\" && oshrun %s", arguments);
-    assert_status(result, 2);
-    assert_string_equal(result.out, "");
-    assert_memory_equal(result.err, "shmemu: ", 8);
-    assert_contains(result.err, reason);
-}
 
 TEST(every_spelling_of_the_count_works)
 {
@@ -113,35 +97,6 @@ TEST(the_manual_lists_the_whole_table)
         assert_contains(manual, row->flag ? row->flag : row->variable);
         assert_contains(manual, row->variable ? row->variable : row->flag);
     }
-}
-
-TEST(cluster_flags_are_accepted)
-{
-    assert_sets("--oversubscribe --allow-run-as-root --mca btl self,vader -mca a -b --bind-to none "
-                "-np 4 --map-by ppr:2:node:PE=2 --rank-by=core -bind-to core -launcher fork",
-                "SHMEMU_NPES", "4");
-    assert_sets("--map-by ppr:3:node -H localhost:8", "SHMEMU_NPES", "3");
-    assert_sets("-N 5", "SHMEMU_NPES", "5");
-    assert_string_equal(run_cleanly("oshrun -wdir / pwd"), "/\n");
-}
-
-TEST(hosts_may_name_this_machine)
-{
-    assert_sets("-np 2 --host localhost:8", "SHMEMU_NPES", "2");
-    assert_sets("-H \"LOCALHOST,127.0.0.1:2,::1,$HOSTNAME\"", "SHMEMU_NPES", "5");
-    assert_sets("--hostfile <(printf '# ours\\r\\nlocalhost slots=3\\r\\n\\r\\nlocalhost:2')",
-                "SHMEMU_NPES", "5");
-    assert_sets("--hostfile <(printf '\\357\\273\\277localhost slots = 3 max_slots=9')",
-                "SHMEMU_NPES", "3");
-}
-
-TEST(other_hosts_are_refused)
-{
-    assert_refused("--host localhost,node7.invalid:4 true", "\"node7.invalid\"");
-    assert_refused("-hosts localhost2 true", "this machine only");
-    assert_refused("-f <(echo node7.invalid slots=2) true", "\"node7.invalid\"");
-    assert_refused("-machinefile absent true", "absent");
-    assert_refused("-H localhost:many true", "slots");
 }
 
 TEST(a_program_that_cannot_run_is_told_why)
@@ -249,9 +204,6 @@ int main(void)
         CASE(bad_options_are_refused_by_name),
         CASE(help_lists_the_whole_table),
         CASE(the_manual_lists_the_whole_table),
-        CASE(cluster_flags_are_accepted),
-        CASE(hosts_may_name_this_machine),
-        CASE(other_hosts_are_refused),
         CASE(a_program_that_cannot_run_is_told_why),
         CASE(a_bare_name_is_also_sought_in_the_working_directory),
         CASE(a_program_of_another_library_is_refused),

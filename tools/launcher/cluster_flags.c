@@ -1,24 +1,15 @@
 /* The flags of Open MPI's and MPICH's launchers that existing scripts hold. Those that change what
  * a program sees are honoured. Those that tune a network or place processes mean nothing to threads
  * on one machine, and are accepted in silence. */
-#include "core/job.h"
 #include "tools/launcher/launcher.h"
 #include "tools/tool.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static void set_npes(struct request *request, const char *name, char *const *values)
 {
     apply_option(request, OPTION_NPES, name, values[0]);
-}
-
-static void tag_output(struct request *request, const char *name, char *const *values)
-{
-    (void)values;
-    apply_option(request, OPTION_TAG_OUTPUT, name, "1");
 }
 
 static void show_help(struct request *request, const char *name, char *const *values)
@@ -31,53 +22,106 @@ static void show_version(struct request *request, const char *name, char *const 
     apply_option(request, OPTION_VERSION, name, values[0]);
 }
 
-static void imply_npes(struct request *request, const char *name, const char *count)
+static void place_per_node(struct request *request, const char *name, char *const *values)
 {
-    if (!option_parse(&option_table[OPTION_NPES], name, count, &request->implied_npes))
-        exit(STATUS_REFUSED);
+    place_per_unit(&request->placement, name, values[0] ? values[0] : "1", "node");
 }
 
-static void fill_the_node(struct request *request, const char *name, char *const *values)
+static void place_per_socket(struct request *request, const char *name, char *const *values)
 {
-    imply_npes(request, name, values[0]);
+    place_per_unit(&request->placement, name, values[0], "socket");
 }
 
-/* Of all the mappings only ppr:N:node says how many PEs there are. */
-static void read_mapping(struct request *request, const char *name, char *const *values)
+static void use_mapping(struct request *request, const char *name, char *const *values)
 {
-    char count[16], unit[16];
-    if (sscanf(values[0], "ppr:%15[^:]:%15[^:]", count, unit) == 2 && !strcmp(unit, "node"))
-        imply_npes(request, name, count);
+    place_by_mapping(&request->placement, name, values[0]);
 }
 
-static void imply_slots(struct request *request, int slots)
+static void use_ppr(struct request *request, const char *name, char *const *values)
 {
-    if (!request->implied_npes)
-        request->implied_npes = slots;
+    place_by_mapping(&request->placement, name, format_text("ppr:%s", values[0]));
+}
+
+static void use_rank_file(struct request *request, const char *name, char *const *values)
+{
+    request->placement.mapped = count_ranks_in_file(name, values[0]);
 }
 
 static void use_host_list(struct request *request, const char *name, char *const *values)
 {
-    imply_slots(request, read_host_list(name, values[0]));
+    read_host_list(&request->placement.listed, name, values[0]);
 }
 
 static void use_host_file(struct request *request, const char *name, char *const *values)
 {
-    imply_slots(request, read_host_file(name, values[0]));
+    read_host_file(&request->placement.filed, name, values[0]);
+}
+
+static void use_default_hosts(struct request *request, const char *name, char *const *values)
+{
+    read_host_file(&request->placement.by_default, name, values[0]);
+}
+
+static void use_hardware_threads(struct request *request, const char *name, char *const *values)
+{
+    (void)values;
+    if (!request->placement.by_default.slots)
+        read_host_list(&request->placement.by_default, name,
+                       format_text("localhost:%d", count_units("hwthread")));
 }
 
 static void set_named_variable(struct request *request, const char *name, char *const *values)
 {
     (void)request, (void)name;
-    set_variable(values[0], values[1]);
+    pass_variable(values[0], values[1]);
 }
 
-static void change_folder(struct request *request, const char *name, char *const *values)
+static void pass_listed_variables(struct request *request, const char *name, char *const *values)
+{
+    (void)request, (void)name;
+    export_variables(values[0], ",");
+}
+
+static void inherit_no_variables(struct request *request, const char *name, char *const *values)
+{
+    (void)name, (void)values;
+    request->inherits_no_variables = true;
+}
+
+static void use_tuning_files(struct request *request, const char *name, char *const *values)
 {
     (void)request;
-    if (chdir(values[0]))
-        refuse("%s cannot enter %s: %s", name, values[0], strerror(errno));
-    set_variable("PWD", get_current_dir_name());
+    export_tuned_variables(name, values[0]);
+}
+
+/* A few of Open MPI's parameters are flags under another name. */
+static void set_parameter(struct request *request, const char *name, char *const *values)
+{
+    if (!strcmp(values[0], "mca_base_env_list"))
+        export_variables(values[1], ";");
+    else if (!strcmp(values[0], "mca_base_envar_file_prefix"))
+        export_tuned_variables(name, values[1]);
+    else if (is_one_of(values[0], "rmaps_base_mapping_policy rmaps_default_mapping_policy"))
+        place_by_mapping(&request->placement, name, values[1]);
+}
+
+static void choose_folder(struct request *request, const char *name, char *const *values)
+{
+    (void)name;
+    request->folder = values[0];
+}
+
+static void choose_search_path(struct request *request, const char *name, char *const *values)
+{
+    (void)name;
+    request->search_path = values[0];
+}
+
+static void refuse_file_of_programs(struct request *request, const char *name, char *const *values)
+{
+    (void)request;
+    refuse("%s is not supported: give the flags and the program of %s on the command line", name,
+           values[0]);
 }
 
 static void check_input_target(struct request *request, const char *name, char *const *values)
@@ -89,34 +133,48 @@ static void check_input_target(struct request *request, const char *name, char *
         refuse("cannot open /dev/null: %s", strerror(errno));
 }
 
-static void merge_outputs(struct request *request, const char *name, char *const *values)
-{
-    (void)request, (void)name, (void)values;
-    dup2(STDOUT_FILENO, STDERR_FILENO);
-}
-
 const struct cluster_flags cluster_flags[] = {
-    {"n c", 1, set_npes},
-    {"h", 0, show_help},
-    {"V", 0, show_version},
-    {"l prepend-rank", 0, tag_output},
-    {"N npernode", 1, fill_the_node},
-    {"map-by", 1, read_mapping},
-    {"H host hosts hostlist", 1, use_host_list},
-    {"f hostfile machinefile default-hostfile", 1, use_host_file},
-    {"env genv", 2, set_named_variable},
-    {"wd wdir", 1, change_folder},
-    {"stdin", 1, check_input_target},
-    {"merge-stderr-to-stdout", 0, merge_outputs},
-    {"oversubscribe nooversubscribe allow-run-as-root use-hwthread-cpus report-bindings "
+    {"n c", ONE_VALUE, set_npes},
+    {"h", NO_VALUE, show_help},
+    {"V info", NO_VALUE, show_version},
+    {"N npernode", ONE_VALUE, place_per_node},
+    {"pernode", NO_VALUE, place_per_node},
+    {"npersocket", ONE_VALUE, place_per_socket},
+    {"map-by", ONE_VALUE, use_mapping},
+    {"ppr", ONE_VALUE, use_ppr},
+    {"rf rankfile", ONE_VALUE, use_rank_file},
+    {"H host hosts hostlist", ONE_VALUE, use_host_list},
+    {"f hostfile machinefile", ONE_VALUE, use_host_file},
+    {"default-hostfile", ONE_VALUE, use_default_hosts},
+    {"use-hwthread-cpus", NO_VALUE, use_hardware_threads},
+    {"env genv", ASSIGNMENT, set_named_variable},
+    {"envlist genvlist", ONE_VALUE, pass_listed_variables},
+    {"envnone genvnone", NO_VALUE, inherit_no_variables},
+    {"tune", ONE_VALUE, use_tuning_files},
+    {"mca gmca omca prtemca pmixmca", TWO_VALUES, set_parameter},
+    {"wd wdir", ONE_VALUE, choose_folder},
+    {"path", ONE_VALUE, choose_search_path},
+    {"app configfile", ONE_VALUE, refuse_file_of_programs},
+    {"stdin", ONE_VALUE, check_input_target},
+    {"l prepend-rank", NO_VALUE, tag_output},
+    {"prepend-pattern", ONE_VALUE, label_by_pattern},
+    {"outfile-pattern outfile", ONE_VALUE, redirect_stdout},
+    {"errfile-pattern errfile", ONE_VALUE, redirect_stderr},
+    {"output-filename", ONE_VALUE, redirect_to_folder},
+    {"output", ONE_VALUE, follow_output_directives},
+    {"merge-stderr-to-stdout", NO_VALUE, ask_to_merge_outputs},
+    {"oversubscribe nooversubscribe allow-run-as-root report-bindings "
      "display-map display-allocation bind-to-core bind-to-socket bind-to-none bycore bynode "
      "byslot bysocket q quiet v verbose envall genvall print-all-exitcodes noprefix "
      "enable-recovery disable-recovery disable-auto-cleanup report-state-on-timeout "
-     "get-stack-traces",
-     0, NULL},
-    {"bind-to binding rank-by cpu-set cpu-list cpus-per-proc cpus-per-rank npersocket membind "
-     "prefix display tune launcher launcher-exec bootstrap iface envlist genvlist tmpdir",
-     1, NULL},
-    {"mca gmca omca prtemca pmixmca", 2, NULL},
-    {NULL, 0, NULL},
+     "get-stack-traces display-devel-map display-devel-allocation display-topo do-not-resolve "
+     "leave-session-attached debug-daemons show-progress novm preload-binary enable-x disable-x "
+     "disable-hostname-propagation enable-hostname-propagation enable-auto-cleanup pmi-port s "
+     "output-proctable display-diffable-map debug-daemons-file report-child-jobs-separately",
+     NO_VALUE, NULL},
+    {"bind-to binding rank-by cpu-set cpu-list cpus-per-proc cpus-per-rank membind prefix display "
+     "launcher launcher-exec bootstrap bootstrap-exec iface tmpdir am rmk topolib demux localhost "
+     "order-nodes gpus-per-proc launch-agent max-vm-size",
+     ONE_VALUE, NULL},
+    {NULL, NO_VALUE, NULL},
 };

@@ -12,22 +12,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* What getopt returns for a flag: one of these, plus the index of its row. */
 enum { OWN_FLAG = 0x100, CLUSTER_FLAG = 0x200 };
-
-void set_variable(const char *name, const char *value)
-{
-    if (setenv(name, value, 1))
-        refuse("cannot set the variable \"%s\": %s", name, strerror(errno));
-}
-
-static void export_variable(const char *assignment)
-{
-    const char *equals = strchr(assignment, '=');
-    if (equals)
-        set_variable(format_text("%.*s", (int)(equals - assignment), assignment), equals + 1);
-}
 
 static void set_option_variable(enum option_id id, const char *name, const char *value)
 {
@@ -98,7 +86,7 @@ static struct option *all_flags(void)
     }
     for (int i = 0; cluster_flags[i].names; i++) {
         char *names = format_text("%s", cluster_flags[i].names);
-        int value = cluster_flags[i].value_count ? required_argument : no_argument;
+        int value = cluster_flags[i].values == NO_VALUE ? no_argument : required_argument;
         while (names)
             add_flag(&flags, &count,
                      (struct option){strsep(&names, " "), value, NULL, CLUSTER_FLAG + i});
@@ -135,6 +123,11 @@ static void take_own_flag(struct request *request, enum option_id id, const char
     /* No program is called 42, so `--chaos 42` can only mean the seed. */
     if (id == OPTION_CHAOS && !optarg && is_number(argv[optind]))
         optarg = argv[optind++];
+    if (id == OPTION_PPN) {
+        request->placement.has_ppn = true;
+        /* With one dash it is MPICH's flag, which means that too. */
+        request->placement.ppn_replaces_slots = name[1] != '-';
+    }
     value_parser *parse = option_table[id].parse;
     if ((parse == parse_output_path || parse == parse_output_pattern) && is_compiled_file(optarg))
         refuse("%s needs the name of a file to write, but %s is a program", name, optarg);
@@ -145,7 +138,10 @@ static void take_cluster_flag(struct request *request, const struct cluster_flag
                               const char *name, char **argv)
 {
     char *values[] = {optarg, NULL};
-    if (row->value_count == 2) {
+    if (row->values == ASSIGNMENT && strchr(optarg, '=')) {
+        values[1] = format_text("%s", optarg);
+        values[0] = strsep(&values[1], "=");
+    } else if (row->values == ASSIGNMENT || row->values == TWO_VALUES) {
         if (!argv[optind])
             refuse("%s needs a name and a value", name);
         values[1] = argv[optind++];
@@ -160,14 +156,34 @@ static void check_command(char *const *command)
         refuse("no program to run\n  usage: %s -np N PROGRAM [ARGUMENTS]; --help lists the options",
                program_invocation_short_name);
     for (; command[1]; command++)
-        if (!strcmp(command[0], ":") && is_one_of(command[1], "-n -np --n --np"))
+        if (!strcmp(command[0], ":") &&
+            is_one_of(command[1], "-n -np --n --np -c -N -H -host --host -hostfile --hostfile -x "
+                                  "-env -wdir --wdir -wd -path --path"))
             refuse("a job runs one program on all its PEs, so it cannot have a second after \":\"");
+}
+
+/* Both other launchers read this variable. To MPICH a negative value is no limit. */
+static void adopt_standard_timeout(struct request *request)
+{
+    const char *seconds = getenv("MPIEXEC_TIMEOUT");
+    if (seconds && !is_blank(seconds) && *seconds != '-' &&
+        !getenv(option_table[OPTION_TIMEOUT].variable))
+        apply_option(request, OPTION_TIMEOUT, "MPIEXEC_TIMEOUT", seconds);
+}
+
+/* After all the flags, so that a host file is found wherever -wdir stands among them. */
+static void enter_folder(const char *folder)
+{
+    if (chdir(folder))
+        refuse("-wdir cannot enter %s: %s", folder, strerror(errno));
+    set_variable("PWD", get_current_dir_name());
 }
 
 struct request read_flags(int argc, char **argv)
 {
     struct request request = {0};
     const struct option *flags = all_flags();
+    adopt_standard_timeout(&request);
     for (;;) {
         const char *word = argv[optind];
         int index = 0;
@@ -189,9 +205,11 @@ struct request read_flags(int argc, char **argv)
         else
             take_own_flag(&request, (enum option_id)(code - OWN_FLAG), name, argv);
     }
-    if (!request.has_npes && request.implied_npes)
-        apply_option(&request, OPTION_NPES, "the number of slots",
-                     format_text("%d", request.implied_npes));
+    settle_placement(&request);
+    if (request.merges_outputs)
+        merge_outputs();
+    if (request.folder)
+        enter_folder(request.folder);
     request.command = argv + optind;
     check_command(request.command);
     return request;

@@ -57,13 +57,16 @@ static void require_this_machine(const char *flag, const char *host)
 
 static int read_slots(const char *flag, const char *text)
 {
-    int slots = 1;
-    if (strcmp(text, "*") != 0 && parse_pe_count(text, &slots))
+    int slots;
+    if (is_one_of(text, "* auto"))
+        return count_units("core");
+    if (parse_pe_count(text, &slots))
         refuse("%s gives a host \"%s\" slots, but must give from 1 to %d", flag, text, MAX_PES);
     return slots;
 }
 
-/* HOST or HOST:SLOTS. An IPv6 address has several colons, and no count. */
+/* HOST or HOST:SLOTS, which leaves HOST. An IPv6 address has several colons, and no count. Returns
+ * the slots, or 0. */
 static int read_host(const char *flag, char *host)
 {
     char *colon = strchr(host, ':');
@@ -72,46 +75,78 @@ static int read_host(const char *flag, char *host)
         *colon = '\0';
     const char *after_user = strchr(host, '@');
     require_this_machine(flag, after_user ? after_user + 1 : host);
-    return has_slots ? read_slots(flag, colon + 1) : 1;
+    return has_slots ? read_slots(flag, colon + 1) : 0;
 }
 
-/* Stops just past the limit, so that no list can overflow the sum. */
-static int add_slots(int total, int more)
+static void add_host(struct hosts *hosts, const char *host, int slots)
 {
-    return total > MAX_PES ? total : total + more;
+    /* Stops just past the limit, so that no list can overflow the sum. */
+    if (hosts->slots > MAX_PES)
+        return;
+    hosts->slots += slots ? slots : 1;
+    for (size_t i = 0; i < hosts->names.count; i++)
+        if (!strcmp(hosts->names.items[i], host))
+            return;
+    words_add(&hosts->names, host);
 }
 
-int read_host_list(const char *flag, const char *list)
+void read_host_list(struct hosts *hosts, const char *flag, const char *list)
 {
-    int total = 0;
     char *rest = format_text("%s", list);
     for (char *host; (host = strtok_r(rest, ", ", &rest));)
-        total = add_slots(total, read_host(flag, host));
-    return total;
+        add_host(hosts, host, read_host(flag, host));
+}
+
+static char *read_lines(const char *flag, const char *path)
+{
+    char *lines = read_text_file(path);
+    if (!lines)
+        refuse("%s cannot read %s: %s", flag, path, strerror(errno));
+    return lines;
+}
+
+/* Takes the next line, without its comment. */
+static char *take_line(char **lines)
+{
+    char *line = strsep(lines, "\n");
+    *strchrnul(line, '#') = '\0';
+    return line;
 }
 
 /* A host, then Open MPI's settings, as in "localhost slots=4". */
-static int read_host_line(const char *flag, char *line)
+static void read_host_line(struct hosts *hosts, const char *flag, char *line)
 {
-    *strchrnul(line, '#') = '\0';
     char *host = strtok_r(line, " \t\r", &line);
     if (!host)
-        return 0;
+        return;
     int slots = read_host(flag, host);
     for (const char *word, *previous = ""; (word = strtok_r(line, " \t\r=", &line));
          previous = word)
-        if (!strcmp(previous, "slots"))
+        if (is_one_of(previous, "slots cpu count") ||
+            (!slots && is_one_of(previous, "max_slots max-slots")))
             slots = read_slots(flag, word);
-    return slots;
+    add_host(hosts, host, slots);
 }
 
-int read_host_file(const char *flag, const char *path)
+void read_host_file(struct hosts *hosts, const char *flag, const char *path)
 {
-    char *rest = read_text_file(path);
-    if (!rest)
-        refuse("%s cannot read %s: %s", flag, path, strerror(errno));
-    int total = 0;
-    while (rest)
-        total = add_slots(total, read_host_line(path, strsep(&rest, "\n")));
-    return total;
+    for (char *lines = read_lines(flag, path); lines;)
+        read_host_line(hosts, path, take_line(&lines));
+}
+
+/* Each line is as "rank 0=localhost slot=1". +n0 is the first host. */
+int count_ranks_in_file(const char *flag, const char *path)
+{
+    int count = 0;
+    for (char *lines = read_lines(flag, path); lines;) {
+        char *line = take_line(&lines), host[256];
+        if (is_blank(line))
+            continue;
+        if (sscanf(line, " rank %*[0-9] = %255s", host) != 1)
+            refuse("%s has \"%s\", but a line must be as \"rank 0=localhost slot=1\"", path, line);
+        if (strcmp(host, "+n0") != 0)
+            require_this_machine(path, host);
+        count++;
+    }
+    return count;
 }

@@ -3,8 +3,22 @@
 #pragma once
 
 #include "core/options/option_table.h"
+#include "tools/words.h"
 
 #include <stdbool.h>
+
+struct hosts {
+    struct words names; /* each once */
+    int slots;
+};
+
+/* Each count is 0 when not given. */
+struct placement {
+    struct hosts listed, filed, by_default;
+    int mapped;   /* PEs in all, by a mapping or a rank file */
+    int per_node; /* by a mapping */
+    bool has_ppn, ppn_replaces_slots;
+};
 
 /* What the flags ask for, beyond the variables that they set. */
 struct request {
@@ -12,26 +26,58 @@ struct request {
     int repeat;     /* 0: run once, as it is */
     bool wants_gdb;
     bool has_npes;
-    int implied_npes; /* by a host list or a mapping, for when there is no -np */
+    bool merges_outputs;
+    bool inherits_no_variables;
+    const char *folder;      /* to run in, or NULL */
+    const char *search_path; /* tried before the PATH, or NULL */
+    struct placement placement;
 };
 
 /* flags.c */
 struct request read_flags(int argc, char **argv);
-void set_variable(const char *name, const char *value);
 /* Acts as that option's flag does; the name is the flag as it was typed. */
 void apply_option(struct request *request, enum option_id id, const char *name, const char *value);
 
 /* cluster_flags.c: those of other launchers. */
+typedef void flag_action(struct request *request, const char *name, char *const *values);
+enum flag_values { NO_VALUE, ONE_VALUE, TWO_VALUES, ASSIGNMENT /* NAME VALUE, or NAME=VALUE */ };
 struct cluster_flags {
     const char *names; /* apart by spaces, without dashes */
-    int value_count;
-    void (*apply)(struct request *request, const char *name, char *const *values); /* or NULL */
+    enum flag_values values;
+    flag_action *apply; /* or NULL */
 };
 extern const struct cluster_flags cluster_flags[]; /* ends with a row that has no names */
 
-/* hosts.c: each refuses another machine, and returns the number of slots. */
-int read_host_list(const char *flag, const char *list);
-int read_host_file(const char *flag, const char *path);
+/* output_flags.c */
+flag_action redirect_stdout, redirect_stderr, redirect_to_folder;
+flag_action tag_output, label_by_pattern, ask_to_merge_outputs, follow_output_directives;
+void merge_outputs(void);
+
+/* variables.c */
+void set_variable(const char *name, const char *value);
+/* For a variable that the user names. With no value it keeps the one that it has. */
+void pass_variable(const char *name, const char *value);
+void export_variable(const char *assignment); /* NAME or NAME=VALUE */
+void export_variables(const char *list, const char *separators);
+/* The -x lines of Open MPI's tuning files, whose paths are apart by commas. */
+void export_tuned_variables(const char *flag, const char *paths);
+/* Leaves those that the user named, and the options. */
+void drop_inherited_variables(void);
+
+/* placement.c */
+void place_per_unit(struct placement *placement, const char *flag, const char *count,
+                    const char *unit);
+void place_by_mapping(struct placement *placement, const char *flag, const char *mapping);
+/* Once all flags are read, since their order does not matter. */
+void settle_placement(struct request *request);
+
+/* topology.c: the number of sockets for "socket", and so on; 0 for an unknown word. */
+int count_units(const char *unit);
+
+/* hosts.c: each refuses another machine. */
+void read_host_list(struct hosts *hosts, const char *flag, const char *list);
+void read_host_file(struct hosts *hosts, const char *flag, const char *path);
+int count_ranks_in_file(const char *flag, const char *path);
 
 /* help.c */
 _Noreturn void print_help(void);
@@ -39,7 +85,7 @@ _Noreturn void print_version(void);
 
 /* program.c: the file to run for the command, unless it is missing or was built with another
  * library. */
-const char *find_program(char *const *command);
+const char *find_program(char *const *command, const char *search_path);
 
 /* repeat.c */
 _Noreturn void run_repeatedly(const char *file, char *const *command, int runs,

@@ -30,9 +30,12 @@ int main(int argc, char **argv)
     if (request.wants_gdb && request.repeat)
         refuse("--gdb and --repeat do not go together; find a failing seed with --repeat, then "
                "debug it with --gdb --chaos=SEED");
-    const char *file = find_program(request.command);
+    const char *file = find_program(request.command, request.search_path);
     /* It marks a job's children, which run as one PE. This one is a job in its own right. */
     unsetenv("SHMEMU_PARENT_JOB");
+    /* gdb itself needs the environment. */
+    if (request.inherits_no_variables && !request.wants_gdb)
+        drop_inherited_variables();
     if (request.wants_gdb)
         run_in_gdb(file, request.command);
     if (request.repeat)

@@ -46,9 +46,11 @@ static void refuse_unfit_program(const char *file, char *const *command)
     }
 }
 
-const char *find_program(char *const *command)
+const char *find_program(char *const *command, const char *search_path)
 {
-    const char *file = find_command(command[0]);
+    const char *file = search_path ? find_command_in(search_path, command[0]) : NULL;
+    if (!file)
+        file = find_command(command[0]);
     /* Open MPI's launcher looks in the working directory too, and scripts rely on it. */
     if (!file && !strchr(command[0], '/'))
         file = find_command(format_text("./%s", command[0]));
