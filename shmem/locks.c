@@ -27,7 +27,7 @@ enum {
     ALL_FLAGS = IS_WANTED | WAS_PASSED,
 };
 
-enum { LONG_TESTING = 64 }; /* misses in a row */
+enum { LONG_TESTING = 64 }; /* misses since the PE last got a lock that it had missed */
 
 _Static_assert(sizeof(struct lock_state) == sizeof(long), "the state fills the variable");
 
@@ -158,19 +158,23 @@ static bool take_in_passing(lock_word *word, struct lock_state state)
 static bool try_to_take(struct call call, lock_word *word)
 {
     static THREAD_LOCAL uint64_t misses;
+    static THREAD_LOCAL lock_word *last_missed;
     struct lock_state state;
     bool is_taken = take_if_free(word, &state);
     if (!is_taken) {
         require_sound(call, word, state);
+        last_missed = word;
         if (state.holder == as_holder())
             finding_tolerate(taken_twice(call, word));
         else if (++misses > LONG_TESTING)
             is_taken = take_in_passing(word, state);
     }
-    if (is_taken)
-        misses = 0;
-    else
+    if (!is_taken) {
         poll_missed();
+    } else if (word == last_missed) {
+        misses = 0;
+        last_missed = NULL;
+    }
     return is_taken;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/compiler.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { ARRAYS_REMEMBERED = 4, LEAST_SEARCHES_PER_JUMP = 32 };
@@ -14,14 +15,19 @@ struct cursor {
 static THREAD_LOCAL struct {
     struct cursor cursors[ARRAYS_REMEMBERED];
     unsigned oldest;
-    size_t searches; /* since the last jump */
     uint64_t random;
 } own;
 
-static size_t draw_below(size_t bound)
+static uint64_t draw(void)
 {
-    own.random = own.random * 6364136223846793005U + 1442695040888963407U;
-    return (size_t)(own.random >> 24) % bound;
+    return own.random = own.random * 6364136223846793005U + 1442695040888963407U;
+}
+
+/* Without a division: the product fits only for the lowest of so many parts of the range. */
+static bool is_one_in(size_t odds)
+{
+    uint64_t product;
+    return !__builtin_mul_overflow(draw(), odds, &product);
 }
 
 static struct cursor *cursor_of(const void *array, const void *mask)
@@ -37,12 +43,10 @@ static struct cursor *cursor_of(const void *array, const void *mask)
 size_t *rotation_cursor(const void *array, const void *mask, size_t count)
 {
     struct cursor *cursor = cursor_of(array, mask);
-    /* A jump may cost a pass over the array, so they are at least that many searches apart. */
-    if (++own.searches > count + LEAST_SEARCHES_PER_JUMP && draw_below(2)) {
-        own.searches = 0;
-        cursor->next = draw_below(count);
-    } else if (cursor->next >= count) {
+    /* A jump may cost a pass over the array, so a longer one has fewer. */
+    if (is_one_in(count + LEAST_SEARCHES_PER_JUMP))
+        cursor->next = (size_t)(draw() >> 24) % count;
+    else if (cursor->next >= count)
         cursor->next = 0;
-    }
     return &cursor->next;
 }

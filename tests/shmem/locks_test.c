@@ -2,9 +2,8 @@
 #include "tests/shmem/jobs.h"
 
 #include <sched.h>
-
-#include <sched.h>
 #include <string.h>
+#include <unistd.h>
 #include <utlist.h>
 
 PE_TEST(a_lock_excludes_and_ends_as_zero)
@@ -123,6 +122,26 @@ PE_TEST(a_test_succeeds_in_the_end_though_others_always_queue)
     EXPECT(*turns == 0 && *lock == 0);
 }
 
+PE_TEST(success_with_another_lock_does_not_set_a_test_back)
+{
+    long *busy = shmem_calloc(3, sizeof *busy), *idle = busy + 1, *is_done = busy + 2;
+    if (me == 0) {
+        while (npes > 1 && !shmem_atomic_fetch(busy, 0))
+            sched_yield();
+        while (shmem_test_lock(busy)) {
+            EXPECT(shmem_test_lock(idle) == 0);
+            shmem_clear_lock(idle);
+        }
+        shmem_atomic_set(is_done, 1, 0);
+        shmem_clear_lock(busy);
+    }
+    while (!shmem_atomic_fetch(is_done, 0)) {
+        shmem_set_lock(busy);
+        usleep(200);
+        shmem_clear_lock(busy);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -134,6 +153,7 @@ int main(void)
         CASE(a_lock_must_start_as_zero),
         CASE(a_lock_never_cleared_names_its_holder),
         CASE(a_test_succeeds_in_the_end_though_others_always_queue),
+        CASE(success_with_another_lock_does_not_set_a_test_back),
     };
     return RUN_CASES(cases);
 }

@@ -125,6 +125,21 @@ PE_TEST(any_reports_every_variable_whatever_comes_between)
         EXPECT(seen_in[array] == 7);
 }
 
+PE_TEST(any_reaches_all_of_a_long_array_among_many_short_ones)
+{
+    enum { LONG = 100, SHORT_ARRAYS = 6 };
+    int *flags = shmem_calloc(LONG + SHORT_ARRAYS + 1, sizeof *flags);
+    bool is_seen[LONG] = {0};
+    for (int left = me ? 0 : LONG, turn = 0; left; turn++) {
+        EXPECT(turn < 100 * LONG * LONG);
+        size_t index = shmem_test_any(flags, LONG, NULL, SHMEM_CMP_EQ, 0);
+        left -= !is_seen[index];
+        is_seen[index] = true;
+        for (int array = 0; array < SHORT_ARRAYS; array++)
+            shmem_test_any(flags + LONG + array, 2, NULL, SHMEM_CMP_EQ, 0);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -137,6 +152,7 @@ int main(void)
         CASE(a_bad_comparison_is_refused),
         CASE(a_wait_that_nobody_ends_is_explained),
         CASE(any_reports_every_variable_whatever_comes_between),
+        CASE(any_reaches_all_of_a_long_array_among_many_short_ones),
     };
     return RUN_CASES(cases);
 }

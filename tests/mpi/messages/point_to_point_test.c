@@ -258,6 +258,33 @@ PORTABLE_TEST(no_sender_among_many_is_overtaken, 6)
     }
 }
 
+/* The others send without pause until the last rank's one message has been taken. */
+PORTABLE_TEST(any_source_serves_a_rare_sender_among_busy_ones, 4)
+{
+    enum { WORK, STOP };
+    int is_stopped = rank == size - 1;
+    if (rank == 0) {
+        MPI_Request stops[4];
+        MPI_Status status;
+        int last_messages = 0, is_last;
+        while (last_messages < size - 1) {
+            MPI_Recv(&is_last, 1, MPI_INT, MPI_ANY_SOURCE, WORK, WORLD, &status);
+            last_messages += is_last;
+            for (int busy = 1; status.MPI_SOURCE == size - 1 && busy < size - 1; busy++)
+                MPI_Isend(NULL, 0, MPI_INT, busy, STOP, WORLD, &stops[busy]);
+        }
+        MPI_Waitall(size - 2, stops + 1, MPI_STATUSES_IGNORE);
+        return;
+    }
+    while (!is_stopped) {
+        MPI_Send(&is_stopped, 1, MPI_INT, 0, WORK, WORLD);
+        MPI_Iprobe(0, STOP, WORLD, &is_stopped, MPI_STATUS_IGNORE);
+    }
+    if (rank < size - 1)
+        MPI_Recv(NULL, 0, MPI_INT, 0, STOP, WORLD, MPI_STATUS_IGNORE);
+    MPI_Send(&is_stopped, 1, MPI_INT, 0, WORK, WORLD);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -273,6 +300,7 @@ int main(void)
         CASE(a_hundred_thousand_may_be_pending),
         CASE(threads_converse_at_once),
         CASE(no_sender_among_many_is_overtaken),
+        CASE(any_source_serves_a_rare_sender_among_busy_ones),
     };
     return RUN_CASES(cases);
 }
