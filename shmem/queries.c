@@ -74,7 +74,7 @@ ENTRY(void, shmem_query_initialized, int *initialized)
 ENTRY(void, shmem_query_thread, int *provided)
 {
     require_pointer(THIS_CALL, "result", provided);
-    *provided = (int)initialized_state(THIS_CALL)->threading.level;
+    *provided = is_initialized() ? (int)this_pe->shmem->threading.level : SHMEM_THREAD_SINGLE;
 }
 
 ENTRY(int, shmem_pe_accessible, int pe)

@@ -1,6 +1,7 @@
 #include "core/heap/partition.h"
 
 #include "core/findings/finding.h"
+#include "core/findings/object.h"
 #include "core/heap/heap.h"
 #include "core/memory.h"
 #include "core/system/os.h"
@@ -197,6 +198,14 @@ static const char *cure_for(struct place place)
     return "make the variable global or static, or allocate it with shmem_malloc";
 }
 
+static const char *what_is_overrun(const void *address, bool is_in_heap)
+{
+    if (is_in_heap)
+        return "the symmetric heap";
+    const char *variable = object_near(address).name;
+    return variable ? variable : "the global variables";
+}
+
 struct finding *untranslatable(struct call call, const char *role, const void *address,
                                size_t length, enum access access)
 {
@@ -205,8 +214,8 @@ struct finding *untranslatable(struct call call, const char *role, const void *a
     bool is_in_heap = place.area == PLACE_HEAP && place.pe == this_pe->number;
     struct finding *finding =
         room || is_in_heap
-            ? finding_new(FINDING_OUT_OF_BOUNDS, "the %s of %s runs past the end of the %s", role,
-                          call.routine, is_in_heap ? "symmetric heap" : "global variables")
+            ? finding_new(FINDING_OUT_OF_BOUNDS, "the %s of %s runs past the end of %s", role,
+                          call.routine, what_is_overrun(address, is_in_heap))
             : finding_new(FINDING_NOT_SYMMETRIC, "the %s of %s is not a symmetric address", role,
                           call.routine);
     finding_site(finding, this_pe->number, call);

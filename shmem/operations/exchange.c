@@ -1,10 +1,13 @@
 /* Broadcast, collect and all-to-all. A member's share is to fill its own destination. */
 #include "shmem/operations/exchange.h"
 
+#include "core/ending.h"
 #include "core/findings/finding.h"
 #include "core/kernels/copy.h"
 #include "core/memory.h"
 #include "shmem/operations/layout.h"
+
+#include <sys/param.h>
 
 struct exchange_part {
     struct part part;
@@ -14,6 +17,7 @@ struct exchange_part {
     union {
         struct {
             size_t room, total;
+            bool fits_everywhere;
         } collect;
         struct {
             ptrdiff_t dest_stride, source_stride;
@@ -134,30 +138,19 @@ int broadcast(const struct members *members, enum scalar scalar, void *dest, con
     return 0;
 }
 
-static _Noreturn void report_no_room(const struct exchange_part *member, size_t total)
-{
-    const struct part *part = &member->part;
-    struct finding *finding = finding_new(
-        member->collect.room ? FINDING_OUT_OF_BOUNDS : FINDING_NOT_SYMMETRIC,
-        "the destination of %s is not symmetric memory with room for the %zu bytes collected",
-        part->call.routine, total);
-    finding_site(finding, part->group->pes[part->rank], part->call);
-    finding_help(finding, "allocate it with shmem_malloc, for the sum of all the members' counts");
-    finding_stop(finding);
-}
-
 /* Builds the result once, on the first member, for the others to copy in one piece. */
 static bool begin_collect(const struct round *round)
 {
-    size_t total = 0;
-    for (int rank = 0; rank < round->size; rank++)
-        total += member_at(round, rank)->bytes;
+    size_t total = 0, least_room = SIZE_MAX;
     for (int rank = 0; rank < round->size; rank++) {
-        if (member_at(round, rank)->collect.room < total)
-            report_no_room(member_at(round, rank), total);
-        member_at(round, rank)->collect.total = total;
+        total += member_at(round, rank)->bytes;
+        least_room = MIN(least_room, member_at(round, rank)->collect.room);
     }
-    if (!total)
+    for (int rank = 0; rank < round->size; rank++) {
+        member_at(round, rank)->collect.total = total;
+        member_at(round, rank)->collect.fits_everywhere = total <= least_room;
+    }
+    if (!total || total > least_room)
         return false;
     char *end = member_at(round, 0)->dest;
     for (int rank = 0; rank < round->size; rank++) {
@@ -180,6 +173,13 @@ static void run_collect(struct part *part, struct effect *effect)
     const struct exchange_part *own = (struct exchange_part *)part;
     size_t size = scalar_size(part->terms.scalar);
     effect->result = region_of(own->dest, size, own->collect.total / size);
+    if (UNLIKELY(!own->collect.fits_everywhere)) {
+        /* Those who lack the room say so, and the others have no result to go on with. */
+        if (own->collect.room < own->collect.total)
+            finding_stop(untranslatable(part->call, "destination", own->dest, own->collect.total,
+                                        ACCESS_WRITE));
+        thread_stop();
+    }
 }
 
 int collect(const struct members *members, enum scalar scalar, void *dest, const void *source,

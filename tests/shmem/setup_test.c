@@ -16,6 +16,8 @@ static int nest_and_repeat(void *unused)
     for (int life = 0; life < 3; life++) {
         int level;
         EXPECT(!is_initialized());
+        shmem_query_thread(&level);
+        EXPECT(level == SHMEM_THREAD_SINGLE);
         EXPECT(shmem_init_thread(SHMEM_THREAD_FUNNELED, &level) == 0);
         EXPECT(level == SHMEM_THREAD_FUNNELED);
         shmem_init();
@@ -120,7 +122,7 @@ TEST(a_constant_cannot_be_written)
 
 TEST(running_off_the_globals_is_refused)
 {
-    assert_finding(run_scenario(2, "overrun"), "out-of-bounds", "global variables");
+    assert_finding(run_scenario(2, "overrun"), "out-of-bounds", "runs past the end of initialized");
 }
 
 TEST(an_old_program_needs_no_finalize_and_its_memory_stays)
@@ -145,6 +147,20 @@ TEST(a_thousand_pes_run)
                         "1024 PEs\n");
 }
 
+TEST(a_collect_that_overruns_a_global_names_it)
+{
+    static const char *const commands[][2] = {
+        {"", "collect"}, {"", "fcollect"}, {"--check", "collect"}, {"--chaos=1", "collect"}};
+    for (size_t index = 0; index < COUNT_OF(commands); index++) {
+        struct result result =
+            run("oshrun -np 12 %s %s %s", commands[index][0],
+                build("oshcc -O2", "tests/shmem/programs/globals.c"), commands[index][1]);
+        assert_finding(result, "out-of-bounds", "collect runs past the end of all\n  PEs 0-11 at ");
+        assert_contains(result.err, "(32768 bytes, declared at globals.c:");
+        assert_lacks(result.out, "passed");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -158,6 +174,7 @@ int main(void)
         CASE(an_old_program_needs_no_finalize_and_its_memory_stays),
         CASE(a_global_exit_ends_pes_in_a_barrier_and_keeps_their_output),
         CASE(a_thousand_pes_run),
+        CASE(a_collect_that_overruns_a_global_names_it),
     };
     return RUN_CASES(cases);
 }

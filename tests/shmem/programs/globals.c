@@ -6,6 +6,7 @@
 
 long initialized = 100;
 static const int constant = 7;
+static long part[4096], all[4096];
 
 static int *local_static(void)
 {
@@ -30,6 +31,11 @@ int main(int argc, char **argv)
         shmem_int_p((int *)&constant, 1, last);
     if (strcmp(scenario, "overrun") == 0)
         shmem_long_iput(&initialized, &initialized, 1 << 20, 1, 2, last);
+    if (strstr(scenario, "collect")) {
+        (*scenario == 'f' ? shmem_long_fcollect : shmem_long_collect)(SHMEM_TEAM_WORLD, all, part,
+                                                                      4096);
+        puts("passed");
+    }
     if (strcmp(scenario, "outlive") == 0 && me == 0) {
         usleep(20000);
         printf("%ld\n", shmem_g(&initialized, last));
