@@ -25,6 +25,24 @@
 #define SHMEMU_SECOND(first, second, ...) second
 #define SHMEMU_FIFTH(first, second, third, fourth, fifth, ...) fifth
 
+/* The preprocessor also splits at the commas of a compound literal, so a second argument may come
+ * as `(int[]){1`, and must parse even where no context makes it the data. So one that begins with a
+ * parenthesis has a zero added, made of the other pieces in braces. Those pair up whether or not a
+ * piece closes a literal. The pieces are not evaluated, and the call itself warns of their faults. */
+#define SHMEMU_WHOLE_SECOND(first, second, ...) \
+    SHMEMU_CHOOSE(SHMEMU_IF_PARENTHESIS second, SHMEMU_FIRST, 0)(second, __VA_ARGS__)
+#define SHMEMU_CHOOSE(...) SHMEMU_SECOND(__VA_ARGS__)
+#define SHMEMU_IF_PARENTHESIS(...) 0, SHMEMU_JOINED,
+#define SHMEMU_JOINED(piece, ...) __extension__({                           \
+    _Pragma("GCC diagnostic push")                                          \
+    _Pragma("GCC diagnostic ignored \"-Waddress\"")                         \
+    _Pragma("GCC diagnostic ignored \"-Wfloat-equal\"")                     \
+    _Pragma("GCC diagnostic ignored \"-Wint-in-bool-context\"")             \
+    _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"")      \
+    _Pragma("GCC diagnostic ignored \"-Wparentheses\"")                     \
+    piece + !sizeof (_Bool[]){(_Bool[]){__VA_ARGS__}};                      \
+    _Pragma("GCC diagnostic pop")})
+
 /* A type that is not in the table picks this, and the assertion below then explains. */
 struct shmemu_unsupported_type;
 #define SHMEMU_PICK(types, prefix, suffix, pointer) \
@@ -44,7 +62,7 @@ struct shmemu_unsupported_type;
 #define SHMEMU_IF_CONTEXT(then, otherwise, ...) \
     _Generic((SHMEMU_FIRST(__VA_ARGS__, 0)), shmem_ctx_t: then, default: otherwise)
 #define SHMEMU_DATA(...) \
-    SHMEMU_IF_CONTEXT((SHMEMU_SECOND(__VA_ARGS__, 0)), (SHMEMU_FIRST(__VA_ARGS__, 0)), __VA_ARGS__)
+    SHMEMU_IF_CONTEXT((SHMEMU_WHOLE_SECOND(__VA_ARGS__, 0)), (SHMEMU_FIRST(__VA_ARGS__, 0)), __VA_ARGS__)
 #define SHMEMU_ON_CONTEXT(types, suffix, ...)                                        \
     SHMEMU_CHECKED(suffix, SHMEMU_IF_CONTEXT(                                        \
         SHMEMU_PICK(types, shmem_ctx_, suffix, SHMEMU_DATA(__VA_ARGS__)),            \

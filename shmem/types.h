@@ -25,8 +25,10 @@
     NARROW_BITWISE_TYPES(X) X(unsigned short, ushort) BITWISE_AMO_TYPES(X) X(size_t, size)
 #define ARITHMETIC_TYPES(X) RMA_TYPES(X) COMPLEX_TYPES(X)
 
-/* For what is deprecated. */
-#define OLD_INTEGER_TYPES(X) X(short, short) SIGNED_TYPES(X)
+/* For what is deprecated. The unsigned types are in the active-set table of OpenSHMEM 1.5 alone. */
+#define OLD_INTEGER_TYPES(X)                                                       \
+    SHORT_TYPES(X) SIGNED_TYPES(X) X(unsigned char, uchar) X(unsigned int, uint)   \
+    X(unsigned long, ulong) X(unsigned long long, ulonglong)
 #define OLD_ORDERED_TYPES(X) OLD_INTEGER_TYPES(X) REAL_TYPES(X) X(long double, longdouble)
 #define OLD_ARITHMETIC_TYPES(X) OLD_ORDERED_TYPES(X) COMPLEX_TYPES(X)
 

@@ -68,6 +68,18 @@ TEST(a_profiler_sees_the_programs_calls_and_no_others)
         "1 0.5\n1 0.5\n");
 }
 
+TEST(generics_take_compound_literals)
+{
+    static const char *const compilers[] = {"gcc", "clang"};
+    for (size_t index = 0; index < COUNT_OF(compilers); index++) {
+        const char *wrapper = case_text(
+            "env SHMEMU_CC=%s oshcc -std=c11 -Wall -Wextra -Wconversion -pedantic -Werror",
+            compilers[index]);
+        assert_string_equal(run_cleanly("%s", build(wrapper, "tests/shmem/programs/literals.c")),
+                            "1 2 3 4 5 6 7 8 9 13 14 15 0.5 1.5\n");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -77,6 +89,7 @@ int main(void)
         CASE(deprecation_warnings_come_when_asked_for),
         CASE(every_declared_routine_is_exported_under_both_names_and_no_other_is),
         CASE(a_profiler_sees_the_programs_calls_and_no_others),
+        CASE(generics_take_compound_literals),
     };
     return RUN_CASES(cases);
 }

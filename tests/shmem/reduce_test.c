@@ -145,6 +145,18 @@ MISTAKE(a_partial_overlap_is_refused, "bad-argument", "overlap in part")
     shmem_int_sum_reduce(WORLD, data + 1, data, 2);
 }
 
+PE_TEST(active_sets_reduce_the_unsigned_types)
+{
+    unsigned char *bytes = shmem_malloc(2);
+    unsigned long long *words = shmem_malloc(2 * sizeof *words), top = 1ULL << 63;
+    void *work = shmem_malloc(SHMEM_REDUCE_MIN_WRKDATA_SIZE * sizeof *words);
+    bytes[0] = (unsigned char)(0x80 >> me % 2);
+    words[0] = me == npes - 1 ? top : 1;
+    shmem_uchar_or_to_all(bytes + 1, bytes, 1, 0, 0, npes, work, new_sync_array());
+    shmem_ulonglong_max_to_all(words + 1, words, 1, 0, 0, npes, work, new_sync_array());
+    EXPECT(bytes[1] == (npes > 1 ? 0xc0 : 0x80) && words[1] == top);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -157,6 +169,7 @@ int main(void)
         CASE(different_types_are_a_mismatch),
         CASE(different_operations_are_a_mismatch),
         CASE(a_partial_overlap_is_refused),
+        CASE(active_sets_reduce_the_unsigned_types),
     };
     return RUN_CASES(cases);
 }
