@@ -1,11 +1,9 @@
 /* Asks the reader of debug information, one thread at a time, and remembers its answers. */
 #include "core/findings/symbols.h"
 
-#include "core/findings/descriptors.h"
 #include "core/findings/symbols_modules.h"
 #include "core/findings/symbols_reader.h"
 #include "core/memory.h"
-#include "core/system/plugin.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -36,14 +34,9 @@ static const struct debug_reader *reader; /* NULL if the plugin is missing */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct known_file *files;
 
-static void load_plugin(void *unused __attribute__((unused)))
-{
-    reader = plugin_load("explain", "shmemu_debug_reader");
-}
-
 static void load_reader(void)
 {
-    run_with_spare_descriptors(load_plugin, NULL);
+    reader = debug_reader_load();
 }
 
 static void begin_asking(void)
@@ -57,12 +50,6 @@ static void end_asking(void)
     pthread_mutex_unlock(&lock);
 }
 
-static void open_file(void *argument)
-{
-    struct known_file *file = argument;
-    file->debug = reader->open(file->path);
-}
-
 static struct known_file *file_at(const char *path)
 {
     struct known_file *file;
@@ -71,7 +58,7 @@ static struct known_file *file_at(const char *path)
         file = allocate(1, sizeof *file);
         file->path = path;
         if (reader)
-            run_with_spare_descriptors(open_file, file);
+            file->debug = reader->open(path);
         HASH_ADD_PTR(files, path, file);
     }
     return file;

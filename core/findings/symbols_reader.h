@@ -29,3 +29,6 @@ struct debug_reader {
     bool (*local_of)(struct debug_file *file, size_t code_offset, const struct stack_frame *frame,
                      uintptr_t address, struct variable *variable, const char **function);
 };
+
+/* Call it once. Having said why, returns NULL if the plugin is missing. */
+const struct debug_reader *debug_reader_load(void);

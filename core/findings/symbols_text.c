@@ -1,5 +1,5 @@
 /* Locations and objects, as messages give them. */
-#include "core/findings/descriptors.h"
+#include "core/findings/errand.h"
 #include "core/findings/symbols.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
@@ -107,7 +107,7 @@ char *location_source_text(const struct location *location)
 {
     struct source_line line = {location, NULL};
     if (location->path)
-        run_with_spare_descriptors(fetch_line, &line);
+        run_errand(fetch_line, &line);
     char *text = line.text ? make_printable(line.text) : NULL;
     free(line.text);
     return text;

@@ -1,5 +1,5 @@
 /* Taking backtraces: the signal, the unwinder and the processor's registers. */
-#include "core/findings/descriptors.h"
+#include "core/findings/errand.h"
 #include "core/supervision/backtrace.h"
 #include "core/supervision/doze.h"
 
@@ -131,7 +131,7 @@ void backtraces_take(struct backtrace *traces, size_t count)
 {
     if (!count)
         return;
-    run_with_spare_descriptors(load_unwinder, NULL);
+    run_errand(load_unwinder, NULL);
     struct sigaction former,
         action = {.sa_sigaction = answer, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     sigaction(BACKTRACE_SIGNAL, &action, &former);

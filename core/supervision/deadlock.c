@@ -1,6 +1,6 @@
 #include "core/supervision/deadlock.h"
 
-#include "core/findings/descriptors.h"
+#include "core/findings/errand.h"
 #include "core/supervision/deadlock_os.h"
 #include "core/waiting/deadline.h"
 
@@ -168,6 +168,6 @@ static void prove(void *is_proved)
 bool deadlock_is_proved(void)
 {
     bool is_proved;
-    run_with_spare_descriptors(prove, &is_proved);
+    run_errand(prove, &is_proved);
     return is_proved;
 }

@@ -1,4 +1,4 @@
-#include "core/findings/descriptors.h"
+#include "core/findings/errand.h"
 
 #include "core/job.h"
 
@@ -6,14 +6,28 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <unistd.h>
+
+/* libdw puts up to 4,096 rows of a line table on the stack, and recurses over nested scopes. */
+enum { LEAST_STACK = 1 << 20, ERRAND_STACK = 4 << 20 };
 
 struct errand {
     void (*run)(void *);
     void *argument;
 };
 
-static bool has_run_out(void)
+static bool is_short_of_stack(void)
+{
+    struct rlimit limit;
+    if (!this_thread)
+        return getrlimit(RLIMIT_STACK, &limit) == 0 && limit.rlim_cur < LEAST_STACK;
+    /* It is out of range on a stack that the program made for itself. */
+    size_t left = (uintptr_t)__builtin_frame_address(0) - (uintptr_t)this_thread->stack;
+    return left < LEAST_STACK || left > this_thread->stack_size;
+}
+
+static bool is_out_of_descriptors(void)
 {
     int probe = open("/", O_PATH | O_CLOEXEC);
     if (probe < 0)
@@ -39,6 +53,7 @@ static bool start_thread(pthread_t *handle, struct errand *errand)
     sigfillset(&all);
     pthread_attr_init(&attributes);
     pthread_attr_setsigmask_np(&attributes, &all);
+    pthread_attr_setstacksize(&attributes, ERRAND_STACK);
     job_adopt_thread(NULL);
     int error = pthread_create(handle, &attributes, run_with_own_table, errand);
     job_adopt_thread(caller);
@@ -46,11 +61,11 @@ static bool start_thread(pthread_t *handle, struct errand *errand)
     return !error;
 }
 
-void run_with_spare_descriptors(void (*errand)(void *), void *argument)
+void run_errand(void (*errand)(void *), void *argument)
 {
     struct errand for_thread = {errand, argument};
     pthread_t handle;
-    if (has_run_out() && start_thread(&handle, &for_thread))
+    if ((is_short_of_stack() || is_out_of_descriptors()) && start_thread(&handle, &for_thread))
         pthread_join(handle, NULL);
     else
         errand(argument);
