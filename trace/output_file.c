@@ -1,33 +1,19 @@
 #include "trace/output_file.h"
 
 #include "core/memory.h"
+#include "core/options/option_values.h"
 #include "core/system/error_text.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static bool complain(const struct output_file *file)
+static bool complain(const struct output_file *file, int error)
 {
     fprintf(stderr, "shmemu: cannot write the %s to %s: %s\n", file->name, file->path,
-            error_text(errno));
+            error_text(error));
     return false;
-}
-
-bool output_file_open(struct output_file *file, const char *name, const char *path)
-{
-    *file = (struct output_file){.name = name};
-    if (!path)
-        return true;
-    file->path = format_text("%s", path);
-    file->stream = fopen(path, "axe");
-    file->is_new = file->stream != NULL;
-    if (!file->stream)
-        file->stream = fopen(path, "ae");
-    if (!file->stream || fstat(fileno(file->stream), &file->identity) != 0)
-        return complain(file);
-    file->full_path = realpath(path, NULL);
-    return true;
 }
 
 static bool leads_to(int descriptor, const struct stat *file)
@@ -37,51 +23,116 @@ static bool leads_to(int descriptor, const struct stat *file)
            found.st_ino == file->st_ino;
 }
 
-bool output_file_regain(struct output_file *file)
+static bool holds_program_output(const struct output_file *file)
 {
-    if (leads_to(fileno(file->stream), &file->identity))
-        return true;
-    /* The old stream is not closed, since its descriptor is no longer ours. */
-    errno = EBADF;
-    file->stream = file->full_path ? fopen(file->full_path, "ae") : NULL;
-    return file->stream || complain(file);
+    return leads_to(STDOUT_FILENO, &file->identity) || leads_to(STDERR_FILENO, &file->identity);
 }
 
-static bool is_same_regular_file(const struct output_file *file, int descriptor)
+/* Whoever holds a descriptor of the old file would not see the new one. */
+static bool can_be_replaced(const struct output_file *file)
 {
-    return S_ISREG(file->identity.st_mode) && leads_to(descriptor, &file->identity);
+    return S_ISREG(file->identity.st_mode) && file->full_path && !holds_program_output(file) &&
+           strncmp(file->path, "/dev/fd/", strlen("/dev/fd/")) != 0 &&
+           strncmp(file->path, "/proc/", strlen("/proc/")) != 0;
+}
+
+bool output_file_open(struct output_file *file, const char *name, const char *path)
+{
+    *file = (struct output_file){.name = name};
+    if (!path)
+        return true;
+    file->path = format_text("%s", path);
+    bool is_new = access(path, F_OK) != 0;
+    file->stream = fopen(path, "ae");
+    if (!file->stream || fstat(fileno(file->stream), &file->identity) != 0)
+        return complain(file, errno);
+    file->full_path = realpath(path, NULL);
+    if (can_be_replaced(file)) {
+        fclose(file->stream);
+        file->stream = NULL;
+        if (is_new && !file->identity.st_size)
+            unlink(file->full_path);
+    }
+    return true;
 }
 
 bool output_files_are_same(const struct output_file *one, const struct output_file *other)
 {
-    return other->stream && is_same_regular_file(one, fileno(other->stream));
+    return S_ISREG(one->identity.st_mode) && one->full_path && other->full_path &&
+           strcmp(one->full_path, other->full_path) == 0;
 }
 
-void output_file_empty(struct output_file *file)
+/* This and the next two return the number of the error, or 0. */
+static int write_and_close(FILE *stream, profile_writer *write, const struct profile *profile)
 {
-    bool holds_program_output =
-        is_same_regular_file(file, STDOUT_FILENO) || is_same_regular_file(file, STDERR_FILENO);
-    if (S_ISREG(file->identity.st_mode) && !holds_program_output &&
-        ftruncate(fileno(file->stream), 0) != 0)
-        complain(file);
+    write(stream, profile);
+    int error = 0;
+    if (fflush(stream) != 0 || ferror(stream))
+        error = errno ? errno : EIO;
+    return fclose(stream) != 0 && !error ? errno : error;
 }
 
-void output_file_abandon(struct output_file *file)
+static int replace(const struct output_file *file, profile_writer *write,
+                   const struct profile *profile)
 {
-    if (file->is_new)
-        unlink(file->path);
-    output_file_close(file);
+    int folder_length = (int)(strrchr(file->full_path, '/') - file->full_path);
+    char *draft =
+        format_text("%.*s/shmemu-%" PRIu64 ".part", folder_length, file->full_path, fresh_seed());
+    FILE *stream = fopen(draft, "wxe");
+    int error = stream ? 0 : errno;
+    if (stream) {
+        /* As far as this user and this file system allow. */
+        (void)!fchown(fileno(stream), file->identity.st_uid, file->identity.st_gid);
+        fchmod(fileno(stream), file->identity.st_mode & ACCESSPERMS);
+        error = write_and_close(stream, write, profile);
+        if (!error && rename(draft, file->full_path) != 0)
+            error = errno;
+        if (error)
+            unlink(draft);
+    }
+    free(draft);
+    return error;
 }
 
-bool output_file_close(struct output_file *file)
+static int write_in_place(struct output_file *file, profile_writer *write,
+                          const struct profile *profile)
 {
-    bool has_failed = file->stream && ferror(file->stream);
-    if (file->stream && fclose(file->stream) != 0)
-        has_failed = true;
-    if (has_failed)
-        complain(file);
+    FILE *stream = file->stream;
+    file->stream = NULL;
+    /* A program may close descriptors that it did not open, and get their numbers for files of its
+     * own. The old stream is then not ours to close. */
+    if (!stream || !leads_to(fileno(stream), &file->identity))
+        stream = file->full_path ? fopen(file->full_path, "ae") : NULL;
+    if (!stream)
+        return file->full_path ? errno : EBADF;
+    if (S_ISREG(file->identity.st_mode) && !holds_program_output(file) &&
+        ftruncate(fileno(stream), 0) != 0) {
+        file->stream = stream;
+        return errno;
+    }
+    return write_and_close(stream, write, profile);
+}
+
+/* A file may be writable though its folder is not, or be mounted by itself, as into a container. */
+static bool forbids_replacing(int error)
+{
+    return error == EACCES || error == EPERM || error == EROFS || error == EBUSY;
+}
+
+bool output_file_write(struct output_file *file, profile_writer *write,
+                       const struct profile *profile)
+{
+    int error = file->stream ? 0 : replace(file, write, profile);
+    if (file->stream || forbids_replacing(error))
+        error = write_in_place(file, write, profile);
+    return !error || complain(file, error);
+}
+
+void output_file_close(struct output_file *file)
+{
+    if (file->stream)
+        fclose(file->stream);
     free(file->path);
     free(file->full_path);
     *file = (struct output_file){0};
-    return !has_failed;
 }

@@ -7,6 +7,8 @@
 #include "trace/touched.h"
 #include "trace/writers/writers.h"
 
+#include <signal.h>
+
 static struct output_file trace_file, report_file;
 static const struct writers *writers;
 static struct moment start;
@@ -20,53 +22,60 @@ static bool open_files(void)
         fprintf(stderr, "shmemu: the trace and the report cannot both go to %s\n", trace_file.path);
         return false;
     }
-    if (!trace_file.stream && !report_file.stream)
+    if (!trace_file.path && !report_file.path)
         return true;
     writers = plugin_load("writers", "shmemu_writers");
     return writers;
 }
 
+static void close_files(void)
+{
+    output_file_close(&trace_file);
+    output_file_close(&report_file);
+}
+
 static bool open_trace(void)
 {
     if (!open_files()) {
-        output_file_abandon(&trace_file);
-        output_file_abandon(&report_file);
+        close_files();
         return false;
     }
-    output_file_empty(&trace_file);
-    output_file_empty(&report_file);
     touched_open();
     lanes_open();
     start = moment_now();
     return true;
 }
 
-static void write_and_close(struct output_file *file, const struct profile *profile,
-                            void (*write)(FILE *out, const struct profile *profile))
-{
-    bool is_open = output_file_regain(file);
-    if (is_open) {
-        output_file_empty(file);
-        write(file->stream, profile);
-    }
-    if (!output_file_close(file) || !is_open)
-        job_note_status(STATUS_REFUSED);
-}
-
 static void write_outputs(const struct profile *profile)
 {
     if (job.options.stats && (profile->totals.calls || profile->outcome.status != STATUS_REFUSED))
         stats_print(stderr, profile);
-    if (trace_file.stream)
-        write_and_close(&trace_file, profile, writers->write_trace);
-    if (report_file.stream)
-        write_and_close(&report_file, profile, writers->write_report);
+    if (trace_file.path && !output_file_write(&trace_file, writers->write_trace, profile))
+        job_note_status(STATUS_REFUSED);
+    if (report_file.path && !output_file_write(&report_file, writers->write_report, profile))
+        job_note_status(STATUS_REFUSED);
+}
+
+/* A write past `ulimit -f` or into a closed pipe then fails with an error that can be told, and the
+ * other outputs are still written. Both signals go to the thread that wrote. */
+static void write_without_signals(const struct profile *profile)
+{
+    sigset_t signals, before;
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGXFSZ);
+    sigaddset(&signals, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &signals, &before);
+    write_outputs(profile);
+    while (sigtimedwait(&signals, NULL, &(struct timespec){0}) > 0)
+        continue;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 static void close_trace(struct outcome outcome)
 {
     struct profile *profile = profile_create(start, outcome);
-    write_outputs(profile);
+    write_without_signals(profile);
+    close_files();
     profile_destroy(profile);
     if (!job.program->owns_process) {
         lanes_destroy();

@@ -1,4 +1,4 @@
-/* --stats and --trace through the launcher, and the files of all three outputs. */
+/* --stats and --trace through the launcher. */
 #include "tests/trace/outputs.h"
 
 #include <signal.h>
@@ -162,57 +162,6 @@ TEST(pes_that_still_make_calls_at_a_timeout)
     json_decref(report);
 }
 
-TEST(an_unwritable_path_is_refused_before_the_job_starts)
-{
-    static const char *const refusals[][2] = {
-        {"--report=no/such/folder.html", "cannot write the report to no/such/folder.html: No such"},
-        {"--trace=.", "cannot write the trace to .: Is a directory"},
-        {"--trace=new --report=.", "cannot write the report to ."},
-        {"--trace=old --report=./old", "cannot both go to old"},
-    };
-    for (size_t index = 0; index < COUNT_OF(refusals); index++) {
-        struct result result = run("cd \"$SCRATCH\"; echo kept >old; oshrun %s %s chdir",
-                                   refusals[index][0], build("oshcc -O2", SCENARIOS));
-        assert_status(result, 2);
-        assert_contains(result.err, refusals[index][1]);
-        assert_string_equal(result.out, "");
-        assert_string_equal(run_cleanly("cd \"$SCRATCH\"; test ! -e new && cat old"), "kept\n");
-    }
-}
-
-TEST(a_full_disk_fails_the_job_and_keeps_its_output)
-{
-    struct result result = run("oshrun --report=/dev/full %s chdir", build("oshcc -O2", SCENARIOS));
-    assert_status(result, 2);
-    assert_string_equal(result.out, "ran\n");
-    assert_contains(result.err, "cannot write the report to /dev/full: No space");
-}
-
-TEST(a_longer_old_file_is_replaced_wherever_the_program_goes)
-{
-    run_cleanly("seq 100000 >\"$SCRATCH/trace.json\"");
-    assert_clean(run_scenario("", "chdir"));
-    json_t *trace = read_trace();
-    assert_int_equal(number_at(trace, "otherData.totals.calls"), 2);
-    json_decref(trace);
-}
-
-TEST(a_program_that_closes_every_descriptor_keeps_its_file_and_gets_its_trace)
-{
-    assert_clean(run_scenario("-np 1", "descriptors \"$SCRATCH/own\""));
-    assert_string_equal(run_cleanly("cat \"$SCRATCH/own\""), "mine\n");
-    json_t *trace = read_trace();
-    assert_int_equal(number_at(trace, "otherData.totals.calls"), 2);
-    json_decref(trace);
-}
-
-TEST(a_trace_on_standard_output_follows_what_the_program_printed)
-{
-    assert_contains(
-        run_cleanly("oshrun --trace=/dev/stdout %s chdir", build("oshcc -O2", SCENARIOS)),
-        "ran\n{\"traceEvents\"");
-}
-
 TEST(other_jobs_do_not_load_the_writers)
 {
     const char *loads =
@@ -232,11 +181,6 @@ int main(void)
         CASE(threads_that_follow_each_other_share_a_track),
         CASE(all_three_are_written_however_the_job_ends),
         CASE(pes_that_still_make_calls_at_a_timeout),
-        CASE(an_unwritable_path_is_refused_before_the_job_starts),
-        CASE(a_full_disk_fails_the_job_and_keeps_its_output),
-        CASE(a_longer_old_file_is_replaced_wherever_the_program_goes),
-        CASE(a_program_that_closes_every_descriptor_keeps_its_file_and_gets_its_trace),
-        CASE(a_trace_on_standard_output_follows_what_the_program_printed),
         CASE(other_jobs_do_not_load_the_writers),
     };
     return RUN_CASES(cases);

@@ -159,6 +159,11 @@ int main(int argc, char **argv)
         fail_as(argv[2]);
     else if (strcmp(name, "descriptors") == 0)
         take_over_descriptors(argv[2]);
+    else if (strcmp(name, "linger") == 0 && puts("ready") >= 0 && fflush(stdout) == 0)
+        sleep(60);
+    else if (strcmp(name, "chatter") == 0)
+        while (puts("line") >= 0)
+            continue;
     else if (strcmp(name, "chdir") == 0 && chdir("/") == 0)
         puts("ran");
     shmem_finalize(); /* FINALIZE */
