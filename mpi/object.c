@@ -52,15 +52,21 @@ void object_retain(void *object)
         counted->references++;
 }
 
-void object_release(void *object)
+bool object_drop(void *object)
 {
     /* The thread that closes the job belongs to no PE, and destroys every object in any order. */
     struct mpi_pe *pe = this_pe->mpi;
     struct object *counted = object;
     if (!pe || !counted || !counted->references || --counted->references)
-        return;
+        return false;
     handle_remove(&pe->tables[counted->kind], (uintptr_t)counted->handle);
-    object_destroy(counted);
+    return true;
+}
+
+void object_release(void *object)
+{
+    if (object_drop(object))
+        object_destroy(object);
 }
 
 void *object_hand_out(void *object)

@@ -26,6 +26,9 @@ void *object_of(struct entry *entry, enum object_kind kind, const void *handle);
 void object_retain(void *object);
 void object_release(void *object);
 
+/* A release that returns true for the last reference, and leaves the destruction to the caller. */
+bool object_drop(void *object);
+
 /* Gives the program a further reference, as a handle, and takes one back. */
 void *object_hand_out(void *object);
 void object_take_back(void *object);

@@ -118,20 +118,26 @@ static size_t piece_of(size_t size, size_t first)
 static void swap_blocks(struct mpi_part *one, struct mpi_part *other)
 {
     struct mpi_part *members[2] = {one, other};
-    struct data from[2], to[2];
+    struct cursor sources[2], destinations[2];
     size_t sizes[2];
     for (int way = 0; way < 2; way++) {
         struct mpi_part *sender = members[way], *receiver = members[1 - way];
-        from[way] = layout_block(&sender->send, receiver->part.rank);
-        to[way] = layout_block(&receiver->receive, sender->part.rank);
-        sizes[way] = agree(sender, &from[way], receiver, &to[way]);
+        struct data from = layout_block(&sender->send, receiver->part.rank);
+        struct data to = layout_block(&receiver->receive, sender->part.rank);
+        sizes[way] = agree(sender, &from, receiver, &to);
+        data_open(&sources[way], &from, 0);
+        data_open(&destinations[way], &to, 0);
     }
     char pieces[2][SWAPPED_AT_ONCE];
     for (size_t first = 0; first < sizes[0] || first < sizes[1]; first += SWAPPED_AT_ONCE) {
         for (int way = 0; way < 2; way++)
-            data_pack(pieces[way], &from[way], first, piece_of(sizes[way], first));
+            data_pack_next(pieces[way], &sources[way], piece_of(sizes[way], first));
         for (int way = 0; way < 2; way++)
-            data_unpack(&to[way], pieces[way], first, piece_of(sizes[way], first));
+            data_unpack_next(&destinations[way], pieces[way], piece_of(sizes[way], first));
+    }
+    for (int way = 0; way < 2; way++) {
+        cursor_close(&sources[way]);
+        cursor_close(&destinations[way]);
     }
 }
 

@@ -37,48 +37,34 @@ static void walk_runs(struct walk *walk, char *start, size_t run, MPI_Aint strid
     visit_runs(walk, displaced(start, (MPI_Aint)(size / run) * stride), size % run, 1, 0);
 }
 
-static void walk_array(struct walk *walk, const struct datatype *type, char *base, size_t first,
-                       size_t size);
-
-static void walk_element(struct walk *walk, const struct datatype *type, char *base, size_t first,
-                         size_t size)
+/* So many bytes of the cursor's leaf, from its offset on. */
+static void walk_leaf(struct walk *walk, const struct cursor *cursor, size_t size)
 {
-    size_t repeat_size = type->size / type->repeats;
-    const struct type_block *block = type->blocks;
-    if (type->block_count == 1 && is_contiguous(block->type, block->count)) {
-        walk_runs(walk, displaced(base, block->displacement + block->type->true_bounds.lower),
-                  repeat_size, type->stride, first, size);
+    const struct datatype *type = cursor->type;
+    char *start = displaced(cursor->base, type->true_bounds.lower);
+    size_t first = cursor->offset;
+    if (type->is_dense) {
+        walk_runs(walk, start, type->size, type->bounds.extent, first, size);
         return;
     }
-    base = displaced(base, (MPI_Aint)(first / repeat_size) * type->stride);
-    block = block_at(type, first % repeat_size);
-    for (first = first % repeat_size - block->offset; size; first = 0) {
-        size_t part = MIN(size, block->count * block->type->size - first);
-        walk_array(walk, block->type, displaced(base, block->displacement), first, part);
+    const struct type_block *block = type->blocks;
+    start = displaced(cursor->base, block->displacement + block->type->true_bounds.lower);
+    start = displaced(start, (MPI_Aint)(first / type->size) * type->bounds.extent);
+    for (first %= type->size; size; first = 0) {
+        size_t part = MIN(size, type->size - first);
+        walk_runs(walk, start, block->count * block->type->size, type->stride, first, part);
         size -= part;
-        if (++block == type->blocks + type->block_count) {
-            block = type->blocks;
-            base = displaced(base, type->stride);
-        }
+        start = displaced(start, type->bounds.extent);
     }
 }
 
-static void walk_array(struct walk *walk, const struct datatype *type, char *base, size_t first,
-                       size_t size)
+static void walk_on(struct walk *walk, struct cursor *cursor, size_t size)
 {
-    if (!size)
-        return;
-    if (type->is_dense) {
-        walk_runs(walk, displaced(base, type->true_bounds.lower), type->size, type->bounds.extent,
-                  first, size);
-        return;
-    }
-    base = displaced(base, (MPI_Aint)(first / type->size) * type->bounds.extent);
-    for (first %= type->size; size; first = 0) {
-        size_t part = MIN(size, type->size - first);
-        walk_element(walk, type, base, first, part);
+    while (size) {
+        size_t ahead = cursor_bytes_ahead(cursor), part = MIN(size, ahead);
+        walk_leaf(walk, cursor, part);
+        cursor->offset += part;
         size -= part;
-        base = displaced(base, type->bounds.extent);
     }
 }
 
@@ -102,15 +88,35 @@ static void unpack_region(struct walk *walk, struct region to)
     walk->packed += to.block_size * to.blocks;
 }
 
+void data_open(struct cursor *cursor, const struct data *data, size_t first)
+{
+    cursor_open(cursor, LEAF_STRIDED, data->type, data->buffer, first);
+}
+
+void data_pack_next(void *bytes, struct cursor *from, size_t size)
+{
+    walk_on(&(struct walk){pack_region, .packed = bytes}, from, size);
+}
+
+void data_unpack_next(struct cursor *to, const void *bytes, size_t size)
+{
+    walk_on(&(struct walk){unpack_region, .packed = (char *)bytes}, to, size);
+}
+
 void data_pack(void *bytes, const struct data *from, size_t first, size_t size)
 {
-    walk_array(&(struct walk){pack_region, .packed = bytes}, from->type, from->buffer, first, size);
+    struct cursor cursor;
+    data_open(&cursor, from, first);
+    data_pack_next(bytes, &cursor, size);
+    cursor_close(&cursor);
 }
 
 void data_unpack(const struct data *to, const void *bytes, size_t first, size_t size)
 {
-    walk_array(&(struct walk){unpack_region, .packed = (char *)bytes}, to->type, to->buffer, first,
-               size);
+    struct cursor cursor;
+    data_open(&cursor, to, first);
+    data_unpack_next(&cursor, bytes, size);
+    cursor_close(&cursor);
 }
 
 /* With gaps on both sides, pieces pass through a buffer that stays in the first-level cache. */
@@ -118,11 +124,16 @@ static void copy_through_cache(const struct data *to, const struct data *from, s
                                size_t size)
 {
     char bounce[BOUNCE_BYTES];
-    for (size_t end = first + size; first < end; first += sizeof bounce) {
-        size_t part = MIN(end - first, sizeof bounce);
-        data_pack(bounce, from, first, part);
-        data_unpack(to, bounce, first, part);
+    struct cursor source, destination;
+    data_open(&source, from, first);
+    data_open(&destination, to, first);
+    for (size_t done = 0; done < size; done += sizeof bounce) {
+        size_t part = MIN(size - done, sizeof bounce);
+        data_pack_next(bounce, &source, part);
+        data_unpack_next(&destination, bounce, part);
     }
+    cursor_close(&source);
+    cursor_close(&destination);
 }
 
 void data_copy_scattered(const struct data *to, const struct data *from, size_t first, size_t size)
@@ -148,7 +159,10 @@ struct region data_region(const struct data *data)
         return region_of(data_start(data), type->name ? type->size : 1,
                          type->name ? data->count : data_size(data));
     struct walk walk = {.visit = note_region};
-    walk_array(&walk, type, data->buffer, 0, data_size(data));
+    struct cursor cursor;
+    data_open(&cursor, data, 0);
+    walk_on(&walk, &cursor, data_size(data));
+    cursor_close(&cursor);
     return walk.visits == 1 ? walk.found : (struct region){0};
 }
 

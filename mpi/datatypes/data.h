@@ -3,19 +3,13 @@
 #pragma once
 
 #include "core/kernels/copy.h"
-#include "mpi/datatypes/datatype.h"
+#include "mpi/datatypes/cursor.h"
 
 struct data {
     char *buffer;
     size_t count;
     struct datatype *type;
 };
-
-/* A buffer may be MPI_BOTTOM, a null pointer, on which C defines no arithmetic. */
-static inline char *displaced(const void *buffer, MPI_Aint displacement)
-{
-    return (char *)((uintptr_t)buffer + (uintptr_t)displacement);
-}
 
 static inline size_t data_size(const struct data *data)
 {
@@ -75,6 +69,11 @@ static ALWAYS_INLINE void data_copy(const struct data *to, const struct data *fr
 /* Between a range of the data and plain bytes. */
 void data_pack(void *bytes, const struct data *from, size_t first, size_t size);
 void data_unpack(const struct data *to, const void *bytes, size_t first, size_t size);
+
+/* The same for one range after another, each where the last ended. End with cursor_close. */
+void data_open(struct cursor *cursor, const struct data *data, size_t first);
+void data_pack_next(void *bytes, struct cursor *from, size_t size);
+void data_unpack_next(struct cursor *to, const void *bytes, size_t size);
 
 /* The same from the start of the data, and quicker for a few contiguous bytes. */
 

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <utlist.h>
 
 /* Wide enough that sums of products of addresses can be checked afterwards. */
 __extension__ typedef __int128 wide;
@@ -62,13 +63,25 @@ static MPI_Aint first_byte(const struct type_block *block)
     return block->displacement + block->type->true_bounds.lower;
 }
 
+/* One of a type that is only one block is that block. So a chain of duplicates or resized types
+ * adds nothing to the time for each element. */
+static struct type_block unwrapped(struct type_block block)
+{
+    if (block.count != 1 || block.type->repeats != 1 || block.type->block_count != 1)
+        return block;
+    struct type_block inner = *block.type->blocks;
+    bool overflows =
+        __builtin_add_overflow(inner.displacement, block.displacement, &inner.displacement);
+    return overflows ? block : inner;
+}
+
 /* Also drops the blocks that hold no data. */
 static bool measure_data(struct datatype *type)
 {
     size_t kept = 0;
     wide size = 0;
     for (size_t index = 0; index < type->block_count && size <= PTRDIFF_MAX; index++) {
-        struct type_block block = type->blocks[index];
+        struct type_block block = unwrapped(type->blocks[index]);
         if (!block.count || !block.type->size)
             continue;
         block.offset = (size_t)size;
@@ -77,6 +90,9 @@ static bool measure_data(struct datatype *type)
                          first_byte(&block) == first_byte(type->blocks) + size;
         type->unit = kept == 1 || type->unit == block.type->unit ? block.type->unit : NULL;
         type->elements += block.count * block.type->elements * type->repeats;
+        type->external_size += block.count * block.type->external_size * type->repeats;
+        if (block.type->depth >= type->depth)
+            type->depth = block.type->depth + 1;
         if (block.type->alignment > type->alignment)
             type->alignment = block.type->alignment;
         size += (wide)block.count * (wide)block.type->size;
@@ -96,17 +112,35 @@ bool datatype_measure(struct datatype *type)
     return measure_bounds(type) && measure_data(type);
 }
 
-static void dispose_datatype(void *object)
+static void release_part(struct datatype *part, struct datatype **dead)
 {
-    struct datatype *type = object;
+    if (object_drop(part))
+        LL_PREPEND2(*dead, part, next_dead);
+}
+
+static void release_parts(struct datatype *type, struct datatype **dead)
+{
     for (size_t index = 0; index < type->block_count; index++)
-        object_release(type->blocks[index].type);
+        release_part(type->blocks[index].type, dead);
     for (int index = 0; index < type->recipe.type_count; index++)
-        object_release(type->recipe.types[index]);
+        release_part(type->recipe.types[index], dead);
     free(type->blocks);
     free(type->recipe.integers);
     free(type->recipe.addresses);
     free(type->recipe.types);
+}
+
+/* The types that go with it wait in a list: recursion would overflow the stack on a deep one. */
+static void dispose_datatype(void *object)
+{
+    struct datatype *dead = NULL;
+    release_parts(object, &dead);
+    while (dead) {
+        struct datatype *type = dead;
+        dead = type->next_dead;
+        release_parts(type, &dead);
+        free(type);
+    }
 }
 
 struct datatype *datatype_new(struct entry *entry, struct type_block *blocks, size_t block_count,

@@ -46,19 +46,20 @@ struct datatype {
     bool is_committed;
     bool is_dense;   /* its data lies in memory as it is packed, from the true lower bound on */
     bool is_resized; /* its bounds were set, and types built on it inherit them */
-    size_t elements, alignment;
+    size_t elements, alignment, external_size;
+    size_t depth;          /* of its blocks' nesting; 0 in a basic type */
     struct datatype *unit; /* the one predefined type that it is made of, or NULL */
 
     size_t repeats, block_count; /* a basic type has no blocks, and no block is empty */
     MPI_Aint stride;
     struct type_block *blocks;
     struct recipe recipe;
+    struct datatype *next_dead; /* while it is being destroyed */
 
     /* Of a predefined type. */
     const char *name;
     enum scalar scalar;
     enum family family;
-    size_t external_size;
 };
 
 enum { FIRST_PREDEFINED_DATATYPE = 0x200, PREDEFINED_DATATYPE_SLOTS = 0xe0 };
@@ -85,6 +86,17 @@ static inline struct datatype *datatype_of(struct entry *entry, MPI_Datatype han
 static inline bool is_contiguous(const struct datatype *type, size_t count)
 {
     return type->is_dense && (count <= 1 || type->bounds.extent == (MPI_Aint)type->size);
+}
+
+/* A buffer may be MPI_BOTTOM, a null pointer, on which C defines no arithmetic. */
+static inline char *displaced(const void *buffer, MPI_Aint displacement)
+{
+    return (char *)((uintptr_t)buffer + (uintptr_t)displacement);
+}
+
+static inline bool has_one_basic_type(const struct datatype *type)
+{
+    return type->unit && !type->unit->block_count;
 }
 
 /* Works out all else from a type's blocks, repeats and stride. False if it is too large. */

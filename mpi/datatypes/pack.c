@@ -1,7 +1,6 @@
 /* Packing: in the machine's own form, and in external32, which is big-endian with fixed sizes. */
 #include "mpi/communicators/comm.h"
 #include "mpi/datatypes/data.h"
-#include "mpi/datatypes/signature.h"
 
 #include <float.h>
 #include <limits.h>
@@ -14,7 +13,6 @@ __extension__ typedef __float128 quadruple;
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "external32 is made by reversing bytes");
 
-enum { LARGEST_BASIC = 32 };
 enum direction { PACKING, UNPACKING };
 
 /* Moves the position past so many bytes of the packed buffer, and returns where they begin. */
@@ -78,14 +76,6 @@ ROUTINE(MPI_Pack_size, int incount, MPI_Datatype datatype, MPI_Comm comm, int *s
     return give_int(entry, size, overflows ? MPI_UNDEFINED : bytes);
 }
 
-static size_t external_size(const struct datatype *type)
-{
-    size_t size = 0;
-    for (size_t index = 0; index < type->block_count; index++)
-        size += type->blocks[index].count * external_size(type->blocks[index].type);
-    return type->block_count ? size * type->repeats : type->external_size;
-}
-
 static void reverse_into(char *to, const char *from, size_t size)
 {
     for (size_t index = 0; index < size; index++)
@@ -124,20 +114,22 @@ static void require_external32(struct entry *entry, const char *representation)
 static int pack_externally(struct entry *entry, enum direction direction, struct data data,
                            const void *buffer, MPI_Aint size, MPI_Aint *position)
 {
-    char *external = advance(entry, buffer, size, position, data.count * external_size(data.type));
-    for (size_t offset = 0; external && offset < data_size(&data);) {
-        const struct datatype *basic = run_at(data.type, offset).basic;
+    char *external = advance(entry, buffer, size, position, data.count * data.type->external_size);
+    if (!external)
+        return entry->error;
+    struct cursor cursor;
+    cursor_open(&cursor, LEAF_BASIC, data.type, data.buffer, 0);
+    for (size_t done = 0; done < data_size(&data);) {
+        cursor_bytes_ahead(&cursor);
+        const struct datatype *basic = cursor.type;
         size_t parts = basic->family == FAMILY_COMPLEX ? 2 : 1, part_size = basic->size / parts;
-        for (size_t part = 0; part < parts; part++, offset += part_size) {
-            char native[LARGEST_BASIC];
-            if (direction == PACKING)
-                data_pack(native, &data, offset, part_size);
-            convert(direction, basic, native, part_size, external, basic->external_size / parts);
-            if (direction == UNPACKING)
-                data_unpack(&data, native, offset, part_size);
-            external += basic->external_size / parts;
-        }
+        convert(direction, basic, displaced(cursor.base, (MPI_Aint)cursor.offset), part_size,
+                external, basic->external_size / parts);
+        external += basic->external_size / parts;
+        cursor.offset += part_size;
+        done += part_size;
     }
+    cursor_close(&cursor);
     return entry->error;
 }
 
@@ -165,6 +157,6 @@ ROUTINE(MPI_Pack_external_size, const char datarep[], int incount, MPI_Datatype 
     struct entry *entry = ENTER();
     require_external32(entry, datarep);
     require_count(entry, incount);
-    size_t bytes = (size_t)incount * external_size(datatype_of(entry, datatype));
+    size_t bytes = (size_t)incount * datatype_of(entry, datatype)->external_size;
     return give_address(entry, size, (MPI_Aint)bytes);
 }

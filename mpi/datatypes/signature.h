@@ -4,15 +4,6 @@
 
 #include "mpi/datatypes/datatype.h"
 
-/* Elements of one basic type that follow one another. */
-struct run {
-    const struct datatype *basic;
-    size_t size; /* at least this many bytes of them; SIZE_MAX if there is nothing else */
-};
-
-/* The type's size must not be 0. */
-struct run run_at(const struct datatype *type, size_t offset);
-
 /* How many basic elements the first bytes hold, or -1 if they end inside one. */
 MPI_Count elements_in(const struct datatype *type, size_t bytes);
 size_t bytes_in(const struct datatype *type, size_t elements);
