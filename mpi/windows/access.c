@@ -5,8 +5,6 @@
 #include "mpi/requests/request.h"
 #include "mpi/windows/window.h"
 
-#include <utlist.h>
-
 enum { PIECE_BYTES = 4096 };
 
 /* Each of the three local buffers has a null type unless the routine has it. */
@@ -20,19 +18,12 @@ struct access {
 
 static bool is_attached(struct window_target *target, MPI_Aint start, MPI_Aint size)
 {
-    const struct attachment *attachment;
-    bool has_first = false, has_last = false;
     pthread_mutex_lock(&target->mutex);
     /* A datatype may reach into several attachments, so only its two ends are checked. */
-    LL_FOREACH(target->attachments, attachment) {
-        size_t offset = (uintptr_t)start - (uintptr_t)attachment->start;
-        has_first |= offset < (size_t)attachment->size;
-        has_last |= offset + (size_t)size - 1 < (size_t)attachment->size;
-        if (has_first && has_last)
-            break;
-    }
+    bool has_ends = attachments_cover(&target->attachments, (uintptr_t)start) &&
+                    attachments_cover(&target->attachments, (uintptr_t)start + (size_t)size - 1);
     pthread_mutex_unlock(&target->mutex);
-    return has_first && has_last;
+    return has_ends;
 }
 
 /* Sets the remote buffer. */
@@ -116,19 +107,19 @@ static void perform_get(struct entry *entry, void *argument)
     note_fetch(access);
 }
 
-/* Brings a range of the data into an array of its predefined type, or back. */
-static void load_units(const struct data *units, const struct data *from, size_t first)
+/* Brings the next of the data into an array of its predefined type, or back. */
+static void load_units(const struct data *units, struct cursor *from)
 {
     char packed[PIECE_BYTES];
-    data_pack(packed, from, first, data_size(units));
+    data_pack_next(packed, from, data_size(units));
     data_unpack(units, packed, 0, data_size(units));
 }
 
-static void store_units(const struct data *to, const struct data *units, size_t first)
+static void store_units(struct cursor *to, const struct data *units)
 {
     char packed[PIECE_BYTES];
     data_pack(packed, units, 0, data_size(units));
-    data_unpack(to, packed, first, data_size(units));
+    data_unpack_next(to, packed, data_size(units));
 }
 
 static bool is_aligned_array(const struct data *data)
@@ -149,13 +140,20 @@ static void combine(const struct access *access)
     }
     CACHE_ALIGNED char operands[PIECE_BYTES], values[PIECE_BYTES];
     size_t most = PIECE_BYTES / (size_t)unit->bounds.extent;
+    struct cursor origin, loaded, stored;
+    data_open(&origin, &access->origin, 0);
+    data_open(&loaded, &access->remote, 0);
+    data_open(&stored, &access->remote, 0);
     for (size_t done = 0; done < count; done += most) {
-        size_t piece = count - done < most ? count - done : most, first = done * unit->size;
-        load_units(&(struct data){operands, piece, unit}, &access->origin, first);
-        load_units(&(struct data){values, piece, unit}, &access->remote, first);
+        size_t piece = count - done < most ? count - done : most;
+        load_units(&(struct data){operands, piece, unit}, &origin);
+        load_units(&(struct data){values, piece, unit}, &loaded);
         reducer_apply(&access->reducer, operands, values, piece);
-        store_units(&access->remote, &(struct data){values, piece, unit}, first);
+        store_units(&stored, &(struct data){values, piece, unit});
     }
+    cursor_close(&origin);
+    cursor_close(&loaded);
+    cursor_close(&stored);
 }
 
 static void perform_accumulate(struct entry *entry, void *argument)

@@ -8,7 +8,6 @@
 #include "mpi/windows/lock_order.h"
 
 #include <stdlib.h>
-#include <utlist.h>
 
 struct offer {
     struct window *window;
@@ -22,9 +21,7 @@ static void release_memory(struct window_memory *memory)
     if (!memory || --memory->references)
         return;
     for (int rank = 0; rank < memory->size; rank++) {
-        struct attachment *attachment, *next;
-        LL_FOREACH_SAFE(memory->targets[rank].attachments, attachment, next)
-            free(attachment);
+        attachments_clear(&memory->targets[rank].attachments);
         free_releases(memory->targets[rank].releases);
         fair_lock_close(&memory->targets[rank].lock);
     }
@@ -262,10 +259,8 @@ ROUTINE(MPI_Win_attach, MPI_Win win, void *base, MPI_Aint size)
     if (!window || size < 0)
         return reject(entry, MPI_ERR_SIZE, "the size is negative (%td)", size);
     struct window_target *target = own_target(window);
-    struct attachment *attachment = allocate(1, sizeof *attachment);
-    *attachment = (struct attachment){base, size, NULL};
     pthread_mutex_lock(&target->mutex);
-    LL_PREPEND(target->attachments, attachment);
+    attachments_add(&target->attachments, (uintptr_t)base, (size_t)size);
     pthread_mutex_unlock(&target->mutex);
     return MPI_SUCCESS;
 }
@@ -278,15 +273,11 @@ ROUTINE(MPI_Win_detach, MPI_Win win, const void *base)
     if (!window)
         return entry->error;
     struct window_target *target = own_target(window);
-    struct attachment *attachment;
     pthread_mutex_lock(&target->mutex);
-    LL_SEARCH_SCALAR(target->attachments, attachment, start, base);
-    if (attachment)
-        LL_DELETE(target->attachments, attachment);
+    bool was_attached = attachments_remove(&target->attachments, (uintptr_t)base);
     pthread_mutex_unlock(&target->mutex);
-    if (!attachment)
+    if (!was_attached)
         return reject(entry, MPI_ERR_BASE, "no memory is attached at %p", base);
-    free(attachment);
     return MPI_SUCCESS;
 }
 

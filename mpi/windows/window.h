@@ -4,6 +4,7 @@
 
 #include "mpi/communicators/comm.h"
 #include "mpi/datatypes/data.h"
+#include "mpi/windows/attachments.h"
 #include "mpi/windows/fair_lock.h"
 
 /* A rank's memory in a window. */
@@ -14,16 +15,10 @@ struct window_target {
 
     CACHE_ALIGNED struct fair_lock lock;
 
-    pthread_mutex_t mutex; /* makes accumulates atomic, and guards the two lists */
-    struct attachment *attachments;
+    pthread_mutex_t mutex; /* makes accumulates atomic, and guards the next two */
+    struct attachments attachments;
     struct lock_release *releases; /* for observers, as is the next */
     uint64_t unlocks_of_all_seen;  /* by the last exclusive holder */
-};
-
-struct attachment {
-    char *start;
-    MPI_Aint size;
-    struct attachment *next;
 };
 
 /* What the members share. */
