@@ -4,7 +4,6 @@
 
 #include <stdlib.h>
 #include <uthash.h>
-#include <utlist.h>
 
 /* The three kinds of callback differ only in the type of their first pointer. */
 typedef int copy_callback(void *holder, int key, void *extra_state, void *value, void *copy,
@@ -14,12 +13,12 @@ typedef int delete_callback(void *holder, int key, void *value, void *extra_stat
 struct attribute {
     struct keyval *keyval;
     void *value;
-    struct attribute *prev, *next;
+    UT_hash_handle hh;
 };
 
 struct annotations {
     void *holder;
-    struct attribute *attributes; /* in the order they were set */
+    struct attribute *attributes; /* by keyval, in the order they were set */
     char *name;                   /* of a datatype */
     UT_hash_handle hh;
 };
@@ -38,9 +37,11 @@ static struct annotations *annotations_of(struct mpi_pe *pe, void *holder)
 
 static void discard_annotations(struct mpi_pe *pe, struct annotations *annotations)
 {
-    struct attribute *attribute, *next;
-    DL_FOREACH_SAFE(annotations->attributes, attribute, next)
+    while (annotations->attributes) {
+        struct attribute *attribute = annotations->attributes;
+        HASH_DEL(annotations->attributes, attribute);
         free(attribute);
+    }
     HASH_DEL(pe->annotations, annotations);
     free(annotations->name);
     free(annotations);
@@ -56,7 +57,7 @@ static struct attribute *find_attribute(struct annotations *annotations,
                                         const struct keyval *keyval)
 {
     struct attribute *attribute;
-    DL_SEARCH_SCALAR(annotations->attributes, attribute, keyval, keyval);
+    HASH_FIND_PTR(annotations->attributes, &keyval, attribute);
     return attribute;
 }
 
@@ -77,7 +78,7 @@ void attribute_append(struct mpi_pe *pe, void *holder, struct keyval *keyval, vo
     keyval_retain(keyval);
     pthread_mutex_lock(&pe->lock);
     struct annotations *annotations = annotations_of(pe, holder);
-    DL_APPEND(annotations->attributes, attribute);
+    HASH_ADD_PTR(annotations->attributes, keyval, attribute);
     pthread_mutex_unlock(&pe->lock);
 }
 
@@ -87,7 +88,7 @@ static void remove_value(struct mpi_pe *pe, void *holder, struct keyval *keyval)
     struct annotations *annotations = annotations_of(pe, holder);
     struct attribute *attribute = find_attribute(annotations, keyval);
     if (attribute)
-        DL_DELETE(annotations->attributes, attribute);
+        HASH_DEL(annotations->attributes, attribute);
     pthread_mutex_unlock(&pe->lock);
     if (attribute)
         keyval_release(keyval);
@@ -116,8 +117,10 @@ static struct keyval *latest_keyval(struct mpi_pe *pe, void *holder)
 {
     pthread_mutex_lock(&pe->lock);
     struct annotations *annotations = annotations_of(pe, holder);
-    struct keyval *latest = annotations->attributes ? annotations->attributes->prev->keyval : NULL;
-    if (!latest)
+    struct keyval *latest = NULL;
+    if (annotations->attributes)
+        latest = CONTAINER_OF(annotations->attributes->hh.tbl->tail, struct attribute, hh)->keyval;
+    else
         discard_annotations(pe, annotations);
     pthread_mutex_unlock(&pe->lock);
     return latest;
@@ -150,13 +153,11 @@ static void copy_value(struct entry *entry, void *from, void *to, struct keyval 
 /* Each comes with a reference, and NULL ends the list. */
 static struct keyval **list_keyvals(struct mpi_pe *pe, void *holder)
 {
-    struct attribute *attribute;
-    size_t count;
     pthread_mutex_lock(&pe->lock);
     struct attribute *attributes = annotations_of(pe, holder)->attributes;
-    DL_COUNT(attributes, attribute, count);
-    struct keyval **keyvals = allocate(count + 1, sizeof *keyvals), **next = keyvals;
-    DL_FOREACH(attributes, attribute) {
+    struct keyval **keyvals = allocate(HASH_COUNT(attributes) + 1, sizeof *keyvals),
+                  **next = keyvals;
+    for (struct attribute *attribute = attributes; attribute; attribute = attribute->hh.next) {
         keyval_retain(attribute->keyval);
         *next++ = attribute->keyval;
     }

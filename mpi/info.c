@@ -4,21 +4,25 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <utlist.h>
+#include <uthash.h>
 
 struct pair {
     char *key, *value;
-    struct pair *prev, *next;
+    UT_hash_handle hh;
 };
 
 struct info {
     struct object object;
-    struct pair *pairs;
+    struct pair *pairs; /* by key, in the order they were added */
+    /* Where MPI_Info_get_nthkey last looked, or NULL. Readers change it, under their PE's lock. */
+    struct pair *bookmark;
+    int bookmark_number;
 };
 
 static void remove_pair(struct info *info, struct pair *pair)
 {
-    DL_DELETE(info->pairs, pair);
+    info->bookmark = info->bookmark == pair ? pair->hh.next : NULL;
+    HASH_DEL(info->pairs, pair);
     free(pair->key);
     free(pair->value);
     free(pair);
@@ -40,9 +44,8 @@ struct info *info_new(void)
 
 static struct pair *find_pair(const struct info *info, const char *key)
 {
-    struct pair *pair = info->pairs;
-    while (pair && strcmp(pair->key, key) != 0)
-        pair = pair->next;
+    struct pair *pair;
+    HASH_FIND_STR(info->pairs, key, pair);
     return pair;
 }
 
@@ -52,7 +55,7 @@ void info_set(struct info *info, const char *key, const char *value)
     if (!pair) {
         pair = allocate(1, sizeof *pair);
         pair->key = format_text("%s", key);
-        DL_APPEND(info->pairs, pair);
+        HASH_ADD_KEYPTR(hh, info->pairs, pair->key, (unsigned)strlen(pair->key), pair);
     }
     free(pair->value);
     pair->value = format_text("%.*s", MPI_MAX_INFO_VAL, value);
@@ -60,7 +63,7 @@ void info_set(struct info *info, const char *key, const char *value)
 
 void info_merge(struct info *to, const struct info *from)
 {
-    for (const struct pair *pair = from ? from->pairs : NULL; pair; pair = pair->next)
+    for (const struct pair *pair = from ? from->pairs : NULL; pair; pair = pair->hh.next)
         info_set(to, pair->key, pair->value);
 }
 
@@ -187,25 +190,44 @@ ROUTINE(MPI_Info_get_valuelen, MPI_Info info, const char *key, int *valuelen, in
     return give_int(entry, flag, pair != NULL);
 }
 
+static int count_pairs(const struct info *info)
+{
+    return info ? (int)HASH_COUNT(info->pairs) : 0;
+}
+
 ROUTINE(MPI_Info_get_nkeys, MPI_Info info, int *nkeys)
 {
     struct entry *entry = ENTER_ANY_TIME();
     const struct info *found = info_of(entry, info);
-    const struct pair *pair;
-    int count = 0;
-    if (found)
-        DL_COUNT(found->pairs, pair, count);
-    return give_int(entry, nkeys, count);
+    return give_int(entry, nkeys, count_pairs(found));
+}
+
+/* Walks from the nearest of the first, the last and the bookmark. */
+static const struct pair *nth_pair(struct info *info, int n)
+{
+    int last = count_pairs(info) - 1, number = n <= last / 2 ? 0 : last;
+    struct pair *pair =
+        number ? CONTAINER_OF(info->pairs->hh.tbl->tail, struct pair, hh) : info->pairs;
+    if (info->bookmark && abs(n - info->bookmark_number) < abs(n - number)) {
+        pair = info->bookmark;
+        number = info->bookmark_number;
+    }
+    for (; number < n; number++)
+        pair = pair->hh.next;
+    for (; number > n; number--)
+        pair = pair->hh.prev;
+    info->bookmark_number = n;
+    return info->bookmark = pair;
 }
 
 ROUTINE(MPI_Info_get_nthkey, MPI_Info info, int n, char *key)
 {
     struct entry *entry = ENTER_ANY_TIME();
-    const struct info *found = info_of(entry, info);
-    const struct pair *pair = found && n >= 0 ? found->pairs : NULL;
-    for (int skipped = 0; pair && skipped < n; skipped++)
-        pair = pair->next;
-    if (!pair)
+    struct info *found = info_of(entry, info);
+    if (n < 0 || n >= count_pairs(found))
         return reject(entry, MPI_ERR_ARG, "there is no key number %d", n);
+    pthread_mutex_lock(&entry->pe->lock);
+    const struct pair *pair = nth_pair(found, n);
+    pthread_mutex_unlock(&entry->pe->lock);
     return give_text(entry, key, &(int){0}, MPI_MAX_INFO_KEY, pair->key);
 }

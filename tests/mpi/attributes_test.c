@@ -143,6 +143,49 @@ TEST(finalize_deletes_those_of_self_first_and_latest_first)
     assert_pes_succeed(2, finalize_with_attributes, NULL);
 }
 
+/* A value is the step that set it. */
+static int expect_earlier(MPI_Comm comm, int key, void *value, void *state)
+{
+    (void)comm, (void)key;
+    char **last_deleted = state;
+    EXPECT(!*last_deleted || (char *)value < *last_deleted);
+    *last_deleted = value;
+    return MPI_SUCCESS;
+}
+
+PORTABLE_TEST(many_attributes_agree_with_an_array_and_go_latest_first, 1)
+{
+    enum { KEYS = 500, STEPS = 5000 };
+    char steps[STEPS], *values[KEYS] = {0}, *last_deleted;
+    int keys[KEYS];
+    uint64_t seed = 1;
+    MPI_Comm comms[2];
+    MPI_Comm_dup(WORLD, &comms[0]);
+    for (int index = 0; index < KEYS; index++)
+        MPI_Comm_create_keyval(MPI_COMM_DUP_FN, expect_earlier, &keys[index], &last_deleted);
+    for (char *step = steps; step < steps + STEPS; step++) {
+        int index = random_between(&seed, 0, KEYS - 1);
+        last_deleted = NULL;
+        if (values[index])
+            MPI_Comm_delete_attr(comms[0], keys[index]);
+        EXPECT(last_deleted == values[index]);
+        values[index] = random_below(&seed, 3) ? step : NULL;
+        if (values[index])
+            MPI_Comm_set_attr(comms[0], keys[index], step);
+    }
+    MPI_Comm_dup(comms[0], &comms[1]);
+    for (MPI_Comm *comm = comms; comm < comms + 2; comm++) {
+        char *earliest = steps + STEPS;
+        for (int index = 0; index < KEYS; index++) {
+            EXPECT(attribute(*comm, keys[index]) == values[index]);
+            earliest = values[index] && values[index] < earliest ? values[index] : earliest;
+        }
+        last_deleted = NULL;
+        MPI_Comm_free(comm);
+        EXPECT(last_deleted == earliest);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -152,6 +195,7 @@ int main(void)
         CASE(a_failing_callback_fails_its_call),
         CASE(a_predefined_type_has_attributes_for_each_rank),
         CASE(finalize_deletes_those_of_self_first_and_latest_first),
+        CASE(many_attributes_agree_with_an_array_and_go_latest_first),
     };
     return RUN_CASES(cases);
 }
