@@ -30,7 +30,7 @@ void start_from_attached_buffer(struct entry *entry, struct exchange *send)
     /* Real libraries need less than MPI_BSEND_OVERHEAD, and differ in how much. */
     size_t size = data_size(&send->data) + (job.options.check ? MPI_BSEND_OVERHEAD : 1);
     if (!take_room(entry->pe, size)) {
-        sweep_orphans(entry->pe, NULL);
+        reclaim_attached_bytes(entry->pe, size);
         if (!take_room(entry->pe, size)) {
             reject_for_room(entry, size);
             return;

@@ -4,6 +4,7 @@
 #include "mpi/datatypes/signature.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { BYTES_WORTH_SHARING = 16384, MOST_CHOICES = 64, MESSAGES_SEARCHED_FOR_CHOICES = 256 };
 
@@ -170,17 +171,18 @@ static COLD struct message *choose_sender(struct message *message, struct envelo
                                           struct call call)
 {
     struct message *choices[MOST_CHOICES];
+    uint8_t senders_seen[MAX_PES / CHAR_BIT];
+    memset(senders_seen, 0, (size_t)howmany(job.npes, CHAR_BIT));
     size_t count = 0;
     for (int searched = 0;
          message && count < MOST_CHOICES && searched < MESSAGES_SEARCHED_FOR_CHOICES;
          searched++, message = matching_next(message, pattern)) {
-        size_t seen = 0;
-        while (seen < count && choices[seen]->header.sender != message->header.sender)
-            seen++;
-        if (seen == count && message->was_probed)
+        if (isset(senders_seen, message->header.sender))
+            continue;
+        if (message->was_probed)
             return message;
-        if (seen == count)
-            choices[count++] = message;
+        setbit(senders_seen, message->header.sender);
+        choices[count++] = message;
     }
     return choices[choose_among(call, count)];
 }
@@ -188,7 +190,7 @@ static COLD struct message *choose_sender(struct message *message, struct envelo
 struct message *choose_message(struct mailbox *mailbox, struct envelope pattern, struct call call)
 {
     struct message *first = matching_first(&mailbox->matching, pattern);
-    if (UNLIKELY(job.is_observed) && first && pattern.source == MPI_ANY_SOURCE)
+    if (UNLIKELY(job.options.chaos) && first && pattern.source == MPI_ANY_SOURCE)
         return choose_sender(first, pattern, call);
     return first;
 }

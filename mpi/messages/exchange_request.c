@@ -101,9 +101,8 @@ static bool withdraw_receive(struct exchange *receive)
 static bool withdraw_message(struct exchange *send)
 {
     struct matching *matching = &send->mailbox->matching;
-    struct message *message = matching_first(matching, send->envelope);
-    while (message && message->header.ticket != send->message.header.ticket)
-        message = matching_next(message, send->envelope);
+    struct message *message =
+        matching_find_ticket(matching, send->envelope, send->message.header.ticket);
     if (!message)
         return false;
     matching_remove(matching, message);

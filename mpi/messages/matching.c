@@ -25,7 +25,10 @@ static unsigned hash_pattern(const struct envelope *pattern)
 {
     const uint64_t odd = 0x9e3779b97f4a7c15;
     uint64_t bits = (pattern->context * odd + (unsigned)pattern->source) * odd;
-    return (unsigned)((bits + (unsigned)pattern->tag) * odd >> 32);
+    bits = (bits + (unsigned)pattern->tag) * odd;
+    /* A table doubles when one chain grows long, so hashes that are too even make all of them long.
+     */
+    return (unsigned)((bits ^ bits >> 32) * odd >> 32);
 }
 
 /* Field by field: a wider load of what was just stored in parts would stall. */
@@ -180,6 +183,24 @@ struct message *matching_first(const struct matching *matching, struct envelope 
 struct message *matching_next(const struct message *message, struct envelope pattern)
 {
     return message_at(message->links[wildcards_in(pattern)].next, pattern);
+}
+
+/* From both ends, because programs cancel their sends in order or in reverse. */
+struct message *matching_find_ticket(const struct matching *matching, struct envelope envelope,
+                                     uint32_t ticket)
+{
+    const struct queue *queue = find_queue(matching, envelope);
+    struct link *front = queue ? queue->messages : NULL;
+    for (struct link *back = front; front; front = front->next) {
+        back = back->prev;
+        if (message_at(front, envelope)->header.ticket == ticket)
+            return message_at(front, envelope);
+        if (message_at(back, envelope)->header.ticket == ticket)
+            return message_at(back, envelope);
+        if (front == back || front->next == back)
+            break;
+    }
+    return NULL;
 }
 
 void matching_visit(const struct matching *matching,

@@ -75,6 +75,9 @@ void matching_remove(struct matching *matching, struct message *message);
 struct message *matching_first(const struct matching *matching, struct envelope pattern);
 /* The one after it that fits the same pattern. */
 struct message *matching_next(const struct message *message, struct envelope pattern);
+/* The message with that envelope and ticket, or NULL. */
+struct message *matching_find_ticket(const struct matching *matching, struct envelope envelope,
+                                     uint32_t ticket);
 
 /* For reports: the first of each queue with no wildcard, and the first receive of each queue. */
 void matching_visit(const struct matching *matching,

@@ -3,7 +3,7 @@
 #include "mpi/requests/request.h"
 #include "mpi/requests/status.h"
 
-enum { MOST_REQUESTS_DESCRIBED = 4, REQUESTS_SEARCHED_FOR_CHOICES = 64 };
+enum { MOST_REQUESTS_DESCRIBED = 4, REQUESTS_SEARCHED_FOR_CHOICES = 64, ARRAYS_REMEMBERED = 4 };
 
 struct completion {
     struct wait wait;
@@ -119,7 +119,7 @@ static void complete_any(struct entry *entry, void *arguments)
         status_make_empty(completion->statuses);
     if (index == MPI_UNDEFINED || !completion->is_met)
         return;
-    if (job.is_observed)
+    if (job.options.chaos)
         index = choose_complete(entry, completion, index);
     if (cursor)
         *cursor = (size_t)index + 1;
@@ -155,19 +155,60 @@ static bool require_requests(struct entry *entry, const struct completion *compl
     return !entry->error;
 }
 
+/* Where the thread's last MPI_Testall of an array stopped. One incomplete request is enough to say
+ * no, so a loop of tests goes on from there, and only its first and last calls read the whole. */
+struct miss {
+    const MPI_Request *handles;
+    int count, index;
+    MPI_Request handle; /* at that index; NULL after a test that succeeded */
+};
+
+static struct miss *last_miss_in(const struct completion *completion)
+{
+    static THREAD_LOCAL struct miss misses[ARRAYS_REMEMBERED];
+    static THREAD_LOCAL unsigned oldest;
+    for (struct miss *miss = misses; miss < misses + ARRAYS_REMEMBERED; miss++)
+        if (miss->handles == completion->handles && miss->count == completion->count)
+            return miss;
+    struct miss *miss = &misses[oldest++ % ARRAYS_REMEMBERED];
+    *miss = (struct miss){completion->handles, .count = completion->count};
+    return miss;
+}
+
+/* Whether all requests from that index on are complete. */
+static bool test_from(const struct completion *completion, int first, struct miss *miss)
+{
+    for (int index = first; index < completion->count; index++) {
+        struct request *request = active_request(completion, index);
+        if (request && !request->class->advance(request)) {
+            *miss = (struct miss){completion->handles, completion->count, index,
+                                  completion->handles[index]};
+            poll_missed();
+            return false;
+        }
+    }
+    miss->handle = NULL;
+    return true;
+}
+
+static bool test_all(struct entry *entry, const struct completion *completion)
+{
+    struct miss *miss = last_miss_in(completion);
+    if (miss->handle && miss->handle == completion->handles[miss->index] &&
+        !test_from(completion, miss->index, miss))
+        return false;
+    return require_requests(entry, completion) && test_from(completion, 0, miss);
+}
+
 static void complete_all(struct entry *entry, void *arguments)
 {
     struct completion *completion = arguments;
-    if (!require_requests(entry, completion))
+    if (completion->is_test ? !test_all(entry, completion) : !require_requests(entry, completion))
         return;
-    for (int index = 0; index < completion->count; index++) {
+    for (int index = 0; !completion->is_test && index < completion->count; index++) {
         struct request *request = active_request(completion, index);
-        if (request && !completion->is_test) {
+        if (request)
             request_wait(request, entry->call);
-        } else if (request && !request->class->advance(request)) {
-            poll_missed();
-            return;
-        }
     }
     completion->is_met = true;
     for (int index = 0; index < completion->count; index++)

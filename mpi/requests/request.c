@@ -99,29 +99,47 @@ static void add_orphan(struct mpi_pe *pe, struct request *request)
     pthread_mutex_unlock(&pe->lock);
 }
 
-void sweep_orphans(struct mpi_pe *pe, const struct call *wait_in)
+/* Stops once so many bytes of the attached buffer are freed. Those that it finds incomplete go to
+ * the back, so the next sweep begins where this one ended. */
+static void sweep(struct mpi_pe *pe, const struct call *wait_in, size_t enough_bytes)
 {
     pthread_mutex_lock(&pe->lock);
-    struct request *orphans = pe->orphans, *request, *next;
+    struct request *unseen = pe->orphans, *incomplete = NULL;
     pe->orphans = NULL;
-    pe->orphan_count = 0;
     pthread_mutex_unlock(&pe->lock);
 
-    size_t freed_bytes = 0;
-    DL_FOREACH_SAFE(orphans, request, next) {
+    size_t freed = 0, freed_bytes = 0;
+    while (unseen && freed_bytes < enough_bytes) {
+        struct request *request = unseen;
+        DL_DELETE(unseen, request);
         if (wait_in && request->attached_bytes)
             request_wait(request, *wait_in);
         if (request->class->advance(request)) {
+            freed++;
             freed_bytes += request->attached_bytes;
             object_release(request);
         } else {
-            add_orphan(pe, request);
+            DL_APPEND(incomplete, request);
         }
     }
     pthread_mutex_lock(&pe->lock);
+    DL_CONCAT(pe->orphans, unseen);
+    DL_CONCAT(pe->orphans, incomplete);
+    pe->orphan_count -= freed;
     pe->send_buffer.used -= freed_bytes;
-    pe->orphans_before_sweep = 2 * pe->orphan_count + LEAST_ORPHANS_BEFORE_SWEEP;
+    if (!unseen)
+        pe->orphans_before_sweep = 2 * pe->orphan_count + LEAST_ORPHANS_BEFORE_SWEEP;
     pthread_mutex_unlock(&pe->lock);
+}
+
+void sweep_orphans(struct mpi_pe *pe, const struct call *wait_in)
+{
+    sweep(pe, wait_in, SIZE_MAX);
+}
+
+void reclaim_attached_bytes(struct mpi_pe *pe, size_t bytes)
+{
+    sweep(pe, NULL, bytes);
 }
 
 void request_orphan(struct mpi_pe *pe, struct request *request)

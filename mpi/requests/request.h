@@ -59,5 +59,7 @@ void give_finished_request(struct entry *entry);
 void request_orphan(struct mpi_pe *pe, struct request *request);
 /* With `wait_in`, waits for those that take up the attached buffer. */
 void sweep_orphans(struct mpi_pe *pe, const struct call *wait_in);
+/* Sweeps only until that much of the attached buffer has come free. */
+void reclaim_attached_bytes(struct mpi_pe *pe, size_t bytes);
 
 void report_open_requests(struct mpi_pe *pe);

@@ -285,6 +285,26 @@ PORTABLE_TEST(any_source_serves_a_rare_sender_among_busy_ones, 4)
     MPI_Send(&is_stopped, 1, MPI_INT, 0, WORK, WORLD);
 }
 
+PORTABLE_TEST(any_receive_makes_room_in_a_full_buffer, 1)
+{
+    enum { SENDS = 40, BYTES = 4 * MPI_BSEND_OVERHEAD * SENDS };
+    static char room[SENDS * (BYTES + MPI_BSEND_OVERHEAD)], message[BYTES];
+    uint64_t seed = 1;
+    MPI_Buffer_attach(room, sizeof room);
+    for (int tag = 0; tag < SENDS; tag++)
+        MPI_Bsend(message, BYTES, MPI_CHAR, 0, tag, WORLD);
+    for (int step = 0; step < 300; step++) {
+        int tag = random_between(&seed, 0, SENDS - 1);
+        MPI_Recv(message, BYTES, MPI_CHAR, 0, tag, WORLD, MPI_STATUS_IGNORE);
+        MPI_Bsend(message, BYTES, MPI_CHAR, 0, tag, WORLD);
+    }
+    return_errors();
+    EXPECT(MPI_Bsend(message, BYTES, MPI_CHAR, 0, 0, WORLD) == MPI_ERR_BUFFER);
+    for (int tag = 0; tag < SENDS; tag++)
+        MPI_Recv(message, BYTES, MPI_CHAR, 0, tag, WORLD, MPI_STATUS_IGNORE);
+    MPI_Buffer_detach(&(void *){0}, &(int){0});
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -301,6 +321,7 @@ int main(void)
         CASE(threads_converse_at_once),
         CASE(no_sender_among_many_is_overtaken),
         CASE(any_source_serves_a_rare_sender_among_busy_ones),
+        CASE(any_receive_makes_room_in_a_full_buffer),
     };
     return RUN_CASES(cases);
 }

@@ -253,6 +253,71 @@ PORTABLE_TEST(any_serves_every_request_though_the_first_is_always_ready, 1)
         EXPECT(served[index] > 100);
 }
 
+/* Tests several arrays in turn, while their requests complete in any order and are replaced. */
+RANKS_TEST(testall_says_yes_just_when_all_are_complete, 1)
+{
+    enum { ARRAYS = 6, LENGTH = 5 };
+    MPI_Request requests[ARRAYS][LENGTH];
+    bool is_pending[ARRAYS][LENGTH] = {0};
+    uint64_t seed = 1;
+    for (int tag = 0; tag < ARRAYS * LENGTH; tag++)
+        requests[tag / LENGTH][tag % LENGTH] = MPI_REQUEST_NULL;
+    for (int step = 0; step < 20000; step++) {
+        int array = random_between(&seed, 0, step / 1000 % ARRAYS), flag, pending = 0;
+        int index = random_between(&seed, 0, LENGTH - 1), tag = array * LENGTH + index;
+        if (is_pending[array][index]) {
+            MPI_Send(NULL, 0, MPI_INT, 0, tag, WORLD);
+            is_pending[array][index] = false;
+        } else if (!random_below(&seed, 3)) {
+            MPI_Wait(&requests[array][index], MPI_STATUS_IGNORE);
+            MPI_Irecv(NULL, 0, MPI_INT, 0, tag, WORLD, &requests[array][index]);
+            is_pending[array][index] = true;
+        }
+        MPI_Testall(LENGTH, requests[array], &flag, MPI_STATUSES_IGNORE);
+        for (index = 0; index < LENGTH; index++) {
+            pending += is_pending[array][index];
+            EXPECT(!flag || requests[array][index] == MPI_REQUEST_NULL);
+        }
+        EXPECT(flag == !pending);
+    }
+    MPI_Request others[2] = {MPI_REQUEST_NULL, (MPI_Request)&seed};
+    MPI_Irecv(NULL, 0, MPI_INT, 0, ARRAYS * LENGTH, WORLD, &others[0]);
+    return_errors();
+    EXPECT(MPI_Testall(1, others, &(int){0}, MPI_STATUSES_IGNORE) == MPI_SUCCESS);
+    EXPECT(MPI_Testall(2, others, &(int){0}, MPI_STATUSES_IGNORE) == MPI_ERR_REQUEST);
+}
+
+PORTABLE_TEST(each_cancel_finds_its_own_send, 1)
+{
+    enum { SENDS = 9 };
+    uint64_t seed = 1;
+    for (int trial = 0; trial < 100; trial++) {
+        int values[SENDS], count = 1 + trial % SENDS, flag, received;
+        MPI_Request requests[SENDS];
+        MPI_Status status;
+        for (int index = 0; index < count; index++) {
+            values[index] = index;
+            MPI_Issend(&values[index], 1, MPI_INT, 0, 0, WORLD, &requests[index]);
+        }
+        for (int cancel = 0; cancel < count; cancel++) {
+            MPI_Request *request = &requests[random_between(&seed, 0, count - 1)];
+            if (*request == MPI_REQUEST_NULL)
+                continue;
+            MPI_Cancel(request);
+            MPI_Wait(request, &status);
+            MPI_Test_cancelled(&status, &flag);
+            EXPECT(flag);
+        }
+        for (int index = 0; index < count; index++) {
+            if (requests[index] == MPI_REQUEST_NULL)
+                continue;
+            MPI_Recv(&received, 1, MPI_INT, 0, 0, WORLD, &status);
+            EXPECT(received == index);
+        }
+        MPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -266,6 +331,8 @@ int main(void)
         CASE(truncation_fills_the_buffer_and_no_more),
         CASE(a_generalized_request_fills_its_own_status),
         CASE(any_serves_every_request_though_the_first_is_always_ready),
+        CASE(testall_says_yes_just_when_all_are_complete),
+        CASE(each_cancel_finds_its_own_send),
     };
     return RUN_CASES(cases);
 }
