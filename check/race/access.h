@@ -19,6 +19,7 @@ struct access_record {
     uint64_t serial;
     uint32_t tag, pool_changes; /* see memory/coalescing.h */
     struct snapshot *carried;   /* what one who sees its value learns; NULL if it carries nothing */
+    uint64_t carried_ordering;  /* with it, this time of its PE's ordering slot */
 
     /* For one that outlives its call, 0 until they happen. The first two are times of its PE's
      * ordering slot, and the last of its target's delivery slot. */

@@ -51,6 +51,8 @@ void coalescing_pool(const struct access_record *access)
     struct pool *pool = &pools[access->kind.target];
     bool has_changed = clock_join(&pool->clock, &access->carried->clock);
     has_changed |= clock_raise(&pool->clock, access->strand->slot, access->time);
+    has_changed |=
+        clock_raise(&pool->clock, ordering_slot(access->strand->pe), access->carried_ordering);
     pending_arrived(access);
     has_changed |= pending_note_deliveries(&pool->clock, access->kind.target);
     if (has_changed)

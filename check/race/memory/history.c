@@ -57,6 +57,7 @@ struct access_record *access_new(struct strand *strand, const struct access_kind
     if (kind_releases(kind)) {
         store.new_bytes += strand->snapshot ? 0 : strand->clock.size * sizeof(uint64_t);
         access->carried = strand_snapshot(strand);
+        access->carried_ordering = clock_time(&strand->clock, ordering_slot(strand->pe));
     }
     if (kind->outlives_call)
         pending_issue(access);
@@ -188,6 +189,7 @@ static void acquire(struct strand *strand, const struct access_record *access)
     if (access->strand != strand && clock_raise(&strand->acquired, slot, access->version)) {
         strand_learn(strand, &access->carried->clock);
         strand_learn_time(strand, slot, access->time);
+        strand_learn_time(strand, ordering_slot(access->strand->pe), access->carried_ordering);
     }
 }
 

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 
 #include <stdlib.h>
+#include <uthash.h>
 #include <utlist.h>
 
 /* What some members knew when they arrived: any of them, and all of them. */
@@ -12,7 +13,7 @@ struct knowledge {
 
 /* One collective, from its first arrival until its last member has left. */
 struct instance {
-    uint64_t group;
+    struct series *series;
     int size, root, left;
     enum flow flow;
     struct knowledge of_senders; /* unless it is a scan */
@@ -24,7 +25,15 @@ struct instance {
     } members[];
 };
 
-static struct instance *instances; /* oldest first */
+/* A group's instances, for as long as it has any. */
+struct series {
+    uint64_t group;
+    struct instance *instances; /* oldest first */
+    UT_hash_handle hh;
+    struct instance *awaiting[]; /* by rank: the oldest that it has not arrived at, or NULL */
+};
+
+static struct series *series_by_group;
 
 static void pool(struct knowledge *knowledge, const struct clock *any, const struct clock *all)
 {
@@ -41,19 +50,41 @@ static void forget(struct knowledge *knowledge)
     clock_clear(&knowledge->all);
 }
 
-static struct instance *next_instance_for(const struct op *op)
+static struct series *series_of(const struct group *group)
 {
-    const struct group *group = op->collective.group;
-    struct instance *instance;
-    DL_FOREACH(instances, instance)
-        if (instance->group == group->id && !instance->members[op->collective.rank].has_arrived)
-            return instance;
-    instance = allocate(1, sizeof *instance + (size_t)group->size * sizeof *instance->members);
-    instance->group = group->id;
-    instance->size = group->size;
+    struct series *series;
+    HASH_FIND(hh, series_by_group, &group->id, sizeof group->id, series);
+    if (!series) {
+        series = allocate(1, sizeof *series + (size_t)group->size * sizeof *series->awaiting);
+        series->group = group->id;
+        HASH_ADD(hh, series_by_group, group, sizeof series->group, series);
+    }
+    return series;
+}
+
+static void begin_instance(struct series *series, const struct op *op)
+{
+    int size = op->collective.group->size;
+    struct instance *instance =
+        allocate(1, sizeof *instance + (size_t)size * sizeof *instance->members);
+    instance->series = series;
+    instance->size = size;
     instance->root = op->collective.root;
     instance->flow = op->collective.flow;
-    DL_APPEND(instances, instance);
+    DL_APPEND(series->instances, instance);
+    for (int rank = 0; rank < size; rank++)
+        if (!series->awaiting[rank])
+            series->awaiting[rank] = instance;
+}
+
+static struct instance *next_instance_for(const struct op *op)
+{
+    struct series *series = series_of(op->collective.group);
+    struct instance **awaiting = &series->awaiting[op->collective.rank];
+    if (!*awaiting)
+        begin_instance(series, op);
+    struct instance *instance = *awaiting;
+    *awaiting = instance->next;
     return instance;
 }
 
@@ -103,7 +134,12 @@ void collective_order_common(struct participant participant, struct clock *commo
 
 static void end_instance(struct instance *instance)
 {
-    DL_DELETE(instances, instance);
+    struct series *series = instance->series;
+    DL_DELETE(series->instances, instance);
+    if (!series->instances) {
+        HASH_DEL(series_by_group, series);
+        free(series);
+    }
     for (int rank = 0; rank < instance->size; rank++)
         forget(&instance->members[rank].knowledge);
     forget(&instance->of_senders);
@@ -121,6 +157,6 @@ void collective_order_leave(struct participant participant, struct strand *stran
 
 void collective_order_close(void)
 {
-    while (instances)
-        end_instance(instances);
+    while (series_by_group)
+        end_instance(series_by_group->instances);
 }

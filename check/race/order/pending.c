@@ -4,28 +4,35 @@
 
 #include <stdlib.h>
 #include <uthash.h>
-#include <utlist.h>
 
-enum queue_kind { QUEUE_INCOMPLETE, QUEUE_UNFENCED, QUEUE_FENCED, QUEUE_SIGNALED };
+enum queue_kind {
+    QUEUE_INCOMPLETE,
+    QUEUE_UNFENCED,
+    QUEUE_FENCED,
+    QUEUE_SIGNALED,
+    QUEUES_OF_CONTEXT,
+    QUEUES_OF_TARGET
+};
 
 /* An access waits in up to three queues, each in the order of joining:
  *
- *   completion  INCOMPLETE, of its context
+ *   completion  INCOMPLETE, of its context and target
  *   ordering    UNFENCED, of its context; then FENCED, of its context and target
  *   signaling   SIGNALED, of its signal's address
  *
- * They outlast their context, since a flag may be seen after its sender has moved on. */
+ * They outlast their context, since a flag may be seen after its sender has moved on. Two further
+ * kinds hold queues that may not be empty: a context's INCOMPLETE ones and a target's FENCED. */
 struct queue {
     struct queue_name {
         uint64_t owner;
         int target, kind;
     } name;
     struct link ring;
-    struct queue *prev, *next; /* among the FENCED ones of its target */
+    struct link listing; /* in a queue of queues */
     UT_hash_handle hh;
 };
 
-static struct queue *queues, **fenced_by_target;
+static struct queue *queues;
 static struct clock now; /* of the ordering and delivery slots */
 
 static struct link *find_queue(enum queue_kind kind, uint64_t owner, int target)
@@ -45,8 +52,6 @@ static struct link *queue_for(enum queue_kind kind, uint64_t owner, int target)
     queue->name = (struct queue_name){owner, target, (int)kind};
     queue->ring.prev = queue->ring.next = &queue->ring;
     HASH_ADD(hh, queues, name, sizeof queue->name, queue);
-    if (kind == QUEUE_FENCED)
-        DL_APPEND(fenced_by_target[target], queue);
     return &queue->ring;
 }
 
@@ -66,22 +71,42 @@ static void leave(struct link *link)
     }
 }
 
+static void list_queue(struct link *ring, enum queue_kind list, uint64_t owner)
+{
+    struct queue *queue = CONTAINER_OF(ring, struct queue, ring);
+    if (!queue->listing.next)
+        join(queue_for(list, owner, -1), &queue->listing);
+}
+
+/* The queue after this one in a list, or with NULL the first. Takes out those that are empty. */
+static struct link *next_listed(struct link *list, struct link *ring)
+{
+    struct link *place = ring ? &CONTAINER_OF(ring, struct queue, ring)->listing : list;
+    while (list && place->next != list) {
+        struct queue *queue = CONTAINER_OF(place->next, struct queue, listing);
+        if (queue->ring.next != &queue->ring)
+            return &queue->ring;
+        leave(&queue->listing);
+    }
+    return NULL;
+}
+
 void pending_open(void)
 {
     clock_raise(&now, delivery_slot(job.npes), 1);
-    fenced_by_target = allocate((size_t)job.npes, sizeof *fenced_by_target);
 }
 
 void pending_close(void)
 {
     pending_tidy();
     clock_clear(&now);
-    free(fenced_by_target);
 }
 
 void pending_issue(struct access_record *access)
 {
-    join(queue_for(QUEUE_INCOMPLETE, access->kind.context, -1), &access->completion);
+    struct link *ring = queue_for(QUEUE_INCOMPLETE, access->kind.context, access->kind.target);
+    join(ring, &access->completion);
+    list_queue(ring, QUEUES_OF_CONTEXT, access->kind.context);
     if (access->kind.is_fenceable)
         join(queue_for(QUEUE_UNFENCED, access->kind.context, -1), &access->ordering);
 }
@@ -117,37 +142,44 @@ void pending_fence(struct strand *strand, uint64_t context)
         if (is_covered(access, strand)) {
             access->fenced_at = *time = next_time;
             leave(link);
-            join(queue_for(QUEUE_FENCED, context, access->kind.target), link);
+            struct link *fenced = queue_for(QUEUE_FENCED, context, access->kind.target);
+            join(fenced, link);
+            list_queue(fenced, QUEUES_OF_TARGET, (uint64_t)access->kind.target);
         }
     }
     finish_ordering(strand);
 }
 
-static bool names_target(const struct op *quiet, int target)
+/* The ring may be NULL. */
+static void complete_covered(struct link *ring, const struct strand *strand, uint64_t time,
+                             fetch_callback *on_fetched)
 {
-    for (size_t index = 0; index < quiet->quiet.count; index++)
-        if (quiet->quiet.pes[index] == target)
-            return true;
-    return !quiet->quiet.pes;
-}
-
-void pending_quiet(struct strand *strand, const struct op *quiet,
-                   void (*on_fetched)(const char *variable, size_t size))
-{
-    struct link *ring = queue_for(QUEUE_INCOMPLETE, quiet->context->id, -1);
-    uint64_t *time = &now.times[ordering_slot(strand->pe)], next_time = *time + 1;
-    for (struct link *link = ring->next, *next; link != ring; link = next) {
+    for (struct link *link = ring ? ring->next : NULL, *next; link != ring; link = next) {
         struct access_record *access = CONTAINER_OF(link, struct access_record, completion);
         next = link->next;
-        if (!is_covered(access, strand) || !names_target(quiet, access->kind.target))
+        if (!is_covered(access, strand))
             continue;
         if (!access->completed_at)
-            access->completed_at = *time = next_time;
+            access->completed_at = now.times[ordering_slot(strand->pe)] = time;
         leave(link);
         if (!access->fenced_at)
             leave(&access->ordering);
         if (access->fetched)
             on_fetched(access->fetched, scalar_size(access->kind.scalar));
+    }
+}
+
+void pending_quiet(struct strand *strand, const struct op *quiet, fetch_callback *on_fetched)
+{
+    uint64_t context = quiet->context->id, time = now.times[ordering_slot(strand->pe)] + 1;
+    if (quiet->quiet.pes) {
+        for (size_t index = 0; index < quiet->quiet.count; index++)
+            complete_covered(find_queue(QUEUE_INCOMPLETE, context, quiet->quiet.pes[index]), strand,
+                             time, on_fetched);
+    } else {
+        struct link *list = find_queue(QUEUES_OF_CONTEXT, context, -1);
+        for (struct link *ring = NULL; (ring = next_listed(list, ring));)
+            complete_covered(ring, strand, time, on_fetched);
     }
     finish_ordering(strand);
 }
@@ -159,27 +191,30 @@ static void deliver(struct access_record *access)
     leave(&access->signaling);
 }
 
-static void deliver_fenced(struct link *ring, const struct clock *known)
+static struct access_record *first_fenced(struct link *ring)
 {
-    while (ring && ring->next != ring) {
-        struct access_record *fenced = CONTAINER_OF(ring->next, struct access_record, ordering);
-        if (!clock_knows(known, ordering_slot(fenced->strand->pe), fenced->fenced_at))
-            break;
-        deliver(fenced);
-    }
+    return CONTAINER_OF(ring->next, struct access_record, ordering);
+}
+
+/* Those fenced by that time of their PE's ordering slot. */
+static void deliver_fenced(struct link *ring, uint64_t time)
+{
+    while (ring && ring->next != ring && first_fenced(ring)->fenced_at <= time)
+        deliver(first_fenced(ring));
 }
 
 void pending_arrived(const struct access_record *access)
 {
     deliver_fenced(find_queue(QUEUE_FENCED, access->kind.context, access->kind.target),
-                   &access->carried->clock);
+                   access->carried_ordering);
 }
 
 void pending_store_seen(struct strand *strand, int pe)
 {
-    struct queue *queue;
-    DL_FOREACH(fenced_by_target[pe], queue)
-        deliver_fenced(&queue->ring, &strand->clock);
+    struct link *list = find_queue(QUEUES_OF_TARGET, (uint64_t)pe, -1);
+    for (struct link *ring = NULL; (ring = next_listed(list, ring));)
+        deliver_fenced(ring,
+                       clock_time(&strand->clock, ordering_slot(first_fenced(ring)->strand->pe)));
     pending_learn_deliveries(strand, pe);
 }
 
@@ -241,10 +276,11 @@ void pending_withdraw(struct access_record *access)
 void pending_tidy(void)
 {
     struct queue *queue, *next;
+    HASH_ITER(hh, queues, queue, next)
+        if (queue->ring.next == &queue->ring)
+            leave(&queue->listing);
     HASH_ITER(hh, queues, queue, next) {
         if (queue->ring.next == &queue->ring) {
-            if (queue->name.kind == QUEUE_FENCED)
-                DL_DELETE(fenced_by_target[queue->name.target], queue);
             HASH_DEL(queues, queue);
             free(queue);
         }

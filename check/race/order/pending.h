@@ -22,8 +22,8 @@ void pending_attach_signal(struct access_record *access, const struct atomic *si
 void pending_fence(struct strand *strand, uint64_t context);
 
 /* Calls on_fetched with the variable of each nonblocking fetch that it completes. */
-void pending_quiet(struct strand *strand, const struct op *quiet,
-                   void (*on_fetched)(const char *variable, size_t size));
+typedef void fetch_callback(const char *variable, size_t size);
+void pending_quiet(struct strand *strand, const struct op *quiet, fetch_callback *on_fetched);
 
 /* A release is seen to have reached its target, and so has all that was fenced before it. */
 void pending_arrived(const struct access_record *access);

@@ -149,7 +149,11 @@ void strand_learn(struct strand *strand, const struct clock *clock)
 
 void strand_learn_time(struct strand *strand, size_t slot, uint64_t time)
 {
-    if (clock_raise(&strand->clock, slot, time))
+    if (!clock_raise(&strand->clock, slot, time))
+        return;
+    if (slot == ordering_slot(strand->pe))
+        strand_renew(strand);
+    else
         note_learning(strand);
 }
 

@@ -31,8 +31,10 @@ struct strand {
     size_t slot;
     bool has_ended;
     struct clock clock;
-    struct snapshot *snapshot; /* of the clock, bar its own time; NULL until it is needed */
-    struct clock acquired;     /* by slot, the latest version whose snapshot it has taken in */
+    /* Of the clock, bar its own time and that of its PE's ordering slot, which change too often to
+     * copy a clock for each. NULL until it is needed. */
+    struct snapshot *snapshot;
+    struct clock acquired; /* by slot, the latest version whose snapshot it has taken in */
     bool is_in_long_run;
     uint64_t misses; /* of shortcuts, in that run; see memory/coalescing.h */
     uint8_t repeats[REPEAT_COUNTERS];

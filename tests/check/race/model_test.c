@@ -396,6 +396,44 @@ RULE(a_flag_in_an_mpi_window_needs_a_sync, "nothing orders")
     MPI_Finalize();
 }
 
+/* Only the last broadcast on the second communicator may order PE 0 before PE 2. */
+RULE(each_of_many_pending_collectives_carries_its_own_order, "nothing orders")
+{
+    enum { PENDING = 100 };
+    MPI_Request requests[PENDING];
+    MPI_Comm comms[2] = {MPI_COMM_WORLD};
+    int values[PENDING] = {0};
+    MPI_Init(NULL, NULL);
+    MPI_Comm_dup(comms[0], &comms[1]);
+    for (int index = 0; index < PENDING; index++) {
+        if (s->me == 0 && index == PENDING - 1)
+            READ(0);
+        int root = index < PENDING - 1 || s->is_mended ? 0 : 1;
+        MPI_Ibcast(&values[index], 1, MPI_INT, root, comms[index % 2], &requests[index]);
+    }
+    for (int index = PENDING - 1; index >= 0; index--)
+        MPI_Wait(&requests[index], MPI_STATUS_IGNORE);
+    if (s->me == 2)
+        WRITE(0);
+    MPI_Finalize();
+}
+
+RULE(a_flag_carries_the_fences_before_it_and_no_later_one, "shmem_fence")
+{
+    if (s->me == 0) {
+        shmem_long_p(s->other, 1, 1);
+        shmem_fence();
+        WRITE(1);
+        if (s->is_mended)
+            shmem_fence();
+        TELL(1);
+        shmem_fence();
+    } else if (s->me == 1) {
+        HEAR(1);
+        READ(1);
+    }
+}
+
 int main(void)
 {
     setenv("SHMEMU_CHECK", "1", true);
@@ -430,6 +468,8 @@ int main(void)
         CASE(freeing_is_a_write),
         CASE(mpi_messages_and_collectives_carry_order),
         CASE(a_flag_in_an_mpi_window_needs_a_sync),
+        CASE(each_of_many_pending_collectives_carries_its_own_order),
+        CASE(a_flag_carries_the_fences_before_it_and_no_later_one),
     };
     return RUN_CASES(cases);
 }
