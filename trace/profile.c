@@ -80,12 +80,16 @@ static void add_events(struct track *track, struct event_log *log, const struct 
     track->events = log->events;
     track->calls_left_out = track->totals.calls;
     track->gap_start = track->start;
-    uint64_t last_end = track->start;
+    uint64_t last_end = track->start, last_arrival = 0;
     for (size_t index = 0; index < track->event_count; index++) {
         struct event *event = &log->events[index];
         convert_event(event, clock, event->kind == EVENT_MESSAGE ? 0 : last_end);
-        if (event->kind == EVENT_MESSAGE)
+        if (event->kind == EVENT_MESSAGE) {
+            last_arrival = event->end;
             continue;
+        }
+        /* However coarse the ticks, a viewer must see the call's messages arrive inside it. */
+        event->end = later_of(event->end, later_of(event->start, last_arrival) + 2);
         track->calls_left_out--;
         last_end = event->end;
         if (index < log->ring_start)
