@@ -5,6 +5,7 @@
 #include "check/race/race.h"
 #include "check/rules.h"
 #include "core/findings/finding_log.h"
+#include "core/findings/suppressed.h"
 #include "core/heap/partition.h"
 #include "core/observer.h"
 #include "core/supervision/supervisor.h"
@@ -43,6 +44,7 @@ static struct outcome run_pes(void)
         pe_threads_collect();
     job_flush_output();
     findings_print_pending();
+    suppressions_name_unused();
     supervisor_findings_printed();
     observers_close(job_outcome());
     job_flush_output();

@@ -1,11 +1,11 @@
 #include "check/race/report.h"
 
 #include "check/race/advice.h"
+#include "core/findings/suppressed.h"
 #include "core/findings/symbols.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
 #include "core/memory.h"
-#include "core/options/suppressions.h"
 
 #include <stdlib.h>
 #include <uthash.h>
@@ -82,14 +82,11 @@ void races_close(void)
     }
 }
 
-static bool is_suppressed(const struct side *side)
+static bool is_suppressed(const struct race *race)
 {
-    for (const struct location *location = symbols_locate(side->kind.call.return_address); location;
-         location = location->inlined_into)
-        if (suppressions_match(job.options.suppressions, location->function, location->path,
-                               location->line))
-            return true;
-    return false;
+    bool earlier = site_is_suppressed(race->earlier.kind.call.return_address);
+    bool later = site_is_suppressed(race->later.kind.call.return_address);
+    return earlier || later;
 }
 
 static void print_private_object(FILE *out, const char *address)
@@ -155,7 +152,7 @@ void races_report(struct race *races)
 {
     struct race *race, *next;
     LL_FOREACH_SAFE(races, race, next) {
-        if (!is_suppressed(&race->earlier) && !is_suppressed(&race->later)) {
+        if (!is_suppressed(race)) {
             struct finding *finding = new_finding(race);
             add_side(finding, &race->earlier);
             add_side(finding, &race->later);

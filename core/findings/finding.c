@@ -2,9 +2,8 @@
 #include "core/ending.h"
 #include "core/findings/debugger.h"
 #include "core/findings/finding_log.h"
-#include "core/findings/symbols.h"
+#include "core/findings/suppressed.h"
 #include "core/memory.h"
-#include "core/options/suppressions.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -94,14 +93,12 @@ void finding_stop(struct finding *finding)
 /* Frees the finding if the user does not want it. */
 static bool suppress(struct finding *finding)
 {
-    for (size_t index = 0; job.options.suppressions && index < finding->site_count; index++)
-        for (const struct location *at = symbols_locate(finding->sites[index].call.return_address);
-             at; at = at->inlined_into)
-            if (suppressions_match(job.options.suppressions, at->function, at->path, at->line)) {
-                finding_free(finding);
-                return true;
-            }
-    return false;
+    bool is_suppressed = false;
+    for (size_t index = 0; index < finding->site_count; index++)
+        is_suppressed |= site_is_suppressed(finding->sites[index].call.return_address);
+    if (is_suppressed)
+        finding_free(finding);
+    return is_suppressed;
 }
 
 void finding_report(struct finding *finding)

@@ -181,5 +181,5 @@ const char *parse_output_pattern(const char *text, void *field)
 const char *parse_suppressions(const char *text, void *field)
 {
     *(const char **)field = text;
-    return !is_blank(text) && !suppressions_first_bad_line(text) ? NULL : SUPPRESSION_FORM;
+    return !is_blank(text) && !suppressions_first_malformed(text).line ? NULL : SUPPRESSION_FORM;
 }

@@ -121,15 +121,16 @@ static bool add_suppression_file(struct options *options)
         fprintf(stderr, "shmemu: cannot read suppressions from %s: %s\n", path, strerror(errno));
         return false;
     }
-    int bad_line = suppressions_first_bad_line(text);
-    if (bad_line)
-        fprintf(stderr, "shmemu: %s:%d: a suppression must be " SUPPRESSION_FORM "\n", path,
-                bad_line);
+    struct suppression bad = suppressions_first_malformed(text);
+    if (bad.line)
+        fprintf(stderr,
+                "shmemu: %s:%d: a suppression is \"%.*s\", but must be " SUPPRESSION_FORM "\n",
+                path, bad.line, bad.length, bad.text);
     free(joined);
     joined = format_text("%s\n%s", options->suppressions ? options->suppressions : "", text);
     free(text);
     options->suppressions = joined;
-    return !bad_line;
+    return !bad.line;
 }
 
 /* Another library's launcher would start that many jobs of one PE, and each would succeed. */

@@ -7,59 +7,77 @@
 
 enum { MOST_LINE_DIGITS = 9 };
 
-struct entry {
-    char name[PATH_MAX]; /* of a function or a file; empty when there is only space */
+struct place {
+    char name[PATH_MAX]; /* of a function or a file */
     int line;            /* 0 for a function */
     bool is_malformed;
 };
 
-static bool ends_with(const char *text, size_t length, const char *end)
+bool suppressions_next(const char *list, struct suppression *entry)
 {
-    return length >= strlen(end) && !memcmp(text + length - strlen(end), end, strlen(end));
-}
-
-static void split_off_line(struct entry *entry)
-{
-    char *colon = strrchr(entry->name, ':');
-    bool is_cxx_scope = colon && colon > entry->name && colon[-1] == ':';
-    if (!colon || is_cxx_scope)
-        return;
-    size_t digits = strspn(colon + 1, "0123456789");
-    if (!colon[1 + digits] && digits <= MOST_LINE_DIGITS)
-        entry->line = (int)strtol(colon + 1, NULL, 10);
-    entry->is_malformed = colon == entry->name || !entry->line;
-    *colon = '\0';
-}
-
-/* Returns where the entry ends: at a comma, a newline or the end of the list. */
-static const char *read_entry(const char *text, struct entry *entry)
-{
-    text += strspn(text, " \t\r");
+    const char *text = entry->text ? entry->text + entry->length : list;
+    int line = entry->text ? entry->line : 1;
+    for (; text && *text && strchr(" \t\r\n,#", *text); line += *text++ == '\n')
+        if (*text == '#')
+            text = strchrnul(text, '\n') - 1;
+    if (!text || !*text)
+        return false;
     size_t length = strcspn(text, ",\n#");
-    const char *end = text[length] == '#' ? strchrnul(text, '\n') : text + length;
-    while (length && strchr(" \t\r", text[length - 1]))
+    while (strchr(" \t\r", text[length - 1]))
         length--;
-    /* Findings print a function as `name()`, and that is what gets pasted. */
-    if (ends_with(text, length, "()"))
-        length -= 2;
-    *entry = (struct entry){.is_malformed = length >= sizeof entry->name};
-    if (!entry->is_malformed) {
-        memcpy(entry->name, text, length);
-        split_off_line(entry);
-    }
-    return end;
+    *entry = (struct suppression){text, (int)length, line};
+    return true;
 }
 
-int suppressions_first_bad_line(const char *list)
+/* Takes ":NUMBER" off the end of the name. Returns 0 if there is none above 0. */
+static int take_number(char *name)
 {
-    struct entry entry;
-    for (int line = 1;; line += *list++ == '\n') {
-        list = read_entry(list, &entry);
-        if (entry.is_malformed)
-            return line;
-        if (!*list)
-            return 0;
+    char *colon = strrchr(name, ':');
+    size_t digits = colon ? strspn(colon + 1, "0123456789") : 0;
+    if (!digits || digits > MOST_LINE_DIGITS || colon[1 + digits])
+        return 0;
+    int number = (int)strtol(colon + 1, NULL, 10);
+    if (number)
+        *colon = '\0';
+    return number;
+}
+
+static void split_off_line(struct place *place)
+{
+    const char *last = strrchr(place->name, ':');
+    bool is_cxx_scope = last && last > place->name && last[-1] == ':';
+    if (!last || is_cxx_scope)
+        return;
+    place->line = take_number(place->name);
+    place->is_malformed = !place->line || !*place->name;
+    /* Compilers and editors print FILE:LINE:COLUMN. */
+    int before_column = take_number(place->name);
+    if (before_column)
+        place->line = before_column;
+}
+
+static void read_place(struct suppression entry, struct place *place)
+{
+    size_t length = (size_t)entry.length;
+    /* Findings print a function as `name()`, and that is what gets pasted. */
+    if (length >= 2 && !memcmp(entry.text + length - 2, "()", 2))
+        length -= 2;
+    *place = (struct place){.is_malformed = length >= sizeof place->name};
+    if (!place->is_malformed) {
+        memcpy(place->name, entry.text, length);
+        split_off_line(place);
     }
+}
+
+struct suppression suppressions_first_malformed(const char *list)
+{
+    struct place place;
+    for (struct suppression entry = {0}; suppressions_next(list, &entry);) {
+        read_place(entry, &place);
+        if (place.is_malformed)
+            return entry;
+    }
+    return (struct suppression){0};
 }
 
 static bool name_matches(const char *pattern, const char *name)
@@ -86,23 +104,13 @@ static bool names_file(const char *pattern, const char *path)
     return path_ends_with(pattern, path) || (*pattern == '/' && path_ends_with(path, pattern));
 }
 
-static bool entry_matches(const struct entry *entry, const char *function, const char *file,
-                          int line)
+bool suppression_matches(struct suppression entry, const char *function, const char *file, int line)
 {
-    if (entry->is_malformed || !*entry->name)
+    struct place place;
+    read_place(entry, &place);
+    if (place.is_malformed || !*place.name)
         return false;
-    if (entry->line)
-        return file && entry->line == line && names_file(entry->name, file);
-    return function && name_matches(entry->name, function);
-}
-
-bool suppressions_match(const char *list, const char *function, const char *file, int line)
-{
-    struct entry entry;
-    for (; list && *list; list += *list != '\0') {
-        list = read_entry(list, &entry);
-        if (entry_matches(&entry, function, file, line))
-            return true;
-    }
-    return false;
+    if (place.line)
+        return file && place.line == line && names_file(place.name, file);
+    return function && name_matches(place.name, function);
 }

@@ -72,7 +72,7 @@ TEST(bad_options_are_refused_by_name)
     assert_refused("--trace= true", "--trace");
     assert_refused("--suppress a.c:x true", "FILE:LINE");
     assert_refused("--suppress-file absent true", "absent");
-    assert_refused("--suppress-file <(printf 'f\\na.c:') true", ":2: a suppression");
+    assert_refused("--suppress-file <(printf 'f\\na.c:') true", ":2: a suppression is \"a.c:\"");
     assert_refused("--mca btl", "--mca needs");
     assert_refused("-x SMA_SYMMETRIC_SIZE=lots true", "SMA_SYMMETRIC_SIZE");
     assert_refused("-x =1 true", "variable");

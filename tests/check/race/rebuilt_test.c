@@ -110,6 +110,27 @@ TEST(either_side_can_be_suppressed)
     assert_finding(run("%s string %s load_after", command, program), "race", "a load");
 }
 
+TEST(a_suppression_that_matched_nothing_is_named)
+{
+    const char *program = build(WITH_GCC, ACCESSES);
+    const char *command =
+        "printf 'put_mass\\r\\nput_*\\n%s:3 # the other side\\n%s' >\"$SCRATCH/list\"; "
+        "oshrun -np 2 %s --suppress-file \"$SCRATCH/list\" %s load_after";
+    const char *line = line_marked("load_after");
+    assert_clean(run(command, line, "", "--check", program));
+    assert_clean(run(command, line, "gone", "", program));
+
+    struct result result =
+        run(command, line, "shared-state, other main", "--check --suppress MAIN", program);
+    assert_status(result, 0);
+    assert_int_equal(occurrences(result.err, "shmemu: "), 3);
+    assert_contains(result.err, "the suppression \"MAIN\" matched no race or warning\n");
+    assert_contains(result.err, "\"shared-state\" matched no");
+    assert_contains(result.err, "\"other main\" matched no");
+    assert_finding(run("oshrun -np 2 --check --suppress accesses.c %s load_after", program), "race",
+                   "\"accesses.c\" matched no");
+}
+
 TEST(it_runs_as_usual_without_the_flag)
 {
     assert_clean(run("oshrun -np 2 %s load_after", build(WITH_GCC, ACCESSES)));
@@ -167,6 +188,7 @@ int main(void)
         CASE(a_pair_of_lines_is_reported_once),
         CASE(a_race_is_reported_whatever_follows),
         CASE(either_side_can_be_suppressed),
+        CASE(a_suppression_that_matched_nothing_is_named),
         CASE(it_runs_as_usual_without_the_flag),
         CASE(objects_link_later_with_no_sanitizer_runtime),
         CASE(threads_sections_and_tasks_are_followed),

@@ -98,6 +98,16 @@ TEST(a_suppressed_error_leaves_no_trace)
     assert_clean(result);
 }
 
+TEST(a_suppression_that_missed_a_warning_is_named)
+{
+    setenv("SHMEMU_SUPPRESS", "raise_repeatedy", true);
+    struct result result = run_raising(finding_warn);
+    unsetenv("SHMEMU_SUPPRESS");
+    assert_status(result, 0);
+    assert_contains(result.err, "warning[race]");
+    assert_contains(result.err, "the suppression \"raise_repeatedy\" matched no");
+}
+
 static int note_each_pe(void *unused __attribute__((unused)))
 {
     struct finding *finding = finding_new(FINDING_DEADLOCK, "many notes");
@@ -153,6 +163,7 @@ int main(void)
         CASE(a_reported_error_lets_the_job_go_on_to_fail),
         CASE(what_is_tolerated_is_an_error_under_check),
         CASE(a_suppressed_error_leaves_no_trace),
+        CASE(a_suppression_that_missed_a_warning_is_named),
         CASE(many_notes_at_one_line_are_cut_short),
         CASE(findings_stay_readable_as_data),
         CASE(color_is_for_terminals_that_want_it),

@@ -2,7 +2,7 @@
  * edits. A model is a regular expression for what docs/running.md promises. */
 #include "core/options/option_values.h"
 #include "core/options/options.h"
-#include "core/options/suppressions.h"
+#include "tests/core/options/suppressing.h"
 #include "tests/support/harness.h"
 #include "tests/support/mutation.h"
 
@@ -203,7 +203,14 @@ static bool names_place(const char *entry, size_t index)
     if (!colon || colon[-1] == ':')
         return strcmp(entry, places[index].function) == 0;
     const char *name = case_text("%.*s", (int)(colon - entry), entry);
-    return strtol(colon + 1, NULL, 10) == places[index].line &&
+    const char *earlier = strrchr(name, ':');
+    long line = strtol(colon + 1, NULL, 10);
+    if (earlier && !earlier[1 + strspn(earlier + 1, "0123456789")] && strlen(earlier + 1) <= 9 &&
+        strtol(earlier + 1, NULL, 10)) { /* the last number was a column */
+        line = strtol(earlier + 1, NULL, 10);
+        name = case_text("%.*s", (int)(earlier - name), name);
+    }
+    return line == places[index].line &&
            (is_end_of(name + (strncmp(name, "./", 2) == 0 ? 2 : 0), file) ||
             (*name == '/' && is_end_of(file, name)));
 }
@@ -236,7 +243,7 @@ static bool check_list(const char *list)
                 is_named[index] |= names_place(entry, index);
         }
     }
-    if (suppressions_first_bad_line(list) != bad_line)
+    if (suppressions_first_malformed(list).line != bad_line)
         fail_msg("the first bad line of \"%s\" is %d", list, bad_line);
     for (size_t index = 0; index < COUNT_OF(places); index++) {
         bool matches = suppressions_match(list, places[index].function, places[index].file,
@@ -251,8 +258,9 @@ static bool check_list(const char *list)
 TEST(suppression_lists)
 {
     fuzz("^([^:]*|.*::[^:]*|.*[^:]:0*[1-9][0-9]{0,8})$",
-         (const char *[]){"halo", "halo.c:41", "/home/f.c:100", "grid::swap(), ./f.c:100",
-                          "/src/a/b.c:9 # f\r\nf", "# halo, halo.c:41\n a/b.c:09 ,g", NULL},
+         (const char *[]){"halo", "halo.c:41", "halo.c:41:9", "/home/f.c:100",
+                          "grid::swap(), ./f.c:100", "/src/a/b.c:9 # f\r\nf",
+                          "# halo, halo.c:41\n a/b.c:09 ,g", NULL},
          check_list);
 }
 

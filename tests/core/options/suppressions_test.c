@@ -1,4 +1,4 @@
-#include "core/options/suppressions.h"
+#include "tests/core/options/suppressing.h"
 #include "tests/support/harness.h"
 
 #include <stdlib.h>
@@ -23,6 +23,8 @@ TEST(a_line_matches_by_the_end_of_its_path)
     assert_true(suppressions_match("my src/halo.c:41", NULL, "/my src/halo.c", 41));
     assert_true(suppressions_match("./halo.c:41", NULL, "halo.c", 41));
     assert_true(suppressions_match("/home/src/halo.c:41", NULL, "src/halo.c", 41));
+    assert_true(suppressions_match("halo.c:41:7", NULL, "halo.c", 41));
+    assert_false(suppressions_match("halo.c:41:7", NULL, "halo.c", 7));
     assert_false(suppressions_match("halo.c:41", NULL, "/src/halo.c", 4));
     assert_false(suppressions_match("halo.c:41", NULL, "/src/my_halo.c", 41));
     assert_false(suppressions_match("b/halo.c:41", NULL, "/a/halo.c", 41));
@@ -32,7 +34,7 @@ TEST(a_line_matches_by_the_end_of_its_path)
 TEST(a_file_may_come_from_any_editor)
 {
     const char *list = "first\r\n# old, gone\r\n\r\n  b.c:7  # intended\r\n";
-    assert_int_equal(suppressions_first_bad_line(list), 0);
+    assert_int_equal(suppressions_first_malformed(list).line, 0);
     assert_true(suppressions_match(list, "first", NULL, 0));
     assert_true(suppressions_match(list, NULL, "b.c", 7));
     assert_false(suppressions_match(list, "gone", NULL, 0));
@@ -42,8 +44,8 @@ TEST(a_malformed_entry_is_found_with_its_line)
 {
     const char *const bad[] = {"a.c:", "a.c:0", "a.c:-1", "a.c:1x", ":4", "a.c:99999999999"};
     for (size_t i = 0; i < COUNT_OF(bad); i++)
-        assert_int_equal(suppressions_first_bad_line(bad[i]), 1);
-    assert_int_equal(suppressions_first_bad_line("f,g\n\nh,a.c:x"), 3);
+        assert_int_equal(suppressions_first_malformed(bad[i]).line, 1);
+    assert_int_equal(suppressions_first_malformed("f,g\n\nh,a.c:x").line, 3);
 }
 
 TEST(no_text_before_an_entry_hides_it)
@@ -57,7 +59,7 @@ TEST(no_text_before_an_entry_hides_it)
         for (size_t i = 0; i < length; i++)
             list[i] = alphabet[random_below(&seed, letters)];
         memcpy(list + length, "\nz.c:5", sizeof "\nz.c:5");
-        assert_in_range(suppressions_first_bad_line(list), 0, length);
+        assert_in_range(suppressions_first_malformed(list).line, 0, length);
         assert_true(suppressions_match(list, NULL, "z.c", 5));
         free(list);
     }
