@@ -138,6 +138,7 @@ struct op {
              * which. NULL stands for all that are watched. */
             size_t met_count;
             const size_t *met;
+            size_t unmet;    /* set by a test of all that fails: the one that failed it */
             size_t *indices; /* the program's array for them, or NULL */
             uint64_t value;  /* set by perform: the last that met the condition */
         } watch;

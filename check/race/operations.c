@@ -197,6 +197,8 @@ void follow_watch(struct op *op, const struct observer *const *rest)
     if (is_met && op->watch.met) {
         for (size_t index = 0; index < op->watch.met_count; index++)
             see_watched(op, op->watch.met[index], true);
+    } else if (!is_met && !op->watch.met) {
+        see_watched(op, op->watch.unmet, false);
     } else {
         size_t count = op->watch.variables.block_size / scalar_size(op->watch.scalar);
         for (size_t index = 0; index < count; index++)

@@ -139,13 +139,24 @@ static bool wait_for_any_of(struct watch *watch, size_t first, size_t end)
     return true;
 }
 
-static void find_all(struct watch *watch)
+/* One variable is enough to say no, so a loop of tests goes on from its last miss. */
+static void find_all(struct watch *watch, struct op *op)
 {
+    static const char apart_from_any; /* as a mask, so that their cursor is left alone */
     const struct condition *condition = watch->condition;
-    for (size_t index = 0; index < condition->count; index++)
-        while (is_watched(condition, index) && !is_met(condition, index, &watch->value))
-            if (!wait_for_any_of(watch, index, index + 1))
+    size_t count = condition->count;
+    size_t *cursor = watch->patience == TESTING && count > 1
+                         ? rotation_cursor(condition->variables, &apart_from_any, count)
+                         : &(size_t){0};
+    for (size_t step = 0, index = *cursor; step < count;
+         step++, index = index + 1 < count ? index + 1 : 0) {
+        while (is_watched(condition, index) && !is_met(condition, index, &watch->value)) {
+            if (!wait_for_any_of(watch, index, index + 1)) {
+                op->watch.unmet = *cursor = index;
                 return;
+            }
+        }
+    }
     watch->met_count = 1;
 }
 
@@ -177,7 +188,7 @@ static void perform_watch(struct op *op)
     struct watch *watch = op->arguments;
     bool is_for_all = watch->quantifier == ALL;
     if (is_for_all)
-        find_all(watch);
+        find_all(watch, op);
     else
         find_any_or_some(watch);
     op->watch.met_count =
@@ -216,7 +227,7 @@ static void check_and_find(struct watch *watch)
     op.watch.variables = region_of(condition->variables, size, condition->count);
     op.watch.met_count = 0;
     op.watch.met = NULL;
-    op.watch.value = 0;
+    op.watch.unmet = op.watch.value = 0;
     op.watch.scalar = condition->scalar;
     op.watch.excluded = condition->excluded;
     op.watch.indices = watch->quantifier == SOME ? watch->indices : NULL;

@@ -140,6 +140,21 @@ PE_TEST(any_reaches_all_of_a_long_array_among_many_short_ones)
     }
 }
 
+PE_TEST(a_test_of_all_misses_no_change_behind_its_last_miss)
+{
+    enum { COUNT = 7 };
+    int *flags = shmem_calloc(COUNT, sizeof *flags), excluded[COUNT] = {0};
+    uint64_t seed = 1;
+    for (int step = 0; step < 5000; step++) {
+        size_t count = 1 + (step % 8 ? COUNT - 1 : random_below(&seed, COUNT)), unmet = 0;
+        flags[random_below(&seed, COUNT)] = random_below(&seed, 5) != 0;
+        excluded[random_below(&seed, COUNT)] = !random_below(&seed, 5);
+        for (size_t index = 0; index < count; index++)
+            unmet += !flags[index] && !excluded[index];
+        EXPECT(shmem_test_all(flags, count, excluded, SHMEM_CMP_EQ, 1) == !unmet);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -153,6 +168,7 @@ int main(void)
         CASE(a_wait_that_nobody_ends_is_explained),
         CASE(any_reports_every_variable_whatever_comes_between),
         CASE(any_reaches_all_of_a_long_array_among_many_short_ones),
+        CASE(a_test_of_all_misses_no_change_behind_its_last_miss),
     };
     return RUN_CASES(cases);
 }

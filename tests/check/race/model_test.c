@@ -434,6 +434,20 @@ RULE(a_flag_carries_the_fences_before_it_and_no_later_one, "shmem_fence")
     }
 }
 
+RULE(a_failed_test_of_all_hears_from_the_one_that_failed_it, "shmem_fence")
+{
+    if (s->me == 0) {
+        WRITE(1);
+        if (s->is_mended)
+            shmem_fence();
+        shmem_long_atomic_inc(&s->flags[2], 1);
+    } else if (s->me == 1) {
+        while (shmem_long_test_all(s->flags, COUNT, NULL, SHMEM_CMP_EQ, 0))
+            sched_yield();
+        READ(1);
+    }
+}
+
 int main(void)
 {
     setenv("SHMEMU_CHECK", "1", true);
@@ -470,6 +484,7 @@ int main(void)
         CASE(a_flag_in_an_mpi_window_needs_a_sync),
         CASE(each_of_many_pending_collectives_carries_its_own_order),
         CASE(a_flag_carries_the_fences_before_it_and_no_later_one),
+        CASE(a_failed_test_of_all_hears_from_the_one_that_failed_it),
     };
     return RUN_CASES(cases);
 }
