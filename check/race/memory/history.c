@@ -14,6 +14,8 @@
 enum { LEAST_BYTES_TO_COLLECT = 2 << 20 };
 /* Longer histories seldom recur, so looking for their equal costs more than it saves. */
 enum { MOST_ENTRIES_SHARED = 12 };
+/* A touch passes over its word's history, to which each context with an access pending adds one. */
+enum { MOST_ENTRIES_ALIKE = 32 };
 
 /* It has no padding, so that equal histories have equal bytes. */
 struct entry {
@@ -146,6 +148,22 @@ static bool is_echo(const struct entry *entry, const struct touch *touch)
            earlier->kind.writes >= later->kind.writes && !(touch->bytes & ~entry->bytes);
 }
 
+/* The touch then carries all that the entry does, bar the deliveries on the entry's context. */
+static bool is_alike(const struct entry *entry, const struct touch *touch)
+{
+    const struct access_record *earlier = entry->access, *later = touch->access;
+    return earlier != later && earlier->strand == later->strand && entry->bytes == touch->bytes &&
+           earlier->kind.role == later->kind.role && earlier->kind.scalar == later->kind.scalar;
+}
+
+/* What its value would have shown is taken as seen. That can hide a race, but not invent one. */
+static void give_up(struct entry *entry)
+{
+    if (entry->access->carried && entry->access->kind.is_remote)
+        pending_arrived(entry->access);
+    entry->bytes = 0;
+}
+
 static void insert_in_draft(struct entry entry)
 {
     uint32_t index = store.draft_count++;
@@ -161,7 +179,7 @@ uint32_t history_after(uint32_t history, const struct touch *touch)
     bool adds_nothing = false;
     bool is_coalesced_fetch = own.access->tag && !own.access->kind.outlives_call;
     begin_draft(before);
-    for (uint32_t index = 0; index < before->count; index++) {
+    for (uint32_t index = 0, alike = 0; index < before->count; index++) {
         struct entry entry = before->entries[index];
         if (entry.bytes & touch->bytes) {
             adds_nothing |= is_echo(&entry, touch);
@@ -172,6 +190,8 @@ uint32_t history_after(uint32_t history, const struct touch *touch)
             coalescing_pool(entry.access);
             entry.is_seen = entry.access->kind.outlives_call;
         }
+        if (is_alike(&entry, touch) && ++alike > MOST_ENTRIES_ALIKE)
+            give_up(&entry);
         if (entry.access == own.access && !entry.is_seen)
             own.bytes |= entry.bytes;
         else if (entry.bytes)

@@ -160,6 +160,44 @@ TEST(a_poll_hears_from_coalesced_updates_that_left_no_record)
     assert_pes_succeed(3, poll_a_coalesced_counter, &turn);
 }
 
+enum { CONTEXTS = 100 };
+
+/* Each context of PE 0 reads one word, puts a note, and counts it. One may be left unfinished. */
+static int share_words_among_contexts(void *unfinished)
+{
+    shmem_init();
+    long *notes = shmem_calloc(CONTEXTS + 2, sizeof *notes), copies[CONTEXTS];
+    long *counter = &notes[CONTEXTS], *word = counter + 1;
+    shmem_ctx_t contexts[CONTEXTS];
+    for (int index = 0; shmem_my_pe() == 0 && index < CONTEXTS; index++) {
+        EXPECT(shmem_ctx_create(0, &contexts[index]) == 0);
+        shmem_ctx_long_get_nbi(contexts[index], &copies[index], word, 1, 1);
+        shmem_ctx_long_p(contexts[index], &notes[index], index, 1);
+        shmem_ctx_fence(contexts[index]);
+        shmem_ctx_long_atomic_inc(contexts[index], counter, 1);
+    }
+    if (shmem_my_pe() == 1) {
+        shmem_long_wait_until(counter, SHMEM_CMP_EQ, CONTEXTS);
+        shmem_long_get(copies, notes, CONTEXTS, 1);
+    } else {
+        for (int index = 0; index < CONTEXTS; index++)
+            if (!unfinished || index != *(int *)unfinished)
+                shmem_ctx_destroy(contexts[index]);
+        shmem_long_p(word, 1, 1);
+    }
+    shmem_finalize();
+    return 0;
+}
+
+TEST(many_contexts_on_one_word_keep_their_order_and_their_first_and_last_races)
+{
+    assert_pes_succeed(2, share_words_among_contexts, NULL);
+    const int unfinished[] = {0, 31, CONTEXTS - 1};
+    for (size_t index = 0; index < COUNT_OF(unfinished); index++)
+        assert_finding(run_pes(2, share_words_among_contexts, (void *)&unfinished[index]), "race",
+                       "shmem_ctx_long_get_nbi");
+}
+
 int main(void)
 {
     setenv("SHMEMU_CHECK", "1", true);
@@ -168,6 +206,7 @@ int main(void)
         CASE(one_reader_among_256_is_not_forgotten),
         CASE(coalesced_updates_carry_order_and_show_their_races),
         CASE(a_poll_hears_from_coalesced_updates_that_left_no_record),
+        CASE(many_contexts_on_one_word_keep_their_order_and_their_first_and_last_races),
     };
     return RUN_CASES(cases);
 }
