@@ -1,7 +1,7 @@
 # The launcher and the compiler wrappers. They run outside any job, so they take from core/ only
 # what needs none.
 
-TOOL_OBJECTS := $(call objects,tools/tool.c tools/words.c \
+TOOL_OBJECTS := $(call objects,tools/tool.c tools/words.c tools/children.c \
                                core/memory.c core/options/shell_words.c core/system/text_file.c)
 LAUNCHER_OBJECTS := $(call objects,$(wildcard tools/launcher/*.c) \
                                    $(addprefix core/options/,options.c option_values.c suppressions.c))

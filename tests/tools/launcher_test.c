@@ -136,6 +136,32 @@ TEST(a_program_of_another_library_is_refused)
     assert_refused("-np 2 env ./dynamic", "./dynamic was built");
 }
 
+TEST(a_program_with_two_libraries_is_refused)
+{
+    run_cleanly(
+        "set -e; cp tests/tools/programs/ranks.c \"$SCRATCH\"; cd \"$SCRATCH\"; mkdir 'a (b)'; "
+        "echo 'int PMPI_Init(void) { return 0; }' >whole.c; "
+        "echo 'int PMPI_Init(void *, void *); int MPI_Init(void *c, void *v) "
+        "{ return PMPI_Init(c, v); }' >tool.c; "
+        "library() { cc -shared -fPIC -Wl,--no-as-needed,-soname,$1 -o \"a (b)/$1\" \"${@:2}\" "
+        "-L'a (b)' -Wl,-rpath,'$ORIGIN'; }; "
+        "library libmpi.so.40 whole.c; library libvendor.so whole.c; library libtool.so tool.c; "
+        "library libhdf.so -xc /dev/null -l:libmpi.so.40; library libtop.so -xc /dev/null -lhdf; "
+        "program() { ${CC_OF_PROGRAM:-oshcc} -o \"$@\" -L'a (b)' -Wl,-rpath,'$ORIGIN/a (b)'; }; "
+        "for name in libmpi.so.40 libvendor.so libtop.so libtool.so; do "
+        "program with-$name ranks.c -Wl,--no-as-needed -l:$name; done; "
+        "program with-static ranks.c whole.c; ln -s ../with-libtop.so 'a (b)/link'; "
+        "CC_OF_PROGRAM=cc program plain -xc <(echo 'int main(void) {}') -Wl,--no-as-needed -ltop");
+    assert_refused("./with-libmpi.so.40",
+                   "both shmemu and another OpenSHMEM or MPI (libmpi.so.40)");
+    assert_refused("./with-libtop.so", "a (b)/libhdf.so: libmpi.so.40)");
+    assert_refused("env 'a (b)/link'", "linked with both");
+    assert_refused("./with-libvendor.so", "libvendor.so: it has its own PMPI_Init");
+    assert_refused("./with-static", "linked with both");
+    assert_refused("./plain", "libhdf.so: libmpi.so.40), not shmemu");
+    assert_string_equal(run_cleanly("oshrun -np 2 \"$SCRATCH/with-libtool.so\""), "2 ranks\n");
+}
+
 TEST(a_program_refuses_the_launcher_of_another_library)
 {
     const char *ring = build("oshcc", "tests/tools/programs/ring.c");
@@ -207,6 +233,7 @@ int main(void)
         CASE(a_program_that_cannot_run_is_told_why),
         CASE(a_bare_name_is_also_sought_in_the_working_directory),
         CASE(a_program_of_another_library_is_refused),
+        CASE(a_program_with_two_libraries_is_refused),
         CASE(a_program_refuses_the_launcher_of_another_library),
         CASE(a_bad_variable_is_refused_with_no_launcher),
         CASE(a_flag_is_never_taken_for_a_value),

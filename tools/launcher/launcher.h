@@ -87,6 +87,9 @@ _Noreturn void print_version(void);
  * library. */
 const char *find_program(char *const *command, const char *search_path);
 
+/* libraries.c: the path of each, or none if one is missing. */
+struct words list_libraries(const char *program);
+
 /* repeat.c */
 _Noreturn void run_repeatedly(const char *file, char *const *command, int runs,
                               uint64_t first_seed);

@@ -37,6 +37,13 @@ static const char *name_at(struct bytes names, uint64_t offset)
     return is_inside ? names.start + offset : "";
 }
 
+static bool is_runtime(const char *stem)
+{
+    return has_prefix(stem, "ld-linux") ||
+           is_one_of(stem, "libc libm libmvec libdl librt libpthread libgcc_s libstdc++ libgomp "
+                           "libatomic libgfortran libquadmath");
+}
+
 static void scan_libraries(struct bytes table, struct bytes names, struct linkage *linkage)
 {
     Elf64_Dyn entry;
@@ -47,9 +54,11 @@ static void scan_libraries(struct bytes table, struct bytes names, struct linkag
         const char *stem = format_text("%.*s", (int)strcspn(library, "."), library);
         if (!strcmp(stem, "libshmemu"))
             linkage->uses_shmemu = true;
-        else if (!linkage->other_library &&
-                 is_one_of(stem, "liboshmem libsma libshmem libopenshmem libmpi libmpich "
-                                 "libmpi_abi libmpi_cray"))
+        else if (!is_runtime(stem))
+            linkage->needs_more_libraries = true;
+        if (!linkage->other_library &&
+            is_one_of(stem, "liboshmem libsma libshmem libopenshmem libmpi libmpich "
+                            "libmpi_abi libmpi_cray"))
             linkage->other_library = format_text("%s", library);
     }
 }
@@ -60,6 +69,17 @@ static void scan_symbols(struct bytes table, struct bytes names, struct linkage 
     for (size_t i = 0; read_element(table, i, &symbol, sizeof symbol); i++) {
         const char *name = name_at(names, symbol.st_name);
         if (is_one_of(name, "shmem_init shmem_init_thread start_pes MPI_Init MPI_Init_thread"))
+            linkage->other_library = format_text("it has its own %s", name);
+    }
+}
+
+/* A profiling tool defines MPI_Init too, but only a whole library defines PMPI_Init. */
+static void scan_definitions(struct bytes table, struct bytes names, struct linkage *linkage)
+{
+    Elf64_Sym symbol;
+    for (size_t i = 0; read_element(table, i, &symbol, sizeof symbol); i++) {
+        const char *name = name_at(names, symbol.st_name);
+        if (symbol.st_shndx != SHN_UNDEF && is_one_of(name, "pshmem_init PMPI_Init"))
             linkage->other_library = format_text("it has its own %s", name);
     }
 }
@@ -116,15 +136,17 @@ static struct bytes map_file(const char *path)
     return file;
 }
 
-struct linkage read_linkage(const char *path)
+struct linkage read_linkage(const char *path, bool is_program)
 {
     struct bytes file = map_file(path);
     struct linkage linkage = {.is_cut_short = is_cut_short(file)};
     scan_sections(file, SHT_DYNAMIC, scan_libraries, &linkage);
     /* A library that was linked statically, or has a name that we do not know. */
+    if (!linkage.other_library)
+        scan_sections(file, SHT_DYNSYM, scan_definitions, &linkage);
     static const uint32_t symbol_tables[] = {SHT_DYNSYM, SHT_SYMTAB};
     for (size_t i = 0; i < COUNT_OF(symbol_tables); i++)
-        if (!linkage.uses_shmemu && !linkage.other_library)
+        if (is_program && !linkage.uses_shmemu && !linkage.other_library)
             scan_sections(file, symbol_tables[i], scan_symbols, &linkage);
     if (file.size)
         munmap((void *)file.start, file.size);

@@ -28,21 +28,51 @@ static _Noreturn void explain_missing(const char *name)
     refuse("cannot run %s: it is not executable (permission denied)", name);
 }
 
+static _Noreturn void refuse_other_library(const char *name, bool uses_shmemu, const char *other)
+{
+    if (uses_shmemu)
+        refuse(
+            "%s is linked with both shmemu and another OpenSHMEM or MPI (%s)\n"
+            "  help: rebuild it, and each library of its that uses MPI, with %s first on the PATH",
+            name, other, installed_path("lib/shmemu/bin"));
+    refuse("%s was built against another OpenSHMEM or MPI (%s), not shmemu\n"
+           "  help: rebuild it with %s",
+           name, other, installed_path("bin/oshcc"));
+}
+
+/* How the other library comes in, or NULL. The loader lists a library before those that it needs.
+ */
+static const char *other_library_below(const char *program)
+{
+    struct words libraries = list_libraries(program);
+    for (size_t i = 0; i < libraries.count; i++) {
+        const char *path = libraries.items[i];
+        const char *other = has_prefix(basename(path), "libshmemu.")
+                                ? NULL
+                                : read_linkage(path, false).other_library;
+        if (other)
+            return format_text("through %s: %s", path, other);
+    }
+    return NULL;
+}
+
 /* Behind a wrapper the real program is among the arguments. The first that uses any library of
  * our kind decides. */
 static void refuse_unfit_program(const char *file, char *const *command)
 {
     for (char *const *word = command; *word; word++) {
         const char *path = word == command ? file : strchr(*word, '/') ? find_command(*word) : NULL;
-        struct linkage linkage = path ? read_linkage(path) : (struct linkage){0};
+        struct linkage linkage = path ? read_linkage(path, true) : (struct linkage){0};
         if (linkage.is_cut_short && word == command)
             refuse("cannot run %s: the file is incomplete; build or copy it again", *word);
+        const char *other = linkage.other_library;
+        /* Asking the loader takes as long as a small job, so the usual program is spared it. */
+        if (!other && linkage.needs_more_libraries)
+            other = other_library_below(path);
+        if (other)
+            refuse_other_library(*word, linkage.uses_shmemu, other);
         if (linkage.uses_shmemu)
             return;
-        if (linkage.other_library)
-            refuse("%s was built against another OpenSHMEM or MPI (%s), not shmemu\n"
-                   "  help: rebuild it with %s",
-                   *word, linkage.other_library, installed_path("bin/oshcc"));
     }
 }
 
