@@ -12,7 +12,7 @@ static const char *as_user(const char *commands)
 {
     run_cleanly("[ -d " PREFIX " ] || " MAKE "install PREFIX=" PREFIX);
     return run_cleanly("set -e; prefix=" PREFIX "; work=$(mktemp -d -p \"$SCRATCH\"); "
-                       "cp tests/tools/programs/* \"$work\"; cd \"$work\"; "
+                       "cp -r tests/tools/programs/* \"$work\"; cd \"$work\"; "
                        "export PATH=\"$prefix/bin:${PATH#*:}\"; unset CC CFLAGS LDFLAGS; %s",
                        commands);
 }

@@ -1,4 +1,5 @@
 /* The flags that a wrapper adds. tools/install/shmemu.pc.in holds those that suit any compiler. */
+#include "tools/children.h"
 #include "tools/tool.h"
 #include "tools/wrapper/wrapper.h"
 
@@ -28,10 +29,15 @@ void add_default_flags(struct words *words, enum compiler_family family, enum pr
         words_add(words, "-fno-semantic-interposition");
 }
 
-void add_compile_flags(struct words *words)
+void add_include_flags(struct words *words)
 {
     words_add(words, format_text("-I%s", installed_path("include")));
     words_add(words, format_text("-I%s", installed_path("include/shmemu")));
+}
+
+void add_compile_flags(struct words *words)
+{
+    add_include_flags(words);
     words_add_split(words, "-fPIC -pthread");
 }
 
@@ -57,7 +63,8 @@ static const char *ask(const struct compiler *compiler, const char *flag)
     struct words question = {0};
     words_add_all(&question, compiler->command.items);
     words_add(&question, flag);
-    return first_line_from(question.items);
+    char *answer = output_of(question.items);
+    return strsep(&answer, "\n");
 }
 
 /* clang would link a sanitizer's runtime into the program, and so copy it for every PE. The folder

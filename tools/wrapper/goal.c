@@ -16,6 +16,11 @@ static const char flags_with_value[] =
     "-Xlinker -Xassembler -Xpreprocessor -Xclang -Xanalyzer -mllvm -target -aux-info -dumpbase "
     "-dumpbase-ext -dumpdir -wrapper -specs --param --sysroot --output --language";
 
+bool flag_takes_value(const char *flag)
+{
+    return is_one_of(flag, flags_with_value);
+}
+
 struct survey {
     const char *language; /* from -x, or NULL */
     const char *output;
@@ -99,7 +104,7 @@ static struct survey take_survey(char *const *words)
         const char *word = *words;
         if (word[0] != '-' || !word[1])
             note_input(&survey, word);
-        else if (!is_one_of(word, flags_with_value))
+        else if (!flag_takes_value(word))
             note_flag(&survey, word, NULL);
         else if (words[1])
             note_flag(&survey, word, *++words);

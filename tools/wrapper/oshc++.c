@@ -3,5 +3,5 @@
 int main(int argc, char **argv)
 {
     (void)argc;
-    wrap_compiler(&(struct language){"SHMEMU_CXX", "g++", .is_cxx = true}, argv);
+    wrap_compiler(&(struct language){"SHMEMU_CXX", "MPICH_CXX", "g++", .is_cxx = true}, argv);
 }

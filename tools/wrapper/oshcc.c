@@ -3,5 +3,5 @@
 int main(int argc, char **argv)
 {
     (void)argc;
-    wrap_compiler(&(struct language){"SHMEMU_CC", "gcc", .is_cxx = false}, argv);
+    wrap_compiler(&(struct language){"SHMEMU_CC", "MPICH_CC", "gcc", .is_cxx = false}, argv);
 }

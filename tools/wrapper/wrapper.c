@@ -22,14 +22,6 @@ static const char *question_in(const char *word)
     return has_prefix(name, "showme:") ? name + strlen("showme:") : NULL;
 }
 
-/* A makefile from a cluster names its library. Here that would find a real one, if installed. */
-static bool names_another_library(const char *word)
-{
-    return has_prefix(word, "-l") &&
-           is_one_of(word + 2, "oshmem sma psma shmem pshmem openshmem mpi "
-                               "pmpi mpich pmpich mpi_cxx mpicxx mpichcxx");
-}
-
 static struct words whole_command(const struct compiler *compiler, char *const *arguments,
                                   struct goal goal)
 {
@@ -39,8 +31,11 @@ static struct words whole_command(const struct compiler *compiler, char *const *
         add_default_flags(&command, compiler->family, goal.product);
     /* The start-up archive stands in for parts of libc, so the linker must meet it first. */
     struct words libc = {0};
-    for (; arguments && *arguments; arguments++)
+    for (; arguments && *arguments; arguments++) {
+        if (goal.product != NO_PRODUCT && names_other_headers(arguments[0], arguments[1]))
+            add_include_flags(&command);
         words_add(strcmp(*arguments, "-lc") ? &command : &libc, *arguments);
+    }
     if (goal.product != NO_PRODUCT)
         add_compile_flags(&command);
     if (goal.product != NO_PRODUCT && compiler->adds_hooks)
@@ -68,13 +63,24 @@ static void print_flag(const char *word)
         print_shell_word(stdout, word);
 }
 
-static _Noreturn void print_flags(struct words words)
+/* The last flags are printed as they are. */
+static _Noreturn void print_flags(struct words words, const char *last)
 {
     for (size_t i = 0; i < words.count; i++) {
+        fputs(i ? " " : "", stdout);
         print_flag(words.items[i]);
-        putchar(i + 1 < words.count ? ' ' : '\n');
     }
+    printf("%s%s\n", *last ? " " : "", last);
     exit_after_printing();
+}
+
+static const char *answer_for_find_mpi(const char *question, const struct language *language)
+{
+    if (!is_asked_by_find_mpi(language))
+        return "";
+    if (!strcmp(question, "compile"))
+        return compile_flags_for_find_mpi();
+    return strcmp(question, "link") ? "" : link_flags_for_find_mpi(language);
 }
 
 /* What follows the prefix, in each of the words that have it. */
@@ -128,11 +134,12 @@ void wrap_compiler(const struct language *language, char **argv)
             question = question_in(*word);
         else if (!strcmp(*word, "--check"))
             compiler.adds_hooks = true;
-        else if (!names_another_library(*word))
+        else if (!names_other_library(*word, word[-1]))
             words_add(&arguments, *word);
     }
     if (question)
-        print_flags(answer(question, &compiler, arguments.items));
+        print_flags(answer(question, &compiler, arguments.items),
+                    answer_for_find_mpi(question, language));
     struct goal goal = find_goal(arguments.items, false);
     struct words command = whole_command(&compiler, arguments.items, goal);
     const char *file = find_command(command.items[0]);
