@@ -25,6 +25,7 @@ THREAD_LOCAL struct thread *this_thread;
 static struct cleanup *cleanups;
 static int helper_threads;
 static uint64_t next_thread_id;
+static _Atomic unsigned apis_used;
 
 void job_open(const struct options *options, const struct program *program, char *const *argv)
 {
@@ -35,6 +36,7 @@ void job_open(const struct options *options, const struct program *program, char
     job.cores = os_usable_cores();
     job.is_crowded = job.npes > job.cores;
     job.is_over = false;
+    apis_used = 0;
     job.segment_count = 0;
     job.segments[0] = (struct segment){0};
     job.pes = allocate_aligned((size_t)job.npes, sizeof *job.pes);
@@ -137,8 +139,14 @@ void job_on_close(void (*release)(void))
     pthread_mutex_unlock(&job.threads_lock);
 }
 
-void job_api_opened(void)
+bool job_is_mpi_alone(void)
 {
+    return apis_used == API_MPI;
+}
+
+void job_api_opened(enum api api)
+{
+    apis_used |= api;
     this_pe->open_apis++;
 }
 

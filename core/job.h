@@ -56,6 +56,7 @@ struct thread {
     _Atomic enum thread_state state;
     _Atomic bool is_parked; /* stopped, and past all that it had to do on the way */
     bool is_ending_job; /* it runs exit handlers for job_global_exit, and must join no collective */
+    _Atomic bool has_polled; /* some test has missed */
 
     /* While another thread holds the lock, a sleeper cannot leave, so its wait can be examined. */
     pthread_mutex_t sleep_lock;
@@ -146,8 +147,12 @@ void job_adopt_thread(struct thread *thread);
 void job_on_close(void (*release)(void));
 
 /* An API's init and last finalize, on this PE. */
-void job_api_opened(void);
+enum api { API_SHMEM = 1, API_MPI = 2 };
+void job_api_opened(enum api api);
 void job_api_closed(void);
+
+/* Whether advice is to speak of MPI: some PE has initialized it, and none OpenSHMEM. */
+bool job_is_mpi_alone(void);
 
 /* --ppn: the node that a PE appears to be on. */
 static inline int job_node_of(int pe)

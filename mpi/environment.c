@@ -22,7 +22,7 @@ static void open_api(struct entry *entry, void *unused)
 {
     (void)unused;
     create_predefined_comms(entry->pe);
-    job_api_opened();
+    job_api_opened(API_MPI);
     entry->pe->phase = PHASE_OPEN;
 }
 

@@ -10,6 +10,7 @@
 #include "core/findings/finding.h"
 #include "core/findings/symbols.h"
 #include "core/observer.h"
+#include "core/supervision/polls.h"
 #include "core/system/os.h"
 #include "core/waiting/wait.h"
 #include "shmem/entry.h"
@@ -170,7 +171,8 @@ static bool try_to_take(struct call call, lock_word *word)
             is_taken = take_in_passing(word, state);
     }
     if (!is_taken) {
-        poll_missed();
+        poll_missed_in(
+            &(struct turn_wait){{.call = call, .describe = describe_turn}, word, 0}.wait);
     } else if (word == last_missed) {
         misses = 0;
         last_missed = NULL;

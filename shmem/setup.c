@@ -80,7 +80,7 @@ static int initialize(struct call call, int level)
     }
 
     state->threading = (struct threading){(unsigned)level, this_thread->id};
-    job_api_opened();
+    job_api_opened(API_SHMEM);
     struct members world = team_members(call, SHMEM_TEAM_WORLD);
     synchronize(&world, &initialization);
     this_pe->direct_pes = job.is_observed ? 0 : (unsigned)job.npes;

@@ -4,6 +4,7 @@
 #include "core/job.h"
 #include "core/kernels/copy.h"
 #include "core/memory.h"
+#include "core/supervision/blame.h"
 
 size_t parcel_copy_size(const struct op *op)
 {
@@ -26,6 +27,7 @@ struct parcel *parcel_create(const struct op *op)
     struct parcel *parcel = reallocate(NULL, 1, sizeof *parcel + copy_size);
     *parcel = (struct parcel){.op = *op,
                               .context = op->context->id,
+                              .pe = this_pe->number,
                               .thread = this_thread->id,
                               .obeys_fences = op->kind != OP_GET,
                               .orders_stores = op->context->orders_stores,
@@ -96,7 +98,7 @@ static void deliver_without_reply(struct parcel *parcel)
     parcel->obeys_fences = false;
 }
 
-bool parcel_advance(struct parcel *parcel)
+static bool advance(struct parcel *parcel)
 {
     struct op *op = &parcel->op;
     if (op->kind == OP_ATOMIC && op->amo.result && op->perform != perform_reply) {
@@ -111,4 +113,27 @@ bool parcel_advance(struct parcel *parcel)
     }
     op->perform(op);
     return true;
+}
+
+/* Only nonblocking operations still use the program's buffer, and those are contiguous. */
+static void list_local_buffer(const void *context, struct blame *blame)
+{
+    const struct parcel *parcel = context;
+    const struct op *op = &parcel->op;
+    struct region local =
+        op->kind == OP_ATOMIC ? region_of(op->amo.result, op->bytes, 1) : op->transfer.local;
+    const char *role = op->kind == OP_PUT   ? "source"
+                       : op->kind == OP_GET ? "destination"
+                                            : "fetch buffer";
+    if (op->is_nonblocking)
+        blame_consider(blame, (struct passed_buffer){parcel->pe, op->call, role, local.start,
+                                                     local.block_size});
+}
+
+bool parcel_advance(struct parcel *parcel)
+{
+    begin_using_buffers(list_local_buffer, parcel);
+    bool is_done = advance(parcel);
+    end_using_buffers();
+    return is_done;
 }

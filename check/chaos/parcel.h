@@ -8,6 +8,7 @@
 
 struct parcel {
     struct op op;             /* what is left to do */
+    int pe;                   /* that issued it */
     uint64_t context, thread; /* ids of those that issued it */
     bool obeys_fences;        /* a nonblocking get does not, nor a fetched value */
     bool orders_stores;       /* as its context does */

@@ -117,8 +117,10 @@ static void watch_holder(struct account *account)
     turns_unlock();
     if (reason) {
         replay_lose(account->holder.pe, account->holder.last_call, reason,
-                    "wait with shmem_wait_until or poll with shmem_test; in a long computation, "
-                    "call shmem_fence or MPI_Iprobe now and then");
+                    job_is_mpi_alone() ? "wait with MPI_Wait or poll with MPI_Test; in a long "
+                                         "computation, call MPI_Iprobe now and then"
+                                       : "wait with shmem_wait_until or poll with shmem_test; in a "
+                                         "long computation, call shmem_fence now and then");
         turns_end();
     }
 }

@@ -10,8 +10,10 @@
 static char *line_of(struct call call)
 {
     const struct location *location = symbols_locate(call.return_address);
-    return location->file ? format_text("line %d", location->line)
-                          : format_text("its call of %s", call.routine);
+    if (location->file)
+        return format_text("line %d", location->line);
+    return location->is_users ? format_text("its call of %s", call.routine)
+                              : format_text("%s inside a library", call.routine);
 }
 
 static char *gap_between(struct call first, struct call second)
@@ -140,9 +142,11 @@ static void advise_on_unordered(struct finding *finding, const struct race *race
                      first, second);
     else
         finding_help(finding,
-                     "nothing orders %s of PE %d and %s of PE %d: put shmem_barrier_all "
-                     "between them, or use a signal or a lock",
-                     first, race->earlier.pe, second, race->later.pe);
+                     "nothing orders %s of PE %d and %s of PE %d: put %s between them, or use a %s "
+                     "or a lock",
+                     first, race->earlier.pe, second, race->later.pe,
+                     job_is_mpi_alone() ? "MPI_Barrier" : "shmem_barrier_all",
+                     job_is_mpi_alone() ? "message" : "signal");
     free(first);
     free(second);
 }

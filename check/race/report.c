@@ -153,6 +153,9 @@ void races_report(struct race *races)
     struct race *race, *next;
     LL_FOREACH_SAFE(races, race, next) {
         if (!is_suppressed(race)) {
+            struct call *call = &race->later.kind.call;
+            if (race->later.pe == this_pe->number)
+                call->return_address = symbols_users_caller(call->return_address);
             struct finding *finding = new_finding(race);
             add_side(finding, &race->earlier);
             add_side(finding, &race->later);

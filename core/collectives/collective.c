@@ -134,6 +134,26 @@ static bool complete(struct group *group, uint64_t sequence)
     return slot->queued_parts && admit_queued(group, sequence + SLOTS);
 }
 
+static void list_members_buffers(const void *context, struct blame *blame)
+{
+    const struct round *round = context;
+    for (int rank = 0; rank < round->size; rank++)
+        if (round->parts[rank]->list_buffers)
+            round->parts[rank]->list_buffers(round->parts[rank], blame);
+}
+
+/* Returns whether the shares are to be run. */
+static bool begin(const struct round *round)
+{
+    const struct collective *collective = round->parts[round->worker]->collective;
+    if (!collective->begin)
+        return false;
+    begin_using_buffers(list_members_buffers, round);
+    bool has_shares = collective->begin(round);
+    end_using_buffers();
+    return has_shares;
+}
+
 /* Runs a rank's share unless somebody has taken it. Returns as complete does. */
 static bool try_share(struct group *group, uint64_t sequence, int worker, int rank)
 {
@@ -143,7 +163,9 @@ static bool try_share(struct group *group, uint64_t sequence, int worker, int ra
         !atomic_compare_exchange_strong(&slot->claims[rank], &claim, sequence + 1))
         return false;
     struct round round = {slot->parts, group->size, worker};
+    begin_using_buffers(list_members_buffers, &round);
     slot->parts[worker]->collective->share(&round, rank);
+    end_using_buffers();
     return --slot->shares_left == 0 && complete(group, sequence);
 }
 
@@ -155,7 +177,7 @@ static bool lead_one(struct group *group, uint64_t sequence, int worker)
     uint64_t arrivals = atomic_load_explicit(&slot->arrivals, memory_order_relaxed);
     if (arrivals >> FINGERPRINT_SHIFT != (uint32_t)(fingerprint(own) * (uint32_t)round.size))
         report_disagreement(&round);
-    if (!own->collective->begin || !own->collective->begin(&round))
+    if (!begin(&round))
         return complete(group, sequence);
 
     atomic_store_explicit(&slot->shares_left, round.size, memory_order_relaxed);

@@ -11,6 +11,7 @@
 #include "core/collectives/group.h"
 #include "core/kernels/combine.h"
 #include "core/scalar.h"
+#include "core/supervision/blame.h"
 #include "core/waiting/wait.h"
 
 #include <stdbool.h>
@@ -52,12 +53,19 @@ struct part {
     int rank;
     /* Has every member's PE's bell rung when the round is done, for a wait on several things. */
     bool rings_pes;
+    /* Is given the part. NULL if it has no buffer that can be bad. */
+    buffer_lister *list_buffers;
 
     /* The engine's own. */
     bool is_abandoned;
     uint64_t sequence;
     struct part *next_queued;
 };
+
+static inline int part_pe(const struct part *part)
+{
+    return part->group->pes[part->rank];
+}
 
 /* For a begin whose shares would move so many bytes in all. If that is too little to be worth
  * handing out, runs them itself and returns false. */

@@ -6,3 +6,6 @@
  * descriptors of its own. So it can rely on none that was opened before, bar the standard three,
  * and those that it opens may be gone afterwards. */
 void run_errand(void (*errand)(void *), void *argument);
+
+/* The first call of backtrace would, which takes a descriptor and is unsafe in a signal handler. */
+void load_unwinder(void);

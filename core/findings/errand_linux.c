@@ -3,6 +3,7 @@
 #include "core/job.h"
 
 #include <errno.h>
+#include <execinfo.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
@@ -69,4 +70,14 @@ void run_errand(void (*errand)(void *), void *argument)
         pthread_join(handle, NULL);
     else
         errand(argument);
+}
+
+static void unwind_once(void *unused)
+{
+    backtrace(&unused, 1);
+}
+
+void load_unwinder(void)
+{
+    run_errand(unwind_once, NULL);
 }

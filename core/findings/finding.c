@@ -3,6 +3,7 @@
 #include "core/findings/debugger.h"
 #include "core/findings/finding_log.h"
 #include "core/findings/suppressed.h"
+#include "core/findings/symbols.h"
 #include "core/memory.h"
 
 #include <stdarg.h>
@@ -54,6 +55,8 @@ void finding_add_site(struct finding *finding, struct finding_site site)
 
 void finding_site(struct finding *finding, int pe, struct call call)
 {
+    if (pe == this_pe->number)
+        call.return_address = symbols_users_caller(call.return_address);
     finding_add_site(finding, (struct finding_site){pe, call, NULL});
 }
 

@@ -5,13 +5,11 @@
 #include "core/findings/symbols.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
+#include "core/system/os.h"
 
-#include <errno.h>
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 #include <utlist.h>
 
 /* An index or a member's offset, added to a null pointer, stays below this. */
@@ -68,7 +66,7 @@ static bool describe_loaded(FILE *out, const void *address)
         fprintf(out, " of the shared library %s", module.library);
     if (variable)
         print_declaration(out, variable);
-    if (module.library)
+    if (module.library && !job_is_mpi_alone())
         fputs("\nonly the executable's own globals are symmetric", out);
     return true;
 }
@@ -79,10 +77,8 @@ static bool describe_symmetric(FILE *out, const void *address)
     if (place.area == PLACE_NOWHERE)
         return false;
     if (this_thread && place.pe != this_pe->number)
-        fprintf(out,
-                "in PE %d's memory: a result of shmem_ptr, or a pointer received from another PE\n"
-                "there it is ",
-                place.pe);
+        fprintf(out, "in PE %d's memory: %sa pointer received from another PE\nthere it is ",
+                place.pe, job_is_mpi_alone() ? "" : "a result of shmem_ptr, or ");
     if (place.area == PLACE_HEAP)
         print_heap_block(out, place.offset);
     else if (!describe_loaded(out, address))
@@ -159,18 +155,12 @@ static bool describe_stack(FILE *out, const void *address)
     return true;
 }
 
-static bool is_mapped(const void *address)
-{
-    uintptr_t page = (uintptr_t)address & -(uintptr_t)sysconf(_SC_PAGESIZE);
-    return msync((void *)page, 1, MS_ASYNC) == 0 || errno != ENOMEM;
-}
-
 static void describe(FILE *out, const void *address)
 {
     if (describe_symmetric(out, address) || describe_thread_local(out, address) ||
         describe_stack(out, address) || describe_loaded(out, address))
         return;
-    if (is_mapped(address))
+    if (os_is_mapped(address))
         fputs("in private memory, such as malloc or new returns", out);
     else if ((uintptr_t)address < NEAR_NULL)
         fputs("a null pointer plus an offset, or a number used as a pointer", out);

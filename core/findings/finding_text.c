@@ -172,6 +172,8 @@ static void print_source(FILE *out, const struct location *location, const struc
         fprintf(out, "  %s%5d |%s %s\n", colors->faint, location->line, colors->plain, text);
     free(text);
     for (const struct location *at = location->inlined_into; at; at = at->inlined_into) {
+        if (!at->is_users)
+            continue;
         fputs("    called from ", out);
         location_print(out, at);
         fputc('\n', out);
@@ -210,7 +212,7 @@ static bool print_sites(FILE *out, const struct finding *finding, const struct p
         bool is_repeated =
             next && is_same_line(entry->location, next->location) && !entry->location->inlined_into;
         print_entry(out, entry, !is_repeated, colors);
-        lacks_lines |= entry->location->is_in_program && !entry->location->file;
+        lacks_lines |= entry->location->is_users && !entry->location->file;
         discard(&entries, entry);
     }
     return lacks_lines;

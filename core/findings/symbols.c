@@ -1,16 +1,21 @@
 /* Asks the reader of debug information, one thread at a time, and remembers its answers. */
 #include "core/findings/symbols.h"
 
+#include "core/findings/authorship.h"
+#include "core/findings/errand.h"
 #include "core/findings/symbols_modules.h"
 #include "core/findings/symbols_reader.h"
 #include "core/memory.h"
 
 #include <errno.h>
+#include <execinfo.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uthash.h>
+
+enum { DEEPEST_CALLER = 96 };
 
 struct known_location {
     size_t offset;
@@ -88,35 +93,9 @@ static const struct location *location_of(const struct loaded_address *loaded)
     };
     if (file->debug)
         reader->locate(file->debug, loaded->offset, &known->location);
+    judge_authorship(&known->location);
     HASH_ADD(hh, file->locations, offset, sizeof known->offset, known);
     return &known->location;
-}
-
-static bool begins_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static bool is_in_library_header(const struct location *location)
-{
-    return location->path &&
-           (begins_with(location->path, "/usr/include/") ||
-            begins_with(location->path, "/usr/lib/") || strstr(location->path, "/include/c++/") ||
-            strstr(location->path, "include/shmem"));
-}
-
-/* C and C++ keep these names for their libraries. */
-static bool has_reserved_name(const struct location *location)
-{
-    return location->function &&
-           (begins_with(location->function, "__") || begins_with(location->function, "std::"));
-}
-
-bool location_is_users(const struct location *location)
-{
-    if (location->is_in_runtime || is_in_library_header(location))
-        return false;
-    return location->path || (location->is_in_program && !has_reserved_name(location));
 }
 
 const struct location *symbols_locate(const void *return_address)
@@ -129,9 +108,24 @@ const struct location *symbols_locate(const void *return_address)
     if (modules_find((const void *)((uintptr_t)return_address - 1), &loaded))
         location = location_of(&loaded);
     end_asking();
-    while (location->inlined_into && is_in_library_header(location))
+    while (location->inlined_into && !location->is_users)
         location = location->inlined_into;
     return location;
+}
+
+const void *symbols_users_caller(const void *return_address)
+{
+    const struct location *location = symbols_locate(return_address);
+    if (location->is_users || !location->module)
+        return return_address;
+    void *frames[DEEPEST_CALLER];
+    load_unwinder();
+    int count = backtrace(frames, DEEPEST_CALLER), index = 0;
+    while (index < count && frames[index] != return_address)
+        index++;
+    while (index < count && !symbols_locate(frames[index])->file)
+        index++;
+    return index < count ? frames[index] : return_address;
 }
 
 static const struct known_file *with_variables(struct known_file *file)

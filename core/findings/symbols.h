@@ -11,27 +11,31 @@
 
 /* One instruction. All copies of it share one location, so the pointer can serve as a key. */
 struct location {
-    const char *path, *file; /* of the source, and its last part; NULL without debug information */
+    const char *path; /* of the source; NULL without debug information */
+    const char *file; /* its last part; also NULL for a line that is not the user's */
     int line;
     const char *function; /* demangled, without parameters; NULL in a stripped file */
     size_t function_offset;
     const char *module; /* the last part of the executable's or library's path */
     size_t module_offset;
     bool is_in_program, is_in_runtime; /* the executable; shmemu itself */
-    const struct location *inlined_into;
+    bool is_users;                     /* as far as that can be told; see authorship.h */
+    struct location *inlined_into;
 };
 
 /* The call that returns to this address. Never NULL. Inline functions of the system's headers and
  * of ours are passed over, in favor of the line that uses them. */
 const struct location *symbols_locate(const void *return_address);
 
-/* Whether it is in a line that the user wrote, as far as that can be told. */
-bool location_is_users(const struct location *location);
+/* For a call that is under way on this thread, and that a library makes for the user, as a C++
+ * algorithm does: the return address into the user's code further out. Otherwise the one given. */
+const void *symbols_users_caller(const void *return_address);
 
 /* "halo.c:41", or "exchange+0x2f" without debug information. */
 void symbols_print_line(FILE *out, const void *return_address);
 
-/* "halo.c:41 in exchange()", or "halo+0x11cf in exchange()+0x2f". */
+/* "halo.c:41 in exchange()", or "halo+0x11cf in exchange()+0x2f". A library's line is not
+ * given: "std::fill() in halo". */
 void location_print(FILE *out, const struct location *location);
 
 /* The line's text as valid UTF-8, without indentation, or NULL if its file is gone. Free it. */

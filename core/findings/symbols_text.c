@@ -24,6 +24,10 @@ void symbols_print_line(FILE *out, const void *return_address)
 
 void location_print(FILE *out, const struct location *location)
 {
+    if (!location->is_users && location->function) {
+        fprintf(out, "%s() in %s", location->function, location->module);
+        return;
+    }
     if (location->file)
         fprintf(out, "%s:%d", location->file, location->line);
     else if (location->module)
@@ -106,7 +110,7 @@ static void fetch_line(void *argument)
 char *location_source_text(const struct location *location)
 {
     struct source_line line = {location, NULL};
-    if (location->path)
+    if (location->file)
         run_errand(fetch_line, &line);
     char *text = line.text ? make_printable(line.text) : NULL;
     free(line.text);

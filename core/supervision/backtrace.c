@@ -25,14 +25,14 @@ static const struct location *outermost(const struct location *location)
     return location;
 }
 
-/* The trace's count if there is none. One with a line is preferred: the C++ library is linked into
- * the program, and has none. */
+/* The trace's count if there is none. One with a line is preferred: one without may be from a
+ * library that is linked into the program. */
 static int first_users_frame(const struct backtrace *trace)
 {
     int first = trace->count;
     for (int index = 0; index < trace->count; index++) {
         const struct location *location = location_of_frame(trace, index);
-        if (!location_is_users(location))
+        if (!location->is_users)
             continue;
         if (location->file)
             return index;
@@ -44,7 +44,7 @@ static int first_users_frame(const struct backtrace *trace)
 /* A library's function by the name that the user typed, not by its alias or by our stand-in's. */
 static const char *public_name(const struct location *location)
 {
-    static const char *const prefixes[] = {"own_", "__libc_", "_IO_"};
+    static const char *const prefixes[] = {"own_", "__wrap_", "__libc_", "_IO_"};
     const char *name = location->function;
     for (size_t index = 0; name && index < COUNT_OF(prefixes); index++)
         if (strncmp(name, prefixes[index], strlen(prefixes[index])) == 0)
@@ -61,6 +61,14 @@ struct call backtrace_users_call(const struct backtrace *trace)
     return (struct call){callee, trace->frames[index]};
 }
 
+bool backtrace_has_frame(const struct backtrace *trace, const void *return_address)
+{
+    for (int index = 0; index < trace->count; index++)
+        if (trace->frames[index] == return_address)
+            return true;
+    return false;
+}
+
 bool backtrace_passes_through(const struct backtrace *trace, const char *function)
 {
     for (int index = first_users_frame(trace); index--;)
@@ -72,7 +80,7 @@ bool backtrace_passes_through(const struct backtrace *trace, const char *functio
 static void print_frame(FILE *out, int *number, const struct location *location)
 {
     fprintf(out, "\n  #%d ", (*number)++);
-    if (location->function && !location_is_users(location))
+    if (location->function && !location->is_users)
         fprintf(out, "%s() in %s", public_name(location), location->module);
     else
         location_print(out, location);
@@ -82,7 +90,7 @@ static void print_frame(FILE *out, int *number, const struct location *location)
 void backtrace_print(FILE *out, const struct backtrace *trace)
 {
     int first = first_users_frame(trace), end = trace->count, number = 0;
-    while (first < end && !location_is_users(location_of_frame(trace, end - 1)))
+    while (first < end && !location_of_frame(trace, end - 1)->is_users)
         end--;
     fputs("backtrace:", out);
     if (first == end)

@@ -27,6 +27,7 @@ void backtraces_take(struct backtrace *traces, size_t count);
  * return address is NULL if there is no such frame. */
 struct call backtrace_users_call(const struct backtrace *trace);
 
+bool backtrace_has_frame(const struct backtrace *trace, const void *return_address);
 bool backtrace_passes_through(const struct backtrace *trace, const char *function);
 
 /* A line for each frame, up to main. */

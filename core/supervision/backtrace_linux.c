@@ -120,18 +120,12 @@ static void await_answers(size_t count)
     }
 }
 
-/* The first backtrace does it, which a handler must not. */
-static void load_unwinder(void *unused)
-{
-    backtrace(&unused, 1);
-}
-
 /* Allocates nothing once the signals are out: an interrupted thread may hold malloc's lock. */
 void backtraces_take(struct backtrace *traces, size_t count)
 {
     if (!count)
         return;
-    run_errand(load_unwinder, NULL);
+    load_unwinder();
     struct sigaction former,
         action = {.sa_sigaction = answer, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     sigaction(BACKTRACE_SIGNAL, &action, &former);

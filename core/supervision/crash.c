@@ -5,6 +5,7 @@
 #include "core/findings/finding_stream.h"
 #include "core/memory.h"
 #include "core/supervision/backtrace.h"
+#include "core/supervision/blame.h"
 #include "core/supervision/signals.h"
 
 #include <dlfcn.h>
@@ -20,10 +21,11 @@ enum { STACK_REACH = 64 << 10 };
 
 /* It lives on the stack of the handler, which never returns. */
 struct crash {
-    struct thread *thread;
+    struct thread *thread; /* NULL for one of no PE, which is recorded only with a culprit */
+    struct passed_buffer culprit;
     int signal;
     bool is_fault; /* the processor raised it, rather than a call of raise or abort */
-    bool has_address;
+    bool has_address, is_explained;
     const void *address;
     uintptr_t stack_pointer;
     struct crash *next;
@@ -36,6 +38,11 @@ struct cause {
 static _Atomic(struct crash *) crashes;
 static _Atomic bool is_reported;
 
+static int pe_of(const struct crash *crash)
+{
+    return crash->culprit.role ? crash->culprit.pe : crash->thread->pe->number;
+}
+
 void crash_give_up(void)
 {
     const struct crash *crash = crashes;
@@ -47,7 +54,7 @@ void crash_give_up(void)
     int length = snprintf(text, sizeof text,
                           "shmemu: error[crash]: PE %d died of SIG%s, in a state that allows no "
                           "backtrace\n  help: build with -fsanitize=address, or run with --gdb\n",
-                          crash->thread->pe->number, sigabbrev_np(crash->signal));
+                          pe_of(crash), sigabbrev_np(crash->signal));
     (void)!write(STDERR_FILENO, text, (size_t)length);
     die_by_signal(crash->signal);
 }
@@ -56,19 +63,22 @@ void crash_record(const siginfo_t *details, ucontext_t *context)
 {
     int number = details->si_signo;
     bool is_fault = details->si_code > 0;
+    bool is_memory_fault = is_fault && (number == SIGSEGV || number == SIGBUS);
     struct crash crash = {
         .thread = this_thread,
         .signal = number,
         .is_fault = is_fault,
-        .has_address =
-            is_fault && details->si_code != SI_KERNEL && (number == SIGSEGV || number == SIGBUS),
+        .has_address = is_memory_fault && details->si_code != SI_KERNEL,
         .address = details->si_addr,
         .stack_pointer = stack_pointer_of(context),
         .next = crashes,
     };
     backtrace_note_fault(context, crash.has_address ? crash.address : &crash);
+    if (is_memory_fault)
+        crash.culprit = blame_for_fault(crash.address);
     unblock_signal(BACKTRACE_SIGNAL);
-    while (crash.thread && !atomic_compare_exchange_weak(&crashes, &crash.next, &crash))
+    while ((crash.thread || crash.culprit.role) &&
+           !atomic_compare_exchange_weak(&crashes, &crash.next, &crash))
         continue;
     job_request_end((struct outcome){.status = 128 + number, .signal = number});
     if (crash.thread) {
@@ -99,8 +109,18 @@ static bool is_stack_overflow(const struct crash *crash)
     return crash->has_address && address < end && address + STACK_REACH >= crash->stack_pointer;
 }
 
-static const char allocator_help[] = "free only what malloc returned, and only once (shmem_malloc "
-                                     "goes with shmem_free); -fsanitize=address finds overruns";
+static const char *allocator_help(void)
+{
+    return job_is_mpi_alone() ? "free only what malloc returned, and only once (MPI_Alloc_mem goes "
+                                "with MPI_Free_mem); -fsanitize=address finds overruns"
+                              : "free only what malloc returned, and only once (shmem_malloc goes "
+                                "with shmem_free); -fsanitize=address finds overruns";
+}
+
+static struct cause bad_access(const struct crash *crash, const char *help)
+{
+    return (struct cause){crash->signal == SIGSEGV ? "segmentation fault" : "bus error", help};
+}
 
 static bool is_in_allocator(const struct backtrace *trace)
 {
@@ -124,11 +144,15 @@ static struct cause cause_of_abort(const struct backtrace *trace)
 {
     static const char damage[] = "look for a write past the end of an array, or a bad or second "
                                  "free; building with -fsanitize=address finds the line";
+    static const char uncaught[] = "an exception was not caught";
+    static const char catch_it[] = "catch it, or remove its cause";
     static const struct {
         const char *function;
         struct cause cause;
     } known[] = {
-        {"std::terminate", {"an exception was not caught", "catch it, or remove its cause"}},
+        {"std::terminate", {uncaught, catch_it}},
+        {"__cxa_throw", {uncaught, catch_it}},
+        {"__gxx_personality_v0", {uncaught, catch_it}}, /* it came to a noexcept function */
         {"__stack_chk_fail", {"a local array was overrun", damage}},
         {"__chk_fail", {"a buffer was overrun", damage}},
     };
@@ -137,7 +161,7 @@ static struct cause cause_of_abort(const struct backtrace *trace)
             return known[index].cause;
     if (is_in_allocator(trace))
         return (struct cause){"the C library rejected a pointer, or found its heap damaged",
-                              allocator_help};
+                              allocator_help()};
     if (has_assertion_failed())
         return (struct cause){"an assertion failed",
                               "the condition in this line is false on this PE"};
@@ -155,13 +179,12 @@ static struct cause cause_of(const struct crash *crash, const struct backtrace *
                               "make large local arrays static or allocate them, look for a "
                               "recursion without end, or raise the limit with `ulimit -s`"};
     if (is_in_allocator(trace))
-        return (struct cause){"segmentation fault in the C library's heap", allocator_help};
+        return (struct cause){"segmentation fault in the C library's heap", allocator_help()};
     switch (crash->signal) {
     case SIGSEGV:
     case SIGBUS:
-        return (struct cause){crash->signal == SIGSEGV ? "segmentation fault" : "bus error",
-                              "check the pointers and indices in this line; `oshrun --gdb` stops "
-                              "here, and -fsanitize=address finds earlier damage"};
+        return bad_access(crash, "check the pointers and indices in this line; a run with --gdb "
+                                 "stops here, and -fsanitize=address finds earlier damage");
     case SIGFPE:
         return (struct cause){"arithmetic error", "look for an integer division by zero"};
     default:
@@ -171,16 +194,46 @@ static struct cause cause_of(const struct crash *crash, const struct backtrace *
     }
 }
 
-static void explain(const struct crash *crash, const struct backtrace *trace)
+static struct finding *crash_finding(const struct crash *crash, struct cause cause,
+                                     struct call call)
 {
-    struct cause cause = cause_of(crash, trace);
     struct finding *finding =
         finding_new(FINDING_CRASH, "%s (SIG%s)", cause.headline, sigabbrev_np(crash->signal));
+    finding_site(finding, pe_of(crash), call);
+    if (cause.help)
+        finding_help(finding, "%s", cause.help);
+    return finding;
+}
+
+static void add_backtrace(struct finding *finding, const struct backtrace *trace)
+{
+    struct text_stream stream;
+    backtrace_print(text_begin(&stream), trace);
+    char *frames = text_end(&stream);
+    finding_detail(finding, "%s", frames);
+    free(frames);
+}
+
+/* With a backtrace only if the fault came within the call that was given the buffer. */
+static void blame_buffer(const struct crash *crash, const struct backtrace *trace)
+{
+    const struct passed_buffer *buffer = &crash->culprit;
+    struct cause cause = bad_access(crash, "check this call's pointer and size, and keep the "
+                                           "memory for as long as the library may use it");
+    struct finding *finding = crash_finding(crash, cause, buffer->call);
+    finding_detail(finding, "the fault is in the %s of %s", buffer->role, buffer->call.routine);
+    finding_address(finding, crash->has_address ? crash->address : buffer->start);
+    if (trace)
+        add_backtrace(finding, trace);
+    findings_post(finding);
+}
+
+static void blame_line(const struct crash *crash, const struct backtrace *trace)
+{
     struct call call = backtrace_users_call(trace);
     if (!call.return_address)
         call.return_address = trace->frames[0];
-    finding_site(finding, crash->thread->pe->number, call);
-
+    struct finding *finding = crash_finding(crash, cause_of(crash, trace), call);
     if (is_stack_overflow(crash))
         finding_detail(finding, "the thread's stack holds %zu KiB",
                        crash->thread->stack_size >> 10);
@@ -189,27 +242,50 @@ static void explain(const struct crash *crash, const struct backtrace *trace)
     else if (crash->is_fault && crash->signal == SIGSEGV)
         finding_detail(finding,
                        "a pointer or a return address is uninitialized, or was overwritten");
-    struct text_stream stream;
-    backtrace_print(text_begin(&stream), trace);
-    char *frames = text_end(&stream);
-    finding_detail(finding, "%s", frames);
-    free(frames);
-    if (cause.help)
-        finding_help(finding, "%s", cause.help);
+    add_backtrace(finding, trace);
     findings_post(finding);
+}
+
+/* Several threads may have run into one buffer, and it is reported once. */
+static void note_explained(struct crash *first, const struct passed_buffer *buffer)
+{
+    struct crash *crash;
+    LL_FOREACH(first, crash)
+        crash->is_explained |= crash->culprit.role && crash->culprit.pe == buffer->pe &&
+                               crash->culprit.call.return_address == buffer->call.return_address;
+}
+
+static bool is_in_culprits_call(const struct crash *crash, const struct backtrace *trace)
+{
+    return crash->thread->pe->number == crash->culprit.pe &&
+           backtrace_has_frame(trace, crash->culprit.call.return_address);
 }
 
 void crashes_explain(void)
 {
-    const struct crash *first = crashes, *crash;
-    size_t count = 0, index = 0;
+    struct crash *first = crashes, *crash;
+    size_t count = 0, traced = 0;
     LL_COUNT(first, crash, count);
-    struct backtrace *traces = allocate(count, sizeof *traces);
+    struct backtrace *traces = allocate(count, sizeof *traces), *trace = traces;
     LL_FOREACH(first, crash)
-        traces[index++].thread = crash->thread;
-    backtraces_take(traces, count);
-    index = 0;
+        if (crash->thread)
+            traces[traced++].thread = crash->thread;
+    backtraces_take(traces, traced);
+    LL_FOREACH(first, crash) {
+        if (!crash->thread)
+            continue;
+        if (!crash->culprit.role) {
+            blame_line(crash, trace);
+        } else if (is_in_culprits_call(crash, trace)) {
+            blame_buffer(crash, trace);
+            note_explained(first, &crash->culprit);
+        }
+        trace++;
+    }
     LL_FOREACH(first, crash)
-        explain(crash, &traces[index++]);
+        if (crash->culprit.role && !crash->is_explained) {
+            blame_buffer(crash, NULL);
+            note_explained(first, &crash->culprit);
+        }
     free(traces);
 }

@@ -7,6 +7,7 @@
 #include "core/supervision/deadlock.h"
 #include "core/supervision/deadlock_os.h"
 #include "core/supervision/doze.h"
+#include "core/supervision/polls.h"
 #include "core/supervision/signals.h"
 #include "core/supervision/whereabouts.h"
 #include "core/system/os.h"
@@ -99,16 +100,23 @@ static void report_deadlock(void)
     end_with(finding, (struct outcome){.status = STATUS_FINDING});
 }
 
-static void report_timeout(void)
+/* Returns false if the PEs have all exited meanwhile, so that there is nothing to cut short. */
+static bool report_timeout(void)
 {
     double seconds = job.options.timeout_seconds;
     struct finding *finding =
         finding_new(FINDING_TIMEOUT, "the job is still running after %g second%s", seconds,
                     seconds == 1 ? "" : "s");
+    polls_ask();
     finding_whereabouts(finding);
+    if (job_all_pes_exited()) {
+        finding_free(finding);
+        return false;
+    }
     finding_help(finding, "if a PE polls, find the call that should end its loop; if the job is "
                           "only slow, raise --timeout");
     end_with(finding, (struct outcome){.status = STATUS_TIMEOUT});
+    return true;
 }
 
 static void report_interruption(int number)
@@ -116,6 +124,7 @@ static void report_interruption(int number)
     struct finding *finding =
         finding_new(FINDING_INTERRUPTED, "the job was ended by SIG%s%s", sigabbrev_np(number),
                     number == SIGINT ? " (Ctrl-C)" : "");
+    polls_ask();
     finding_whereabouts(finding);
     findings_post(finding);
     job_request_end((struct outcome){.status = 128 + number, .signal = number});
@@ -139,10 +148,8 @@ static bool watch(void)
             report_deadlock();
             return false;
         }
-        if (limit > 0 && seconds >= limit) {
-            report_timeout();
-            return false;
-        }
+        if (limit > 0 && seconds >= limit)
+            return !report_timeout();
         seconds += (double)doze(&news, seen, WATCH_STEP_NANOSECONDS) / 1e9;
     }
     return true;

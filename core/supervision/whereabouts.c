@@ -3,9 +3,11 @@
 #include "core/findings/finding_log.h"
 #include "core/findings/finding_stream.h"
 #include "core/findings/pe_list.h"
+#include "core/findings/symbols.h"
 #include "core/memory.h"
 #include "core/supervision/backtrace.h"
 #include "core/supervision/deadlock.h"
+#include "core/supervision/polls.h"
 #include "core/waiting/wait.h"
 
 #include <stdlib.h>
@@ -24,8 +26,10 @@ static bool add_sleeper(struct finding *finding, struct thread *thread)
     if (wait) {
         struct text_stream stream;
         FILE *out = text_begin(&stream);
-        fprintf(out, "%swaits in %s", subject_of(thread), wait->call.routine);
-        if (wait->describe) {
+        bool is_leaving = wait->is_over(wait);
+        fprintf(out, "%s%s in %s", subject_of(thread), is_leaving ? "is" : "waits",
+                wait->call.routine);
+        if (wait->describe && !is_leaving) {
             fputc(' ', out);
             wait->describe(wait, out);
         }
@@ -51,6 +55,20 @@ static void add_traced(struct finding *finding, const struct backtrace *trace, b
                            is_stuck ? "waits for another thread" : "is running");
 }
 
+/* What a thread's backtrace is wanted for. */
+struct sighting {
+    bool is_stuck;
+    bool has_site; /* but in a library's code, as when a C++ algorithm makes the call */
+    size_t site;
+};
+
+static void move_to_users_line(struct call *call, const struct backtrace *trace)
+{
+    const void *users = backtrace_users_call(trace).return_address;
+    if (users && backtrace_has_frame(trace, call->return_address))
+        call->return_address = users;
+}
+
 static void add_threads(struct finding *finding)
 {
     struct thread *thread;
@@ -58,35 +76,66 @@ static void add_threads(struct finding *finding)
     pthread_mutex_lock(&job.threads_lock);
     DL_COUNT(job.threads, thread, count);
     struct backtrace *traces = allocate(count, sizeof *traces);
-    bool *is_stuck = allocate(count, sizeof *is_stuck);
+    struct sighting *sightings = allocate(count, sizeof *sightings);
     DL_FOREACH(job.threads, thread) {
-        if (!thread->kernel_id || thread->state == THREAD_STOPPED || thread->pe->has_exited ||
-            add_sleeper(finding, thread))
+        if (!thread->kernel_id || thread->state == THREAD_STOPPED || thread->pe->has_exited)
             continue;
-        is_stuck[traced] = thread_is_stuck(thread);
+        size_t site = finding->site_count;
+        bool has_site =
+            add_sleeper(finding, thread) || polls_add_site(finding, thread, subject_of(thread));
+        if (has_site && symbols_locate(finding->sites[site].call.return_address)->is_users)
+            continue;
+        sightings[traced] = (struct sighting){!has_site && thread_is_stuck(thread), has_site, site};
         traces[traced++].thread = thread;
     }
     backtraces_take(traces, traced);
     for (size_t index = 0; index < traced; index++)
-        add_traced(finding, &traces[index], is_stuck[index]);
+        if (sightings[index].has_site)
+            move_to_users_line(&finding->sites[sightings[index].site].call, &traces[index]);
+        else
+            add_traced(finding, &traces[index], sightings[index].is_stuck);
     pthread_mutex_unlock(&job.threads_lock);
-    free(is_stuck);
+    polls_forget();
+    free(sightings);
     free(traces);
 }
 
-static bool add_exited(struct finding *finding, bool without_finalizing)
+enum pe_state { STILL_THERE, FINISHED, LEFT_EARLY };
+
+/* The job runs on while it is described, so each PE's state is read once, and last. */
+static enum pe_state *read_states(void)
+{
+    enum pe_state *states = allocate((size_t)job.npes, sizeof *states);
+    for (int pe = 0; pe < job.npes; pe++)
+        if (job.pes[pe].has_exited)
+            states[pe] = job.pes[pe].open_apis > 0 ? LEFT_EARLY : FINISHED;
+    return states;
+}
+
+static void drop_sites_of_exited(struct finding *finding, const enum pe_state *states)
+{
+    size_t kept = 0;
+    for (size_t index = 0; index < finding->site_count; index++)
+        if (states[finding->sites[index].pe] == STILL_THERE)
+            finding->sites[kept++] = finding->sites[index];
+        else
+            free(finding->sites[index].note);
+    finding->site_count = kept;
+}
+
+static bool add_exited(struct finding *finding, const enum pe_state *states, enum pe_state state)
 {
     int *pes = allocate((size_t)job.npes, sizeof *pes);
     size_t count = 0;
     for (int pe = 0; pe < job.npes; pe++)
-        if (job.pes[pe].has_exited && (job.pes[pe].open_apis > 0) == without_finalizing)
+        if (states[pe] == state)
             pes[count++] = pe;
     if (count) {
         struct text_stream stream;
         print_pe_list(text_begin(&stream), pes, count);
         char *list = text_end(&stream);
         finding_detail(finding, "%s %s already exited%s", list, count == 1 ? "has" : "have",
-                       without_finalizing ? ", without finalizing" : "");
+                       state == LEFT_EARLY ? ", without finalizing" : "");
         free(list);
     }
     free(pes);
@@ -101,8 +150,12 @@ static int by_pe(const void *left, const void *right)
 bool finding_whereabouts(struct finding *finding)
 {
     add_threads(finding);
+    enum pe_state *states = read_states();
+    drop_sites_of_exited(finding, states);
     if (finding->site_count)
         qsort(finding->sites, finding->site_count, sizeof *finding->sites, by_pe);
-    bool any_left_early = add_exited(finding, true);
-    return add_exited(finding, false) || any_left_early;
+    bool any_has_exited = add_exited(finding, states, LEFT_EARLY);
+    any_has_exited |= add_exited(finding, states, FINISHED);
+    free(states);
+    return any_has_exited;
 }

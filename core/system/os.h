@@ -49,6 +49,8 @@ size_t os_writable_limit(void);
 void os_zero(char *start, size_t size);
 void os_avoid_huge_pages(char *start, size_t size);
 void os_release(char *start, size_t size);
+/* Whatever its protection. Safe in a signal handler. */
+bool os_is_mapped(const void *address);
 
 /* A counter that runs at a steady, unknown rate, and costs a third of os_nanoseconds to read. */
 static inline uint64_t os_ticks(void)

@@ -144,6 +144,12 @@ void os_avoid_huge_pages(char *start, size_t size)
     madvise(start, size, MADV_NOHUGEPAGE);
 }
 
+bool os_is_mapped(const void *address)
+{
+    uintptr_t page = (uintptr_t)address & -(uintptr_t)sysconf(_SC_PAGESIZE);
+    return msync((void *)page, 1, MS_ASYNC) == 0 || errno != ENOMEM;
+}
+
 void os_release(char *start, size_t size)
 {
     munmap(start, size);

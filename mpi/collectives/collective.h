@@ -46,6 +46,8 @@ struct mpi_part {
     struct comm *made; /* a new communicator, which must outlast the round */
 };
 
+buffer_lister list_part_buffers;
+
 static ALWAYS_INLINE void address_part(const struct entry *entry, struct comm *comm,
                                        const struct mpi_collective *kind, struct mpi_part *part)
 {
@@ -53,6 +55,7 @@ static ALWAYS_INLINE void address_part(const struct entry *entry, struct comm *c
     part->part.call = entry->call;
     part->part.group = comm->group;
     part->part.rank = comm->rank;
+    part->part.list_buffers = list_part_buffers;
     part->comm = comm;
 }
 

@@ -61,3 +61,20 @@ void layout_for_types(const struct layout *layout, void (*apply)(void *object))
     for (int index = 0; layout->types && index < layout->blocks; index++)
         apply(layout->types[index]);
 }
+
+static void list_blocks(const struct part *part, const struct layout *layout, const char *role,
+                        struct blame *blame)
+{
+    for (int index = 0; layout->size && index < layout->blocks; index++) {
+        struct data block = layout_block(layout, index);
+        blame_data(blame, part_pe(part), part->call, role, &block);
+    }
+}
+
+/* In place, the two are the same, and the first to be listed is blamed. */
+void list_part_buffers(const void *context, struct blame *blame)
+{
+    const struct mpi_part *part = context;
+    list_blocks(&part->part, &part->receive, "receive buffer", blame);
+    list_blocks(&part->part, &part->send, "send buffer", blame);
+}

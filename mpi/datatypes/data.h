@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/kernels/copy.h"
+#include "core/supervision/blame.h"
 #include "mpi/datatypes/cursor.h"
 
 struct data {
@@ -49,6 +50,16 @@ static ALWAYS_INLINE struct data data_of(struct entry *entry, const void *buffer
 
 /* The bytes that the data touches, relative to its buffer. */
 struct bounds data_bounds(const struct data *data);
+
+/* For a buffer_lister. */
+static inline void blame_data(struct blame *blame, int pe, struct call call, const char *role,
+                              const struct data *data)
+{
+    struct bounds bounds = data_bounds(data);
+    blame_consider(blame,
+                   (struct passed_buffer){pe, call, role, displaced(data->buffer, bounds.lower),
+                                          (size_t)bounds.extent});
+}
 
 /* For observers: empty unless the data is one run, or equally spaced runs. */
 struct region data_region(const struct data *data);

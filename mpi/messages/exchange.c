@@ -14,11 +14,37 @@ static void complete_at_once(struct exchange *exchange)
     atomic_store_explicit(&exchange->progress, COMPLETE, memory_order_release);
 }
 
+static void list_buffer(const void *context, struct blame *blame)
+{
+    const struct exchange *exchange = context;
+    const struct comm *comm = exchange->request.comm;
+    blame_data(blame, comm->group->pes[comm->rank], exchange->prepared_by,
+               exchange->mode == RECEIVE ? "receive buffer" : "send buffer", &exchange->data);
+}
+
+static void list_both_buffers(const void *context, struct blame *blame)
+{
+    const struct exchange *const *sides = context;
+    list_buffer(sides[0], blame);
+    list_buffer(sides[1], blame);
+}
+
+static ALWAYS_INLINE void copy_between(const struct exchange *send, const struct exchange *receive,
+                                       size_t first, size_t size)
+{
+    const struct exchange *sides[] = {send, receive};
+    begin_using_buffers(list_both_buffers, sides);
+    data_copy(&receive->data, &send->data, first, size);
+    end_using_buffers();
+}
+
 void deliver_buffered(struct exchange *receive, const struct header *header,
                       const struct data *data)
 {
     receive->message.header = *header;
+    begin_using_buffers(list_buffer, receive);
     data_copy(&receive->data, data, 0, bytes_to_copy(receive));
+    end_using_buffers();
     announce(receive, COMPLETE);
 }
 
@@ -27,9 +53,9 @@ static void copy_half(struct exchange *send, struct exchange *receive, const str
 {
     size_t size = bytes_to_copy(receive), middle = size / 2 / CACHE_LINE * CACHE_LINE;
     if (whose == receive)
-        data_copy(&receive->data, &send->data, 0, middle);
+        copy_between(send, receive, 0, middle);
     else
-        data_copy(&receive->data, &send->data, middle, size - middle);
+        copy_between(send, receive, middle, size - middle);
 }
 
 /* Unless the other side is done as well, it may complete both at any moment after this. */
@@ -97,7 +123,7 @@ static void carry(struct exchange *send, struct exchange *receive, struct exchan
         share_copy(send, receive, own);
         return;
     }
-    data_copy(&receive->data, &send->data, 0, size);
+    copy_between(send, receive, 0, size);
     announce(own == send ? receive : send, COMPLETE);
     complete_at_once(own);
 }

@@ -31,6 +31,7 @@ struct exchange {
     struct request request;
     enum exchange_mode mode;
     struct data data;
+    struct call prepared_by; /* not the call that starts it, if it is persistent */
     struct envelope envelope;
     int peer_rank, peer;     /* the peer is a PE, or -1 if there is no one in particular */
     struct mailbox *mailbox; /* the receiver's */

@@ -16,7 +16,7 @@ static ALWAYS_INLINE void fill_in(struct entry *entry, struct exchange *exchange
 
     /* Clearing all of it would take as long as the rest of a tiny send. */
     exchange->request.class = &exchange_class;
-    exchange->request.call = entry->call;
+    exchange->request.call = exchange->prepared_by = entry->call;
     exchange->request.comm = comm;
     exchange->request.is_active = exchange->request.is_persistent = false;
     exchange->request.is_listed_open = false;

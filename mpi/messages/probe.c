@@ -1,4 +1,5 @@
 /* Probes, and receives of the messages that a matched probe has taken. */
+#include "core/supervision/polls.h"
 #include "mpi/messages/exchange.h"
 #include "mpi/requests/status.h"
 
@@ -90,7 +91,7 @@ static void run_probe(struct entry *entry, void *arguments)
         *probe->flag = false;
         if (probe->matched)
             *probe->matched = MPI_MESSAGE_NULL;
-        poll_missed();
+        poll_missed_in(&probe->wait);
     }
 }
 

@@ -1,4 +1,5 @@
 /* Waiting for requests and testing them: one, any, all or some. */
+#include "core/supervision/polls.h"
 #include "core/waiting/rotation.h"
 #include "mpi/requests/request.h"
 #include "mpi/requests/status.h"
@@ -43,19 +44,30 @@ static bool any_is_due(const struct wait *wait)
     return false;
 }
 
-static void describe_any(const struct wait *wait, FILE *out)
+static void describe_pending(const struct wait *wait, FILE *out, bool needs_all)
 {
     const struct completion *completion = CONTAINER_OF(wait, struct completion, wait);
     int described = 0;
     for (int index = 0; index < completion->count; index++) {
         const struct request *request = active_request(completion, index);
-        if (!request || ++described > MOST_REQUESTS_DESCRIBED)
+        if (!request || request->class->is_due(request) || ++described > MOST_REQUESTS_DESCRIBED)
             continue;
-        fputs(described > 1 ? "\nor " : "", out);
+        fputs(described == 1 ? "" : needs_all ? "\nand " : "\nor ", out);
         request->class->describe(request, out);
     }
     if (described > MOST_REQUESTS_DESCRIBED)
-        fprintf(out, "\nor for any of %d more requests", described - MOST_REQUESTS_DESCRIBED);
+        fprintf(out, "\n%s %d more requests", needs_all ? "and for" : "or for any of",
+                described - MOST_REQUESTS_DESCRIBED);
+}
+
+static void describe_any(const struct wait *wait, FILE *out)
+{
+    describe_pending(wait, out, false);
+}
+
+static void describe_all(const struct wait *wait, FILE *out)
+{
+    describe_pending(wait, out, true);
 }
 
 static int index_after(const struct completion *completion, int index)
@@ -242,6 +254,12 @@ static int complete(struct entry *entry, routine_work *work, struct completion c
     if (entry->error)
         return entry->error;
     perform_call(entry, -1, 0, work, &completion);
+    if (completion.is_test && !completion.is_met && completion.finished <= 0 &&
+        poll_is_asked_for()) {
+        completion.wait = (struct wait){
+            entry->call, .describe = work == complete_all ? describe_all : describe_any};
+        poll_describe(&completion.wait);
+    }
     if (finished)
         *finished = completion.finished;
     if (flag)

@@ -92,17 +92,49 @@ static void note_fetch(const struct access *access)
     }
 }
 
+/* The mutex may be held for good, by this thread or by another that has crashed. */
+static void list_attachment_at(const struct access *access, const void *address,
+                               struct blame *blame)
+{
+    struct window_target *target = access->target;
+    bool is_locked = pthread_mutex_trylock(&target->mutex) == 0;
+    const struct call *call = attachments_cover(&target->attachments, (uintptr_t)address);
+    if (call)
+        blame_consider(blame, (struct passed_buffer){access->peer, *call, "memory", address, 1});
+    if (is_locked)
+        pthread_mutex_unlock(&target->mutex);
+}
+
+/* The other buffers are the present call's own. */
+static void list_target_memory(const void *context, struct blame *blame)
+{
+    const struct access *access = context;
+    if (access->window->flavor == MPI_WIN_FLAVOR_DYNAMIC) {
+        list_attachment_at(access, blame_address(blame), blame);
+        list_attachment_at(access, data_start(&access->remote), blame);
+    } else {
+        blame_data(blame, access->peer, access->target->created_by, "memory", &access->remote);
+    }
+}
+
+/* perform_access ends the use. */
+static void begin_access(struct entry *entry, const struct access *access)
+{
+    window_await_post(entry, access->window, access->rank);
+    begin_using_buffers(list_target_memory, access);
+}
+
 static void perform_put(struct entry *entry, void *argument)
 {
     const struct access *access = argument;
-    window_await_post(entry, access->window, access->rank);
+    begin_access(entry, access);
     data_copy(&access->remote, &access->origin, 0, data_size(&access->origin));
 }
 
 static void perform_get(struct entry *entry, void *argument)
 {
     const struct access *access = argument;
-    window_await_post(entry, access->window, access->rank);
+    begin_access(entry, access);
     data_copy(&access->result, &access->remote, 0, data_size(&access->remote));
     note_fetch(access);
 }
@@ -160,7 +192,7 @@ static void perform_accumulate(struct entry *entry, void *argument)
 {
     const struct access *access = argument;
     size_t size = data_size(&access->remote);
-    window_await_post(entry, access->window, access->rank);
+    begin_access(entry, access);
     pthread_mutex_lock(&access->target->mutex);
     bool changes = access->origin.type && data_size(&access->origin) &&
                    (!access->expected.type ||
@@ -205,6 +237,7 @@ static int perform_access(struct entry *entry, enum op_kind kind, routine_work *
         } else {
             work(entry, access);
         }
+        end_using_buffers();
     }
     if (entry->is_nonblocking)
         give_finished_request(entry);

@@ -10,6 +10,7 @@
 struct attachment {
     uintptr_t start;
     size_t size;
+    struct call call;
     struct attachment *earlier;     /* with the same start, whose place in the table it has taken */
     struct attachment *prev, *next; /* among the overlapping ones; else prev is NULL */
     UT_hash_handle hh;
@@ -24,11 +25,13 @@ static int by_address(const void *left, const void *right)
     return one->start - other->start < other->size ? 0 : 1;
 }
 
-void attachments_add(struct attachments *attachments, uintptr_t start, size_t size)
+void attachments_add(struct attachments *attachments, uintptr_t start, size_t size,
+                     struct call call)
 {
     struct attachment *added = allocate(1, sizeof *added);
     added->start = start;
     added->size = size;
+    added->call = call;
     HASH_REPLACE(hh, attachments->by_start, start, sizeof start, added, added->earlier);
     if (!size)
         return;
@@ -54,13 +57,15 @@ bool attachments_remove(struct attachments *attachments, uintptr_t start)
     return true;
 }
 
-bool attachments_cover(const struct attachments *attachments, uintptr_t address)
+const struct call *attachments_cover(const struct attachments *attachments, uintptr_t address)
 {
     const struct attachment byte = {.start = address, .size = 1}, *attachment;
-    if (tfind(&byte, &attachments->disjoint, by_address))
-        return true;
-    DL_SEARCH(attachments->overlapping, attachment, &byte, by_address);
-    return attachment;
+    void *const *node = tfind(&byte, &attachments->disjoint, by_address);
+    if (node)
+        attachment = *node;
+    else
+        DL_SEARCH(attachments->overlapping, attachment, &byte, by_address);
+    return attachment ? &attachment->call : NULL;
 }
 
 void attachments_clear(struct attachments *attachments)

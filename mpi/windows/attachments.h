@@ -5,6 +5,8 @@
  * in a list beside it. */
 #pragma once
 
+#include "core/call.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -15,11 +17,13 @@ struct attachments {
     void *disjoint; /* for tsearch */
 };
 
-void attachments_add(struct attachments *attachments, uintptr_t start, size_t size);
+void attachments_add(struct attachments *attachments, uintptr_t start, size_t size,
+                     struct call call);
 
 /* Removes the latest with that start, and tells whether there was one. */
 bool attachments_remove(struct attachments *attachments, uintptr_t start);
 
-bool attachments_cover(const struct attachments *attachments, uintptr_t address);
+/* The call that attached the address, or NULL. */
+const struct call *attachments_cover(const struct attachments *attachments, uintptr_t address);
 
 void attachments_clear(struct attachments *attachments);

@@ -77,6 +77,7 @@ static bool begin_creation(const struct round *round)
     for (int rank = 0; rank < round->size; rank++) {
         const struct offer *offer = offer_of(round, rank);
         struct window_target *target = &memory->targets[rank];
+        target->created_by = round->parts[rank]->call;
         target->base = offer->base;
         target->size = offer->size;
         target->displacement_unit = offer->displacement_unit;
@@ -260,7 +261,7 @@ ROUTINE(MPI_Win_attach, MPI_Win win, void *base, MPI_Aint size)
         return reject(entry, MPI_ERR_SIZE, "the size is negative (%td)", size);
     struct window_target *target = own_target(window);
     pthread_mutex_lock(&target->mutex);
-    attachments_add(&target->attachments, (uintptr_t)base, (size_t)size);
+    attachments_add(&target->attachments, (uintptr_t)base, (size_t)size, entry->call);
     pthread_mutex_unlock(&target->mutex);
     return MPI_SUCCESS;
 }

@@ -12,6 +12,7 @@ struct window_target {
     CACHE_ALIGNED char *base;
     MPI_Aint size;
     int displacement_unit;
+    struct call created_by;
 
     CACHE_ALIGNED struct fair_lock lock;
 

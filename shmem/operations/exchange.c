@@ -30,6 +30,14 @@ static struct exchange_part *member_at(const struct round *round, int rank)
     return (struct exchange_part *)round->parts[rank];
 }
 
+/* A destination is symmetric, but any source is tolerated. */
+static void list_source(const void *context, struct blame *blame)
+{
+    const struct exchange_part *own = context;
+    blame_consider(blame, (struct passed_buffer){part_pe(&own->part), own->part.call, "source",
+                                                 own->source, own->bytes});
+}
+
 static struct exchange_part exchange_part_of(const struct members *members,
                                              const struct collective *collective,
                                              enum scalar scalar, void *dest, const void *source,
@@ -40,6 +48,7 @@ static struct exchange_part exchange_part_of(const struct members *members,
                                 .source = source,
                                 .bytes = valid_size(members->call, elements, scalar_size(scalar))};
     own.part.terms.scalar = scalar;
+    own.part.list_buffers = list_source;
     return own;
 }
 
@@ -122,6 +131,8 @@ int broadcast(const struct members *members, enum scalar scalar, void *dest, con
     struct exchange_part own =
         exchange_part_of(members, &collective, scalar, receives ? dest : NULL, source, elements);
     own.part.terms.root = root;
+    if (!is_root)
+        own.part.list_buffers = NULL;
 
     struct effect effect = {
         .flow = elements ? FLOW_ROOT_TO_ALL : FLOW_NONE,
@@ -230,6 +241,18 @@ static void share_all_to_all(const struct round *round, int rank)
     }
 }
 
+static void list_strided_source(const void *context, struct blame *blame)
+{
+    const struct exchange_part *own = context;
+    const struct part *part = &own->part;
+    size_t size = scalar_size(part->terms.scalar);
+    struct extent extent = region_extent(
+        (struct region){(char *)own->source, size, part->terms.count * (size_t)part->group->size,
+                        own->all_to_all.source_stride, size});
+    blame_consider(blame, (struct passed_buffer){part_pe(part), part->call, "source", extent.lowest,
+                                                 extent.length});
+}
+
 static struct region merged_if_contiguous(struct region region)
 {
     if (region.stride != (ptrdiff_t)region.block_size)
@@ -258,6 +281,7 @@ int all_to_all(const struct members *members, enum scalar scalar, void *dest, co
     struct exchange_part own =
         exchange_part_of(members, &collective, scalar, dest, source, elements);
     own.part.terms.count = elements;
+    own.part.list_buffers = list_strided_source;
     own.all_to_all.dest_stride = to.stride;
     own.all_to_all.source_stride = from.stride;
     join(members, &own.part,

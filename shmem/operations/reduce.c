@@ -41,6 +41,15 @@ static void run_exclusive_scan(struct part *part, struct effect *effect)
         memset(effect->result.start, 0, effect->result.block_size);
 }
 
+static void list_source(const void *context, struct blame *blame)
+{
+    const struct reduction_part *own = context;
+    const struct part *part = &own->part;
+    blame_consider(blame,
+                   (struct passed_buffer){part_pe(part), part->call, "source", own->source,
+                                          part->terms.count * scalar_size(part->terms.scalar)});
+}
+
 static NOINLINE void reduce_slowly(const struct members *members, struct terms terms, void *dest,
                                    const void *source, enum reduction_kind kind, struct region work)
 {
@@ -69,6 +78,7 @@ static NOINLINE void reduce_slowly(const struct members *members, struct terms t
 
     struct reduction_part own = {part_of(members, kinds[kind].collective), source, dest};
     own.part.terms = terms;
+    own.part.list_buffers = list_source;
     join(members, &own.part, &effect);
     require_same_buffers(members, bytes ? dest : NULL, bytes ? source : NULL, work.start);
 }

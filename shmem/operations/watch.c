@@ -3,6 +3,7 @@
 #include "core/findings/finding.h"
 #include "core/findings/symbols.h"
 #include "core/observer.h"
+#include "core/supervision/polls.h"
 #include "core/system/os.h"
 #include "core/waiting/rotation.h"
 #include "core/waiting/wait.h"
@@ -129,12 +130,12 @@ static void describe(const struct wait *wait, FILE *out)
 /* Returns whether it is worth looking again. */
 static bool wait_for_any_of(struct watch *watch, size_t first, size_t end)
 {
-    if (watch->patience == TESTING) {
-        poll_missed();
-        return false;
-    }
     watch->first = first;
     watch->end = end;
+    if (watch->patience == TESTING) {
+        poll_missed_in(&watch->wait);
+        return false;
+    }
     wait_until_over(&watch->wait);
     return true;
 }
@@ -272,7 +273,7 @@ bool watch_all(struct call call, const struct condition *condition, enum patienc
         if (is_met_soon(condition, patience == WAITING ? spins_before_waiting() : 0,
                         &(uint64_t){0}))
             return true;
-        if (patience == TESTING) {
+        if (patience == TESTING && !poll_is_asked_for()) {
             poll_missed();
             return false;
         }

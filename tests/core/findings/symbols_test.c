@@ -91,12 +91,14 @@ TEST(a_source_line_is_shown_as_clean_text)
     run_cleanly("printf '\\t caf\\303\\251(1,\\t2); \\r\\n/* caf\\351 \\033[2J */' > '%s'", path);
     const char *const expected[] = {"caf\xc3\xa9(1, 2);", "/* caf\xc3\xa9  [2J */"};
     for (int line = 1; line <= 2; line++) {
-        char *text = location_source_text(&(struct location){.path = path, .line = line});
+        char *text =
+            location_source_text(&(struct location){.path = path, .file = "one.c", .line = line});
         assert_string_equal(text, expected[line - 1]);
         free(text);
     }
-    assert_null(location_source_text(&(struct location){.path = path, .line = 3}));
-    assert_null(location_source_text(&(struct location){.path = "/no/such.c", .line = 1}));
+    assert_null(location_source_text(&(struct location){.path = path, .file = "one.c", .line = 3}));
+    assert_null(location_source_text(
+        &(struct location){.path = "/no/such.c", .file = "such.c", .line = 1}));
 }
 
 TEST(every_element_of_an_array_is_named_by_its_subscripts)

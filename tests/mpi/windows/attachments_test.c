@@ -44,19 +44,19 @@ TEST(empty_repeated_and_overlapping_ones_agree_with_a_list)
         for (int step = 0; step < STEPS; step++) {
             struct span span = {random_below(&seed, ADDRESSES), random_below(&seed, longest + 1)};
             if (!random_below(&seed, 2 + longest / 4)) {
-                attachments_add(&attachments, span.start, span.size);
+                attachments_add(&attachments, span.start, span.size, (struct call){0});
                 model.spans[model.count++] = span;
             } else {
                 assert_int_equal(attachments_remove(&attachments, span.start),
                                  model_remove(&model, span.start));
             }
             uintptr_t address = random_below(&seed, ADDRESSES + longest);
-            assert_int_equal(attachments_cover(&attachments, address),
+            assert_int_equal(attachments_cover(&attachments, address) != NULL,
                              model_covers(&model, address));
         }
         attachments_clear(&attachments);
         for (uintptr_t address = 0; address < ADDRESSES; address++)
-            assert_false(attachments_cover(&attachments, address));
+            assert_false(attachments_cover(&attachments, address) != NULL);
     }
 }
 
