@@ -1,13 +1,16 @@
 #include "core/attributes.h"
 
+#include "core/hash.h"
 #include "core/job.h"
 #include "core/memory.h"
 #include "shmemu.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <uthash.h>
 #include <utlist.h>
+
+#define HASH_FUNCTION(key, length, hash) ((hash) = hash_id((const struct entry_id *)(key)))
+#include <uthash.h>
 
 enum { EVERY_PE = -1, FIRST_OWN_KEY = 1024, ANY_RANK = -1, NO_RANK = -3 };
 
@@ -54,6 +57,11 @@ struct pe_counters {
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct entry *table;
 static struct pe_counters *counters; /* by PE */
+
+static unsigned hash_id(const struct entry_id *id)
+{
+    return hash_serial((unsigned)id->pe, (unsigned)id->key);
+}
 
 static void close_table(void)
 {

@@ -1,5 +1,6 @@
 #include "mpi/attributes.h"
 
+#include "core/hash.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
@@ -53,11 +54,17 @@ void annotations_close(struct mpi_pe *pe)
         discard_annotations(pe, pe->annotations);
 }
 
+static unsigned hash_of(const struct keyval *keyval)
+{
+    return hash_serial(0, (unsigned)keyval->key);
+}
+
 static struct attribute *find_attribute(struct annotations *annotations,
                                         const struct keyval *keyval)
 {
     struct attribute *attribute;
-    HASH_FIND_PTR(annotations->attributes, &keyval, attribute);
+    HASH_FIND_BYHASHVALUE(hh, annotations->attributes, &keyval, sizeof(void *), hash_of(keyval),
+                          attribute);
     return attribute;
 }
 
@@ -78,7 +85,8 @@ void attribute_append(struct mpi_pe *pe, void *holder, struct keyval *keyval, vo
     keyval_retain(keyval);
     pthread_mutex_lock(&pe->lock);
     struct annotations *annotations = annotations_of(pe, holder);
-    HASH_ADD_PTR(annotations->attributes, keyval, attribute);
+    HASH_ADD_BYHASHVALUE(hh, annotations->attributes, keyval, sizeof(void *), hash_of(keyval),
+                         attribute);
     pthread_mutex_unlock(&pe->lock);
 }
 

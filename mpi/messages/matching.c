@@ -1,5 +1,6 @@
 #include "mpi/messages/matching.h"
 
+#include "core/hash.h"
 #include "core/memory.h"
 
 #include <mpi.h>
@@ -23,12 +24,7 @@ struct queue {
 
 static unsigned hash_pattern(const struct envelope *pattern)
 {
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    uint64_t bits = (pattern->context * odd + (unsigned)pattern->source) * odd;
-    bits = (bits + (unsigned)pattern->tag) * odd;
-    /* A table doubles when one chain grows long, so hashes that are too even make all of them long.
-     */
-    return (unsigned)((bits ^ bits >> 32) * odd >> 32);
+    return hash_serial(pattern->context << 16 ^ (unsigned)pattern->source, (unsigned)pattern->tag);
 }
 
 /* Field by field: a wider load of what was just stored in parts would stall. */
