@@ -4,6 +4,8 @@
  * numbers to the APIs' predefined handles. Lookups take no lock. */
 #pragma once
 
+#include "core/hash.h"
+
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
@@ -31,3 +33,10 @@ uintptr_t handle_add(struct handle_table *table, void *object);
 void *handle_find(struct handle_table *table, uintptr_t handle);
 
 void handle_remove(struct handle_table *table, uintptr_t handle);
+
+/* For tables with handles as keys, predefined ones too. Generations count up. */
+static inline unsigned hash_handle(const void *handle)
+{
+    uintptr_t bits = (uintptr_t)handle;
+    return hash_serial(0, bits >> 32 ? bits >> 32 : bits);
+}

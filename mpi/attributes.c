@@ -27,11 +27,12 @@ struct annotations {
 static struct annotations *annotations_of(struct mpi_pe *pe, void *holder)
 {
     struct annotations *found;
-    HASH_FIND_PTR(pe->annotations, &holder, found);
+    HASH_FIND_BYHASHVALUE(hh, pe->annotations, &holder, sizeof holder, hash_handle(holder), found);
     if (!found) {
         found = allocate(1, sizeof *found);
         found->holder = holder;
-        HASH_ADD_PTR(pe->annotations, holder, found);
+        HASH_ADD_BYHASHVALUE(hh, pe->annotations, holder, sizeof holder, hash_handle(holder),
+                             found);
     }
     return found;
 }

@@ -1,5 +1,6 @@
 /* Handles as integers, for libraries that pass them through Fortran's interface. A predefined
  * handle is its own number; any other gets one when it is first asked for. */
+#include "core/hash.h"
 #include "core/memory.h"
 #include "mpi/entry.h"
 
@@ -31,13 +32,17 @@ static MPI_Fint number_of(struct call call, void *handle)
     struct mpi_pe *pe = mpi_state(call);
     struct numbered_handle *numbered;
     pthread_mutex_lock(&pe->lock);
-    HASH_FIND(by_handle, pe->numbers_by_handle, &handle, sizeof handle, numbered);
+    unsigned hash = hash_handle(handle);
+    HASH_FIND_BYHASHVALUE(by_handle, pe->numbers_by_handle, &handle, sizeof handle, hash, numbered);
     if (!numbered) {
         numbered = allocate(1, sizeof *numbered);
         numbered->handle = handle;
         numbered->number = FIRST_NUMBER + (MPI_Fint)HASH_CNT(by_number, pe->handles_by_number);
-        HASH_ADD(by_handle, pe->numbers_by_handle, handle, sizeof handle, numbered);
-        HASH_ADD(by_number, pe->handles_by_number, number, sizeof(MPI_Fint), numbered);
+        HASH_ADD_BYHASHVALUE(by_handle, pe->numbers_by_handle, handle, sizeof handle, hash,
+                             numbered);
+        hash = hash_serial(0, (unsigned)numbered->number);
+        HASH_ADD_BYHASHVALUE(by_number, pe->handles_by_number, number, sizeof(MPI_Fint), hash,
+                             numbered);
     }
     pthread_mutex_unlock(&pe->lock);
     return numbered->number;
@@ -50,7 +55,8 @@ static void *handle_numbered(struct call call, MPI_Fint number)
     struct mpi_pe *pe = mpi_state(call);
     struct numbered_handle *numbered;
     pthread_mutex_lock(&pe->lock);
-    HASH_FIND(by_number, pe->handles_by_number, &number, sizeof number, numbered);
+    unsigned hash = hash_serial(0, (unsigned)number);
+    HASH_FIND_BYHASHVALUE(by_number, pe->handles_by_number, &number, sizeof number, hash, numbered);
     pthread_mutex_unlock(&pe->lock);
     return numbered ? numbered->handle : NULL;
 }

@@ -4,6 +4,7 @@
 #include "check/race/memory/shadow.h"
 #include "check/race/order/pending.h"
 #include "check/race/report.h"
+#include "core/hash.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
@@ -96,14 +97,27 @@ static void begin_draft(const struct history *from)
     }
 }
 
+/* The draft is not empty. New histories mostly differ in their latest access alone. */
+static unsigned hash_draft(void)
+{
+    const struct entry *latest = &store.draft[store.draft_count - 1];
+    uint64_t rest = 2 * latest->bytes + latest->is_seen;
+    for (const struct entry *entry = store.draft; entry < latest; entry++)
+        rest =
+            hash_serial(rest << 32 | (2 * entry->bytes + entry->is_seen), (uintptr_t)entry->access);
+    return hash_serial(rest, latest->access->serial);
+}
+
 static uint32_t finish_draft(const struct history *from)
 {
     unsigned size = store.draft_count * (unsigned)sizeof *store.draft;
     if (store.draft_count == from->count && !memcmp(store.draft, from->entries, size))
         return from->number;
     struct history *history = NULL;
-    if (store.draft_count <= MOST_ENTRIES_SHARED)
-        HASH_FIND(hh, store.by_entries, store.draft, size, history);
+    bool is_shared = store.draft_count <= MOST_ENTRIES_SHARED;
+    unsigned hash = is_shared ? hash_draft() : 0;
+    if (is_shared)
+        HASH_FIND_BYHASHVALUE(hh, store.by_entries, store.draft, size, hash, history);
     if (history)
         return history->number;
 
@@ -116,8 +130,8 @@ static uint32_t finish_draft(const struct history *from)
         history->has_signal |= kind_is_signal(&access->kind);
         history->has_coalesced |= access->tag != 0;
     }
-    if (history->count <= MOST_ENTRIES_SHARED)
-        HASH_ADD_KEYPTR(hh, store.by_entries, history->entries, size, history);
+    if (is_shared)
+        HASH_ADD_KEYPTR_BYHASHVALUE(hh, store.by_entries, history->entries, size, hash, history);
     store.by_number[history->number] = history;
     store.new_bytes += sizeof *history + size;
     return history->number;
