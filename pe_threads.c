@@ -5,6 +5,7 @@
 #include "core/observer.h"
 #include "core/supervision/signals.h"
 #include "core/system/os.h"
+#include "process/kernel/tables.h"
 #include "process/threads.h"
 
 #include <dlfcn.h>
@@ -12,7 +13,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <threads.h>
 #include <unistd.h>
 
 typedef __typeof__(pthread_create) thread_creator;
@@ -23,10 +23,13 @@ struct helper {
     thrd_start_t c11_routine; /* in its place */
     void *argument;
     bool is_seen; /* by the sanitizer */
+    bool inherits_mask;
+    sigset_t mask;
 };
 
 static pthread_t *main_threads;
 static int main_thread_count;
+static sigset_t main_mask;
 
 /* No PE runs until all exist: a job that cannot start has then done nothing, and a debugger
  * finds every PE there, loaded and named, at its first breakpoint. */
@@ -74,7 +77,8 @@ static void pass_gate(void)
         os_sleep_on(&gate, GATE_CLOSED, OS_FOREVER);
 }
 
-static void enter(struct thread *thread)
+/* A thread is created with its signals blocked, so that none finds it without its PE. */
+static void enter(struct thread *thread, const sigset_t *mask)
 {
     pthread_attr_t attributes;
     thread->handle = pthread_self();
@@ -87,6 +91,8 @@ static void enter(struct thread *thread)
     pthread_setspecific(leaving, thread);
     signals_enter_thread();
     threads_begin();
+    if (mask)
+        pthread_sigmask(SIG_SETMASK, mask, NULL);
     if (thread->is_main)
         pass_gate();
     observe_notice((struct op){.kind = OP_THREAD_START, .thread = thread});
@@ -137,10 +143,17 @@ static void *run_main_thread(void *argument)
     char name[16];
     snprintf(name, sizeof name, "PE %d", thread->pe->number);
     pthread_setname_np(pthread_self(), name);
-    enter(thread);
+    enter(thread, &main_mask);
     if (gate == GATE_REFUSED)
         thread_stop();
     pe_end(job.program->run(thread->pe));
+}
+
+static int start_main_thread(void *attributes)
+{
+    struct thread *thread = job_add_thread(&job.pes[main_thread_count], true);
+    return create_system_thread(thread, false, &main_threads[main_thread_count], attributes,
+                                run_main_thread, thread);
 }
 
 bool pe_threads_start(void)
@@ -155,10 +168,9 @@ bool pe_threads_start(void)
     gate = GATE_CLOSED;
     arrivals = 0;
     int error = 0;
+    block_all_signals(&main_mask);
     for (main_thread_count = 0; main_thread_count < job.npes; main_thread_count++) {
-        struct thread *thread = job_add_thread(&job.pes[main_thread_count], true);
-        error = create_system_thread(thread, false, &main_threads[main_thread_count], &attributes,
-                                     run_main_thread, thread);
+        error = tables_start_thread(start_main_thread, &attributes);
         if (error) {
             fprintf(stderr,
                     "shmemu: cannot start threads for more than %d of %d PEs (%s); the limits are "
@@ -168,6 +180,7 @@ bool pe_threads_start(void)
             break;
         }
     }
+    pthread_sigmask(SIG_SETMASK, &main_mask, NULL);
     pthread_attr_destroy(&attributes);
     if (error)
         unbar_gate(GATE_REFUSED);
@@ -186,7 +199,7 @@ static void *run_helper_thread(void *argument)
 {
     struct helper helper = *(struct helper *)argument;
     free(argument);
-    enter(helper.thread);
+    enter(helper.thread, helper.inherits_mask ? &helper.mask : NULL);
     if (helper.c11_routine)
         return (void *)(intptr_t)helper.c11_routine(helper.argument);
     return helper.routine(helper.argument);
@@ -199,8 +212,14 @@ static int create_helper_thread(pthread_t *handle, const pthread_attr_t *attribu
     *helper = what;
     helper->thread = job_add_thread(this_pe, false);
     observe_notice((struct op){.kind = OP_THREAD_CREATE, .thread = helper->thread});
+    helper->inherits_mask = !attributes || pthread_attr_getsigmask_np(attributes, &helper->mask);
+    if (helper->inherits_mask)
+        block_all_signals(&helper->mask);
+    what = *helper;
     int error = create_system_thread(helper->thread, what.is_seen, handle, attributes,
                                      run_helper_thread, helper);
+    if (what.inherits_mask)
+        pthread_sigmask(SIG_SETMASK, &what.mask, NULL);
     if (error)
         free(helper);
     return error;
@@ -237,11 +256,17 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(
         (struct helper){.routine = routine, .argument = arg, .is_seen = is_after_sanitizer()});
 }
 
-EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
+int pe_c11_thread_create(thrd_t *handle, thrd_start_t routine, void *argument)
 {
     if (!this_thread)
-        return ((__typeof__(&thrd_create))dlsym(RTLD_NEXT, "thrd_create"))(thr, func, arg);
-    int error =
-        create_helper_thread(thr, NULL, (struct helper){.c11_routine = func, .argument = arg});
+        return ((__typeof__(&thrd_create))dlsym(RTLD_NEXT, "thrd_create"))(handle, routine,
+                                                                           argument);
+    int error = create_helper_thread(handle, NULL,
+                                     (struct helper){.c11_routine = routine, .argument = argument});
     return !error ? thrd_success : error == ENOMEM ? thrd_nomem : thrd_error;
+}
+
+EXPORT int thrd_create(thrd_t *thr, thrd_start_t func, void *arg)
+{
+    return pe_c11_thread_create(thr, func, arg);
 }

@@ -56,7 +56,7 @@ struct outcome job_run(const struct options *options, const struct program *prog
 {
     job_open(options, program, argv);
     findings_reset();
-    bool is_ready = partitions_open() && (!program->prepare || program->prepare()) &&
+    bool is_ready = (!program->prepare || program->prepare()) && partitions_open() &&
                     observers_open(chosen_observers());
     struct outcome outcome = is_ready ? run_pes() : (struct outcome){.status = STATUS_REFUSED};
     if (!program->owns_process) {

@@ -105,11 +105,37 @@ void job_remove_thread(struct thread *thread)
     free(thread);
 }
 
+static unsigned direct_pes_of(const struct pe *pe)
+{
+    return pe->is_direct && !pe->holds_output ? (unsigned)job.npes : 0;
+}
+
+/* Again if another thread has changed a field meanwhile, so that the last store is the right one.
+ */
+static void update_direct_pes(struct pe *pe)
+{
+    do
+        pe->direct_pes = direct_pes_of(pe);
+    while (pe->direct_pes != direct_pes_of(pe));
+}
+
+void pe_set_direct(struct pe *pe, bool is_direct)
+{
+    pe->is_direct = is_direct;
+    update_direct_pes(pe);
+}
+
+void pe_set_holds_output(struct pe *pe, bool holds_output)
+{
+    pe->holds_output = holds_output;
+    update_direct_pes(pe);
+}
+
 void job_declare_over(void)
 {
     job.is_over = true;
     for (int pe = 0; pe < job.npes; pe++)
-        job.pes[pe].direct_pes = 0;
+        pe_set_direct(&job.pes[pe], false);
     if (job.program->owns_process)
         return;
 
@@ -160,6 +186,14 @@ void job_flush_output(void)
 {
     if (job.program && job.program->flush_output)
         job.program->flush_output();
+}
+
+void job_run_errand(void (*errand)(void *), void *argument)
+{
+    if (this_thread && job.program->run_errand)
+        job.program->run_errand(errand, argument);
+    else
+        errand(argument);
 }
 
 void job_debug(const char *format, ...)

@@ -19,18 +19,23 @@
 enum exit_status { STATUS_REFUSED = 2, STATUS_FINDING = 70, STATUS_TIMEOUT = 124 };
 
 struct pe {
-    /* The PEs that an operation may reach without its slow path: all of them, or none while
-     * OpenSHMEM is not initialized, an observer is on or the job is over. One comparison with it
-     * stands for all those tests. */
+    /* The PEs that an operation may reach without its slow path: all of them if the PE is direct
+     * and holds no output, or else none. One comparison with it stands for all those tests. */
     _Atomic unsigned direct_pes;
     int number;
     char *heap;  /* this PE's partition */
     char *image; /* where its copy of the program is loaded; NULL under shmemu_run */
 
+    void *abort_message; /* __abort_msg in its copy of libc; NULL under shmemu_run */
+
     /* Each layer's own state, which core/ never looks into. */
     struct shmem_pe *shmem;
     struct mpi_pe *mpi;
     struct process_pe *process;
+
+    _Atomic bool is_direct;    /* OpenSHMEM is initialized, no observer is on, the job goes on */
+    _Atomic bool holds_output; /* an unfinished line, which must precede what it orders after it */
+    _Atomic bool handles_requests; /* it handles SIGHUP, SIGINT, SIGTERM or a real-time signal */
 
     _Atomic int open_apis; /* OpenSHMEM and MPI, from their init to their finalize */
     _Atomic bool was_finalized;
@@ -54,7 +59,8 @@ struct thread {
     char *stack;
     size_t stack_size;
     _Atomic enum thread_state state;
-    _Atomic bool is_parked; /* stopped, and past all that it had to do on the way */
+    _Atomic bool is_parked;       /* stopped, and past all that it had to do on the way */
+    _Atomic bool is_in_semaphore; /* sem_wait, which a signal handler may end */
     bool is_ending_job; /* it runs exit handlers for job_global_exit, and must join no collective */
     _Atomic bool has_polled; /* some test has missed */
 
@@ -76,6 +82,13 @@ struct program {
     void (*run_exit_handlers)(void);
     /* Writes out what the PEs have printed, unfinished lines too. From any thread, at any time. */
     void (*flush_output)(void);
+    /* Writes out what the calling PE holds back, and lowers its holds_output. */
+    void (*release_output)(void);
+    /* From a PE's thread, where the descriptors and the folder are the PE's: runs it with the
+     * job's. */
+    void (*run_errand)(void (*errand)(void *), void *argument);
+    /* Whether any PE has a handler for the signal, where the kernel's table does not tell. */
+    bool (*handles_signal)(int number);
     size_t stack_size; /* 0: the default for threads */
     /* The process ends with the job, so threads need not be collected nor memory released. */
     bool owns_process;
@@ -119,6 +132,9 @@ struct job {
     CACHE_ALIGNED _Atomic size_t in_flight; /* operations that are issued and not yet delivered */
     _Atomic bool is_taking_turns; /* one PE runs at a time, until soon after the end is requested */
 
+    _Atomic unsigned image_changes; /* how often a PE's copy of a library has come or gone */
+    _Atomic pid_t errand_thread;    /* the program's, if it has one */
+
     pthread_mutex_t threads_lock;
     struct thread *threads; /* a utlist DL list */
 };
@@ -154,6 +170,17 @@ void job_api_closed(void);
 /* Whether advice is to speak of MPI: some PE has initialized it, and none OpenSHMEM. */
 bool job_is_mpi_alone(void);
 
+/* Each sets the field of that name, and direct_pes with it. */
+void pe_set_direct(struct pe *pe, bool is_direct);
+void pe_set_holds_output(struct pe *pe, bool holds_output);
+
+/* Comes before whatever may let another PE go on, or may block. */
+static ALWAYS_INLINE void before_synchronizing(void)
+{
+    if (UNLIKELY(atomic_load_explicit(&this_pe->holds_output, memory_order_relaxed)))
+        job.program->release_output();
+}
+
 /* --ppn: the node that a PE appears to be on. */
 static inline int job_node_of(int pe)
 {
@@ -162,6 +189,9 @@ static inline int job_node_of(int pe)
 
 /* The program's flush_output, if there is one. */
 void job_flush_output(void);
+
+/* The program's run_errand, or a plain call where the caller has the job's descriptors itself. */
+void job_run_errand(void (*errand)(void *), void *argument);
 
 /* A line on standard error when SHMEM_DEBUG is set. */
 void job_debug(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -32,5 +32,7 @@ void observers_close(struct outcome outcome)
 
 void observe(struct op *op)
 {
+    if (op->kind != OP_GET && op->perform)
+        before_synchronizing();
     observe_rest(op, chain);
 }

@@ -106,6 +106,7 @@ static ALWAYS_INLINE int perform_call(struct entry *entry, int peer, size_t byte
 {
     if (UNLIKELY(entry->error))
         return entry->error;
+    before_synchronizing();
     if (UNLIKELY(job.is_observed))
         perform_observed(entry, &(struct op){.kind = OP_CALL, .peer = peer, .bytes = bytes}, work,
                          arguments);

@@ -1,4 +1,4 @@
-/* What process/ must know of the processor: its relocations, and a signal's saved registers. */
+/* What process/ must know of the processor: its relocations, a jump, and a signal's registers. */
 #pragma once
 
 #include <elf.h>
@@ -22,12 +22,15 @@ enum {
     CPU_ABSOLUTE = R_X86_64_64,
     CPU_COPY = R_X86_64_COPY,
     CPU_GLOB_DAT = R_X86_64_GLOB_DAT,
+    CPU_IRELATIVE = R_X86_64_IRELATIVE,
     CPU_JUMP_SLOT = R_X86_64_JUMP_SLOT,
     CPU_RELATIVE = R_X86_64_RELATIVE,
     CPU_TLSDESC = R_X86_64_TLSDESC,
 };
 
 #define CPU_SYSTEM_CALL "\x0f\x05"
+/* To the address that follows it: endbr64; jmp *0(%rip) */
+#define CPU_JUMP "\xf3\x0f\x1e\xfa\xff\x25\0\0\0\0"
 enum { CPU_THREAD_VECTOR_WORD = 1 };
 
 static inline struct interruption cpu_interruption(const ucontext_t *context)
@@ -43,12 +46,15 @@ enum {
     CPU_ABSOLUTE = R_AARCH64_ABS64,
     CPU_COPY = R_AARCH64_COPY,
     CPU_GLOB_DAT = R_AARCH64_GLOB_DAT,
+    CPU_IRELATIVE = R_AARCH64_IRELATIVE,
     CPU_JUMP_SLOT = R_AARCH64_JUMP_SLOT,
     CPU_RELATIVE = R_AARCH64_RELATIVE,
     CPU_TLSDESC = R_AARCH64_TLSDESC,
 };
 
 #define CPU_SYSTEM_CALL "\x01\x00\x00\xd4"
+/* ldr x16, .+8; br x16 */
+#define CPU_JUMP "\x50\0\0\x58\0\x02\x1f\xd6"
 enum { CPU_THREAD_VECTOR_WORD = 0 };
 
 static inline struct interruption cpu_interruption(const ucontext_t *context)

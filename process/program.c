@@ -4,15 +4,19 @@
 #include "core/memory.h"
 #include "core/supervision/signals.h"
 #include "job_run.h"
-#include "process/image/announce.h"
-#include "process/image/copies.h"
-#include "process/image/privacy.h"
+#include "process/image/image.h"
 #include "process/image/relocations.h"
 #include "process/image/valgrind.h"
-#include "process/io/files.h"
+#include "process/io/leftovers.h"
 #include "process/io/output.h"
-#include "process/libc/replacements.h"
+#include "process/io/streams.h"
+#include "process/kernel/errands.h"
+#include "process/kernel/limits.h"
+#include "process/kernel/tables.h"
+#include "process/libc/glibc.h"
+#include "process/life.h"
 #include "process/resources.h"
+#include "process/signals/actions.h"
 #include "process/state.h"
 
 #include <stdlib.h>
@@ -24,15 +28,10 @@
 void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
 
 static main_function *original_main;
-static pid_t job_pid;
 static bool calls_shmemu_run;
 
+pid_t job_pid;
 struct process_pe state_of_no_pe;
-
-bool is_in_child(void)
-{
-    return getpid() != job_pid;
-}
 
 static void look_for_shmemu_run(const struct object *object, const struct relocation *relocation)
 {
@@ -41,26 +40,15 @@ static void look_for_shmemu_run(const struct object *object, const struct reloca
         calls_shmemu_run = true;
 }
 
-void shmemu_process_hold(void *variables[VARIABLE_SLOTS])
+void shmemu_process_hold(void)
 {
     objects_find();
-    privacy_choose();
     object_visit_symbols(objects, look_for_shmemu_run);
     if (calls_shmemu_run) /* it starts its jobs itself */
         return;
-
     job_pid = getpid();
-    replacements_prepare(variables);
-    streams_hold();
-    for (struct object *object = objects; object < objects + object_count; object++) {
-        if (object->role == ROLE_LOADER || object->role == ROLE_TOOL)
-            continue;
-        object_unprotect(object);
-        replacements_bind(object);
-        if (object->role == ROLE_PRIVATE)
-            object_hold_back(object);
-        object_protect(object);
-    }
+    glibc_hold();
+    image_hold_back();
 }
 
 /* A sanitizer ends the process by itself, once it has printed its report. */
@@ -69,54 +57,41 @@ static void save_output(void)
     if (is_in_child())
         return;
     job_declare_over();
-    streams_finish_job();
-}
-
-/* A shared libstdc++ builds std::cout for the first PE that asks, and has no other wait for that.
- */
-static void construct_shared_cpp_streams(void)
-{
-    void *construct = dlsym(RTLD_DEFAULT, "_ZNSt8ios_base4InitC1Ev");
-    const struct object *definer = object_at(construct);
-    if (definer && definer->role == ROLE_SHARED)
-        ((void (*)(char *))construct)(&(char){0});
-    dlerror();
+    leftovers_print();
 }
 
 static bool prepare(void)
 {
-    construct_shared_cpp_streams();
-    if (!resources_claim() || !copies_map())
+    if (!glibc_prepare() || !resources_claim() || !image_prepare() || !output_open())
         return false;
-    announce_copies_to_debugger();
     struct process_pe *states = allocate((size_t)job.npes, sizeof *states);
     for (int pe = 0; pe < job.npes; pe++)
         job.pes[pe].process = &states[pe];
-    output_open();
-    life_prepare();
-    pthread_atfork(NULL, NULL, streams_enter_child);
+    tables_prepare();
+    streams_prepare();
+    actions_prepare();
     if (__sanitizer_set_death_callback)
         __sanitizer_set_death_callback(save_output);
-    return true;
+    return errands_start();
 }
 
 static int run(struct pe *pe)
 {
-    int argc = 0;
-    while (job.argv[argc])
-        argc++;
-    char **argv = pe->process->argv = allocate((size_t)argc + 1, sizeof *argv);
-    for (int index = 0; index < argc; index++)
-        argv[index] = format_text("%s", job.argv[index]);
-
-    replacements_reset_variables();
-    streams_open();
-    life_run(original_main, argc, argv);
+    (void)pe;
+    life_run(original_main);
 }
 
-static void run_exit_handlers(void)
+static void flush_output(void)
 {
-    life_run_exit_handlers(job_outcome().status);
+    struct outcome outcome = job_outcome();
+    if (job.is_over && !this_thread) {
+        limits_finish();
+        leftovers_print();
+    }
+    bool message_follows = !job.is_over || outcome.signal || outcome.status == STATUS_FINDING ||
+                           outcome.status == STATUS_TIMEOUT || job.options.stats;
+    if (message_follows)
+        output_end_line();
 }
 
 /* The variables that made this job are not meant for the programs that its PEs start. */
@@ -137,8 +112,11 @@ int shmemu_process_main(main_function *program_main, int argc, char **argv)
 {
     static struct program program = {.prepare = prepare,
                                      .run = run,
-                                     .run_exit_handlers = run_exit_handlers,
-                                     .flush_output = streams_flush_job,
+                                     .run_exit_handlers = life_run_exit_handlers,
+                                     .flush_output = flush_output,
+                                     .release_output = output_release,
+                                     .run_errand = errands_run,
+                                     .handles_signal = actions_include_handler,
                                      .owns_process = true};
     struct options options;
     if (calls_shmemu_run)
@@ -150,12 +128,17 @@ int shmemu_process_main(main_function *program_main, int argc, char **argv)
 
     struct outcome outcome = job_run(&options, &program, argv);
     valgrind_remove_names();
+    if (output_lost_error()) {
+        fprintf(stderr, "shmemu: cannot write the PEs' output: %s\n",
+                strerror(output_lost_error()));
+        outcome.status = outcome.status ? outcome.status : STATUS_REFUSED;
+    }
     if (outcome.signal)
         die_by_signal(outcome.signal);
-    if (job_all_pes_exited() && life_can_exit_process())
+    if (job_all_pes_exited())
         return outcome.status;
 
     /* PEs are still running, so the destructors of shared libraries must not. */
-    files_flush_all();
+    leftovers_save_files();
     _exit(outcome.status);
 }

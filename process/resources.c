@@ -1,7 +1,7 @@
 #include "process/resources.h"
 
 #include "core/job.h"
-#include "process/image/objects.h"
+#include "process/image/mapping.h"
 
 #include <malloc.h>
 #include <stdio.h>
@@ -17,12 +17,11 @@
 enum {
     /* Our frames below main, and what libc keeps at the top of a thread's stack. */
     STACK_OVERHEAD = 64 << 10,
-    /* Its stack and heap, each with a guard, and three for each copied object. */
+    /* Its stack and heap, each with a guard. */
     MAPPINGS_PER_PE = 4,
-    MAPPINGS_PER_COPY = 3,
     MAPPINGS_FOR_THE_REST = 500,
     /* Below this the limits are not worth the time that it takes to read them. */
-    MANY_PES = 256,
+    MANY_PES = 64,
 };
 
 static size_t soft_limit(int resource)
@@ -35,19 +34,11 @@ static size_t soft_limit(int resource)
 static size_t thread_local_size(void)
 {
     size_t size = 0;
-    for (int index = 0; index < object_count; index++) {
-        const ElfW(Phdr) *segment = object_segment(&objects[index], PT_TLS);
+    FOR_EACH_OBJECT(object) {
+        const ElfW(Phdr) *segment = object_segment(object, PT_TLS);
         size += segment ? segment->p_memsz + segment->p_align : 0;
     }
     return size;
-}
-
-static bool is_under_tool(void)
-{
-    for (int index = 0; index < object_count; index++)
-        if (objects[index].role == ROLE_TOOL)
-            return true;
-    return false;
 }
 
 /* The kernel refuses a mapping that is larger than the machine's memory, and sanitizers and
@@ -55,7 +46,7 @@ static bool is_under_tool(void)
 static size_t largest_stack(size_t npes)
 {
     size_t memory = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize();
-    size_t total = is_under_tool() ? ALL_STACKS_UNDER_TOOL : ALL_STACKS;
+    size_t total = objects_include_tool() ? ALL_STACKS_UNDER_TOOL : ALL_STACKS;
     size_t address_space = soft_limit(RLIMIT_AS), data = soft_limit(RLIMIT_DATA);
     total = MIN(total, MIN(address_space, data) / 4);
     return MIN(memory - memory / 8, total / npes);
@@ -69,15 +60,6 @@ size_t resources_stack_size(int npes)
         size = MIN(size, MAX(largest, 8 * MIB));
     }
     return page_ceiling(size + thread_local_size() + STACK_OVERHEAD);
-}
-
-static void raise_open_file_limit(void)
-{
-    struct rlimit limit;
-    if (job.npes == 1 || getrlimit(RLIMIT_NOFILE, &limit) || limit.rlim_cur == limit.rlim_max)
-        return;
-    limit.rlim_cur = MIN(limit.rlim_max, limit.rlim_cur * (size_t)job.npes);
-    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 /* glibc gives each thread an arena of its own, up to eight a core, and each takes 64 MiB of address
@@ -97,8 +79,9 @@ static bool mappings_suffice(void)
         return true;
     bool is_known = fscanf(file, "%ld", &limit) == 1;
     fclose(file);
-    for (int index = 0; index < object_count; index++)
-        each += objects[index].role == ROLE_PRIVATE ? MAPPINGS_PER_COPY : 0;
+    FOR_EACH_OBJECT(object)
+        if (object->role == ROLE_PRIVATE || object->role == ROLE_LIBC)
+            each += mapping_count(object);
     if (!is_known || job.npes * each + MAPPINGS_FOR_THE_REST <= limit)
         return true;
     fprintf(stderr,
@@ -110,7 +93,6 @@ static bool mappings_suffice(void)
 
 bool resources_claim(void)
 {
-    raise_open_file_limit();
     limit_malloc_arenas();
     return job.npes < MANY_PES || mappings_suffice();
 }

@@ -7,5 +7,5 @@
 /* As large as `ulimit -s` makes a process's stack. */
 size_t resources_stack_size(int npes);
 
-/* Raises the soft limit on open files. Having said why, returns false if the job cannot fit. */
+/* Having said why, returns false if the job cannot fit. */
 bool resources_claim(void);

@@ -9,13 +9,10 @@
 
 typedef int main_function(int argc, char **argv, char **environment);
 
-/* Room in the program's image for libc's variables, such as stdout and optind. */
-enum { VARIABLE_SLOTS = 32 };
+/* Before any constructor: holds them back, for each PE to run. */
+EXPORT void shmemu_process_hold(void);
 
-/* Before any constructor: holds back those of the program, and redirects its calls into libc. */
-EXPORT void shmemu_process_hold(void *variables[VARIABLE_SLOTS]);
-
-/* What std::cout writes into when it does not go through stdio; NULL unless the program has it. */
+/* What std::cout writes into when it does not go through stdio; NULL unless it is linked in. */
 EXPORT void shmemu_process_note_cout(const void *buffer);
 
 /* In place of main: runs the job. */

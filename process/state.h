@@ -1,58 +1,46 @@
-/* What libc and the kernel would keep for a process, kept for each PE. It starts zeroed. */
+/* What the kernel and the loader would keep for a process, kept for each PE. It starts zeroed. */
 #pragma once
 
 #include "core/job.h"
-#include "process/io/streams.h"
-#include "process/libc/getopt_scan.h"
-#include "process/life.h"
+#include "process/image/libraries.h"
+#include "process/kernel/cpu_time.h"
+#include "process/signals/routing.h"
+#include "process/signals/timers.h"
 
-#include <search.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <time.h>
+#include <unistd.h>
 
-struct generator {
-    pthread_mutex_t lock;
-    struct random_data data;
-    int32_t table[32];
-};
-
-struct error_line {
-    const char *file;
-    unsigned line;
+/* One of a PE's threads. Signal handlers read the list, so an entry is never freed: with the ID 0
+ * it is there to be taken again. */
+struct task {
+    _Atomic pid_t id;
+    _Atomic uint64_t awaited; /* in sigwait: a signal_bit for each */
+    struct task *next;
 };
 
 struct process_pe {
     char **argv;
-    struct exit_handlers exit_handlers;
-    _Atomic bool is_ending;
+    _Atomic bool has_streams, is_ending;
+    struct libraries libraries;
+    struct key *_Atomic keys;
 
+    struct task *_Atomic tasks;
     _Atomic pid_t main_thread_id;
     void *main_thread_vector; /* without a pointer to its start, valgrind calls it a leak */
     _Atomic int thread_count;
     _Atomic bool has_started_threads;
-    _Atomic uint64_t ended_threads_nanoseconds;
-    pthread_mutex_t critical_section;
 
-    struct stream streams[STANDARD_STREAMS];
-    _Atomic bool has_streams, has_opened_files;
+    struct child *_Atomic children;
+    struct usage ended_threads, reaped_children;
+    struct limit *_Atomic limits; /* by resource; NULL until it first sets one */
 
-    struct sigaction *_Atomic signal_actions; /* by number; NULL until it first asks */
-    _Atomic uint64_t changed_signals;         /* a bit for each, from signal 1 */
-    mode_t umask, noted_umask;
-    bool has_umask;
-
-    struct generator generator;
-    struct drand48_data rand48;
-    struct getopt_scan getopt;
-    char *strtok_rest;
-    struct tm time;
-    char time_text[128];
-    struct hsearch_data hash_table;
-    struct error_line last_error;
+    struct sigaction *_Atomic actions; /* by number; NULL until it first sets one */
+    _Atomic uint64_t watched_signals;
+    struct timers timers;
+    struct pending_signal pending[NSIG];
 };
 
-/* False on the supervisor, and on the threads that libc starts for itself. */
+/* False on the supervisor, and on the other threads of no PE. */
 static inline bool has_own_state(void)
 {
     return this_pe->process;
@@ -65,5 +53,16 @@ static inline struct process_pe *own_state(void)
     return has_own_state() ? this_pe->process : &state_of_no_pe;
 }
 
+extern INTERNAL pid_t job_pid;
+
 /* Whether this is a process that a PE has started with fork or vfork. */
-bool is_in_child(void);
+static inline bool is_in_child(void)
+{
+    return getpid() != job_pid;
+}
+
+/* Otherwise the kernel's own answers are the right ones. */
+static inline bool is_in_pe(void)
+{
+    return has_own_state() && !is_in_child();
+}

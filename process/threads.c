@@ -1,31 +1,33 @@
 #include "process/threads.h"
 
 #include "core/ending.h"
-#include "core/system/os.h"
+#include "core/memory.h"
 #include "pe_threads.h"
 #include "process/cpu.h"
-#include "process/image/copies.h"
-#include "process/io/output.h"
+#include "process/image/fixups.h"
+#include "process/image/image.h"
+#include "process/io/outlet.h"
+#include "process/kernel/tables.h"
+#include "process/libc/glibc.h"
+#include "process/libc/keys.h"
 #include "process/libc/replacements.h"
+#include "process/signals/actions.h"
 #include "process/state.h"
 
 #include <errno.h>
 #include <linux/futex.h>
+#include <semaphore.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
 #include <utlist.h>
 
-/* Nothing else has a use for it, and a debugger passes it on in silence. */
-#define STOP_SIGNAL SIGURG
-
 enum {
-    NANOSECONDS_PER_SECOND = 1000000000,
     STOP_ATTEMPTS = 1000,
     STOP_RETRY_MICROSECONDS = 50,
     CONTENDED_LOCK = 2, /* what glibc's locks wait on */
 };
+
+static THREAD_LOCAL struct task *own_task;
 
 void threads_count(struct pe *pe, int change)
 {
@@ -35,16 +37,40 @@ void threads_count(struct pe *pe, int change)
         pe->process->has_started_threads = true;
 }
 
+static struct task *add_task(struct process_pe *state)
+{
+    struct task *task = state->tasks;
+    while (task && !atomic_compare_exchange_strong(&task->id, &(pid_t){0}, this_thread->kernel_id))
+        task = task->next;
+    if (task)
+        return task;
+    task = allocate(1, sizeof *task);
+    task->id = this_thread->kernel_id;
+    task->next = state->tasks;
+    while (!atomic_compare_exchange_weak(&state->tasks, &task->next, task))
+        continue;
+    return task;
+}
+
+struct task *threads_own_task(void)
+{
+    return own_task;
+}
+
 void threads_begin(void)
 {
     if (!has_own_state())
         return;
     if (this_thread->is_main) {
-        copies_relocate(this_pe->number);
-        own_state()->main_thread_id = gettid();
+        tables_separate();
+        image_relocate(this_pe->number);
+        own_state()->main_thread_id = this_thread->kernel_id;
         own_state()->main_thread_vector = cpu_thread_vector();
     }
-    copies_relocate_thread_locals(this_pe->number);
+    fixups_apply_thread_locals(this_pe->number);
+    glibc_begin_thread();
+    own_task = add_task(own_state());
+    routing_begin_thread();
 }
 
 void threads_stop_if_pe_has_ended(void)
@@ -53,20 +79,29 @@ void threads_stop_if_pe_has_ended(void)
         thread_stop();
 }
 
-static uint64_t read_clock(clockid_t clock)
-{
-    struct timespec time = {0};
-    clock_gettime(clock, &time);
-    return (uint64_t)time.tv_sec * NANOSECONDS_PER_SECOND + (uint64_t)time.tv_nsec;
-}
-
 void threads_end(void)
 {
-    if (!has_own_state() || is_in_child())
+    if (!has_own_state())
         return;
-    own_state()->ended_threads_nanoseconds += read_clock(CLOCK_THREAD_CPUTIME_ID);
+    keys_run_destructors();
+    if (is_in_child())
+        return;
     if (--own_state()->thread_count == 0)
-        life_exit(0);
+        OWN_LIBC(exit)(0);
+    own_task->awaited = 0;
+    own_task->id = 0;
+    cpu_time_end_thread();
+}
+
+int threads_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
+                   void *argument)
+{
+    pthread_attr_t defaults;
+    if (attributes || OWN_LIBC(pthread_getattr_default_np)(&defaults) != 0)
+        return pe_thread_create(handle, attributes, routine, argument);
+    int error = pe_thread_create(handle, &defaults, routine, argument);
+    pthread_attr_destroy(&defaults);
+    return error;
 }
 
 /* A wait that is published, and not being withdrawn. */
@@ -94,16 +129,13 @@ static bool is_blocked(struct interruption at)
                                       at.call == SYS_accept || at.call == SYS_recvfrom;
 }
 
-/* Inside a library the thread may hold a lock that other PEs need, malloc's for one. So it stops
- * only in the program's own code, or where it has gone to sleep. Otherwise it is asked again. */
-static void stop_if_harmless(int number, siginfo_t *information, void *context)
+/* Inside libc or the runtime the thread may hold a lock that other PEs need, malloc's for one. So
+ * it stops only in other code, or where it has gone to sleep. Otherwise it is asked again. */
+void threads_stop_if_harmless(const ucontext_t *context)
 {
-    (void)number, (void)information;
-    if (!has_own_state() || !own_state()->is_ending || output_is_in_progress())
-        return;
     struct interruption at = cpu_interruption(context);
     const struct object *object = object_at(original_of(at.next_instruction));
-    if ((object && object->role == ROLE_PRIVATE) || is_blocked(at))
+    if (!outlet_is_entered() && ((object && object->role == ROLE_PRIVATE) || is_blocked(at)))
         thread_stop();
 }
 
@@ -133,98 +165,60 @@ void threads_stop_others(void)
         thread_stop();
     if (!own_state()->has_started_threads)
         return;
-    struct sigaction action = {.sa_sigaction = stop_if_harmless,
-                               .sa_flags = SA_SIGINFO | SA_RESTART};
-    sigaction(STOP_SIGNAL, &action, NULL);
+    actions_watch(STOP_SIGNAL);
     for (int attempt = 0; attempt < STOP_ATTEMPTS && ask_others_to_stop(); attempt++)
         usleep(STOP_RETRY_MICROSECONDS);
 }
 
 /* A thread's ID is no other process's, and kill and /proc accept it. */
-static pid_t id_of(const struct pe *pe)
+pid_t threads_id_of(const struct pe *pe)
 {
-    return pe->number ? pe->process->main_thread_id : getpid();
+    return pe->number ? pe->process->main_thread_id : job_pid;
+}
+
+struct pe *threads_pe_with_id(pid_t id)
+{
+    if (has_own_state() && id == threads_id_of(this_pe))
+        return this_pe;
+    for (int pe = 0; pe < job.npes && id > 0; pe++)
+        if (id == threads_id_of(&job.pes[pe]))
+            return &job.pes[pe];
+    return NULL;
 }
 
 static pid_t own_getpid(void)
 {
-    return has_own_state() && !is_in_child() ? id_of(this_pe) : getpid();
+    return is_in_pe() ? threads_id_of(this_pe) : getpid();
 }
 
-static int own_kill(pid_t id, int number)
+static pid_t own_getppid(void)
 {
-    for (int pe = 0; pe < job.npes && id > 0 && has_own_state(); pe++)
-        if (id == id_of(&job.pes[pe]) && !is_in_child() &&
-            tgkill(getpid(), job.pes[pe].process->main_thread_id, number) == 0)
-            return 0;
-    return kill(id, number);
+    pid_t parent = getppid();
+    return parent == job_pid && has_own_state() ? threads_id_of(this_pe) : parent;
 }
 
-/* Waiting for any child must not take another PE's. */
-static pid_t own_waitpid(pid_t id, int *status, int options)
+static int own_tgkill(pid_t process, pid_t thread, int number)
 {
-    bool is_one_thread = has_own_state() && !own_state()->has_started_threads;
-    return waitpid(id, status, id <= 0 && is_one_thread ? options | __WNOTHREAD : options);
+    return tgkill(threads_pe_with_id(process) ? job_pid : process, thread, number);
 }
 
-static pid_t own_wait(int *status)
+static int own_sem_wait(sem_t *semaphore)
 {
-    return own_waitpid(-1, status, 0);
-}
-
-static uint64_t cpu_nanoseconds(void)
-{
-    if (!has_own_state() || is_in_child())
-        return read_clock(CLOCK_PROCESS_CPUTIME_ID);
-    if (!own_state()->has_started_threads)
-        return read_clock(CLOCK_THREAD_CPUTIME_ID);
-
-    struct thread *thread;
-    clockid_t clock;
-    pthread_mutex_lock(&job.threads_lock);
-    uint64_t total = own_state()->ended_threads_nanoseconds;
-    DL_FOREACH(job.threads, thread)
-        if (is_own_and_running(thread) && pthread_getcpuclockid(thread->handle, &clock) == 0)
-            total += read_clock(clock);
-    pthread_mutex_unlock(&job.threads_lock);
-    return total;
-}
-
-static clock_t own_clock(void)
-{
-    return (clock_t)(cpu_nanoseconds() / (NANOSECONDS_PER_SECOND / CLOCKS_PER_SEC));
-}
-
-static int own_clock_gettime(clockid_t clock, struct timespec *time)
-{
-    if (clock != CLOCK_PROCESS_CPUTIME_ID)
-        return clock_gettime(clock, time);
-    uint64_t nanoseconds = cpu_nanoseconds();
-    *time = (struct timespec){(time_t)(nanoseconds / NANOSECONDS_PER_SECOND),
-                              (long)(nanoseconds % NANOSECONDS_PER_SECOND)};
-    return 0;
-}
-
-/* gcc's OpenMP library has one lock for the unnamed critical sections of the whole process. */
-static void enter_critical(void)
-{
-    pthread_mutex_lock(&own_state()->critical_section);
-}
-
-static void leave_critical(void)
-{
-    pthread_mutex_unlock(&own_state()->critical_section);
+    struct thread *thread = this_thread;
+    if (thread)
+        thread->is_in_semaphore = true;
+    int result = sem_wait(semaphore);
+    if (thread)
+        thread->is_in_semaphore = false;
+    return result;
 }
 
 const struct replacement thread_replacements[] = {
-    REPLACE(pthread_create, pe_thread_create),
-    REPLACE_IN(FOR_PRIVATE, GOMP_critical_start, enter_critical),
-    REPLACE_IN(FOR_PRIVATE, GOMP_critical_end, leave_critical),
+    REPLACE(pthread_create, threads_create),
+    REPLACE(thrd_create, pe_c11_thread_create),
     REPLACE(getpid, own_getpid),
-    REPLACE(kill, own_kill),
-    REPLACE(wait, own_wait),
-    REPLACE(waitpid, own_waitpid),
-    REPLACE(clock, own_clock),
-    REPLACE(clock_gettime, own_clock_gettime),
+    REPLACE(getppid, own_getppid),
+    REPLACE(tgkill, own_tgkill),
+    REPLACE(sem_wait, own_sem_wait),
     {0},
 };

@@ -83,7 +83,7 @@ static int initialize(struct call call, int level)
     job_api_opened(API_SHMEM);
     struct members world = team_members(call, SHMEM_TEAM_WORLD);
     synchronize(&world, &initialization);
-    this_pe->direct_pes = job.is_observed ? 0 : (unsigned)job.npes;
+    pe_set_direct(this_pe, !job.is_observed);
     /* That store may have undone job_declare_over's, which only a seq_cst load is sure to tell. */
     if (job.is_over)
         thread_stop();
@@ -125,7 +125,7 @@ static void finalize(struct call call)
     } else {
         expect_initializing_thread(call, &state->threading);
         observe_call(call, perform_last_finalize, NULL);
-        this_pe->direct_pes = 0;
+        pe_set_direct(this_pe, false);
         state->has_called_start_pes = false;
         job_api_closed();
         job_debug("%s is done", call.routine);

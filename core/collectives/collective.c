@@ -210,6 +210,7 @@ static void start(struct part *part)
 {
     if (UNLIKELY(this_thread->is_ending_job))
         job_end(0);
+    before_synchronizing();
     struct group *group = part->group;
     int rank = part->rank;
     struct member *member = &group->rounds->members[rank];

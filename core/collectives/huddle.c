@@ -209,6 +209,7 @@ static ALWAYS_INLINE struct notes huddle_of(int members, const struct part *part
 struct notes huddle(const struct part *part, const void *note, size_t size)
 {
     int members = part->group->size;
+    before_synchronizing();
     if (members > HUDDLE_MEMBERS || size > LONGEST_NOTE || UNLIKELY(this_thread->is_ending_job))
         return (struct notes){0};
     return members == 2 ? huddle_of(2, part, note, size) : huddle_of(members, part, note, size);

@@ -62,14 +62,19 @@ static bool start_thread(pthread_t *handle, struct errand *errand)
     return !error;
 }
 
-void run_errand(void (*errand)(void *), void *argument)
+static void run_with_room(void *argument)
 {
-    struct errand for_thread = {errand, argument};
+    struct errand *errand = argument;
     pthread_t handle;
-    if ((is_short_of_stack() || is_out_of_descriptors()) && start_thread(&handle, &for_thread))
+    if ((is_short_of_stack() || is_out_of_descriptors()) && start_thread(&handle, errand))
         pthread_join(handle, NULL);
     else
-        errand(argument);
+        errand->run(errand->argument);
+}
+
+void run_errand(void (*errand)(void *), void *argument)
+{
+    job_run_errand(run_with_room, &(struct errand){errand, argument});
 }
 
 static void unwind_once(void *unused)

@@ -2,6 +2,7 @@
 #include "core/findings/finding_log.h"
 
 #include "core/findings/symbols.h"
+#include "core/job.h"
 #include "core/memory.h"
 
 #include <ctype.h>
@@ -25,19 +26,26 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct finding *pending, *printed;
 static struct sameness *printed_once;
 
-static bool wants_color(void)
+static void ask_for_color(void *is_wanted)
 {
     const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
-    return isatty(STDERR_FILENO) && !(refusal && *refusal) &&
-           !(terminal && strcmp(terminal, "dumb") == 0);
+    *(bool *)is_wanted = isatty(STDERR_FILENO) && !(refusal && *refusal) &&
+                         !(terminal && strcmp(terminal, "dumb") == 0);
 }
 
 /* Past stdio, whose lock a stopped PE may hold. */
+static void print_text(void *text)
+{
+    dprintf(STDERR_FILENO, "%s", (char *)text);
+}
+
 static void print_and_keep(struct finding *finding)
 {
+    bool is_colored;
+    job_run_errand(ask_for_color, &is_colored);
     finding->text = finding_text(finding, false);
-    char *colored = wants_color() ? finding_text(finding, true) : NULL;
-    dprintf(STDERR_FILENO, "%s", colored ? colored : finding->text);
+    char *colored = is_colored ? finding_text(finding, true) : NULL;
+    job_run_errand(print_text, colored ? colored : finding->text);
     free(colored);
     DL_APPEND(printed, finding);
 }

@@ -45,7 +45,7 @@ const char *finding_kind_name(enum finding_kind kind)
         [FINDING_RACE] = "race",
         [FINDING_CRASH] = "crash",
         [FINDING_HEAP_FULL] = "heap-full",
-        [FINDING_SHARED_STATE] = "shared-state",
+        [FINDING_SHARED_PROCESS] = "shared-process",
         [FINDING_NO_REPLAY] = "no-replay",
         [FINDING_MPI_ERROR] = "mpi-error",
         [FINDING_TYPE_MISMATCH] = "type-mismatch",

@@ -2,6 +2,7 @@
  * layout and build ID as a file that was loaded before it. */
 #include "core/findings/symbols_modules.h"
 
+#include "core/job.h"
 #include "core/memory.h"
 
 #include <link.h>
@@ -94,6 +95,7 @@ static void refresh(void)
     static const UT_icd segment_type = {.sz = sizeof(struct loaded_segment)};
     unsigned long long changes = 0;
     dl_iterate_phdr(count_changes, &changes);
+    changes += job.image_changes;
     if (segments && changes == changes_seen)
         return;
     changes_seen = changes;

@@ -50,11 +50,11 @@ void crash_give_up(void)
         return;
     while (crash->next)
         crash = crash->next;
-    char text[256];
+    char text[256], name[SIGNAL_NAME_SIZE];
     int length = snprintf(text, sizeof text,
-                          "shmemu: error[crash]: PE %d died of SIG%s, in a state that allows no "
+                          "shmemu: error[crash]: PE %d died of %s, in a state that allows no "
                           "backtrace\n  help: build with -fsanitize=address, or run with --gdb\n",
-                          pe_of(crash), sigabbrev_np(crash->signal));
+                          pe_of(crash), signal_name(crash->signal, name));
     (void)!write(STDERR_FILENO, text, (size_t)length);
     die_by_signal(crash->signal);
 }
@@ -131,16 +131,16 @@ static bool is_in_allocator(const struct backtrace *trace)
 
 /* The backtrace need not show __assert_fail, which may end in a jump. But glibc keeps its last
  * words for debuggers. */
-static bool has_assertion_failed(void)
+static bool has_assertion_failed(const struct pe *pe)
 {
     const struct {
         unsigned size;
         char text[];
-    } *const *message = dlsym(RTLD_DEFAULT, "__abort_msg");
+    } *const *message = pe->abort_message ? pe->abort_message : dlsym(RTLD_DEFAULT, "__abort_msg");
     return message && *message && strstr((*message)->text, "Assertion");
 }
 
-static struct cause cause_of_abort(const struct backtrace *trace)
+static struct cause cause_of_abort(const struct crash *crash, const struct backtrace *trace)
 {
     static const char damage[] = "look for a write past the end of an array, or a bad or second "
                                  "free; building with -fsanitize=address finds the line";
@@ -162,7 +162,7 @@ static struct cause cause_of_abort(const struct backtrace *trace)
     if (is_in_allocator(trace))
         return (struct cause){"the C library rejected a pointer, or found its heap damaged",
                               allocator_help()};
-    if (has_assertion_failed())
+    if (has_assertion_failed(crash->thread->pe))
         return (struct cause){"an assertion failed",
                               "the condition in this line is false on this PE"};
     return (struct cause){"the program aborted", NULL};
@@ -171,7 +171,7 @@ static struct cause cause_of_abort(const struct backtrace *trace)
 static struct cause cause_of(const struct crash *crash, const struct backtrace *trace)
 {
     if (crash->signal == SIGABRT)
-        return cause_of_abort(trace);
+        return cause_of_abort(crash, trace);
     if (!crash->is_fault)
         return (struct cause){"the program raised a fatal signal", NULL};
     if (is_stack_overflow(crash))
@@ -197,8 +197,9 @@ static struct cause cause_of(const struct crash *crash, const struct backtrace *
 static struct finding *crash_finding(const struct crash *crash, struct cause cause,
                                      struct call call)
 {
+    char name[SIGNAL_NAME_SIZE];
     struct finding *finding =
-        finding_new(FINDING_CRASH, "%s (SIG%s)", cause.headline, sigabbrev_np(crash->signal));
+        finding_new(FINDING_CRASH, "%s (%s)", cause.headline, signal_name(crash->signal, name));
     finding_site(finding, pe_of(crash), call);
     if (cause.help)
         finding_help(finding, "%s", cause.help);

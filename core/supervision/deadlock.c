@@ -18,6 +18,7 @@ struct survey {
     bool is_thorough;     /* the kernel must confirm each of our sleeps */
     bool skips_strangers; /* the threads of no PE */
     uint64_t deadline;    /* the earliest of any sleeper, or 0 */
+    bool awaits_request;  /* a handler of SIGTERM or the like could end some thread's sleep */
     UT_array *known_ids;
     int napping_strangers_allowed;
 };
@@ -60,6 +61,16 @@ static bool is_asleep_on(const struct bell *bell, pid_t id)
     return false;
 }
 
+/* A handler can post a semaphore or set a flag, but cannot send a message or join a barrier. The
+ * idle threads of a pool do not count, or a handler that only cleans up would hide every deadlock.
+ */
+static bool could_be_woken_by_handler(const struct thread *thread, const struct wait *wait)
+{
+    if (wait)
+        return wait->bell == &thread->pe->bell && wait->ringing == RUNG_LIGHTLY;
+    return thread->is_main || thread->is_in_semaphore;
+}
+
 static bool is_stuck(struct thread *thread, struct survey *survey)
 {
     pid_t id = thread->kernel_id;
@@ -74,6 +85,8 @@ static bool is_stuck(struct thread *thread, struct survey *survey)
     bool sleeps_on =
         wait && (!survey->is_thorough || is_asleep_on(wait->bell, id)) && !wait->is_over(wait);
     note(survey, thread->sleeps);
+    survey->awaits_request |=
+        thread->pe->handles_requests && could_be_woken_by_handler(thread, wait);
     uint64_t deadline = wait ? wait_deadline(wait) : NO_DEADLINE;
     if (deadline != NO_DEADLINE && (!survey->deadline || deadline < survey->deadline))
         survey->deadline = deadline;
@@ -97,6 +110,8 @@ static bool is_known_or_stuck(pid_t id, void *argument)
     struct survey *survey = argument;
     if (utarray_find(survey->known_ids, &id, compare_ids) || is_stuck_in_kernel(id, survey))
         return true;
+    if (id == job.errand_thread)
+        return kernel_thread_state(id).state == KERNEL_UNKNOWN;
     return survey->napping_strangers_allowed-- > 0 && kernel_thread_is_asleep(id);
 }
 
@@ -160,6 +175,7 @@ static void prove(void *is_proved)
             wait_clock_skip_to(first.deadline);
         holds = false;
     }
+    holds &= !first.awaits_request;
     for (size_t index = 0; holds && index < COUNT_OF(later); index++)
         holds = is_nothing_due() && are_still_stuck(&first, later[index]);
     *(bool *)is_proved = holds && kernel_shortages() == shortages;

@@ -1,6 +1,8 @@
 /* Reads /proc, whose files are described in proc(5). */
 #include "core/supervision/deadlock_os.h"
 
+#include "core/job.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -128,6 +130,15 @@ bool kernel_thread_is_asleep(pid_t id)
     return !read_thread_file(id, "status", text, sizeof text) || says_asleep(text);
 }
 
+bool kernel_thread_blocks(pid_t id, int signal_number)
+{
+    static const char field[] = "\nSigBlk:";
+    char text[4096];
+    const char *mask =
+        read_thread_file(id, "status", text, sizeof text) ? strstr(text, field) : NULL;
+    return mask && strtoull(mask + strlen(field), NULL, 16) >> (signal_number - 1) & 1;
+}
+
 bool kernel_thread_switches(pid_t id, uint64_t *switches)
 {
     static const char counter[] = "voluntary_ctxt_switches:";
@@ -173,6 +184,8 @@ void kernel_disregard_present_handlers(void)
 
 static bool is_handled(int number)
 {
+    if (job.program->handles_signal)
+        return job.program->handles_signal(number);
     sighandler_t handler = handler_of(number);
     return handler != SIG_DFL && handler != SIG_IGN && handler != disregarded[number];
 }
@@ -207,8 +220,18 @@ static bool has_handled_timer(void)
     return false;
 }
 
+/* One that a child may send. */
+static bool handles_request(void)
+{
+    bool handles = is_handled(SIGCHLD) || is_handled(SIGHUP) || is_handled(SIGINT) ||
+                   is_handled(SIGTERM) || is_handled(SIGALRM);
+    for (int number = SIGRTMIN; number <= SIGRTMAX && !handles; number++)
+        handles = is_handled(number);
+    return handles;
+}
+
 bool kernel_may_run_handler(void)
 {
-    return (is_handled(SIGALRM) && has_alarm()) || (is_handled(SIGCHLD) && has_child()) ||
+    return (is_handled(SIGALRM) && has_alarm()) || (handles_request() && has_child()) ||
            is_handled(SIGUSR1) || is_handled(SIGUSR2) || is_handled(SIGIO) || has_handled_timer();
 }

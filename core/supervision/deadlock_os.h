@@ -31,6 +31,9 @@ bool kernel_thread_switches(pid_t id, uint64_t *switches);
 /* The state alone. True where the system does not tell. */
 bool kernel_thread_is_asleep(pid_t id);
 
+/* False where the system does not tell. Safe in a signal handler. */
+bool kernel_thread_blocks(pid_t id, int signal_number);
+
 /* Whether the test holds for every thread of the process but the caller. */
 bool kernel_threads_all(bool (*test)(pid_t id, void *argument), void *argument);
 

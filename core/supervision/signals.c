@@ -5,8 +5,9 @@
 #include "core/supervision/supervisor.h"
 #include "core/system/os.h"
 
-#include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Room for three nested handlers and the unwinder. Untouched, it costs no memory. */
@@ -17,13 +18,20 @@ enum { SIGNAL_STACK_SIZE = 96 << 10 };
 enum { IMPATIENCE_NANOSECONDS = 1000000000 };
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
-static const int interrupting_signals[] = {SIGINT, SIGTERM};
 
 static pid_t process_id; /* also that of a forked child's parent */
 static pthread_t supervisor;
 static _Atomic int interruption;
+static _Atomic bool is_interruption_handled;
 static _Atomic uint64_t interrupted_at;
 static THREAD_LOCAL void *signal_stack;
+
+void block_all_signals(sigset_t *old_mask)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, old_mask);
+}
 
 void unblock_signal(int number)
 {
@@ -41,30 +49,44 @@ void die_by_signal(int number)
     _exit(128 + number); /* the first process of a container cannot signal itself */
 }
 
-static void note_interruption(int number)
+const char *signal_name(int number, char buffer[SIGNAL_NAME_SIZE])
+{
+    if (sigabbrev_np(number))
+        snprintf(buffer, SIGNAL_NAME_SIZE, "SIG%s", sigabbrev_np(number));
+    else
+        snprintf(buffer, SIGNAL_NAME_SIZE, "signal %d", number);
+    return buffer;
+}
+
+void signals_interrupt(int number, bool is_handled_by_some)
 {
     uint64_t now = os_nanoseconds(), first = 0;
-    if (atomic_compare_exchange_strong(&interrupted_at, &first, now))
+    if (atomic_compare_exchange_strong(&interrupted_at, &first, now)) {
+        is_interruption_handled = is_handled_by_some;
         interruption = number;
-    else if (now > first + IMPATIENCE_NANOSECONDS)
+    } else if (now > first + IMPATIENCE_NANOSECONDS) {
         die_by_signal(number);
+    }
     supervisor_wake();
+}
+
+void signals_crash(const siginfo_t *details, ucontext_t *context)
+{
+    if (pthread_equal(pthread_self(), supervisor)) {
+        crash_give_up();
+        die_by_signal(details->si_signo);
+    }
+    crash_record(details, context);
 }
 
 static void handle(int number, siginfo_t *details, void *context)
 {
     if (getpid() != process_id)
         die_by_signal(number);
-    /* What a PE raises on itself must stop it there, like a crash. */
-    bool is_raised = details->si_code == SI_TKILL && details->si_pid == process_id && this_thread;
-    if (!is_raised && (number == SIGINT || number == SIGTERM || details->si_code == SI_USER)) {
-        note_interruption(number);
-    } else if (pthread_equal(pthread_self(), supervisor)) {
-        crash_give_up();
-        die_by_signal(number);
-    } else {
-        crash_record(details, context);
-    }
+    if (details->si_code == SI_USER)
+        signals_interrupt(number, false);
+    else
+        signals_crash(details, context);
 }
 
 static void install(int number)
@@ -80,18 +102,14 @@ void signals_install(void)
 {
     process_id = getpid();
     supervisor = pthread_self();
-    interruption = 0;
-    interrupted_at = 0;
     for (size_t index = 0; index < COUNT_OF(fatal_signals); index++)
         install(fatal_signals[index]);
-    /* What Ctrl-C does to the caller of shmemu_run is the caller's business. */
-    for (size_t index = 0; job.program->owns_process && index < COUNT_OF(interrupting_signals);
-         index++)
-        install(interrupting_signals[index]);
 }
 
 void signals_uninstall(void)
 {
+    interruption = 0;
+    interrupted_at = 0;
     for (size_t index = 0; index < COUNT_OF(fatal_signals); index++) {
         struct sigaction present;
         if (sigaction(fatal_signals[index], NULL, &present) == 0 && present.sa_sigaction == handle)
@@ -102,6 +120,11 @@ void signals_uninstall(void)
 int signals_interruption(void)
 {
     return interruption;
+}
+
+bool signals_interruption_is_handled(void)
+{
+    return is_interruption_handled;
 }
 
 void signals_enter_thread(void)

@@ -1,17 +1,33 @@
-/* The signals that end a job: crashes, Ctrl-C and SIGTERM. A handler is installed only where there
- * is none, and before the program runs, so a sanitizer's and the program's own both win. */
+/* The signals that end a job. A handler for crashes is installed only where there is none, so a
+ * sanitizer's wins, and so does that of process/, which passes on what no PE handles. */
 #pragma once
+
+#include <signal.h>
+#include <stdbool.h>
 
 /* On the supervisor. */
 void signals_install(void);
 void signals_uninstall(void);
 
-/* The signal that asked from outside for the end of the job, or 0. */
+/* For a handler: the interrupted thread has brought a fatal signal on itself. */
+_Noreturn void signals_crash(const siginfo_t *details, ucontext_t *context);
+
+/* For a handler: a fatal signal has come from elsewhere. If some PEs handle it, they get a moment.
+ */
+void signals_interrupt(int number, bool is_handled_by_some);
+
+/* The first such signal, or 0, and what was said of it. */
 int signals_interruption(void);
+bool signals_interruption_is_handled(void);
+
+/* "SIGTERM", or "signal 40" in the buffer. */
+enum { SIGNAL_NAME_SIZE = 24 };
+const char *signal_name(int number, char buffer[SIGNAL_NAME_SIZE]);
 
 /* Give a PE's thread a second stack, on which its overflow can be handled, and take it back. */
 void signals_enter_thread(void);
 void signals_leave_thread(void);
 
+void block_all_signals(sigset_t *old_mask);
 void unblock_signal(int number);
 _Noreturn void die_by_signal(int number);

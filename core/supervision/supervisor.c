@@ -121,8 +121,11 @@ static bool report_timeout(void)
 
 static void report_interruption(int number)
 {
+    char name[SIGNAL_NAME_SIZE];
+    if (signals_interruption_is_handled())
+        settle();
     struct finding *finding =
-        finding_new(FINDING_INTERRUPTED, "the job was ended by SIG%s%s", sigabbrev_np(number),
+        finding_new(FINDING_INTERRUPTED, "the job was ended by %s%s", signal_name(number, name),
                     number == SIGINT ? " (Ctrl-C)" : "");
     polls_ask();
     finding_whereabouts(finding);

@@ -123,6 +123,7 @@ void wait_until_over(const struct wait *wait)
 {
     if (wait->is_over(wait))
         return;
+    before_synchronizing();
     if (UNLIKELY(job.is_observed))
         block_observed(wait);
     else

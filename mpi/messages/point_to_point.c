@@ -136,6 +136,7 @@ static ALWAYS_INLINE bool send_directly(struct entry *entry, const void *buffer,
                             entry->call,
                             data_size(&data),
                             .sender = this_pe->number};
+    before_synchronizing();
     return !entry->error && header.size <= CELL_BYTES &&
            mailbox_drop(comm->group->pes[rank], &header, &data);
 }

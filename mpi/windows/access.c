@@ -230,6 +230,7 @@ static int perform_access(struct entry *entry, enum op_kind kind, routine_work *
 {
     if (entry->error)
         return entry->error;
+    before_synchronizing();
     if (access->peer >= 0 && data_size(&access->remote)) {
         if (UNLIKELY(job.is_observed)) {
             struct op op = describe_op(kind, access);

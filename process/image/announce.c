@@ -3,27 +3,28 @@
  * and so, stopped in a PE, looks for a name in that PE's objects. */
 #include "process/image/announce.h"
 
+#include "core/job.h"
 #include "core/memory.h"
 #include "process/image/copies.h"
-#include "process/image/mapping.h"
+#include "process/libc/glibc.h"
 #include "process/start.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-/* How libthread_db learns where a field of the loader's private structures is. */
-struct field {
-    uint32_t bits, count, offset;
-};
+static struct r_debug_extended *lists; /* by PE */
 
 /* The loader calls only the first object that it lists "", so its copies go by this name. */
 static const char *announced_executable = "";
 
 int shmemu_process_visit_copies(object_visitor *visit, void *context)
 {
-    for (int pe = 1; pe < copies_pe_count(); pe++) {
-        for (int index = 0; index < copies_object_count(); index++) {
-            struct dl_phdr_info copy = copies_object(index)->loaded;
-            copy.dlpi_addr = (uintptr_t)copy_base(copies_object(index), pe);
+    FOR_EACH_OBJECT(object) {
+        for (int pe = 0; object->copies && pe < job.npes; pe++) {
+            if (!copy_is_mapped(object, pe))
+                continue;
+            struct dl_phdr_info copy = object->loaded;
+            copy.dlpi_addr = (uintptr_t)copy_base(object, pe);
             copy.dlpi_name = copy.dlpi_name[0] ? copy.dlpi_name : announced_executable;
             copy.dlpi_phdr = copy_of(copy.dlpi_phdr, pe);
             copy.dlpi_tls_data = NULL;
@@ -63,52 +64,65 @@ int shmemu_process_find_object(__typeof__(&_dl_find_object) ask, void *address,
 }
 
 /* With the original's module number in its place, a debugger finds thread-local variables too. */
-static struct link_map *new_entry(const struct object *object, const struct field *module)
+static struct link_map *new_entry(const struct object *object)
 {
+    const struct field *module = glibc._thread_db_link_map_l_tls_modid;
     size_t number = object->loaded.dlpi_tls_modid;
-    if (!number || !module)
+    if (!number)
         return allocate(1, sizeof(struct link_map));
     char *entry = allocate(1, module->offset + sizeof number);
     memcpy(entry + module->offset, &number, sizeof number);
     return (struct link_map *)(void *)entry;
 }
 
-static void list_object(struct r_debug_extended *lists, const struct object *object)
-{
-    const struct field *module = dlsym(RTLD_DEFAULT, "_thread_db_link_map_l_tls_modid");
-    char *path = mapping_path(object);
-    if (object == objects)
-        announced_executable = path;
-    for (int pe = 1; pe < copies_pe_count(); pe++) {
-        struct r_debug *list = &lists[pe - 1].base;
-        struct link_map *entry = new_entry(object, module);
-        entry->l_addr = (uintptr_t)copy_base(object, pe);
-        entry->l_name = path;
-        entry->l_ld = copy_of(object->dynamic, pe);
-        entry->l_next = list->r_map;
-        if (list->r_map)
-            list->r_map->l_prev = entry;
-        list->r_map = entry;
-    }
-}
-
-void announce_copies_to_debugger(void)
+static void add_lists(void)
 {
     const ElfW(Dyn) *tag = object_tag(objects, DT_DEBUG);
     struct r_debug_extended *first = tag ? (void *)tag->d_un.d_ptr : NULL;
-    int count = copies_pe_count() - 1;
-    if (!first || count < 1)
+    lists = allocate((size_t)job.npes, sizeof *lists);
+    if (!first)
         return;
-
-    struct r_debug_extended *lists = allocate((size_t)count, sizeof *lists);
     first->base.r_version = 2; /* the one with r_next */
-    for (int index = 0; index < count; index++) {
-        lists[index].base = first->base;
-        lists[index].base.r_map = NULL;
-        lists[index].r_next = index + 1 < count ? &lists[index + 1] : first->r_next;
+    for (int pe = 0; pe < job.npes; pe++) {
+        lists[pe].base = first->base;
+        lists[pe].base.r_map = NULL;
+        lists[pe].r_next = pe + 1 < job.npes ? &lists[pe + 1] : first->r_next;
     }
-    for (int index = 0; index < copies_object_count(); index++)
-        list_object(lists, copies_object(index));
     first->r_next = lists;
-    ((void (*)(void))first->base.r_brk)(); /* where the debugger keeps a breakpoint */
+}
+
+void announce_copy(const struct object *object, int pe)
+{
+    if (!lists)
+        add_lists();
+    struct r_debug *list = &lists[pe].base;
+    struct link_map *entry = new_entry(object);
+    entry->l_addr = (uintptr_t)copy_base(object, pe);
+    entry->l_name = object->copies->path;
+    entry->l_ld = copy_of(object->dynamic, pe);
+    entry->l_next = list->r_map;
+    if (list->r_map)
+        list->r_map->l_prev = entry;
+    list->r_map = entry;
+    if (object == objects)
+        announced_executable = entry->l_name;
+}
+
+void announce_removal(const struct object *object, int pe)
+{
+    struct link_map **link = &lists[pe].base.r_map;
+    while ((*link)->l_name != object->copies->path)
+        link = &(*link)->l_next;
+    struct link_map *entry = *link;
+    *link = entry->l_next;
+    if (entry->l_next)
+        entry->l_next->l_prev = entry->l_prev;
+    free(entry);
+}
+
+void announce_changes(void)
+{
+    job.image_changes++;
+    if (lists->base.r_brk)
+        ((void (*)(void))lists->base.r_brk)(); /* where the debugger keeps a breakpoint */
 }

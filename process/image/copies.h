@@ -1,29 +1,39 @@
-/* Each PE's copy of the program: the executable and the libraries that use shmemu. PE 0 runs in
- * the originals. */
+/* Where each PE's copy of an object lies. PE 0 runs in the originals of the objects that the
+ * process began with, so that tools which know nothing of copies see an ordinary program. Of libc,
+ * and of what dlopen loads, it has a copy like any other PE. */
 #pragma once
 
 #include "process/image/objects.h"
 
-/* On the supervisor: maps every copy, and sets job.segments and each PE's image. Having said why,
- * returns false if that cannot be done. */
-bool copies_map(void);
+#include <sys/types.h>
 
-/* On the PE's own thread, before any of its code runs. */
-void copies_relocate(int pe);
-/* On each of its threads: points the initial values of thread-local pointers into its copy. */
-void copies_relocate_thread_locals(int pe);
+struct copies {
+    char *area; /* one stride for each PE from first_pe on */
+    size_t stride;
+    int first_pe;
+    char *path;
+    dev_t device;
+    ino_t inode;
+    _Atomic bool *is_mapped; /* by PE */
+    struct fixups *fixups;
+    struct library_use *uses; /* by PE, if dlopen has loaded it */
+};
 
-/* The private objects, a library before those that need it. */
-int copies_object_count(void);
-const struct object *copies_object(int index);
+/* Sets object->copies. Having said why, these two return false if they cannot do it. */
+bool copies_reserve(struct object *object);
+/* For the PEs from first to before end. A copy that was mapped before is as new. */
+bool copies_map(const struct object *object, int first, int end);
+/* Once the loader has unloaded the original. */
+void copies_release(const struct object *object);
 
-/* How many PEs have a copy, counting PE 0: none until they are mapped. */
-int copies_pe_count(void);
+/* False for an original. */
+bool copy_is_mapped(const struct object *object, int pe);
 
-/* The same place in a PE's copy. An address in no private object stays as it is. */
-void *copy_of(const void *original, int pe);
-/* What the offsets of that copy count from, which may lie before its first page. */
+/* What the offsets of that PE's object count from, which may lie before its first page. */
 char *copy_base(const struct object *object, int pe);
+
+/* The same place in a PE's copy. An address in no copied object stays as it is. */
+void *copy_of(const void *original, int pe);
 
 /* The way back, from any copy. */
 void *original_of(const void *address);

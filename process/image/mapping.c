@@ -49,17 +49,17 @@ size_t mapping_alignment(const struct object *object)
     return alignment;
 }
 
-char *mapping_reserve(size_t size, size_t alignment)
+char *mapping_reserve(const struct object *object, size_t size)
 {
-    char *start = os_reserve(size, alignment);
+    char *start = os_reserve(size, mapping_alignment(object));
     if (start && job.npes > MOST_PES_WITH_HUGE_PAGES)
         os_avoid_huge_pages(start, size);
     if (start && os_make_usable(start, size))
         return start;
     fprintf(stderr,
-            "shmemu: no room for %d copies of the program (%zu MiB); the limits are `ulimit -v`, "
+            "shmemu: no room for %d copies of %s (%zu MiB); the limits are `ulimit -v`, "
             "`ulimit -d` and vm.overcommit_memory\n",
-            job.npes, size >> 20);
+            job.npes, object_name(object), size >> 20);
     return NULL;
 }
 
@@ -89,6 +89,7 @@ static size_t plan_ranges(const struct object *object, bool may_merge, struct ra
         if (segment->p_type != PT_LOAD || !segment->p_filesz)
             continue;
         struct range range = range_of(segment);
+        range.protection |= object->has_text_relocations ? PROT_WRITE : 0;
         if (may_merge && count && can_merge(&ranges[count - 1], &range)) {
             ranges[count - 1].end = range.end;
             ranges[count - 1].protection |= range.protection;
@@ -97,6 +98,19 @@ static size_t plan_ranges(const struct object *object, bool may_merge, struct ra
         }
     }
     return count;
+}
+
+long mapping_count(const struct object *object)
+{
+    struct range *ranges = allocate(object->loaded.dlpi_phnum, sizeof *ranges);
+    size_t range_count = plan_ranges(object, true, ranges), covered = 0;
+    long count = 0;
+    for (const struct range *range = ranges; range < ranges + range_count; range++) {
+        count += 1 + (range > ranges && range->start > covered); /* a gap takes one too */
+        covered = range->end;
+    }
+    free(ranges);
+    return count + (covered < round_up(object->size, mapping_alignment(object)) || object->start);
 }
 
 static bool map_ranges(const struct range *ranges, size_t count, int file, char *base)
@@ -140,9 +154,9 @@ static bool is_file_of(const struct object *object, int file)
     return true;
 }
 
-static int open_again(const struct object *object)
+static int open_again(const struct object *object, const char *path)
 {
-    int file = open(openable_path(object), O_RDONLY | O_CLOEXEC);
+    int file = open(path ? path : openable_path(object), O_RDONLY | O_CLOEXEC);
     if (file >= 0 && is_file_of(object, file))
         return file;
     fprintf(stderr, "shmemu: cannot load %s again for each PE: %s\n", object_name(object),
@@ -161,9 +175,10 @@ static bool map_copy(const struct range *ranges, size_t count, int file, char *b
     return is_mapped || map_ranges(ranges, count, file, base);
 }
 
-bool mapping_repeat(const struct object *object, char *first_base, size_t stride, size_t count)
+bool mapping_repeat(const struct object *object, const char *path, char *first_base, size_t stride,
+                    size_t count)
 {
-    int file = open_again(object);
+    int file = open_again(object, path);
     if (file < 0)
         return false;
     struct range *ranges = allocate(object->loaded.dlpi_phnum, sizeof *ranges);
@@ -172,8 +187,8 @@ bool mapping_repeat(const struct object *object, char *first_base, size_t stride
            map_copy(ranges, range_count, file, first_base + mapped * stride, !mapped))
         mapped++;
     if (mapped < count)
-        fprintf(stderr, "shmemu: cannot load %s for more than %zu of %d PEs (%s)%s\n",
-                object_name(object), mapped + 1, job.npes, strerror(errno),
+        fprintf(stderr, "shmemu: cannot load %s for each of %d PEs (%s)%s\n", object_name(object),
+                job.npes, strerror(errno),
                 errno == ENOMEM ? "; the limit is vm.max_map_count" : "");
     close(file);
     free(ranges);

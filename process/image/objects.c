@@ -8,13 +8,18 @@
 #include "core/ending.h"
 #include "core/memory.h"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct object *objects;
-int object_count;
+struct object *objects, *libc_object;
+
+/* A reader may be on one when it goes, so they are never freed. */
+static struct object *unloaded;
 
 size_t page_floor(size_t offset)
 {
@@ -104,15 +109,23 @@ bool object_is_named(const struct object *object, const char *name)
 
 bool objects_include(const char *name)
 {
-    for (int index = 0; index < object_count; index++)
-        if (object_is_named(&objects[index], name))
+    FOR_EACH_OBJECT(object)
+        if (object_is_named(object, name))
             return true;
     return false;
 }
 
-const struct object *object_at(const void *address)
+bool objects_include_tool(void)
 {
-    for (const struct object *object = objects; object < objects + object_count; object++) {
+    FOR_EACH_OBJECT(object)
+        if (object->role == ROLE_TOOL)
+            return true;
+    return false;
+}
+
+struct object *object_at(const void *address)
+{
+    FOR_EACH_OBJECT(object) {
         size_t offset = (uintptr_t)address - (uintptr_t)object->base;
         if (offset >= object->start && offset < object->size)
             return object;
@@ -122,27 +135,42 @@ const struct object *object_at(const void *address)
 
 bool object_needs(const struct object *object, const struct object *library)
 {
-    for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
-        if (entry->d_tag == DT_NEEDED &&
-            strcmp(basename(object_string(object, entry->d_un.d_val)), file_name(library)) == 0)
+    for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++) {
+        if (entry->d_tag != DT_NEEDED)
+            continue;
+        const char *name = basename(object_string(object, entry->d_un.d_val));
+        if (!strcmp(name, file_name(library)) || !strcmp(name, library->soname))
             return true;
+    }
     return false;
 }
 
-static enum role first_role(const struct object *object)
+static enum role role_of(const struct object *object)
 {
     static const char *const tools[] = {"libasan.", "libubsan.",   "libtsan.",  "libhwasan.",
                                         "liblsan.", "libclang_rt", "vgpreload_"};
     if (object == objects)
         return ROLE_PRIVATE;
-    if (object == object_at(&objects))
-        return ROLE_RUNTIME;
     for (size_t index = 0; index < COUNT_OF(tools); index++)
         if (object_is_named(object, tools[index]))
             return ROLE_TOOL;
-    if (object_is_named(object, "ld-linux"))
-        return ROLE_LOADER;
-    return object_is_named(object, "libc.so.") ? ROLE_LIBC : ROLE_SHARED;
+    if (strcmp(object->soname, LIBC_SO) == 0)
+        return ROLE_LIBC;
+    bool is_shared = object == object_at(&objects) || object == object_at((void *)malloc) ||
+                     !strcmp(object->soname, LD_SO) || !strcmp(object->soname, LIBGCC_S_SO);
+    return is_shared ? ROLE_SHARED : ROLE_PRIVATE;
+}
+
+static struct functions functions_of(const struct object *object, ElfW(Sxword) single_tag,
+                                     ElfW(Sxword) array_tag, ElfW(Sxword) size_tag)
+{
+    size_t size = object_tag(object, array_tag) ? object_value(object, size_tag) : 0;
+    struct functions functions = {object_value(object, single_tag), object_value(object, array_tag),
+                                  size / sizeof(void *)};
+    OBJECT_ARRAY(object, functions.array, functions.count, void *);
+    if (object_tag(object, single_tag))
+        object_bytes(object, functions.single, 1, 1);
+    return functions;
 }
 
 static void measure(struct object *object)
@@ -173,30 +201,78 @@ struct object object_read(const struct dl_phdr_info *loaded)
     object.strings_size = object_value(&object, DT_STRSZ);
     object.strings =
         OBJECT_ARRAY(&object, object_offset(&object, DT_STRTAB), object.strings_size, char);
+    object.soname = object_tag(&object, DT_SONAME)
+                        ? object_string(&object, object_value(&object, DT_SONAME))
+                        : "";
+    object.constructors = functions_of(&object, DT_INIT, DT_INIT_ARRAY, DT_INIT_ARRAYSZ);
+    object.destructors = functions_of(&object, DT_FINI, DT_FINI_ARRAY, DT_FINI_ARRAYSZ);
     object.has_text_relocations =
         object_tag(&object, DT_TEXTREL) || object_value(&object, DT_FLAGS) & DF_TEXTREL;
     return object;
 }
 
-static int add_object(struct dl_phdr_info *loaded, size_t size, void *context)
+struct survey {
+    struct object *_Atomic *link; /* to the first object that it has not met yet */
+    bool is_late;
+};
+
+static bool is_same(const struct object *object, const struct dl_phdr_info *loaded)
 {
-    (void)size, (void)context;
-    struct object object = object_read(loaded);
-    if (!object.dynamic && !object_count)
-        job_refuse("%s has a read-only dynamic section; link it without -z rodynamic",
-                   object_name(&object));
-    if (!object.dynamic)
-        return 0;
-    objects = reallocate(objects, (size_t)object_count + 1, sizeof *objects);
-    objects[object_count] = object;
-    struct object *added = &objects[object_count++];
-    added->role = first_role(added);
+    return object->loaded.dlpi_phdr == loaded->dlpi_phdr &&
+           object->loaded.dlpi_name == loaded->dlpi_name;
+}
+
+static void drop_until(struct object *_Atomic *link, const struct object *kept)
+{
+    while (*link != kept) {
+        struct object *gone = *link;
+        *link = gone->next;
+        gone->next_unloaded = unloaded;
+        unloaded = gone;
+    }
+}
+
+/* The loader keeps the order of its list, and adds at the end. */
+static int meet_object(struct dl_phdr_info *loaded, size_t size, void *context)
+{
+    (void)size;
+    struct survey *survey = context;
+    struct object *object = *survey->link;
+    while (object && !is_same(object, loaded))
+        object = object->next;
+    if (!object) {
+        struct object found = object_read(loaded);
+        if (!found.dynamic && !objects)
+            job_refuse("%s has a read-only dynamic section; link it without -z rodynamic",
+                       object_name(&found));
+        if (!found.dynamic)
+            return 0;
+        object = memcpy(allocate(1, sizeof found), &found, sizeof found);
+        object->is_late = survey->is_late;
+        drop_until(survey->link, NULL);
+        *survey->link = object;
+        objects = objects ? objects : object;
+        object->role = role_of(object);
+        libc_object = object->role == ROLE_LIBC ? object : libc_object;
+    }
+    drop_until(survey->link, object);
+    survey->link = &object->next;
     return 0;
 }
 
 void objects_find(void)
 {
-    dl_iterate_phdr(add_object, NULL);
+    static struct object *_Atomic first;
+    static __typeof__(&dl_iterate_phdr) iterate; /* libc's own, which does not list the copies */
+    iterate = iterate ? iterate : (__typeof__(iterate))dlsym(RTLD_NEXT, "dl_iterate_phdr");
+    struct survey survey = {&first, first};
+    (survey.is_late ? iterate : dl_iterate_phdr)(meet_object, &survey);
+    drop_until(survey.link, NULL);
+}
+
+const struct object *objects_last_unloaded(void)
+{
+    return unloaded;
 }
 
 static void protect_relocated_part(const struct object *object, int protection)
@@ -211,6 +287,14 @@ static void protect_relocated_part(const struct object *object, int protection)
 void object_unprotect(const struct object *object)
 {
     protect_relocated_part(object, PROT_READ | PROT_WRITE);
+    for (int index = 0; object->has_text_relocations && index < object->loaded.dlpi_phnum;
+         index++) {
+        const ElfW(Phdr) *segment = &object->loaded.dlpi_phdr[index];
+        size_t start = page_floor(segment->p_vaddr);
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W))
+            mprotect(object->base + start, segment->p_vaddr + segment->p_memsz - start,
+                     PROT_READ | PROT_WRITE | PROT_EXEC);
+    }
 }
 
 void object_protect(const struct object *object)
@@ -218,18 +302,26 @@ void object_protect(const struct object *object)
     protect_relocated_part(object, PROT_READ);
 }
 
-static struct functions take_functions(const struct object *object, ElfW(Sxword) array_tag,
-                                       ElfW(Sxword) size_tag)
+static void do_nothing(void)
 {
-    size_t size = object_tag(object, array_tag) ? object_value(object, size_tag) : 0;
-    struct functions functions = {object_value(object, array_tag), size / sizeof(void *)};
-    if (OBJECT_ARRAY(object, functions.offset, functions.count, void *))
+}
+
+static void hold_back(const struct object *object, ElfW(Sxword) single_tag, ElfW(Sxword) size_tag)
+{
+    if (object_tag(object, single_tag))
+        object_tag(object, single_tag)->d_un.d_ptr =
+            (uintptr_t)do_nothing - (uintptr_t)object->base;
+    if (object_tag(object, size_tag))
         object_tag(object, size_tag)->d_un.d_val = 0;
-    return functions;
 }
 
 void object_hold_back(struct object *object)
 {
-    object->constructors = take_functions(object, DT_INIT_ARRAY, DT_INIT_ARRAYSZ);
-    object->destructors = take_functions(object, DT_FINI_ARRAY, DT_FINI_ARRAYSZ);
+    if (object->role != ROLE_PRIVATE || object->is_held_back)
+        return;
+    object->is_held_back = true;
+    object_unprotect(object);
+    hold_back(object, DT_INIT, DT_INIT_ARRAYSZ);
+    hold_back(object, DT_FINI, DT_FINI_ARRAYSZ);
+    object_protect(object);
 }

@@ -1,4 +1,4 @@
-/* The ELF objects that the process starts with: the executable and its shared libraries. */
+/* The ELF objects that the loader has loaded: the executable and the shared libraries. */
 #pragma once
 
 #include <link.h>
@@ -6,16 +6,15 @@
 #include <stddef.h>
 
 enum role {
-    ROLE_PRIVATE, /* the executable, and libraries that use shmemu: each PE has a copy */
-    ROLE_SHARED,  /* any other library */
-    ROLE_LIBC,
-    ROLE_RUNTIME, /* this library */
-    ROLE_LOADER,
-    ROLE_TOOL, /* a sanitizer, or valgrind */
+    ROLE_PRIVATE, /* each PE has a copy */
+    ROLE_LIBC,    /* the same, and the original serves the shared ones */
+    ROLE_SHARED,  /* this library, the loader, the unwinder and the allocator */
+    ROLE_TOOL,    /* shared too: a sanitizer, or valgrind */
 };
 
+/* By their offsets: one function unless it is 0, and an array of pointers to more. */
 struct functions {
-    size_t offset, count; /* an array in the object */
+    size_t single, array, count;
 };
 
 struct object {
@@ -23,25 +22,33 @@ struct object {
     char *base;
     size_t start, size; /* from base to its first page, and to the end of its last */
     enum role role;
+    bool is_late; /* dlopen has loaded it */
     ElfW(Dyn) * dynamic;
     size_t symbols; /* the table's offset */
-    const char *strings;
+    const char *strings, *soname;
     size_t strings_size;
-    bool has_text_relocations;
-    struct functions constructors, destructors; /* once they are held back */
+    bool has_text_relocations, is_held_back;
+    struct functions constructors, destructors;
+    struct copies *_Atomic copies; /* NULL until a PE needs it */
+    struct object *_Atomic next, *next_unloaded;
 };
 
-/* The executable comes first. */
-extern struct object *objects;
-extern int object_count;
+/* A list in the loader's order, which begins with the executable. Reading it takes no lock. */
+extern struct object *objects, *libc_object;
+#define FOR_EACH_OBJECT(each) for (struct object *each = objects; each; each = each->next)
 
+/* Brings the list up to date. One thread at a time. */
 void objects_find(void);
+/* The latest that objects_find has dropped; next_unloaded leads to the earlier ones. */
+const struct object *objects_last_unloaded(void);
+
 /* Without a role. Its `dynamic` is NULL if that section is read-only, as the vDSO's is. */
 struct object object_read(const struct dl_phdr_info *loaded);
-const struct object *object_at(const void *address);
+struct object *object_at(const void *address);
 /* Whether its file's name, or any object's, begins so. */
 bool object_is_named(const struct object *object, const char *name);
 bool objects_include(const char *name);
+bool objects_include_tool(void);
 bool object_needs(const struct object *object, const struct object *library);
 
 /* NULL or 0 if the object has none. Of several the last counts, as it does for the loader. */
@@ -70,7 +77,7 @@ const char *object_name(const struct object *object);
 void object_unprotect(const struct object *object);
 void object_protect(const struct object *object);
 
-/* Keeps the loader from running the object's constructors and destructors. It is unprotected. */
+/* Keeps the loader from running a private object's constructors and destructors. */
 void object_hold_back(struct object *object);
 
 size_t page_floor(size_t offset);

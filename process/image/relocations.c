@@ -15,8 +15,10 @@ static void **place_at(const struct object *object, size_t offset, size_t size)
 
 static struct relocation decode(const struct object *object, const ElfW(Rela) * entry)
 {
-    struct relocation relocation = {
-        .kind = RELOCATION_OTHER, .size = sizeof(void *), .number = ELF64_R_SYM(entry->r_info)};
+    struct relocation relocation = {.kind = RELOCATION_OTHER,
+                                    .size = sizeof(void *),
+                                    .addend = (size_t)entry->r_addend,
+                                    .number = ELF64_R_SYM(entry->r_info)};
     if (relocation.number) {
         relocation.symbol =
             OBJECT_ARRAY(object, object->symbols, relocation.number + 1, ElfW(Sym)) +
@@ -33,6 +35,8 @@ static struct relocation decode(const struct object *object, const ElfW(Rela) * 
     } else if (type == CPU_COPY && relocation.symbol) {
         relocation.kind = RELOCATION_COPY;
         relocation.size = relocation.symbol->st_size;
+    } else if (type == CPU_IRELATIVE) {
+        relocation.kind = RELOCATION_RESOLVED;
     } else if (type == CPU_TLSDESC) {
         relocation.size = 2 * sizeof(void *);
     }
@@ -69,7 +73,8 @@ static void visit_packed_table(const struct object *object, relocation_visitor *
             if (bits & 1)
                 visit(object, &(struct relocation){.kind = RELOCATION_RELATIVE,
                                                    .place = place_at(object, offset, WORD),
-                                                   .size = WORD});
+                                                   .size = WORD,
+                                                   .is_packed = true});
     }
 }
 
@@ -99,8 +104,9 @@ static const char *find_version(const struct object *object, size_t offset, int 
     }
 }
 
-static const char *needed_version(const struct object *object, size_t symbol)
+const char *relocation_version(const struct object *object, const struct relocation *relocation)
 {
+    size_t symbol = relocation->number;
     if (!object_tag(object, DT_VERSYM) || !object_tag(object, DT_VERNEED))
         return NULL;
     const ElfW(Half) *indices =
@@ -109,22 +115,44 @@ static const char *needed_version(const struct object *object, size_t symbol)
         const ElfW(Verneed) *library = OBJECT_ARRAY(object, offset, 1, ElfW(Verneed));
         const char *version =
             find_version(object, offset + library->vn_aux, indices[symbol] & VERSION_INDEX_MASK);
+        if (version && !*version)
+            object_refuse(object, "a symbol's version has no name"); /* which would crash dlvsym */
         if (version || !library->vn_next)
             return version;
         offset += library->vn_next;
     }
 }
 
-void *object_resolve(const struct object *object, const struct relocation *relocation)
+static void *find(void *scope, const char *name, const char *version)
 {
-    const char *version = needed_version(object, relocation->number);
-    if (version && !*version)
-        object_refuse(object, "a symbol's version has no name"); /* which would crash dlvsym */
-    void *first = dlsym(RTLD_DEFAULT, relocation->name);
-    void *exact = version ? dlvsym(RTLD_DEFAULT, relocation->name, version) : NULL;
+    void *first = dlsym(scope, name), *exact = version ? dlvsym(scope, name, version) : NULL;
     if (!first || (version && !exact))
         dlerror(); /* not for the program to find */
 
     /* Unlike the loader, dlvsym passes over an unversioned definition, such as a sanitizer's. */
     return exact && (!first || object_at(first) == object_at(exact)) ? exact : first;
+}
+
+void *object_resolve(const struct object *object, const struct relocation *relocation, void *scope)
+{
+    return find(scope, relocation->name, relocation_version(object, relocation));
+}
+
+/* A library's handle also finds what the libraries that it needs define. */
+void *object_define(const struct object *object, const char *name, const char *version)
+{
+    void *handle = dlopen(object->loaded.dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
+    if (!handle)
+        return NULL;
+    void *found = find(handle, name, version);
+    dlclose(handle);
+    return object_at(found) == object ? found : NULL;
+}
+
+void *objects_define_after(const struct object *object, const char *name, const char *version)
+{
+    void *found = NULL;
+    while (!found && (object = object->next) && !object->is_late)
+        found = object_define(object, name, version);
+    return found;
 }

@@ -9,10 +9,13 @@ struct relocation {
         RELOCATION_POINTER,  /* a pointer to the symbol */
         RELOCATION_CALL,     /* the same, but the loader may leave it until the first call */
         RELOCATION_COPY,     /* a library's variable that was moved into the executable */
+        RELOCATION_RESOLVED, /* what the function at the addend has returned */
         RELOCATION_OTHER,
     } kind;
     void **place;
     size_t size;
+    size_t addend;
+    bool is_packed;           /* the file has the addend in the place */
     const ElfW(Sym) * symbol; /* NULL if it has none */
     size_t number;            /* the symbol's */
     const char *name;
@@ -24,5 +27,13 @@ typedef void relocation_visitor(const struct object *object, const struct reloca
 void object_visit_symbols(const struct object *object, relocation_visitor *visit);
 void object_visit_relocations(const struct object *object, relocation_visitor *visit);
 
-/* What the loader would bind the relocation to, or NULL. */
-void *object_resolve(const struct object *object, const struct relocation *relocation);
+/* What the loader would bind the relocation to in that scope of dlsym's, or NULL. */
+void *object_resolve(const struct object *object, const struct relocation *relocation, void *scope);
+
+/* The object's own definition, or the first in the objects after it that the process began with; or
+ * NULL. The version may be. */
+void *object_define(const struct object *object, const char *name, const char *version);
+void *objects_define_after(const struct object *object, const char *name, const char *version);
+
+/* NULL if the relocation asks for none. */
+const char *relocation_version(const struct object *object, const struct relocation *relocation);

@@ -1,332 +1,309 @@
-/* A PE's bytes pass three stages on their way to an outlet:
+/* A PE's bytes pass three stages:
  *
- *     unfinished   what it has written since its last newline
- *     held         whole lines, under --ordered-output, until the PEs before it have finished
- *     staged       the next write(2), with the tags of --tag-output put in
+ *     unfinished   what it has written since its last newline, and not flushed
+ *     backlog      under --ordered-output, until the PEs before it have finished
+ *     outlet       the next write(2), with the tags and times put in
  *
- * An unfinished line does get out when the PE ends or prompts. It is then the outlet's open line,
- * and whoever comes next ends it first. So a job of one PE prints exactly what a process would. */
+ * Nothing is added between the bytes of two PEs unless lines are tagged, or the job has died. */
 #include "process/io/output.h"
 
-#include "core/ending.h"
 #include "core/memory.h"
 #include "core/system/os.h"
+#include "process/io/backlog.h"
+#include "process/io/cout.h"
+#include "process/kernel/errands.h"
+#include "process/state.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <utstring.h>
+#include <sys/param.h>
+#include <time.h>
 
-enum {
-    NOBODY = -1,
-    STAGE_SIZE = 64 << 10,
-    LONGEST_LINE = 64 << 20,
-    PATIENCE_NANOSECONDS = 1000000000,
-    RETRY_MICROSECONDS = 200,
-};
+enum { LONGEST_LINE = 64 << 20, WAIT_NANOSECONDS = 50000000, RETRY_NANOSECONDS = 1000000 };
 
+/* One stream of one PE, under its outlet's lock. */
 struct source {
-    UT_string unfinished[2], held; /* the first by descriptor, from 1 */
-    bool is_finished;
+    UT_string unfinished;
+    _Atomic bool has_unfinished;
+    _Atomic uint64_t due; /* when it has waited long enough; 0 if it does not wait */
+    int error;            /* of a write that the PE has yet to hear of */
+    bool is_in_line, is_finished;
+    bool is_cut_off; /* the job has ended in the middle of its line */
 };
 
-struct outlet {
-    pthread_mutex_t lock;
-    int descriptor;
-    struct source *sources; /* by PE */
-    int open_line;          /* whose it is */
-    int turn;               /* under --ordered-output, the one PE whose lines are not held */
-    int error;
-    bool is_given_up; /* nobody reads it, and the job must end */
-    size_t staged;
-    char stage[STAGE_SIZE];
-};
+static struct source (*sources)[STREAMS];
+static _Atomic int lost_error;
 
-/* There is only the first if both descriptors lead to one file, as on a terminal. */
-static struct outlet outlets[2];
-static int outlet_count;
-
-static bool is_bypassed;
-static THREAD_LOCAL bool has_seized, is_inside;
-static THREAD_LOCAL struct outlet *volatile locked_outlet;
-static THREAD_LOCAL int cancel_state;
-
-bool write_fully(int descriptor, const char *bytes, size_t size)
+bool output_open(void)
 {
-    while (size) {
-        ssize_t written = write(descriptor, bytes, size);
-        if (written >= 0) {
-            bytes += written;
-            size -= (size_t)written;
-        } else if (errno == EAGAIN) {
-            poll(&(struct pollfd){descriptor, POLLOUT, 0}, 1, -1);
-        } else if (errno != EINTR) {
-            return false;
-        }
-    }
+    if (!outlets_open())
+        return false;
+    sources = allocate((size_t)job.npes, sizeof *sources);
+    for (enum stream stream = 0; job.options.ordered_output && job.npes > 1 && stream < STREAMS;
+         stream++)
+        if (outlet_of(0, stream) == outlet_of(1, stream) && !outlet_of(0, stream)->backlog)
+            outlet_of(0, stream)->backlog = backlog_new();
+    if (job.options.timestamp_output)
+        tzset();
     return true;
 }
 
-bool lead_to_same_file(int first, int second)
+bool output_channel_for(int pe, const struct stat *file, struct channel *channel)
 {
-    struct stat one, other;
-    return !fstat(first, &one) && !fstat(second, &other) && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
+    *channel = (struct channel){pe, STREAM_OUT, -1};
+    if (!outlet_is(outlet_of(pe, STREAM_OUT), file))
+        channel->stream = STREAM_ERR;
+    return outlet_is(outlet_of(pe, channel->stream), file);
 }
 
-void output_open(void)
+bool output_find_channel(int descriptor, struct channel *channel)
 {
-    outlet_count = lead_to_same_file(STDOUT_FILENO, STDERR_FILENO) ? 1 : 2;
-    for (int index = 0; index < outlet_count; index++) {
-        struct outlet *outlet = &outlets[index];
-        pthread_mutex_init(&outlet->lock, NULL);
-        outlet->descriptor = STDOUT_FILENO + index;
-        outlet->sources = allocate((size_t)job.npes, sizeof *outlet->sources);
-        outlet->open_line = NOBODY;
-    }
+    struct stat file;
+    int saved_errno = errno;
+    bool is_found = this_thread && fstat(descriptor, &file) == 0 &&
+                    output_channel_for(this_pe->number, &file, channel) && !is_in_child();
+    if (is_found && descriptor == STDERR_FILENO &&
+        outlet_is(outlet_of(this_pe->number, STREAM_ERR), &file))
+        channel->stream = STREAM_ERR;
+    channel->descriptor = descriptor;
+    errno = saved_errno;
+    return is_found;
 }
 
-void output_bypass(void)
+bool output_is_at(int descriptor)
 {
-    is_bypassed = true;
+    return output_find_channel(descriptor, &(struct channel){0});
 }
 
-bool output_is_in_progress(void)
+/* If both streams go to one outlet, they share the line that is under way there. */
+static struct source *source_at(const struct outlet *outlet, int pe)
 {
-    return is_inside;
+    return &sources[pe][outlet == outlet_of(pe, STREAM_OUT) ? STREAM_OUT : STREAM_ERR];
 }
 
-static struct outlet *outlet_of(int descriptor)
+static bool has_labels(void)
 {
-    return &outlets[descriptor == STDERR_FILENO ? outlet_count - 1 : 0];
+    return job.options.tag_output || job.options.timestamp_output;
 }
 
-static void write_staged(struct outlet *outlet)
+static bool must_wait_for_turn(const struct outlet *outlet, int pe)
 {
-    if (!outlet->is_given_up && !write_fully(outlet->descriptor, outlet->stage, outlet->staged))
-        outlet->error = errno;
-    outlet->staged = 0;
-}
-
-static void stage(struct outlet *outlet, const char *bytes, size_t size)
-{
-    while (size) {
-        if (outlet->staged == STAGE_SIZE)
-            write_staged(outlet);
-        size_t room = STAGE_SIZE - outlet->staged, part = size < room ? size : room;
-        memcpy(outlet->stage + outlet->staged, bytes, part);
-        outlet->staged += part;
-        bytes += part;
-        size -= part;
-    }
+    return outlet->backlog && pe > outlet->turn;
 }
 
 static void end_open_line(struct outlet *outlet)
 {
-    if (outlet->open_line != NOBODY)
-        stage(outlet, "\n", 1);
+    if (outlet->open_line == NOBODY)
+        return;
+    outlet_put(outlet, "\n", 1);
+    source_at(outlet, outlet->open_line)->is_in_line = false;
     outlet->open_line = NOBODY;
 }
 
-static void stage_tag(struct outlet *outlet, int pe)
+/* What a PE has never flushed gets a line of its own. */
+static void cut_off(struct outlet *outlet, int pe)
 {
-    char tag[sizeof "[PE -2147483648] "];
-    stage(outlet, tag, (size_t)snprintf(tag, sizeof tag, "[PE %d] ", pe));
+    if (outlet->open_line != pe)
+        end_open_line(outlet);
+    source_at(outlet, pe)->is_cut_off = true;
 }
 
-static void emit(struct outlet *outlet, int pe, const char *bytes, size_t size)
+static void put(struct outlet *outlet, int pe, const char *bytes, size_t size)
 {
-    while (size) {
-        const char *newline = job.options.tag_output ? memchr(bytes, '\n', size) : NULL;
-        size_t part = newline ? (size_t)(newline + 1 - bytes) : size;
-        if (outlet->open_line != pe) {
-            end_open_line(outlet);
-            if (job.options.tag_output)
-                stage_tag(outlet, pe);
-        }
-        stage(outlet, bytes, part);
-        outlet->open_line = bytes[part - 1] == '\n' ? NOBODY : pe;
-        bytes += part;
-        size -= part;
-    }
-}
-
-static void append(UT_string *text, const char *bytes, size_t size)
-{
-    if (!size)
+    source_at(outlet, pe)->is_in_line = bytes[size - 1] != '\n';
+    if (must_wait_for_turn(outlet, pe)) {
+        backlog_add(outlet->backlog, pe, bytes, size);
         return;
-    if (text->n - text->i <= size) /* on its own, a UT_string grows only by what it needs */
-        utstring_reserve(text, text->n + size + 1);
-    utstring_bincpy(text, bytes, size);
+    }
+    outlet_put(outlet, bytes, size);
+    outlet->open_line = bytes[size - 1] == '\n' ? NOBODY : pe;
 }
 
-static void emit_text(struct outlet *outlet, int pe, UT_string *text)
+static void put_label(struct outlet *outlet, int pe)
 {
-    emit(outlet, pe, utstring_body(text), utstring_len(text));
-    text->i = 0;
+    char label[sizeof "[2000-01-01 00:00:00.000] [PE -2147483648] "];
+    size_t length = 0;
+    struct timespec now;
+    if (job.options.timestamp_output && clock_gettime(CLOCK_REALTIME, &now) == 0) {
+        length = strftime(label, sizeof label, "[%F %T", localtime_r(&now.tv_sec, &(struct tm){0}));
+        length += (size_t)snprintf(label + length, sizeof label - length, ".%03d] ",
+                                   (int)(now.tv_nsec / 1000000));
+    }
+    if (job.options.tag_output)
+        length += (size_t)snprintf(label + length, sizeof label - length, "[PE %d] ", pe);
+    put(outlet, pe, label, length);
 }
 
 static void pass_on(struct outlet *outlet, int pe, const char *bytes, size_t size)
 {
-    if (job.options.ordered_output && pe > outlet->turn && !has_seized) {
-        append(&outlet->sources[pe].held, bytes, size);
+    if (size && has_labels() && outlet->open_line != pe && !must_wait_for_turn(outlet, pe))
+        end_open_line(outlet);
+    for (size_t part; size; bytes += part, size -= part) {
+        const char *newline = has_labels() ? memchr(bytes, '\n', size) : NULL;
+        part = newline ? (size_t)(newline + 1 - bytes) : size;
+        if (has_labels() && !source_at(outlet, pe)->is_in_line)
+            put_label(outlet, pe);
+        put(outlet, pe, bytes, part);
+    }
+}
+
+static void set_due(int pe, enum stream stream, uint64_t due)
+{
+    if (!atomic_exchange(&sources[pe][stream].due, due) == !due)
         return;
+    pe_set_holds_output(&job.pes[pe], sources[pe][STREAM_OUT].due || sources[pe][STREAM_ERR].due);
+    if (due)
+        errands_note_waiting_line();
+}
+
+static void pass_on_unfinished(struct outlet *outlet, int pe, enum stream stream)
+{
+    struct source *source = &sources[pe][stream];
+    pass_on(outlet, pe, utstring_body(&source->unfinished), utstring_len(&source->unfinished));
+    source->unfinished.i = 0;
+    source->has_unfinished = false;
+    set_due(pe, stream, 0);
+}
+
+/* Inside the outlet, which it leaves. If std::cout has more in its buffer, it has not flushed. */
+static void release_inside(struct outlet *outlet, int pe, enum stream stream)
+{
+    struct source *source = &sources[pe][stream];
+    if (source->due && stream == STREAM_OUT && cout_pending(pe).size)
+        set_due(pe, stream, 0);
+    if (source->due)
+        pass_on_unfinished(outlet, pe, stream);
+    int error = outlet_leave(outlet);
+    source->error = error ? error : source->error;
+}
+
+static void release(int pe, enum stream stream)
+{
+    if (sources[pe][stream].due && outlet_enter(outlet_of(pe, stream), -1))
+        release_inside(outlet_of(pe, stream), pe, stream);
+}
+
+void output_release(void)
+{
+    int saved_errno = errno;
+    for (enum stream stream = 0; stream < STREAMS && is_in_pe(); stream++)
+        release(this_pe->number, stream);
+    errno = saved_errno;
+}
+
+/* The holder of an outlet may be waiting for this thread. */
+uint64_t output_release_overdue(void)
+{
+    uint64_t now = os_nanoseconds(), pause = OS_FOREVER;
+    for (int pe = 0; pe < job.npes && !job.is_over; pe++) {
+        for (enum stream stream = 0; stream < STREAMS; stream++) {
+            uint64_t due = sources[pe][stream].due;
+            struct outlet *outlet = outlet_of(pe, stream);
+            if (due && due <= now && outlet_try_to_enter(outlet)) {
+                if (sources[pe][stream].due == due && !job.is_over)
+                    release_inside(outlet, pe, stream);
+                else
+                    outlet_leave(outlet);
+            }
+            if (sources[pe][stream].due)
+                pause = MIN(pause, due > now ? due - now : RETRY_NANOSECONDS);
+        }
     }
-    emit_text(outlet, pe, &outlet->sources[pe].held);
-    emit(outlet, pe, bytes, size);
+    return pause;
 }
 
-static void pass_on_unfinished(struct outlet *outlet, int pe, int descriptor)
+bool output_holds(enum stream stream)
 {
-    UT_string *text = &outlet->sources[pe].unfinished[descriptor - 1];
-    pass_on(outlet, pe, utstring_body(text), utstring_len(text));
-    text->i = 0;
+    return this_thread && sources[this_pe->number][stream].has_unfinished;
 }
 
-/* Returns false for a signal handler that has interrupted the same thread's output. */
-static bool enter(struct outlet *outlet)
+static void take(struct outlet *outlet, struct channel channel, const char *bytes, size_t size,
+                 size_t ready, enum tail tail)
 {
-    if (is_inside || is_bypassed)
-        return false;
-    is_inside = true;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    if (has_seized)
-        return true;
-    pthread_mutex_lock(&outlet->lock);
-    if (job.is_over && this_thread) {
-        pthread_mutex_unlock(&outlet->lock);
-        thread_stop();
+    struct source *source = &sources[channel.pe][channel.stream];
+    bool may_mix = job.npes > 1 && !outlet->backlog;
+    if (outlets_are_seized() && size)
+        cut_off(outlet, channel.pe);
+    if (!may_mix || tail == TAIL_FLUSHED || outlets_are_seized() ||
+        utstring_len(&source->unfinished) + (size - ready) > LONGEST_LINE)
+        ready = size;
+    if (ready || tail == TAIL_FLUSHED) {
+        pass_on_unfinished(outlet, channel.pe, channel.stream);
+        pass_on(outlet, channel.pe, bytes, ready);
     }
-    locked_outlet = outlet;
-    return true;
+    append_bytes(&source->unfinished, bytes + ready, size - ready);
+    source->has_unfinished = utstring_len(&source->unfinished);
+    if (source->has_unfinished && (tail == TAIL_HELD || !source->due))
+        set_due(channel.pe, channel.stream,
+                tail == TAIL_HELD ? 0 : os_nanoseconds() + WAIT_NANOSECONDS);
 }
 
-static bool leave(struct outlet *outlet)
-{
-    write_staged(outlet);
-    int error = outlet->error;
-    outlet->error = 0;
-    locked_outlet = NULL;
-    if (!has_seized)
-        pthread_mutex_unlock(&outlet->lock);
-    pthread_setcancelstate(cancel_state, NULL);
-    is_inside = false;
-    if (error)
-        errno = error;
-    return !error;
-}
-
-bool output_write(int pe, int descriptor, const char *bytes, size_t size)
+bool output_write(struct channel channel, const char *bytes, size_t size, enum tail tail)
 {
     /* A bad pointer is to crash here, before the lock is taken. */
     const char *newline = size ? memrchr(bytes, '\n', size) : NULL;
-    struct outlet *outlet = outlet_of(descriptor);
-    if (!enter(outlet))
-        return write_fully(descriptor, bytes, size);
-
-    UT_string *unfinished = &outlet->sources[pe].unfinished[descriptor - 1];
-    size_t ready = newline ? (size_t)(newline + 1 - bytes) : 0;
-    if (job.npes == 1 || has_seized || utstring_len(unfinished) + (size - ready) > LONGEST_LINE)
-        ready = size;
-    if (ready) {
-        pass_on_unfinished(outlet, pe, descriptor);
-        pass_on(outlet, pe, bytes, ready);
-    }
-    append(unfinished, bytes + ready, size - ready);
-    return leave(outlet);
+    struct outlet *outlet = outlet_of(channel.pe, channel.stream);
+    int saved_errno = errno;
+    release(channel.pe, channel.stream == STREAM_OUT ? STREAM_ERR : STREAM_OUT);
+    if (!outlet_enter(outlet, channel.descriptor))
+        return write_fully(channel.descriptor, bytes, size);
+    take(outlet, channel, bytes, size, newline ? (size_t)(newline + 1 - bytes) : 0, tail);
+    int earlier_error = sources[channel.pe][channel.stream].error;
+    sources[channel.pe][channel.stream].error = 0;
+    bool is_held = must_wait_for_turn(outlet, channel.pe);
+    int error = outlet_leave(outlet);
+    if (is_held && this_thread)
+        backlog_refuse_if_full(outlet->backlog);
+    errno = error ? error : earlier_error ? earlier_error : saved_errno;
+    return !error && !earlier_error;
 }
 
-static void pass_on_all(struct outlet *outlet, int pe)
+/* Returns whether it has put anything. */
+static bool pass_turn_on(struct outlet *outlet)
 {
-    pass_on_unfinished(outlet, pe, STDOUT_FILENO);
-    pass_on_unfinished(outlet, pe, STDERR_FILENO);
-}
-
-void output_show_prompt(int pe)
-{
-    for (struct outlet *outlet = outlets; outlet < outlets + outlet_count; outlet++) {
-        if (enter(outlet)) {
-            pass_on_all(outlet, pe);
-            leave(outlet);
-        }
+    bool has_put = false;
+    while (outlet->turn + 1 < job.npes && source_at(outlet, outlet->turn)->is_finished) {
+        int pe = ++outlet->turn;
+        if (!backlog_holds(outlet->backlog, pe))
+            continue;
+        if (outlet->open_line != NOBODY &&
+            (has_labels() || source_at(outlet, outlet->open_line)->is_cut_off))
+            end_open_line(outlet);
+        backlog_put(outlet->backlog, pe, outlet);
+        outlet->open_line = source_at(outlet, pe)->is_in_line ? pe : NOBODY;
+        has_put = true;
     }
-}
-
-void output_abandon_write(void)
-{
-    if (locked_outlet) {
-        locked_outlet->staged = 0;
-        leave(locked_outlet);
-    }
-    is_inside = false;
-}
-
-static void pass_turn_on(struct outlet *outlet)
-{
-    while (outlet->turn + 1 < job.npes && outlet->sources[outlet->turn].is_finished) {
-        outlet->turn++;
-        emit_text(outlet, outlet->turn, &outlet->sources[outlet->turn].held);
-    }
+    return has_put;
 }
 
 void output_finish_pe(int pe)
 {
-    for (struct outlet *outlet = outlets; outlet < outlets + outlet_count; outlet++) {
-        if (enter(outlet)) {
-            pass_on_all(outlet, pe);
-            outlet->sources[pe].is_finished = true;
-            if (job.options.ordered_output)
-                pass_turn_on(outlet);
-            leave(outlet);
-        }
+    for (enum stream stream = 0; stream < STREAMS; stream++) {
+        struct outlet *outlet = outlet_of(pe, stream);
+        if (!outlet_enter(outlet, -1))
+            continue;
+        if (outlets_are_seized() && sources[pe][stream].has_unfinished)
+            cut_off(outlet, pe);
+        pass_on_unfinished(outlet, pe, stream);
+        sources[pe][stream].is_finished = true;
+        bool has_put_others = outlet->backlog && pass_turn_on(outlet);
+        int error = outlet_leave(outlet);
+        if (error && error != EPIPE && has_put_others)
+            lost_error = error;
     }
-}
-
-static bool can_be_written(const struct outlet *outlet)
-{
-    return poll(&(struct pollfd){outlet->descriptor, POLLOUT, 0}, 1, 0) != 0;
-}
-
-/* The holder may have crashed, or be waiting for a reader. A slow reader such as a pager is waited
- * for, unless the job is being killed. */
-static bool lock_unless_stuck(struct outlet *outlet)
-{
-    uint64_t limit = os_nanoseconds() + PATIENCE_NANOSECONDS;
-    while (pthread_mutex_trylock(&outlet->lock) != 0) {
-        struct outcome outcome = job_outcome();
-        bool is_urgent = !job.is_over || outcome.signal || outcome.status == STATUS_TIMEOUT;
-        if (!is_urgent && !can_be_written(outlet))
-            limit = os_nanoseconds() + PATIENCE_NANOSECONDS;
-        if (os_nanoseconds() > limit)
-            return false;
-        usleep(RETRY_MICROSECONDS);
-    }
-    return true;
-}
-
-void output_seize(void)
-{
-    for (struct outlet *outlet = outlets; outlet < outlets + outlet_count; outlet++) {
-        if (lock_unless_stuck(outlet))
-            pthread_mutex_unlock(&outlet->lock); /* whoever takes it now finds the job over */
-        else
-            outlet->is_given_up = !can_be_written(outlet);
-    }
-    has_seized = true;
 }
 
 void output_end_line(void)
 {
-    if (!outlet_count || is_inside || is_bypassed)
-        return;
-    struct outlet *outlet = outlet_of(STDERR_FILENO);
-    if (!has_seized && !lock_unless_stuck(outlet))
-        return;
-    end_open_line(outlet);
-    write_staged(outlet);
-    if (!has_seized)
-        pthread_mutex_unlock(&outlet->lock);
+    struct outlet *outlet = sources && !is_in_child() ? outlet_for_messages() : NULL;
+    if (outlet && outlet_enter_unless_stuck(outlet)) {
+        end_open_line(outlet);
+        outlet_leave(outlet);
+    }
+}
+
+int output_lost_error(void)
+{
+    return lost_error;
 }

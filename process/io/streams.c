@@ -1,287 +1,262 @@
-/* A PE's standard streams are real FILEs, made with fopencookie, so buffering, locking, ungetc and
- * the rest are libc's own. Only the last step differs: where read(2) and write(2) would go.
- *
- * libc itself and shared libraries have one stdout and one stderr for all PEs. Those are relays:
- * unbuffered, they hand each write to the stream of the PE that makes it. */
 #include "process/io/streams.h"
 
 #include "core/ending.h"
-#include "core/system/os.h"
-#include "process/image/copies.h"
+#include "core/system/error_text.h"
+#include "process/io/cout.h"
 #include "process/io/output.h"
-#include "process/libc/locks.h"
+#include "process/kernel/errands.h"
+#include "process/libc/glibc.h"
 #include "process/libc/replacements.h"
 #include "process/state.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
+#include <stdarg.h>
 #include <stdio_ext.h>
-#include <unistd.h>
+#include <sys/uio.h>
 
-enum { PATIENCE_NANOSECONDS = 50000000 };
-
-/* Takes a FILE off the list that fflush(NULL) and exit walk, locking each one. */
-void _IO_un_link(FILE *file);
-
-/* How libstdc++'s std::streambuf begins, which is part of its binary interface. */
-struct cpp_buffer {
-    const void *methods;
-    const char *input_start, *input_next, *input_end, *output_start, *output_next;
+struct message {
+    const char *bytes;
+    size_t size;
 };
 
-static const struct cpp_buffer *original_cout_buffer;
-
-static FILE *originals[STANDARD_STREAMS], *relays[STANDARD_STREAMS];
-
-FILE *standard_file(int number)
+static void write_message(void *argument)
 {
-    return has_own_state() ? *(FILE **)own_variable((enum variable)number) : relays[number];
+    const struct message *message = argument;
+    write_fully(STDERR_FILENO, message->bytes, message->size);
 }
 
-struct stream *stream_numbered(int descriptor)
+static ssize_t write_runtime_errors(void *cookie, const char *bytes, size_t size)
 {
-    bool is_standard = descriptor >= 0 && descriptor < STANDARD_STREAMS && has_own_state();
-    return is_standard ? &own_state()->streams[descriptor] : NULL;
+    (void)cookie;
+    errands_run(write_message, &(struct message){bytes, size});
+    return (ssize_t)size;
 }
 
-struct stream *stream_of(const FILE *file)
+static ssize_t own_write(int descriptor, const void *bytes, size_t size);
+
+static ssize_t write_runtime_output(void *cookie, const char *bytes, size_t size)
 {
-    for (int number = 0; number < STANDARD_STREAMS && has_own_state(); number++)
-        if (file == own_state()->streams[number].file || file == relays[number])
-            return &own_state()->streams[number];
-    return NULL;
+    (void)cookie;
+    return own_write(STDOUT_FILENO, bytes, size) < 0 ? 0 : (ssize_t)size;
 }
 
-FILE *own_file(FILE *file)
+static void replace_runtime_stream(FILE **variable, cookie_write_function_t *writer)
 {
-    for (int number = 0; number < STANDARD_STREAMS; number++)
-        if (file == relays[number])
-            return standard_file(number);
-    return file;
-}
-
-/* Input that is there already needs no prompt, and showing one may split its line. */
-static void prompt_if_waiting(int pe)
-{
-    int saved_errno = errno;
-    if (poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) == 0) {
-        fflush(job.pes[pe].process->streams[STDOUT_FILENO].file);
-        output_show_prompt(pe);
-    }
-    errno = saved_errno;
-}
-
-ssize_t stream_read(struct stream *stream, void *bytes, size_t size)
-{
-    int target = stream->target;
-    if (target == STDIN_FILENO)
-        prompt_if_waiting(stream->pe);
-    return target == TARGET_EMPTY ? 0 : read(target, bytes, size);
-}
-
-ssize_t stream_write(struct stream *stream, const void *bytes, size_t size)
-{
-    int target = stream->target;
-    bool is_written = target == STDOUT_FILENO || target == STDERR_FILENO
-                          ? output_write(stream->pe, target, bytes, size)
-                          : write_fully(target, bytes, size);
-    return is_written ? (ssize_t)size : -1;
-}
-
-int stream_retarget(struct stream *stream, int target)
-{
-    int old = atomic_exchange(&stream->target, target);
-    return old >= STANDARD_STREAMS ? close(old) : 0;
-}
-
-static ssize_t read_cookie(void *stream, char *bytes, size_t size)
-{
-    return stream_read(stream, bytes, size);
-}
-
-static ssize_t write_cookie(void *stream, const char *bytes, size_t size)
-{
-    return stream_write(stream, bytes, size) < 0 ? 0 : (ssize_t)size;
-}
-
-static int seek_cookie(void *cookie, off64_t *offset, int whence)
-{
-    const struct stream *stream = cookie;
-    int target = stream->target;
-    *offset = target == TARGET_EMPTY ? 0 : lseek(target, *offset, whence);
-    return *offset < 0 ? -1 : 0;
-}
-
-static ssize_t write_relay(void *cookie, const char *bytes, size_t size)
-{
-    int number = (int)((FILE **)cookie - relays);
-    if (standard_file(number) == relays[number])
-        return write_fully(number, bytes, size) ? (ssize_t)size : 0;
-    return (ssize_t)fwrite(bytes, 1, size, standard_file(number));
-}
-
-static FILE *open_file(void *cookie, int number, int buffering, cookie_io_functions_t functions)
-{
-    FILE *file = fopencookie(cookie, number == STDIN_FILENO ? "r" : "w", functions);
+    FILE *file = fopencookie(NULL, "w", (cookie_io_functions_t){.write = writer});
     if (!file)
         job_refuse("out of memory; the limits are `ulimit -v` and `ulimit -d`");
-    _IO_un_link(file);
-    file->_fileno = number;
-    if (buffering != _IOFBF)
-        setvbuf(file, NULL, buffering, 0);
-    return file;
+    setvbuf(file, NULL, _IONBF, 0);
+    *variable = file;
 }
 
-void streams_hold(void)
+void streams_prepare(void)
 {
-    originals[STDIN_FILENO] = relays[STDIN_FILENO] = stdin;
-    originals[STDOUT_FILENO] = stdout;
-    originals[STDERR_FILENO] = stderr;
-    setvbuf(stdout, NULL, _IOLBF, 0); /* a library loaded with dlopen finds this one */
-    for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++)
-        relays[number] = open_file(&relays[number], number, _IONBF,
-                                   (cookie_io_functions_t){.write = write_relay});
-
-    /* A shared library's constructor may call into the program before there is a PE: one in C++
-     * builds the program's std::cout around the FILE that it finds there. */
-    for (int number = 0; number < STANDARD_STREAMS; number++)
-        *(FILE **)own_variable((enum variable)number) = relays[number];
+    cout_prepare();
+    replace_runtime_stream(&stdout, write_runtime_output);
+    replace_runtime_stream(&stderr, write_runtime_errors);
 }
 
-FILE **streams_shared_variable(enum role role, int number)
+static void redirect(int descriptor, const char *path, int flags)
 {
-    /* The runtime's messages wait for no PE's line or turn. */
-    bool is_ours = role == ROLE_RUNTIME && number == STDERR_FILENO;
-    return is_ours ? &originals[number] : &relays[number];
-}
-
-static const cookie_io_functions_t stream_functions = {read_cookie, write_cookie, seek_cookie, 0};
-
-FILE *stream_open_again(int number)
-{
-    return open_file(stream_numbered(number), number, number == STDIN_FILENO ? _IOFBF : _IONBF,
-                     stream_functions);
+    close(descriptor);
+    int opened = open(path, flags);
+    if (opened < 0 || (opened != descriptor && (dup2(opened, descriptor) < 0 || close(opened))))
+        job_refuse("PE %d cannot open %s: %s", this_pe->number, path, error_text(errno));
 }
 
 void streams_open(void)
 {
-    /* As on a terminal, which is what a cluster's launcher gives each process. */
-    static const int buffering[STANDARD_STREAMS] = {_IOFBF, _IOLBF, _IONBF};
-    for (int number = 0; number < STANDARD_STREAMS; number++) {
-        struct stream *stream = &own_state()->streams[number];
-        stream->pe = this_pe->number;
-        stream->target = number == STDIN_FILENO && stream->pe ? TARGET_EMPTY : number;
-        stream->file = open_file(stream, number, buffering[number], stream_functions);
-        *(FILE **)own_variable((enum variable)number) = stream->file;
+    if (this_pe->number)
+        redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
+    for (enum stream stream = 0; stream < STREAMS; stream++) {
+        const struct outlet *outlet = outlet_of(this_pe->number, stream);
+        int descriptor = STDOUT_FILENO + (int)stream;
+        if (outlet->path)
+            redirect(descriptor, outlet->path, O_WRONLY | O_APPEND);
+        else if (stream == STREAM_OUT ? job.options.stdout_pattern : job.options.stderr_pattern)
+            dup2(outlet->descriptor, descriptor);
     }
+    /* As on a terminal, which is what a cluster's launcher gives each process. */
+    OWN_LIBC(setvbuf)(*OWN_LIBC(stdout), NULL, _IOLBF, 0);
     own_state()->has_streams = true;
 }
 
-/* A thread that has stopped for good may hold the lock. Past the limit, the buffer is read without
- * it. */
-static void drain(struct stream *stream, uint64_t limit)
+/* std::cerr flushes after every <<, so on standard error a flush says little. */
+static enum tail tail_after_flush(int descriptor)
 {
-    FILE *file = stream->file;
-    bool is_locked = ftrylockfile(file) == 0;
-    while (!is_locked && os_nanoseconds() < limit) {
-        sched_yield();
-        is_locked = ftrylockfile(file) == 0;
+    return descriptor == STDERR_FILENO ? TAIL_WAITS : TAIL_FLUSHED;
+}
+
+ssize_t stream_write(FILE *file, const void *bytes, ssize_t size)
+{
+    struct channel channel;
+    if (!output_find_channel(file->_fileno, &channel)) {
+        before_synchronizing();
+        return glibc._IO_file_write(file, bytes, size);
     }
-    if (is_locked) {
-        fflush(file);
-        funlockfile(file);
-    } else if (__fpending(file)) {
-        stream_write(stream, file->_IO_write_base, __fpending(file));
+    bool is_unbuffered = __fbufsize(file) <= 1;
+    if (!output_write(channel, bytes, (size_t)size, is_unbuffered ? TAIL_WAITS : TAIL_HELD)) {
+        file->_flags |= _IO_ERR_SEEN;
+        return 0;
     }
+    file->_offset = -1; /* unknown, since others write there too */
+    return size;
 }
 
-void shmemu_process_note_cout(const void *buffer)
+/* The FILE has written all that it had. */
+static int flush_tail(FILE *file, enum tail tail, int result)
 {
-    original_cout_buffer = buffer;
+    struct channel channel;
+    if ((!output_holds(STREAM_OUT) && !output_holds(STREAM_ERR)) ||
+        !output_find_channel(file->_fileno, &channel) || output_write(channel, "", 0, tail))
+        return result;
+    file->_flags |= _IO_ERR_SEEN;
+    return EOF;
 }
 
-/* After sync_with_stdio(false), std::cout keeps text that only a destructor would write. */
-static void drain_cout(struct stream *stream)
+int stream_sync(FILE *file)
 {
-    if (!original_cout_buffer)
-        return;
-    struct cpp_buffer *buffer = copy_of(original_cout_buffer, stream->pe), seen = *buffer;
-    if (seen.output_start && seen.output_next > seen.output_start) {
-        buffer->output_next = seen.output_start;
-        stream_write(stream, seen.output_start, (size_t)(seen.output_next - seen.output_start));
-    }
+    return flush_tail(file, tail_after_flush(file->_fileno), OWN_LIBC(_IO_file_sync)(file));
 }
 
-static void finish(int pe, uint64_t limit)
+int stream_sync_wide(FILE *file)
 {
-    struct process_pe *state = job.pes[pe].process;
-    if (state && state->has_streams) {
-        drain_cout(&state->streams[STDOUT_FILENO]);
-        drain(&state->streams[STDOUT_FILENO], limit);
-        drain(&state->streams[STDERR_FILENO], limit);
-        state->has_streams = false;
-    }
-    output_finish_pe(pe);
+    return flush_tail(file, tail_after_flush(file->_fileno), OWN_LIBC(_IO_wfile_sync)(file));
 }
 
-void streams_close(void)
+int stream_close(FILE *file)
 {
-    output_abandon_write();
-    finish(this_pe->number, os_nanoseconds() + PATIENCE_NANOSECONDS);
-    for (int number = 0; number < STANDARD_STREAMS; number++)
-        stream_retarget(&own_state()->streams[number], TARGET_CLOSED);
+    int result = flush_tail(file, TAIL_FLUSHED, 0);
+    return glibc._IO_file_close(file) | result;
 }
 
-static bool message_follows(void)
+/* Input that is there already needs no prompt, and showing one may split its line. */
+static void prompt_if_waiting(int descriptor)
 {
-    struct outcome outcome = job_outcome();
-    return !job.is_over || outcome.signal || outcome.status == STATUS_FINDING ||
-           outcome.status == STATUS_TIMEOUT || job.options.stats;
+    int saved_errno = errno;
+    before_synchronizing();
+    if (descriptor == STDIN_FILENO && has_own_state() &&
+        poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) == 0 && output_is_at(STDOUT_FILENO))
+        OWN_LIBC(fflush)(*OWN_LIBC(stdout));
+    errno = saved_errno;
 }
 
-void streams_finish_job(void)
+ssize_t stream_read(FILE *file, void *bytes, ssize_t size)
 {
-    static atomic_flag is_finished = ATOMIC_FLAG_INIT;
-    if (atomic_flag_test_and_set(&is_finished))
-        return;
-    output_seize();
-    uint64_t limit = os_nanoseconds() + PATIENCE_NANOSECONDS;
-    for (int pe = 0; pe < job.npes; pe++)
-        finish(pe, limit);
+    prompt_if_waiting(file->_fileno);
+    return glibc._IO_file_read(file, bytes, size);
 }
 
-void streams_flush_job(void)
+static ssize_t own_read(int descriptor, void *bytes, size_t size)
 {
-    if (job.is_over && !this_thread)
-        streams_finish_job();
-    if (message_follows())
-        output_end_line();
+    prompt_if_waiting(descriptor);
+    return read(descriptor, bytes, size);
 }
 
-void streams_unlock_relays(void)
+/* Given no FILE, libc's passes over the method that tells of a flush. */
+static int own_fflush(FILE *file)
 {
-    for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++)
-        release_if_own(relays[number]->_lock);
+    int result = OWN_LIBC(fflush)(file);
+    for (enum stream stream = 0; !file && stream < STREAMS; stream++)
+        if (output_holds(stream) && is_in_pe() &&
+            !output_write((struct channel){this_pe->number, stream, -1}, "", 0, TAIL_FLUSHED))
+            result = EOF;
+    return result;
 }
 
-void streams_enter_child(void)
+static int own_fflush_unlocked(FILE *file)
 {
-    output_bypass();
-    for (int number = 0; number < STANDARD_STREAMS && has_own_state(); number++) {
-        struct stream *stream = &own_state()->streams[number];
-        if (stream->target == TARGET_EMPTY)
-            stream->target = open("/dev/null", O_RDONLY);
-        if (stream->target == TARGET_CLOSED)
-            close(number);
-        else
-            dup2(stream->target, number);
-        stream_retarget(stream, number);
-        stream->file->_fileno = number;
-
-        /* fork does this for the FILEs on libc's list. Another thread may have held the lock. */
-        __fsetlocking(stream->file, FSETLOCKING_BYCALLER);
-        __fsetlocking(relays[number], FSETLOCKING_BYCALLER);
-    }
+    return file ? OWN_LIBC(fflush_unlocked)(file) : own_fflush(NULL);
 }
+
+/* std::cout writes a buffer that is full, or its buffer together with what did not fit. It says
+ * nothing of a flush that finds the buffer empty, so that tail can only wait. */
+static enum tail tail_of(int descriptor, const struct iovec *parts, int count)
+{
+    struct cout_text cout = cout_pending(this_pe->number);
+    if (cout.start && parts->iov_base == cout.start && (count > 1 || parts->iov_len >= cout.room))
+        return TAIL_WAITS;
+    return tail_after_flush(descriptor);
+}
+
+static ssize_t write_parts(struct channel channel, const struct iovec *parts, int count)
+{
+    enum tail tail = tail_of(channel.descriptor, parts, count);
+    size_t total = 0;
+    for (int index = 0; index < count; total += parts[index++].iov_len)
+        if (!output_write(channel, parts[index].iov_base, parts[index].iov_len,
+                          index + 1 < count ? TAIL_HELD : tail))
+            return -1;
+    return (ssize_t)total;
+}
+
+static ssize_t own_write(int descriptor, const void *bytes, size_t size)
+{
+    struct channel channel;
+    if (output_find_channel(descriptor, &channel))
+        return write_parts(channel, &(struct iovec){(void *)bytes, size}, 1);
+    before_synchronizing();
+    return write(descriptor, bytes, size);
+}
+
+static ssize_t own_writev(int descriptor, const struct iovec *parts, int count)
+{
+    struct channel channel;
+    if (count > 0 && output_find_channel(descriptor, &channel))
+        return write_parts(channel, parts, count);
+    before_synchronizing();
+    return writev(descriptor, parts, count);
+}
+
+/* libc's goes past the methods of a FILE, or has no flush. */
+static int own_vdprintf(int descriptor, const char *format, va_list arguments)
+{
+    char *text;
+    if (!output_is_at(descriptor))
+        return vdprintf(descriptor, format, arguments);
+    int length = vasprintf(&text, format, arguments);
+    if (length < 0)
+        return length;
+    length = (int)own_write(descriptor, text, (size_t)length);
+    free(text);
+    return length;
+}
+
+static int own_dprintf(int descriptor, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = own_vdprintf(descriptor, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
+static int own_vdprintf_chk(int descriptor, int level, const char *format, va_list arguments)
+{
+    (void)level;
+    return own_vdprintf(descriptor, format, arguments);
+}
+
+static int own_dprintf_chk(int descriptor, int level, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    int length = own_vdprintf_chk(descriptor, level, format, arguments);
+    va_end(arguments);
+    return length;
+}
+
+const struct replacement stream_replacements[] = {
+    REPLACE(read, own_read),
+    REPLACE(write, own_write),
+    REPLACE(writev, own_writev),
+    REPLACE(fflush, own_fflush),
+    REPLACE(fflush_unlocked, own_fflush_unlocked),
+    REPLACE(dprintf, own_dprintf),
+    REPLACE(vdprintf, own_vdprintf),
+    REPLACE(__dprintf_chk, own_dprintf_chk),
+    REPLACE(__vdprintf_chk, own_vdprintf_chk),
+    {0},
+};

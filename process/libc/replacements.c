@@ -1,130 +1,113 @@
 #include "process/libc/replacements.h"
 
-#include "core/job.h"
 #include "process/image/relocations.h"
 #include "process/io/streams.h"
+#include "process/libc/entries.h"
+#include "process/libc/glibc.h"
+#include "process/libc/sanitizer.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const struct replacement *const tables[] = {
-    argument_replacements, command_replacements,      descriptor_replacements,
-    error_replacements,    exit_replacements,         file_replacements,
-    handler_replacements,  hidden_state_replacements, lookup_replacements,
-    setting_replacements,  standard_io_replacements,  thread_replacements,
-    wide_io_replacements};
+    child_replacements,   cpu_time_replacements, exit_replacements,   key_replacements,
+    library_replacements, limit_replacements,    lookup_replacements, path_replacements,
+    routing_replacements, stream_replacements,   thread_replacements, shared_process_replacements,
+    timer_replacements};
 
-static const struct {
-    const char *name;
-    size_t size;
-} variables[VARIABLE_COUNT] = {
-    [VARIABLE_STDIN] = {"stdin", sizeof(void *)},
-    [VARIABLE_STDOUT] = {"stdout", sizeof(void *)},
-    [VARIABLE_STDERR] = {"stderr", sizeof(void *)},
-    [VARIABLE_OPTARG] = {"optarg", sizeof(void *)},
-    [VARIABLE_OPTIND] = {"optind", sizeof(int)},
-    [VARIABLE_OPTERR] = {"opterr", sizeof(int)},
-    [VARIABLE_OPTOPT] = {"optopt", sizeof(int)},
-    [VARIABLE_ERROR_COUNT] = {"error_message_count", sizeof(int)},
-    [VARIABLE_ERROR_ONE_PER_LINE] = {"error_one_per_line", sizeof(int)},
-    [VARIABLE_ERROR_PRINT_NAME] = {"error_print_progname", sizeof(void *)},
-};
+/* Memory passes between PEs and the runtime, so there is one heap. */
+static const char *const allocator[] = {"malloc",
+                                        "calloc",
+                                        "realloc",
+                                        "reallocarray",
+                                        "free",
+                                        "free_sized",
+                                        "cfree",
+                                        "aligned_alloc",
+                                        "posix_memalign",
+                                        "memalign",
+                                        "valloc",
+                                        "pvalloc",
+                                        "mallopt",
+                                        "mallinfo",
+                                        "mallinfo2",
+                                        "malloc_trim",
+                                        "malloc_stats",
+                                        "malloc_info",
+                                        "sbrk",
+                                        "brk",
+                                        "__libc_malloc",
+                                        "__libc_calloc",
+                                        "__libc_realloc",
+                                        "__libc_free",
+                                        "__libc_memalign",
+                                        "__libc_valloc",
+                                        "__libc_pvalloc",
+                                        "free_aligned_sized",
+                                        "malloc_usable_size"};
 
-/* PE 0's. */
-static void *variable_homes[VARIABLE_COUNT];
-/* Where a slot gets its first value. */
-static const void *libc_variables[VARIABLE_COUNT];
+/* So begin the functions whose code the loader picks for the processor. They keep no state, and
+ * valgrind has its own in place of only those that the loader has picked. */
+static const char *const string_functions[] = {
+    "mem",    "__mem",   "wmem",   "__wmem",  "rawmem",  "__rawmem", "stp",    "__stp",  "strc",
+    "__strc", "strn",    "__strn", "strlen",  "strpbrk", "strrchr",  "strspn", "strstr", "wcsc",
+    "wcsnc",  "wcsnlen", "wcslen", "wcsrchr", "bcmp",    "index",    "rindex"};
 
-static int variable_named(const char *name)
+static bool is_same_name(const char *one, const char *other)
 {
-    for (int variable = 0; variable < VARIABLE_COUNT; variable++)
-        if (name[0] == variables[variable].name[0] && strcmp(name, variables[variable].name) == 0)
-            return variable;
-    return -1;
+    return one[0] == other[0] && strcmp(one, other) == 0;
 }
 
-static const struct replacement *replacement_named(const char *name)
+bool begins_with_any(const char *name, const char *const *beginnings, size_t count)
 {
-    for (size_t table = 0; table < COUNT_OF(tables); table++)
-        for (const struct replacement *entry = tables[table]; entry->name; entry++)
-            if (name[0] == entry->name[0] && strcmp(name, entry->name) == 0)
-                return entry;
-    return NULL;
+    for (size_t index = 0; index < count; index++)
+        if (name[0] == beginnings[index][0] &&
+            strncmp(name, beginnings[index], strlen(beginnings[index])) == 0)
+            return true;
+    return false;
 }
 
-void *replacement_for(const char *name)
+static void *find_in(const struct replacement *table, const char *name)
 {
-    const struct replacement *entry = replacement_named(name);
-    return entry && entry->scope != FOR_SHARED ? (void *)entry->function : NULL;
+    while (table->name && !is_same_name(name, table->name))
+        table++;
+    return (void *)table->function;
 }
 
-void replacements_prepare(void *slots[VARIABLE_SLOTS])
+static bool is_shared(const char *name)
 {
-    /* Code compiled without -fPIC has libc's variable moved into the executable. */
-    for (int variable = 0; variable < VARIABLE_COUNT; variable++) {
-        void *definition = dlsym(RTLD_DEFAULT, variables[variable].name);
-        bool is_in_executable = object_at(definition) == objects;
-        variable_homes[variable] = is_in_executable ? definition : &slots[variable];
-        libc_variables[variable] = is_in_executable ? NULL : definition;
-    }
+    for (size_t index = 0; index < COUNT_OF(allocator); index++)
+        if (is_same_name(name, allocator[index]))
+            return true;
+    return begins_with_any(name, string_functions, COUNT_OF(string_functions));
 }
 
-void *own_variable(enum variable variable)
+struct binding replacements_bind(const char *name, void *definition)
 {
-    size_t offset = (size_t)((char *)variable_homes[variable] - objects->base);
-    return (this_thread ? this_pe->image : objects->base) + offset;
+    const struct object *definer = object_at(definition);
+    if (!definer || definer->role == ROLE_PRIVATE)
+        return (struct binding){definition, false};
+    if (is_shared(name))
+        return (struct binding){definition, true};
+    entries_redirect_for(name);
+    void *replacement = NULL;
+    for (size_t table = 0; !replacement && table < COUNT_OF(tables); table++)
+        replacement = find_in(tables[table], name);
+    if (!replacement && definer->role == ROLE_TOOL)
+        replacement = find_in(sanitizer_replacements, name);
+    if (replacement)
+        return (struct binding){replacement, true};
+    void *next = definer->role == ROLE_TOOL && !sanitizer_keeps(name)
+                     ? objects_define_after(definer, name, NULL)
+                     : NULL;
+    return (struct binding){next ? next : definition, false};
 }
 
-void replacements_reset_variables(void)
+void *replacements_method(const void *original)
 {
-    for (int variable = STANDARD_STREAMS; variable < VARIABLE_COUNT; variable++)
-        if (libc_variables[variable])
-            memcpy(own_variable((enum variable)variable), libc_variables[variable],
-                   variables[variable].size);
-}
-
-static bool is_defined_by_system(const char *name)
-{
-    const struct object *definer = object_at(dlsym(RTLD_DEFAULT, name));
-    return definer && definer->role != ROLE_PRIVATE &&
-           (definer->role != ROLE_SHARED || object_is_named(definer, "libgomp."));
-}
-
-static void *function_for(const struct object *object, const struct relocation *relocation)
-{
-    bool is_private = object->role == ROLE_PRIVATE;
-    if (relocation->symbol->st_shndx != SHN_UNDEF || (!is_private && object->role != ROLE_SHARED))
-        return NULL;
-    const struct replacement *entry = replacement_named(relocation->name);
-    if (!entry || entry->scope == (is_private ? FOR_SHARED : FOR_PRIVATE))
-        return NULL;
-    return is_defined_by_system(entry->name) ? (void *)entry->function : NULL;
-}
-
-static void *variable_for(const struct object *object, const char *name)
-{
-    int variable = variable_named(name);
-    if (variable < 0)
-        return NULL;
-    if (object->role == ROLE_PRIVATE)
-        return variable_homes[variable];
-    return variable < STANDARD_STREAMS ? streams_shared_variable(object->role, variable) : NULL;
-}
-
-static void bind(const struct object *object, const struct relocation *relocation)
-{
-    if (!relocation->symbol ||
-        (relocation->kind != RELOCATION_POINTER && relocation->kind != RELOCATION_CALL))
-        return;
-    void *target = function_for(object, relocation);
-    if (!target && relocation->kind == RELOCATION_POINTER)
-        target = variable_for(object, relocation->name);
-    size_t offset = (size_t)((char *)relocation->place - object->base);
-    if (target && object_has(object, offset, sizeof target, PF_W)) /* not a text relocation */
-        *relocation->place = target;
-}
-
-void replacements_bind(const struct object *object)
-{
-    object_visit_symbols(object, bind);
+    return original == (void *)glibc._IO_file_write   ? (void *)stream_write
+           : original == (void *)glibc._IO_file_read  ? (void *)stream_read
+           : original == (void *)glibc._IO_file_close ? (void *)stream_close
+           : original == (void *)glibc._IO_file_sync  ? (void *)stream_sync
+           : original == (void *)glibc._IO_wfile_sync ? (void *)stream_sync_wide
+                                                      : NULL;
 }

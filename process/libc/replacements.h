@@ -1,74 +1,41 @@
-/* The functions and variables of libc that stand for "this process", replaced by the PE's own.
+/* The few functions of libc that a PE does not take from its own copy: those that ask the kernel or
+ * the loader about "this process", and the allocator.
  *
- * They are replaced where the program refers to them, in its global offset tables, and not by
- * exporting the same names. So a program's own rand or getopt wins, a sanitizer still sees the
- * calls that we pass on, and within the runtime every name is libc's. */
+ * They are replaced where the program refers to them, in its relocations, and not by exporting the
+ * same names. So a program's own definition wins, and within the runtime every name is that of the
+ * original libc. */
 #pragma once
 
-#include "process/image/objects.h"
-#include "process/start.h"
+#include <stdbool.h>
+#include <stddef.h>
 
 typedef void any_function(void);
 
 struct replacement {
     const char *name;
     any_function *function;
-    enum {
-        FOR_ALL,
-        FOR_PRIVATE, /* it goes with state that a shared library has only once */
-        FOR_SHARED,
-    } scope;
 };
 
-#define REPLACE(name, function)                    \
-    {                                              \
-#name, (any_function *)(function), FOR_ALL \
-    }
-#define REPLACE_IN(scope, name, function)        \
-    {                                            \
-#name, (any_function *)(function), scope \
-    }
+/* clang-format off */
+#define REPLACE(name, function) {#name, (any_function *)(function)}
+/* clang-format on */
 
 /* Each ends with an empty entry. */
-extern const struct replacement argument_replacements[], command_replacements[],
-    descriptor_replacements[], error_replacements[], exit_replacements[], file_replacements[],
-    handler_replacements[], hidden_state_replacements[], lookup_replacements[],
-    setting_replacements[], standard_io_replacements[], thread_replacements[],
-    wide_io_replacements[];
+extern const struct replacement child_replacements[], cpu_time_replacements[], exit_replacements[],
+    key_replacements[], library_replacements[], limit_replacements[], lookup_replacements[],
+    path_replacements[], routing_replacements[], sanitizer_replacements[],
+    shared_process_replacements[], stream_replacements[], thread_replacements[],
+    timer_replacements[];
 
-/* The body of a variadic function: returns the call, which passes `arguments` on as a va_list. */
-#define RETURN_WITH_ARGUMENTS(last, call) \
-    va_list arguments;                    \
-    va_start(arguments, last);            \
-    int result = call;                    \
-    va_end(arguments);                    \
-    return result
-
-enum variable {
-    VARIABLE_STDIN, /* these three are numbered as their descriptors */
-    VARIABLE_STDOUT,
-    VARIABLE_STDERR,
-    VARIABLE_OPTARG,
-    VARIABLE_OPTIND,
-    VARIABLE_OPTERR,
-    VARIABLE_OPTOPT,
-    VARIABLE_ERROR_COUNT,
-    VARIABLE_ERROR_ONE_PER_LINE,
-    VARIABLE_ERROR_PRINT_NAME,
-    VARIABLE_COUNT
+struct binding {
+    void *address;
+    bool is_shared; /* or else it is in an original, and each PE takes its own copy's */
 };
 
-/* Finds each variable a home in the executable, which is a slot unless it has one there already. */
-void replacements_prepare(void *slots[VARIABLE_SLOTS]);
+/* What a PE gets for a name, given the definition that the loader has chosen. */
+struct binding replacements_bind(const char *name, void *definition);
 
-/* The object is unprotected. */
-void replacements_bind(const struct object *object);
+/* What takes the place of a pointer in libc's own data, or NULL. */
+void *replacements_method(const void *original);
 
-/* What a private object gets for a function of libc, or NULL. */
-void *replacement_for(const char *name);
-
-/* Gives the calling PE's variables their first values, the streams aside. */
-void replacements_reset_variables(void);
-
-/* Where the calling PE has it. */
-void *own_variable(enum variable variable);
+bool begins_with_any(const char *name, const char *const *beginnings, size_t count);

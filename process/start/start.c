@@ -15,9 +15,8 @@ static main_function *program_main;
 
 static void hold(void)
 {
-    static void *variables[VARIABLE_SLOTS];
     shmemu_start_queries();
-    shmemu_process_hold(variables);
+    shmemu_process_hold();
     shmemu_process_note_cout(cout_buffer);
 }
 

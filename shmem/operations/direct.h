@@ -21,8 +21,8 @@ static ALWAYS_INLINE struct target reach_directly(shmem_ctx_t ctx, const void *a
     return (struct target){translate_quickly(address, length, other), other};
 }
 
-/* For calls that have no PE argument. */
+/* For calls that have no PE argument. The members of a collective all get the same answer. */
 static ALWAYS_INLINE bool is_direct(void)
 {
-    return LIKELY(atomic_load_explicit(&this_pe->direct_pes, memory_order_relaxed));
+    return LIKELY(atomic_load_explicit(&this_pe->is_direct, memory_order_relaxed));
 }

@@ -63,7 +63,7 @@ TEST(a_job_that_cannot_fit_names_the_limit)
     struct result result = run("ulimit -v 4000000; oshrun -np 8 %s idle", job());
     assert_status(result, 2);
     assert_contains(result.err, "ulimit -v");
-    result = run("ulimit -v 4000000; oshrun -np 1000 %s count",
+    result = run("ulimit -v 4000000; oshrun -np 600 %s count",
                  build("oshcc", "tests/process/programs/job.c"));
     assert_status(result, 2);
     assert_contains(result.err, "cannot start threads");

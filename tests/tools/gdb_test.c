@@ -73,6 +73,26 @@ TEST(assignments_and_watchpoints_reach_the_pes_own_static_variables)
     assert_contains(out, "$2 = 3");
 }
 
+TEST(printf_x_and_display_show_the_current_pe)
+{
+    const char *out = session(
+        "", "break checkpoint if $_pe == 2;run;printf \"[%d %s]\\n\", hidden, \"hidden\";"
+            "x/2dw table;x/1xb &hidden;x/i $pc;display hidden;display/x table[1];display/2dw table;"
+            "undisplay 2;info display;delete;break shmem_finalize if $_pe == 1;c;x/s &mine");
+    const char *const expected[] = {"[-202 hidden]\n",
+                                    "<table>:\t0\t202\n",
+                                    "<hidden>:\t0x36\n",
+                                    "=> 0x",
+                                    "1: hidden = -202\n",
+                                    "2: /x table[1] = 0xca\n",
+                                    "1:   y  hidden\n3:   y  /2dw table\n",
+                                    "1: hidden = -201\n3: x/2dw table\n",
+                                    "<table>:\t0\t201\n",
+                                    "<mine>:\t\"e\"\n"};
+    for (size_t index = 0; index < COUNT_OF(expected); index++)
+        assert_contains(out, expected[index]);
+}
+
 TEST(a_finding_stops_at_the_faulty_call)
 {
     const char *out = session("bad-pe", "run;p me;p mine;c");
@@ -101,6 +121,7 @@ int main(void)
         CASE(a_condition_selects_a_pe_whose_globals_are_then_printed),
         CASE(static_variables_of_other_files_are_the_pes_own),
         CASE(assignments_and_watchpoints_reach_the_pes_own_static_variables),
+        CASE(printf_x_and_display_show_the_current_pe),
         CASE(a_finding_stops_at_the_faulty_call),
         CASE(a_deadlock_stops_with_every_pe_in_view),
     };

@@ -1,4 +1,5 @@
-PRODUCTS += $(BUILD)/lib/shmemu/shmemu-gdb.py
+GDB_SCRIPTS := $(patsubst tools/gdb/%,$(BUILD)/lib/shmemu/%,$(wildcard tools/gdb/*.py))
+PRODUCTS += $(GDB_SCRIPTS)
 
-$(BUILD)/lib/shmemu/shmemu-gdb.py: tools/gdb/shmemu-gdb.py
+$(GDB_SCRIPTS): $(BUILD)/lib/shmemu/%: tools/gdb/%
 	@install -D -m 644 $< $@

@@ -8,6 +8,7 @@ selected frame is in that copy. Most of what follows is about selecting such a f
 import contextlib
 import os
 import re
+import runpy
 
 import gdb
 
@@ -418,6 +419,8 @@ def install():
         gdb.execute(f"define hookpost-{command}\npython mend_watchpoint('{command}')\nend")
     update_pe_variable()
     gdb.events.stop.connect(on_stop)
+    show = runpy.run_path(os.path.join(os.path.dirname(__file__), "shmemu_show.py"))
+    show["install"](for_current_pe)
     gdb.events.before_prompt.connect(update_pe_variable)
     gdb.events.new_objfile.connect(on_new_objfile)
     gdb.events.breakpoint_created.connect(mend_condition)

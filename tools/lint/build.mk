@@ -1,4 +1,5 @@
-# `make lint` checks every C and C++ file, tests and samples too; `make format` mends the layout.
+# `make lint` checks every C, C++ and Python file, tests and samples too;
+# `make format` mends the layout.
 # clang-tidy reports clang's own warnings as well, and `make test-asan` builds with clang -Werror.
 
 LINTED := $(patsubst ./%,%,$(sort $(shell find . -path ./build -prune -o -path ./$(BUILD) -prune -o \
@@ -11,8 +12,8 @@ PROGRAM_RUNS := $(filter tidy/samples/% tidy/bench/%,$(TIDY_RUNS)) \
 TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) -fopenmp-simd
 $(PROGRAM_RUNS): TIDY_FLAGS = -I. -Iinclude -fopenmp -Wall -Wextra -Wconversion
 
-.PHONY: lint format check-format $(TIDY_RUNS)
-lint: check-format $(TIDY_RUNS)
+.PHONY: lint format check-format check-python $(TIDY_RUNS)
+lint: check-format check-python $(TIDY_RUNS)
 
 check-format:
 	@clang-format --dry-run --Werror $(LINTED)
@@ -22,3 +23,8 @@ format:
 
 $(TIDY_RUNS): tidy/%:
 	@report=$$(clang-tidy --quiet $* -- $(TIDY_FLAGS) 2>&1) || { echo "$$report"; exit 1; }
+
+check-python:
+	@flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tools/gdb/*.py)
+	@mypy --disallow-untyped-defs --ignore-missing-imports --no-error-summary \
+	    --cache-dir $(BUILD)/mypy tools/gdb/shmemu_show.py

@@ -25,7 +25,7 @@ TEST(a_job_has_one_node_unless_told_otherwise)
     assert_contains(play("-np 3", "nodes").out, "2 of 3, 2 of 3, pointers 111, names 111\n");
     assert_contains(play("-np 3 --ppn 8", "nodes").out,
                     "2 of 3, 2 of 3, pointers 111, names 111\n");
-    assert_status(play("-np 3 --ppn 0", "nodes"), 2);
+    assert_status(play("-np 3 --ppn -1", "nodes"), 2);
 }
 
 TEST(a_bug_on_the_off_node_path_needs_nodes_and_chaos)

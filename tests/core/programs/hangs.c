@@ -224,7 +224,6 @@ static void handle_timers(void)
     flag_of_pe[0] = shmem_ptr(&flags[3], 0);
     flag_of_pe[1] = shmem_ptr(&flags[3], 1);
     signal(SIGALRM, store_flags);
-    signal(SIGRTMIN, store_flags);
     shmem_barrier_all();
 }
 
@@ -243,6 +242,7 @@ static void start_timer(struct sigevent event)
 
 static void set_timer(void)
 {
+    signal(SIGRTMIN, store_flags);
     start_timer((struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGRTMIN});
 }
 

@@ -158,7 +158,7 @@ TEST(a_job_that_is_killed_under_valgrind_leaves_no_file)
                             "cat; ls $TMPDIR",
                             build("oshcc", PROGRAMS "job.c"))
                             .out,
-                        "2\n");
+                        "5\n");
 }
 
 TEST(coverage_counts_every_pe)

@@ -63,17 +63,14 @@ TEST(a_damaged_library_is_copied_or_refused)
     free(path);
 }
 
-/* A constructor runs after the loader has mapped the library, and before the copies are made. */
+/* The program's own hook runs after the loader has mapped the library, and before it is copied. */
 static struct result run_after_change(const char *command)
 {
     build_inert_library(2);
-    run_cleanly(
-        "cd $SCRATCH; mv libinert.so rebuilt.so; [ -e libchange.so ] || "
-        "cc -shared -fPIC -xc - -o libchange.so <<END\n#include <stdlib.h>\n"
-        "__attribute__((constructor)) void change(void) { system(getenv(\"CHANGE\")); }\nEND");
+    run_cleanly("cd $SCRATCH; mv libinert.so rebuilt.so");
     build_inert_library(1);
-    const char *job = build("oshcc", PROGRAMS "loaded.c" LINK_TO " -linert -lchange");
-    return run("cd $SCRATCH; CHANGE='%s' oshrun -np 2 %s", command, job);
+    const char *job = build("oshcc", PROGRAMS "loaded.c" LINK_TO " -linert");
+    return run("cd $SCRATCH; oshrun -np 2 %s '%s'", job, command);
 }
 
 TEST(a_library_that_is_replaced_after_loading_is_refused)
@@ -99,15 +96,15 @@ TEST(a_library_need_not_begin_at_its_base)
     assert_contains(run_cleanly("oshrun -np 2 %s", program), "112 10\n");
 }
 
-TEST(text_relocations_suit_only_one_pe)
+TEST(text_relocations_point_into_each_pes_copy)
 {
-    run_cleanly("oshcc -shared -DWITH_TEXT_RELOCATION -Wl,-z,notext " PROGRAMS "inert.c "
-                "-o $SCRATCH/libtext.so");
-    const char *program = build("oshcc", PROGRAMS "loaded.c" LINK_TO " -ltext");
-    assert_string_equal(run_cleanly("oshrun %s", program), "loaded\n");
-    struct result result = run("oshrun -np 2 %s", program);
-    assert_status(result, 2);
-    assert_contains(result.err, "text relocations");
+    run_cleanly("cd $SCRATCH; oshcc -shared -Wl,-z,notext -xassembler - -o libtext.so <<END\n"
+                ".section .note.GNU-stack, \"\", %%progbits\n"
+                ".text\n.balign 8\n.globl in_text\n.type in_text, %%object\n.size in_text, "
+                "8\nin_text: .quad in_text\nEND\n"
+                "oshcc -xc - -o text" LINK_TO " -ltext <<END\n"
+                "extern void *in_text; int main(void) { return in_text != &in_text; }\nEND\n"
+                "oshrun -np 3 ./text");
 }
 
 /* Each PE has a copy of libstdc++ too. */
@@ -127,7 +124,7 @@ int main(void)
         CASE(a_damaged_library_is_copied_or_refused),
         CASE(a_library_that_is_replaced_after_loading_is_refused),
         CASE(a_library_need_not_begin_at_its_base),
-        CASE(text_relocations_suit_only_one_pe),
+        CASE(text_relocations_point_into_each_pes_copy),
         CASE(the_bulk_of_a_cpp_library_is_not_multiplied),
     };
     return RUN_CASES(cases);

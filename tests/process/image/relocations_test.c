@@ -155,7 +155,7 @@ static void use(const struct object *object, const struct relocation *relocation
     if (offset > object->size || relocation->size > object->size - offset)
         abort();
     if (relocation->kind == RELOCATION_CALL)
-        object_resolve(object, relocation);
+        object_resolve(object, relocation, RTLD_DEFAULT);
 }
 
 /* A refusal ends the process, so each round has one of its own. */

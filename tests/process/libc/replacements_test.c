@@ -98,7 +98,7 @@ TEST(cpp_has_private_streams_and_statics)
     compare(builds, 3, "formats");
 }
 
-/* Its constructor builds the program's std::cout, before any PE has started. */
+/* Its constructor builds the program's std::cout. */
 TEST(so_has_cpp_beside_an_ordinary_cpp_library)
 {
     const struct builds builds = {"oshc++ -Wl,--no-as-needed $SCRATCH/plain.so",
@@ -114,11 +114,9 @@ TEST(so_has_cpp_with_the_shared_library)
     compare(builds, 3, "objects");
     compare(builds, 3, "formats");
 
-    /* Another user of it keeps it shared. */
     run_cleanly("c++ -shared -fPIC -xc++ - -o $SCRATCH/other.so <<END\n#include <iostream>\nEND");
-    assert_contains(run_cleanly("LD_PRELOAD=$SCRATCH/other.so SHMEMU_NPES=3 %s objects 2>&1",
-                                build(builds.wrapper, builds.source)),
-                    "the thread's mistake 2\n");
+    builds.wrapper = "c++" BY_HAND " $SCRATCH/other.so";
+    compare(builds, 3, "formats");
 }
 
 int main(void)

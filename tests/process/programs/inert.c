@@ -18,10 +18,6 @@ int unused(void)
     return fprintf(stderr, "%d %s\n", *own_pointer + rand(), getenv("HOME"));
 }
 
-#ifdef WITH_TEXT_RELOCATION
-__asm__(".pushsection .text\n.balign 8\n.quad puts\n.popsection");
-#endif
-
 #ifdef BULKY
 __asm__(".pushsection .debug_bulk, \"\", %progbits\n.fill 50000000, 1, 1\n.popsection");
 char untouched_too[1 << 30];

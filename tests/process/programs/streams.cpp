@@ -48,6 +48,16 @@ static void formats()
     std::cout << 3.14159265 << '\n';
 }
 
+static void long_lines()
+{
+    std::ios::sync_with_stdio(false);
+    for (int count = 1; count <= 300000; count++) {
+        std::cout << (count % 100000 ? char('a' + me) : '\n');
+        if (count % 7001 == 0)
+            shmem_barrier_all();
+    }
+}
+
 static void aborts()
 {
     std::ios::sync_with_stdio(false);
@@ -60,6 +70,6 @@ static void aborts()
 int main(int, char **argv)
 {
     static const scenario scenarios[] = {
-        SCENARIO(objects), SCENARIO(formats), SCENARIO(aborts), {}};
+        SCENARIO(objects), SCENARIO(formats), SCENARIO(long_lines), SCENARIO(aborts), {}};
     return run_scenario(scenarios, argv[1]);
 }

@@ -1,0 +1,264 @@
+#include "process/image/fixups.h"
+
+#include "core/job.h"
+#include "core/memory.h"
+#include "process/image/copies.h"
+#include "process/image/mapping.h"
+#include "process/image/relocations.h"
+#include "process/libc/replacements.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <utarray.h>
+
+struct tls_index {
+    size_t module, offset;
+};
+void *__tls_get_addr(struct tls_index *index);
+
+struct fixup {
+    enum {
+        FIX_WORD,
+        FIX_PACKED,   /* the file has the value in the place */
+        FIX_VARIABLE, /* `size` bytes, from where the value points */
+        FIX_RESOLVER, /* no word: the value is a function to call */
+    } kind;
+    uint32_t size;
+    size_t place;
+    uintptr_t value;             /* an offset in the target, if there is one */
+    const struct object *target; /* a copied object, or NULL */
+};
+
+struct fixups {
+    UT_array words, thread_locals, loose_symbols;
+    void *scopes[2];
+    bool is_resident;
+};
+
+/* The value of job.image_changes that this thread's variables are up to date with. */
+static THREAD_LOCAL unsigned changes_applied;
+
+/* An object's end counts as within it: the linker's `end` may point there. */
+static struct fixup pointing_to(const void *address)
+{
+    const struct object *target = object_at(address);
+    if (!target)
+        target = object_at((const void *)((uintptr_t)address - 1));
+    if (!target || !target->copies)
+        return (struct fixup){.value = (uintptr_t)address};
+    return (struct fixup){.value = (uintptr_t)address - (uintptr_t)target->base, .target = target};
+}
+
+static void *word_at(const void *place)
+{
+    void *word;
+    memcpy(&word, place, sizeof word);
+    return word;
+}
+
+/* The loader fills each new thread's variables from the original's template, whatever its PE. */
+static void add(const struct object *object, const void *place, struct fixup fixup)
+{
+    struct fixups *fixups = object->copies->fixups;
+    const ElfW(Phdr) *template = object_segment(object, PT_TLS);
+    fixup.place = (uintptr_t)place - (uintptr_t)object->base;
+    if (!template || fixup.place - template->p_vaddr >= template->p_filesz) {
+        utarray_push_back(&fixups->words, &fixup);
+        return;
+    }
+    if (fixup.kind == FIX_PACKED)
+        fixup.value = (uintptr_t)word_at(place) - (uintptr_t)object->base;
+    utarray_push_back(&fixups->thread_locals, &fixup);
+}
+
+/* The threads that a PE had before it opened the object catch up here. */
+static void *own_tls_get_addr(struct tls_index *index)
+{
+    if (changes_applied != job.image_changes && this_thread)
+        fixups_apply_thread_locals(this_pe->number);
+    return __tls_get_addr(index);
+}
+
+/* A copy cannot bind a call on first use, since the loader would patch the original. */
+static void *definition_of(const struct object *object, const struct relocation *relocation)
+{
+    void *const *scopes = object->copies->fixups->scopes;
+    void *word = word_at(relocation->place);
+    if (relocation->kind != RELOCATION_CALL || object_at(word) != object)
+        return word;
+    void *found = object_resolve(object, relocation, scopes[0]);
+    if (!found && scopes[1] != scopes[0])
+        found = object_resolve(object, relocation, scopes[1]);
+    /* An executable at a fixed address offers its own stub as the function's address. */
+    if (object_at(found) == object && relocation->symbol->st_shndx == SHN_UNDEF)
+        return objects_define_after(object, relocation->name, NULL);
+    return found;
+}
+
+static void note_symbol(const struct object *object, const struct relocation *relocation)
+{
+    struct fixups *fixups = object->copies->fixups;
+    void *definition = definition_of(object, relocation);
+    const struct object *definer = object_at(definition);
+    bool is_unbound = relocation->kind == RELOCATION_CALL && !definition;
+    if (is_unbound ||
+        (definer && definer->is_late && definer != object && !object_needs(object, definer))) {
+        struct loose_symbol symbol = {(uintptr_t)relocation->place - (uintptr_t)object->base,
+                                      relocation->addend, relocation->name, definer};
+        utarray_push_back(&fixups->loose_symbols, &symbol);
+    }
+    fixups->is_resident |= ELF64_ST_BIND(relocation->symbol->st_info) == STB_GNU_UNIQUE ||
+                           strstr(relocation->name, "__cxa_thread_atexit");
+
+    struct binding binding = {definition, false};
+    if (is_unbound) /* it leads to the loader, to fail as it would have */
+        binding = (struct binding){word_at(relocation->place), true};
+    else if (object->is_late && utarray_len(&fixups->thread_locals) &&
+             strcmp(relocation->name, "__tls_get_addr") == 0)
+        binding = (struct binding){(void *)own_tls_get_addr, true};
+    else if (relocation->kind != RELOCATION_OTHER)
+        binding = replacements_bind(relocation->name, definition);
+    add(object, relocation->place,
+        binding.is_shared ? (struct fixup){.value = (uintptr_t)binding.address}
+                          : pointing_to(binding.address));
+}
+
+/* Code compiled without -fPIC has a library's variable moved into the executable. */
+static void note_variable(const struct object *object, const struct relocation *relocation)
+{
+    void *source =
+        objects_define_after(object, relocation->name, relocation_version(object, relocation));
+    struct fixup fixup = pointing_to(source);
+    if (!fixup.target) /* a shared object keeps the original's up to date */
+        fixup.value = (uintptr_t)relocation->place;
+    fixup.kind = FIX_VARIABLE;
+    fixup.size = (uint32_t)relocation->size;
+    add(object, relocation->place, fixup);
+}
+
+static void note_relative(const struct object *object, const struct relocation *relocation)
+{
+    void *method = object == libc_object ? replacements_method(word_at(relocation->place)) : NULL;
+    add(object, relocation->place,
+        method ? (struct fixup){.value = (uintptr_t)method}
+               : (struct fixup){.kind = relocation->is_packed ? FIX_PACKED : FIX_WORD,
+                                .value = relocation->addend,
+                                .target = object});
+}
+
+/* libc's resolvers pick string functions, which are shared. One that picks nothing is there for its
+ * effect, such as setting the thresholds of memcpy. */
+static void note_resolved(const struct object *object, const struct relocation *relocation)
+{
+    uintptr_t picked = (uintptr_t)word_at(relocation->place);
+    add(object, relocation->place,
+        picked
+            ? (struct fixup){.value = picked}
+            : (struct fixup){.kind = FIX_RESOLVER, .value = relocation->addend, .target = object});
+}
+
+static void note_relocation(const struct object *object, const struct relocation *relocation)
+{
+    if (relocation->kind == RELOCATION_RELATIVE) {
+        note_relative(object, relocation);
+    } else if (relocation->kind == RELOCATION_COPY) {
+        note_variable(object, relocation);
+    } else if (relocation->kind == RELOCATION_RESOLVED && object == libc_object) {
+        note_resolved(object, relocation);
+    } else if (relocation->symbol && ELF64_ST_TYPE(relocation->symbol->st_info) != STT_TLS) {
+        note_symbol(object, relocation);
+    } else {
+        for (size_t word = 0; word < relocation->size / sizeof(void *); word++)
+            add(object, relocation->place + word, pointing_to(word_at(relocation->place + word)));
+    }
+}
+
+void fixups_note(const struct object *object, void *first_scope, void *second_scope)
+{
+    static const UT_icd fixup_type = {.sz = sizeof(struct fixup)};
+    static const UT_icd symbol_type = {.sz = sizeof(struct loose_symbol)};
+    struct fixups *fixups = allocate(1, sizeof *fixups);
+    utarray_init(&fixups->words, &fixup_type);
+    utarray_init(&fixups->thread_locals, &fixup_type);
+    utarray_init(&fixups->loose_symbols, &symbol_type);
+    fixups->scopes[0] = first_scope;
+    fixups->scopes[1] = second_scope;
+    fixups->is_resident = object_value(object, DT_FLAGS_1) & DF_1_NODELETE;
+    object->copies->fixups = fixups;
+    object_visit_relocations(object, note_relocation);
+}
+
+void fixups_free(const struct object *object)
+{
+    utarray_done(&object->copies->fixups->words);
+    utarray_done(&object->copies->fixups->loose_symbols);
+}
+
+static uintptr_t value_for(const struct fixup *fixup, int pe)
+{
+    return fixup->value + (fixup->target ? (uintptr_t)copy_base(fixup->target, pe) : 0);
+}
+
+static void apply(const struct fixup *fixup, char *base, int pe)
+{
+    uintptr_t value = value_for(fixup, pe);
+    if (fixup->kind == FIX_PACKED)
+        value += (uintptr_t)word_at(base + fixup->place);
+    if (fixup->kind == FIX_VARIABLE)
+        memmove(base + fixup->place, (void *)value, fixup->size);
+    else if (fixup->kind != FIX_RESOLVER)
+        memcpy(base + fixup->place, &value, sizeof value);
+}
+
+void fixups_apply(const struct object *object, int pe)
+{
+    const UT_array *words = &object->copies->fixups->words;
+    const struct fixup *first = utarray_front(words);
+    char *base = copy_base(object, pe);
+    bool is_original = base == object->base;
+    if (is_original)
+        object_unprotect(object);
+    else
+        mapping_clear_tail(object, base);
+    for (size_t index = 0; index < utarray_len(words); index++)
+        if (!is_original || first[index].kind != FIX_PACKED)
+            apply(&first[index], base, pe);
+    for (size_t index = 0; object == libc_object && index < utarray_len(words); index++)
+        if (first[index].kind == FIX_RESOLVER)
+            ((void (*)(void))value_for(&first[index], pe))();
+    if (is_original)
+        object_protect(object);
+}
+
+/* A word that is no longer the template's was patched before, or has been set since. */
+static void apply_to_thread(const struct object *object, int pe)
+{
+    const UT_array *list = &object->copies->fixups->thread_locals;
+    const struct fixup *first = utarray_front(list);
+    for (size_t index = 0; index < utarray_len(list); index++) {
+        size_t offset = first[index].place - object_segment(object, PT_TLS)->p_vaddr;
+        char *place = __tls_get_addr(&(struct tls_index){object->loaded.dlpi_tls_modid, offset});
+        uintptr_t value = value_for(&first[index], pe);
+        if (word_at(place) == word_at(object->base + first[index].place))
+            memcpy(place, &value, sizeof value);
+    }
+}
+
+void fixups_apply_thread_locals(int pe)
+{
+    changes_applied = job.image_changes;
+    FOR_EACH_OBJECT(object)
+        if (object->is_late ? copy_is_mapped(object, pe) : object->copies != NULL)
+            apply_to_thread(object, pe);
+}
+
+const struct loose_symbol *fixups_loose_symbols(const struct object *object, size_t *count)
+{
+    *count = utarray_len(&object->copies->fixups->loose_symbols);
+    return utarray_front(&object->copies->fixups->loose_symbols);
+}
+
+bool fixups_show_resident(const struct object *object)
+{
+    return object->copies->fixups->is_resident;
+}

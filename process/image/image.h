@@ -1,0 +1,22 @@
+/* The objects that the process begins with, as the image of each PE. */
+#pragma once
+
+#include "process/image/objects.h"
+
+/* Before any constructor. */
+void image_hold_back(void);
+
+/* On the supervisor: maps every copy, and sets job.segments and each PE's image. Having said why,
+ * returns false if that cannot be done. */
+bool image_prepare(void);
+
+/* On the PE's main thread, before any of its code runs. */
+void image_relocate(int pe);
+
+/* The copied objects in the order of their constructors: libc first, the executable last. */
+int image_object_count(void);
+const struct object *image_object(int position);
+
+/* Those of the calling PE's copy. */
+void run_constructors(const struct object *object, char **argv, char **environment);
+void run_destructors(const struct object *object);

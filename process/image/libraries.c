@@ -1,0 +1,326 @@
+/* The real dlopen finds, maps and relocates a library once, and that original never runs. Each PE
+ * that opens it gets a copy, and runs the constructors there. */
+#include "process/image/libraries.h"
+
+#include "core/ending.h"
+#include "core/memory.h"
+#include "process/image/announce.h"
+#include "process/image/copies.h"
+#include "process/image/fixups.h"
+#include "process/image/image.h"
+#include "process/image/relocations.h"
+#include "process/image/search.h"
+#include "process/libc/glibc.h"
+#include "process/libc/replacements.h"
+#include "process/state.h"
+
+#include <string.h>
+#include <utarray.h>
+#include <utlist.h>
+
+static const UT_icd object_type = {.sz = sizeof(struct object *)};
+
+/* Over the list of objects and their copies. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static THREAD_LOCAL bool is_loading;
+
+void libraries_lock(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+void libraries_unlock(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+void libraries_begin(void)
+{
+    own_state()->libraries.lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
+/* The start files give every library an _init that calls this, if anybody defines it. That is after
+ * all the new objects are relocated, and before the first constructor. */
+EXPORT void __gmon_start__(void);
+void __gmon_start__(void)
+{
+    if (!is_loading)
+        return;
+    is_loading = false;
+    objects_find();
+    image_hold_back();
+}
+
+static struct library_use *own_use(const struct object *object)
+{
+    return &object->copies->uses[this_pe->number];
+}
+
+const struct library_use *libraries_use_of(const struct object *object)
+{
+    bool is_copied = object && object->is_late && object->copies && object->copies->uses;
+    return is_copied && own_use(object)->count ? own_use(object) : NULL;
+}
+
+static struct object *object_of_handle(void *handle)
+{
+    const struct link_map *map;
+    return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? object_at(map->l_ld) : NULL;
+}
+
+static struct object *element(const UT_array *list, size_t index)
+{
+    return ((struct object **)(void *)list->d)[index];
+}
+
+static bool includes(const UT_array *list, const struct object *object)
+{
+    for (size_t index = 0; index < utarray_len(list); index++)
+        if (element(list, index) == object)
+            return true;
+    return false;
+}
+
+static void visit_needed(struct object *object, UT_array *seen, UT_array *order)
+{
+    if (!object || !object->is_late || object->role != ROLE_PRIVATE || includes(seen, object))
+        return;
+    utarray_push_back(seen, &object);
+    FOR_EACH_OBJECT(library)
+        if (library->is_late && object_needs(object, library))
+            visit_needed(library, seen, order);
+    utarray_push_back(order, &object);
+}
+
+/* The object and all that it needs, bar what the process began with; a library before its users. */
+static UT_array *list_needed(struct object *object)
+{
+    UT_array *seen, *order;
+    utarray_new(seen, &object_type);
+    utarray_new(order, &object_type);
+    visit_needed(object, seen, order);
+    utarray_free(seen);
+    return order;
+}
+
+static void prepare_copies(const UT_array *needed, void *handle, int mode)
+{
+    for (size_t index = 0; index < utarray_len(needed); index++)
+        if (!element(needed, index)->copies && !copies_reserve(element(needed, index)))
+            job_end(STATUS_REFUSED);
+    for (size_t index = 0; index < utarray_len(needed); index++) {
+        const struct object *object = element(needed, index);
+        if (object->copies->uses)
+            continue;
+        fixups_note(object, mode & RTLD_DEEPBIND ? handle : RTLD_DEFAULT,
+                    mode & RTLD_DEEPBIND ? RTLD_DEFAULT : handle);
+        object->copies->uses = allocate((size_t)job.npes, sizeof(struct library_use));
+    }
+}
+
+/* It stays open to the PE's end, with all that it needs. */
+static void pin(struct object *object)
+{
+    if (!libraries_use_of(object) || own_use(object)->is_pinned)
+        return;
+    own_use(object)->is_pinned = true;
+    void *handle = dlopen(object->loaded.dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
+    UT_array *needed = list_needed(object);
+    for (size_t index = 0; index < utarray_len(needed); index++) {
+        own_use(element(needed, index))->count++;
+        own_use(element(needed, index))->handle = handle;
+    }
+    utarray_free(needed);
+}
+
+static void *define(void *handle, const char *name, const char *version)
+{
+    return version ? dlvsym(handle, name, version) : dlsym(handle, name);
+}
+
+void *libraries_define_global(const char *name, const char *version)
+{
+    void *found = define(RTLD_DEFAULT, name, version);
+    const struct object *definer = object_at(found);
+    if (!definer || !definer->is_late || definer->role != ROLE_PRIVATE)
+        return found;
+    const struct library_use *use;
+    DL_FOREACH(own_state()->libraries.open, use)
+        if (use->is_global && (found = object_define(use->object, name, version)))
+            return found;
+    return NULL;
+}
+
+/* Another PE's RTLD_GLOBAL must not decide for this one. */
+static void bind_loose_symbols(const struct object *object)
+{
+    size_t count;
+    const struct loose_symbol *symbols = fixups_loose_symbols(object, &count);
+    for (const struct loose_symbol *symbol = symbols; count--; symbol++) {
+        void **place = (void **)(void *)(copy_base(object, this_pe->number) + symbol->place);
+        const struct object *definer = object_at(original_of(*place));
+        bool is_bound = definer != object && libraries_use_of(definer);
+        void *found = is_bound ? NULL : libraries_define_global(symbol->name, NULL);
+        if (!is_bound && !found && object->is_late)
+            found = dlsym(own_use(object)->handle, symbol->name);
+        if (found)
+            *place = (char *)copy_of(found, this_pe->number) + symbol->addend;
+        if (found ? object_at(found) != object : is_bound)
+            pin(object_at(original_of(*place)));
+    }
+}
+
+/* Returns those that are new to the PE, and have yet to be constructed. */
+static UT_array *take_up(struct object *root, void *handle, int mode)
+{
+    UT_array *needed = list_needed(root), *fresh;
+    utarray_new(fresh, &object_type);
+    prepare_copies(needed, handle, mode);
+    for (size_t index = 0; index < utarray_len(needed); index++) {
+        struct object *object = element(needed, index);
+        struct library_use *use = own_use(object);
+        if (!use->count) {
+            if (!copies_map(object, this_pe->number, this_pe->number + 1))
+                job_end(STATUS_REFUSED);
+            fixups_apply(object, this_pe->number);
+            *use = (struct library_use){.object = object, .handle = handle};
+            DL_APPEND(own_state()->libraries.open, use);
+            utarray_push_back(fresh, &object);
+        }
+        use->count++;
+        use->is_global |= (mode & RTLD_GLOBAL) != 0;
+    }
+    FOR_EACH_OBJECT(object)
+        if (object->copies && (!object->is_late || libraries_use_of(object)) &&
+            (mode & RTLD_GLOBAL || includes(fresh, object)))
+            bind_loose_symbols(object);
+    for (size_t index = 0; index < utarray_len(fresh); index++)
+        if (fixups_show_resident(element(fresh, index)))
+            pin(element(fresh, index));
+    if (mode & RTLD_NODELETE)
+        pin(root);
+    if (utarray_len(fresh))
+        announce_changes();
+    utarray_free(needed);
+    return fresh;
+}
+
+static void *open_original(const struct object *caller, const char *name, int mode)
+{
+    is_loading = true;
+    void *handle = search_and_open(caller, name, mode);
+    is_loading = false;
+    if (!handle)
+        return NULL;
+    objects_find();
+    image_hold_back();
+    const struct object *root = object_of_handle(handle);
+    bool is_anothers = root && root->is_late && root->copies && !libraries_use_of(root);
+    if (!(mode & RTLD_NOLOAD && is_anothers))
+        return handle;
+    dlclose(handle);
+    return NULL;
+}
+
+static void *own_dlopen(const char *name, int mode)
+{
+    const struct object *caller = object_at(original_of(__builtin_return_address(0)));
+    if (!name || !*name || !has_own_state())
+        return dlopen(name, mode);
+    struct process_pe *state = own_state();
+    pthread_mutex_lock(&state->libraries.lock);
+    libraries_lock();
+    void *handle = open_original(caller ? caller : objects, name, mode);
+    UT_array *fresh = handle ? take_up(object_of_handle(handle), handle, mode) : NULL;
+    libraries_unlock();
+    if (fresh) {
+        dlerror();
+        fixups_apply_thread_locals(this_pe->number);
+        for (size_t index = 0; index < utarray_len(fresh); index++)
+            run_constructors(element(fresh, index), state->argv, *OWN_LIBC(environ));
+        utarray_free(fresh);
+    }
+    pthread_mutex_unlock(&state->libraries.lock);
+    return handle;
+}
+
+/* The count falls last, since a destructor may look its own library up. */
+static void put_down(const struct object *object)
+{
+    struct library_use *use = own_use(object);
+    if (use->count == 1 && use->prev) {
+        DL_DELETE(own_state()->libraries.open, use);
+        use->prev = NULL;
+        run_destructors(object);
+    }
+    use->count--;
+}
+
+static int close_original(void *handle)
+{
+    libraries_lock();
+    const struct object *before = objects_last_unloaded();
+    int result = dlclose(handle);
+    if (result == 0)
+        objects_find();
+    for (const struct object *gone = objects_last_unloaded(); gone != before;
+         gone = gone->next_unloaded) {
+        if (gone->copies) {
+            copies_release(gone);
+            fixups_free(gone);
+        }
+    }
+    libraries_unlock();
+    return result;
+}
+
+/* A library that stays open gets a handle of its own, in place of one that is about to go. */
+static void renew_handles(const void *closed)
+{
+    struct library_use *use;
+    DL_FOREACH(own_state()->libraries.open, use) {
+        if (use->handle != closed)
+            continue;
+        use->handle = dlopen(use->object->loaded.dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
+        dlclose(use->handle);
+    }
+}
+
+static int own_dlclose(void *handle)
+{
+    struct object *root = handle && has_own_state() ? object_of_handle(handle) : NULL;
+    if (!libraries_use_of(root))
+        return dlclose(handle);
+    pthread_mutex_lock(&own_state()->libraries.lock);
+    libraries_lock();
+    UT_array *needed = list_needed(root);
+    libraries_unlock();
+    for (size_t index = utarray_len(needed); index--;)
+        put_down(element(needed, index));
+    utarray_free(needed);
+    if (!libraries_use_of(root))
+        renew_handles(handle);
+    int result = close_original(handle);
+    pthread_mutex_unlock(&own_state()->libraries.lock);
+    return result;
+}
+
+void libraries_run_destructors(void)
+{
+    struct libraries *libraries = &own_state()->libraries;
+    pthread_mutex_lock(&libraries->lock);
+    while (libraries->open) {
+        struct library_use *last = libraries->open->prev;
+        DL_DELETE(libraries->open, last);
+        last->prev = NULL;
+        last->count++; /* its code stays, whatever is closed from now on */
+        run_destructors(last->object);
+    }
+    pthread_mutex_unlock(&libraries->lock);
+}
+
+const struct replacement library_replacements[] = {
+    REPLACE(dlopen, own_dlopen),
+    REPLACE(dlclose, own_dlclose),
+    {0},
+};

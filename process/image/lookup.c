@@ -1,0 +1,77 @@
+/* dlsym for a caller in a copy, which the loader does not know and would give the originals. */
+#include "process/image/copies.h"
+#include "process/image/libraries.h"
+#include "process/image/relocations.h"
+#include "process/libc/replacements.h"
+#include "process/state.h"
+
+static void *define(void *handle, const char *name, const char *version)
+{
+    return version ? dlvsym(handle, name, version) : dlsym(handle, name);
+}
+
+/* After a library that dlopen has loaded come those that it needs. */
+static void *define_next(const struct object *caller, const char *name, const char *version)
+{
+    void *found = objects_define_after(caller, name, version);
+    FOR_EACH_OBJECT(library)
+        if (!found && caller->is_late && object_needs(caller, library))
+            found = object_define(library, name, version);
+    return found;
+}
+
+static bool is_global_scope(void *handle)
+{
+    const struct link_map *map;
+    return handle == RTLD_DEFAULT ||
+           (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == objects->dynamic);
+}
+
+static void *define_for(const struct object *caller, void *handle, const char *name,
+                        const char *version)
+{
+    if (handle == RTLD_NEXT)
+        return define_next(caller, name, version);
+    if (!is_global_scope(handle))
+        return define(handle, name, version);
+    pthread_mutex_lock(&own_state()->libraries.lock);
+    void *found = libraries_define_global(name, version);
+    if (!found && handle == RTLD_DEFAULT && libraries_use_of(caller))
+        found = define(libraries_use_of(caller)->handle, name, version);
+    pthread_mutex_unlock(&own_state()->libraries.lock);
+    return found;
+}
+
+static void *look_up(const void *return_address, void *handle, const char *name,
+                     const char *version)
+{
+    const struct object *caller = object_at(original_of(return_address));
+    if (!has_own_state())
+        return define(handle, name, version);
+    void *found = define_for(caller ? caller : objects, handle, name, version);
+    if (!found) {
+        /* For libc's own message. What it finds is another PE's, or comes before the caller. */
+        if (define(handle, name, version))
+            dlsym(RTLD_DEFAULT, "");
+        return NULL;
+    }
+    struct binding binding = replacements_bind(name, found);
+    dlerror();
+    return binding.is_shared ? binding.address : copy_of(binding.address, this_pe->number);
+}
+
+static void *own_dlsym(void *handle, const char *name)
+{
+    return look_up(__builtin_return_address(0), handle, name, NULL);
+}
+
+static void *own_dlvsym(void *handle, const char *name, const char *version)
+{
+    return look_up(__builtin_return_address(0), handle, name, version);
+}
+
+const struct replacement lookup_replacements[] = {
+    REPLACE(dlsym, own_dlsym),
+    REPLACE(dlvsym, own_dlvsym),
+    {0},
+};

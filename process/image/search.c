@@ -1,0 +1,110 @@
+/* The loader takes the run path and $ORIGIN from whoever calls dlopen, and that is now this
+ * library. It also takes a name that it has seen for the same file, though another PE may mean
+ * another. */
+#include "process/image/search.h"
+
+#include "core/memory.h"
+#include "process/image/copies.h"
+#include "process/image/mapping.h"
+#include "process/kernel/paths.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static char *with_origin(const struct object *caller, const char *name)
+{
+    static const char *const spellings[] = {"$ORIGIN/", "${ORIGIN}/"};
+    for (size_t index = 0; index < COUNT_OF(spellings); index++) {
+        size_t length = strlen(spellings[index]);
+        if (strncmp(name, spellings[index], length) != 0)
+            continue;
+        char *own =
+            caller == objects ? mapping_path(caller) : format_text("%s", caller->loaded.dlpi_name);
+        char *path = format_text("%.*s%s", (int)(basename(own) - own), own, name + length);
+        free(own);
+        return path;
+    }
+    char *folder = *name == '/' ? NULL : get_current_dir_name();
+    char *path = folder ? format_text("%s/%s", folder, name)
+                        : format_text("%s", path_for_pe(name, (char[OWN_PATH_SIZE]){0}));
+    free(folder);
+    return path;
+}
+
+static bool names_another_file(const char *path, const struct stat *file)
+{
+    FOR_EACH_OBJECT(object)
+        if (object->is_late && object->copies && !strcmp(object->loaded.dlpi_name, path))
+            return object->copies->device != file->st_dev || object->copies->inode != file->st_ino;
+    return false;
+}
+
+/* Takes the path over. */
+static void *open_path(char *path, int mode)
+{
+    struct stat file;
+    while (stat(path, &file) == 0 && names_another_file(path, &file)) {
+        char *respelled = format_text("/.%s", path);
+        free(path);
+        path = respelled;
+    }
+    void *handle = dlopen(path, mode);
+    free(path);
+    return handle;
+}
+
+static Dl_serinfo *folders_of(const struct object *object)
+{
+    void *map = NULL;
+    Dl_serinfo size = {.dls_size = sizeof size};
+    dladdr1(object->dynamic, &(Dl_info){0}, &map, RTLD_DL_LINKMAP);
+    dlinfo(map, RTLD_DI_SERINFOSIZE, &size);
+    Dl_serinfo *folders = allocate(1, size.dls_size + sizeof size);
+    *folders = size;
+    dlinfo(map, RTLD_DI_SERINFO, folders);
+    return folders;
+}
+
+/* The folders that both lists end with are left to the loader, which puts its cache among them. */
+static char *find_in_run_path(const struct object *caller, const char *name)
+{
+    Dl_serinfo *wanted = folders_of(caller), *ours = folders_of(object_at(&objects));
+    const Dl_serpath *folders = wanted->dls_serpath, *our_folders = ours->dls_serpath;
+    size_t count = wanted->dls_cnt;
+    for (size_t rest = ours->dls_cnt;
+         count && rest && !strcmp(folders[count - 1].dls_name, our_folders[rest - 1].dls_name);
+         rest--)
+        count--;
+    char *path = NULL;
+    for (size_t index = 0; !path && index < count; index++) {
+        path = format_text("%s/%s", folders[index].dls_name, name);
+        if (access(path, F_OK) != 0) {
+            free(path);
+            path = NULL;
+        }
+    }
+    free(ours);
+    free(wanted);
+    return path;
+}
+
+static bool is_loaded(const char *name)
+{
+    FOR_EACH_OBJECT(object)
+        if (strcmp(object->soname, name) == 0)
+            return true;
+    return false;
+}
+
+void *search_and_open(const struct object *caller, const char *name, int mode)
+{
+    if (strchr(name, '/'))
+        return open_path(with_origin(caller, name), mode);
+    char *found = is_loaded(name) ? NULL : find_in_run_path(caller, name);
+    void *handle = found ? open_path(with_origin(caller, found), mode) : dlopen(name, mode);
+    free(found);
+    return handle;
+}

@@ -1,0 +1,7 @@
+/* dlopen on behalf of a PE's code. */
+#pragma once
+
+#include "process/image/objects.h"
+
+/* Finds the file as if the caller had asked, from the calling PE's folder. */
+void *search_and_open(const struct object *caller, const char *name, int mode);

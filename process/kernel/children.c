@@ -1,0 +1,246 @@
+#include "process/kernel/children.h"
+
+#include "core/memory.h"
+#include "core/supervision/signals.h"
+#include "process/kernel/limits.h"
+#include "process/libc/replacements.h"
+#include "process/signals/actions.h"
+#include "process/state.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+enum { POLL_MICROSECONDS = 1000 };
+
+/* Signal handlers read the list, so an entry is never freed: with the ID 0 it is there to be taken
+ * again. */
+struct child {
+    _Atomic pid_t id;
+    _Atomic pid_t maker;  /* the thread, which is its parent to __WNOTHREAD */
+    _Atomic int reported; /* the si_code of its last SIGCHLD */
+    struct child *next;
+};
+
+/* A child may send a signal before its parent has listed it. */
+static _Atomic int forks_under_way;
+
+static struct child *find(const struct process_pe *state, pid_t id)
+{
+    struct child *child = state->children;
+    while (child && child->id != id)
+        child = child->next;
+    return child;
+}
+
+static struct child *take_entry(struct process_pe *state, pid_t id)
+{
+    struct child *child = state->children;
+    while (child && !atomic_compare_exchange_strong(&child->id, &(pid_t){0}, id))
+        child = child->next;
+    if (child)
+        return child;
+    child = allocate(1, sizeof *child);
+    child->id = id;
+    child->next = state->children;
+    while (!atomic_compare_exchange_weak(&state->children, &child->next, child))
+        continue;
+    return child;
+}
+
+static void add(pid_t id)
+{
+    struct child *child = take_entry(own_state(), id);
+    child->reported = 0;
+    child->maker = this_thread->kernel_id;
+}
+
+static void report(struct pe *pe, struct child *child, siginfo_t *news)
+{
+    bool is_end = news->si_code != CLD_STOPPED && news->si_code != CLD_CONTINUED;
+    bool is_new = !child || atomic_exchange(&child->reported, news->si_code) != news->si_code;
+    news->si_signo = SIGCHLD;
+    if (is_new && (is_end || !(actions_get(pe, SIGCHLD).sa_flags & SA_NOCLDSTOP)))
+        routing_post(pe, news);
+}
+
+static bool heeds_children(const struct pe *pe)
+{
+    return actions_get(pe, SIGCHLD).sa_handler != SIG_DFL ||
+           pe->process->watched_signals & signal_bit(SIGCHLD);
+}
+
+static void look_at(struct pe *pe, struct child *child)
+{
+    struct sigaction action = actions_get(pe, SIGCHLD);
+    siginfo_t news = {0};
+    pid_t id = child->id;
+    if (!id ||
+        waitid(P_PID, (id_t)id, &news, WEXITED | WSTOPPED | WCONTINUED | WNOHANG | WNOWAIT) ||
+        !news.si_pid)
+        return;
+    if ((action.sa_handler == SIG_IGN || action.sa_flags & SA_NOCLDWAIT) &&
+        waitpid(id, NULL, WNOHANG) == id)
+        child->id = 0;
+    if (action.sa_handler != SIG_IGN)
+        report(pe, child, &news);
+}
+
+static void report_to(struct pe *pe)
+{
+    for (struct child *child = pe->process->children; child && heeds_children(pe);
+         child = child->next)
+        look_at(pe, child);
+}
+
+void children_report(void)
+{
+    for (int pe = 0; pe < job.npes; pe++)
+        report_to(&job.pes[pe]);
+}
+
+struct pe *children_parent_of(pid_t id)
+{
+    for (bool is_last_try = false; id > 0 && !is_last_try; sched_yield()) {
+        is_last_try = !forks_under_way;
+        for (int pe = 0; pe < job.npes; pe++)
+            if (find(job.pes[pe].process, id))
+                return &job.pes[pe];
+    }
+    return NULL;
+}
+
+/* The original's fork, since the allocator's locks are there. */
+pid_t children_fork(void)
+{
+    if (!is_in_pe())
+        return fork();
+    sigset_t mask;
+    before_synchronizing();
+    libraries_lock();
+    block_all_signals(&mask);
+    forks_under_way++;
+    pid_t id = fork();
+    int error = errno;
+    if (id > 0)
+        add(id);
+    forks_under_way--;
+    libraries_unlock();
+    if (id == 0) {
+        actions_enter_child();
+        limits_enter_child();
+    } else {
+        report_to(this_pe);
+    }
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    errno = error;
+    return id;
+}
+
+/* Until then such a child shares the PE's memory. */
+void children_prepare_exec(void)
+{
+    if (has_own_state() && getppid() == job_pid && !find(own_state(), getpid()))
+        add(getpid());
+    actions_enter_child();
+    limits_enter_child();
+}
+
+/* __WNOTHREAD keeps a wait from other PEs' children, and also from those of this PE's other
+ * threads. If there are any of those, this chooses the child to wait for; otherwise it returns 0.
+ */
+static pid_t choose(pid_t group, int options)
+{
+    for (;; usleep(POLL_MICROSECONDS)) {
+        bool is_needed = false;
+        for (const struct child *child = own_state()->children; child; child = child->next)
+            is_needed |= child->id && child->maker != this_thread->kernel_id;
+        pid_t last = 0;
+        int count = 0;
+        for (struct child *child = own_state()->children; is_needed && child; child = child->next) {
+            siginfo_t news = {0};
+            pid_t id = child->id;
+            if (!id || (group && getpgid(id) != group) ||
+                waitid(P_PID, (id_t)id, &news, options | WNOHANG | WNOWAIT) != 0)
+                continue;
+            if (news.si_pid)
+                return id;
+            last = id;
+            count++;
+        }
+        if (count < 2 || options & WNOHANG)
+            return last;
+    }
+}
+
+static void note_news(siginfo_t news, const struct rusage *usage)
+{
+    struct child *child = find(own_state(), news.si_pid);
+    if (heeds_children(this_pe))
+        report(this_pe, child, &news);
+    if (news.si_code == CLD_STOPPED || news.si_code == CLD_CONTINUED)
+        return;
+    cpu_time_add_child(usage);
+    if (child)
+        child->id = 0;
+}
+
+static siginfo_t news_of(pid_t id, int status)
+{
+    siginfo_t news = {.si_code = WIFEXITED(status)      ? CLD_EXITED
+                                 : WIFSTOPPED(status)   ? CLD_STOPPED
+                                 : WIFCONTINUED(status) ? CLD_CONTINUED
+                                 : WCOREDUMP(status)    ? CLD_DUMPED
+                                                        : CLD_KILLED};
+    news.si_pid = id;
+    news.si_uid = getuid();
+    news.si_status = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
+    return news;
+}
+
+pid_t children_wait(pid_t id, int *status, int options, struct rusage *usage)
+{
+    if (!is_in_pe())
+        return wait4(id, status, options, usage);
+    int own_status;
+    struct rusage own_usage;
+    before_synchronizing();
+    pid_t chosen = id > 0 ? id : choose(id == -1 ? 0 : id ? -id : getpgrp(), options | WEXITED);
+    pid_t found =
+        wait4(chosen ? chosen : id, &own_status, options | (chosen ? 0 : __WNOTHREAD), &own_usage);
+    if (found <= 0)
+        return found;
+    note_news(news_of(found, own_status), &own_usage);
+    if (status)
+        *status = own_status;
+    if (usage)
+        *usage = own_usage;
+    return found;
+}
+
+static int own_waitid(idtype_t type, id_t id, siginfo_t *result, int options)
+{
+    if (!is_in_pe())
+        return waitid(type, id, result, options);
+    if (type == P_ALL || type == P_PGID) {
+        pid_t chosen = choose(type == P_ALL ? 0 : id ? (pid_t)id : getpgrp(), options);
+        options |= chosen ? 0 : __WNOTHREAD;
+        type = chosen ? P_PID : type;
+        id = chosen ? (id_t)chosen : id;
+    }
+    siginfo_t news = {0};
+    struct rusage usage = {0};
+    if (syscall(SYS_waitid, type, id, &news, options, &usage) != 0)
+        return -1;
+    if (news.si_pid && !(options & WNOWAIT))
+        note_news(news, &usage);
+    if (result)
+        *result = news;
+    return 0;
+}
+
+const struct replacement child_replacements[] = {
+    REPLACE(waitid, own_waitid),
+    {0},
+};

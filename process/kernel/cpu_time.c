@@ -1,0 +1,147 @@
+#include "process/kernel/cpu_time.h"
+
+#include "process/libc/replacements.h"
+#include "process/state.h"
+
+#include <stddef.h>
+#include <sys/param.h>
+#include <sys/times.h>
+#include <time.h>
+
+enum { USER_TIME, SYSTEM_TIME, LARGEST_SIZE };
+enum { MICROSECONDS = 1000000, NANOSECONDS = 1000000000 };
+
+static int64_t microseconds_of(struct timeval time)
+{
+    return time.tv_sec * MICROSECONDS + time.tv_usec;
+}
+
+static struct timeval timeval_of(int64_t microseconds)
+{
+    return (struct timeval){microseconds / MICROSECONDS, microseconds % MICROSECONDS};
+}
+
+/* The counts follow the two times, and are all as long as the first. */
+static long *counts_of(struct rusage *usage)
+{
+    return (long *)(void *)((char *)usage + offsetof(struct rusage, ru_maxrss));
+}
+
+static void add_to_total(struct usage *total, struct rusage usage)
+{
+    total->fields[USER_TIME] += microseconds_of(usage.ru_utime);
+    total->fields[SYSTEM_TIME] += microseconds_of(usage.ru_stime);
+    total->fields[LARGEST_SIZE] = MAX(total->fields[LARGEST_SIZE], usage.ru_maxrss);
+    for (int field = LARGEST_SIZE + 1; field < USAGE_FIELDS; field++)
+        total->fields[field] += counts_of(&usage)[field - LARGEST_SIZE];
+}
+
+static struct rusage with_total(struct rusage usage, const struct usage *total)
+{
+    usage.ru_utime = timeval_of(microseconds_of(usage.ru_utime) + total->fields[USER_TIME]);
+    usage.ru_stime = timeval_of(microseconds_of(usage.ru_stime) + total->fields[SYSTEM_TIME]);
+    usage.ru_maxrss = MAX(usage.ru_maxrss, total->fields[LARGEST_SIZE]);
+    for (int field = LARGEST_SIZE + 1; field < USAGE_FIELDS; field++)
+        counts_of(&usage)[field - LARGEST_SIZE] += total->fields[field];
+    return usage;
+}
+
+static int64_t read_clock(clockid_t clock)
+{
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return time.tv_sec * NANOSECONDS + time.tv_nsec;
+}
+
+/* Reading the clock brings the kernel's figures up to date. */
+static struct rusage usage_of_thread(void)
+{
+    struct rusage usage;
+    read_clock(CLOCK_THREAD_CPUTIME_ID);
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage;
+}
+
+void cpu_time_end_thread(void)
+{
+    add_to_total(&own_state()->ended_threads, usage_of_thread());
+}
+
+void cpu_time_add_child(const struct rusage *usage)
+{
+    add_to_total(&own_state()->reaped_children, *usage);
+}
+
+/* The kernel numbers a thread's clock so: pthread_getcpuclockid does the same. */
+static clockid_t clock_of_thread(pid_t id)
+{
+    enum { OF_THREAD = 4, SCHEDULED = 2, ID_SHIFT = 3 };
+    return (clockid_t)(~(unsigned)id << ID_SHIFT | OF_THREAD | SCHEDULED);
+}
+
+static int64_t nanoseconds_of_other_threads(void)
+{
+    int64_t total = 0;
+    for (const struct task *task = own_state()->tasks; task; task = task->next) {
+        pid_t id = task->id;
+        total += id && id != this_thread->kernel_id ? read_clock(clock_of_thread(id)) : 0;
+    }
+    return total;
+}
+
+static int own_clock_gettime(clockid_t clock, struct timespec *time)
+{
+    if (clock != CLOCK_PROCESS_CPUTIME_ID || !is_in_pe())
+        return clock_gettime(clock, time);
+    const struct usage *ended = &own_state()->ended_threads;
+    int64_t total = (ended->fields[USER_TIME] + ended->fields[SYSTEM_TIME]) * 1000;
+    total += read_clock(CLOCK_THREAD_CPUTIME_ID) + nanoseconds_of_other_threads();
+    *time = (struct timespec){total / NANOSECONDS, total % NANOSECONDS};
+    return 0;
+}
+
+static clock_t own_clock(void)
+{
+    struct timespec time;
+    own_clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return time.tv_sec * CLOCKS_PER_SEC + time.tv_nsec / (NANOSECONDS / CLOCKS_PER_SEC);
+}
+
+/* Of the PE's other living threads the kernel tells only the time, which counts as the user's. */
+static int own_getrusage(__rusage_who_t who, struct rusage *usage)
+{
+    if (!is_in_pe() || (who != RUSAGE_SELF && who != RUSAGE_CHILDREN))
+        return getrusage(who, usage);
+    if (who == RUSAGE_CHILDREN) {
+        *usage = with_total((struct rusage){0}, &own_state()->reaped_children);
+        return 0;
+    }
+    *usage = with_total(usage_of_thread(), &own_state()->ended_threads);
+    usage->ru_utime =
+        timeval_of(microseconds_of(usage->ru_utime) + nanoseconds_of_other_threads() / 1000);
+    return 0;
+}
+
+static clock_t ticks_of(struct timeval time)
+{
+    return microseconds_of(time) / (MICROSECONDS / sysconf(_SC_CLK_TCK));
+}
+
+static clock_t own_times(struct tms *result)
+{
+    struct rusage own, children;
+    own_getrusage(RUSAGE_SELF, &own);
+    own_getrusage(RUSAGE_CHILDREN, &children);
+    if (result)
+        *result = (struct tms){ticks_of(own.ru_utime), ticks_of(own.ru_stime),
+                               ticks_of(children.ru_utime), ticks_of(children.ru_stime)};
+    return times(&(struct tms){0});
+}
+
+const struct replacement cpu_time_replacements[] = {
+    REPLACE(clock, own_clock),
+    REPLACE(clock_gettime, own_clock_gettime),
+    REPLACE(getrusage, own_getrusage),
+    REPLACE(times, own_times),
+    {0},
+};

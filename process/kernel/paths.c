@@ -1,0 +1,176 @@
+#include "process/kernel/paths.h"
+
+#include "process/io/output.h"
+#include "process/libc/glibc.h"
+#include "process/libc/replacements.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define OWN_FOLDER "/proc/thread-self/"
+
+const char *path_for_pe(const char *path, char buffer[OWN_PATH_SIZE])
+{
+    static const char *const aliases[][2] = {
+        {"/dev/stdin", "fd/0"},   {"/dev/stdout", "fd/1"}, {"/dev/stderr", "fd/2"},
+        {"/dev/fd", "fd"},        {"/proc/self/fd", "fd"}, {"/proc/self/fdinfo", "fdinfo"},
+        {"/proc/self/cwd", "cwd"}};
+    for (size_t index = 0; path && *path == '/' && index < COUNT_OF(aliases); index++) {
+        size_t length = strlen(aliases[index][0]);
+        if (strncmp(path, aliases[index][0], length) || (path[length] && path[length] != '/') ||
+            strlen(path) + sizeof OWN_FOLDER > OWN_PATH_SIZE)
+            continue;
+        stpcpy(stpcpy(stpcpy(buffer, OWN_FOLDER), aliases[index][1]), path + length);
+        return buffer;
+    }
+    return path;
+}
+
+/* A launcher gives each process a pipe, so opening its output again neither empties a file nor
+ * starts at its beginning. For that, /dev/null is opened, and then replaced with a duplicate. */
+struct opening {
+    const char *path;
+    int duplicate;
+    char buffer[OWN_PATH_SIZE];
+};
+
+static void begin_opening(struct opening *opening, const char *path)
+{
+    enum { OUT_OF_THE_WAY = 16 };
+    opening->path = path_for_pe(path, opening->buffer);
+    opening->duplicate = -1;
+    int descriptor, length = 0;
+    if (opening->path == path ||
+        sscanf(opening->path, OWN_FOLDER "fd/%d%n", &descriptor, &length) != 1 ||
+        opening->path[length] || !output_is_at(descriptor))
+        return;
+    opening->duplicate = fcntl(descriptor, F_DUPFD_CLOEXEC, OUT_OF_THE_WAY);
+    if (opening->duplicate >= 0)
+        opening->path = "/dev/null";
+}
+
+static int end_opening(const struct opening *opening, int opened)
+{
+    if (opening->duplicate >= 0 && opened >= 0)
+        dup3(opening->duplicate, opened, fcntl(opened, F_GETFD) ? O_CLOEXEC : 0);
+    if (opening->duplicate >= 0)
+        close(opening->duplicate);
+    return opened;
+}
+
+static int open_at(int folder, const char *path, int flags, va_list arguments)
+{
+    bool has_mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE;
+    struct opening opening;
+    begin_opening(&opening, path);
+    return end_opening(
+        &opening, openat(folder, opening.path, flags, has_mode ? va_arg(arguments, mode_t) : 0));
+}
+
+static int own_openat(int folder, const char *path, int flags, ...)
+{
+    va_list arguments;
+    va_start(arguments, flags);
+    int opened = open_at(folder, path, flags, arguments);
+    va_end(arguments);
+    return opened;
+}
+
+static int own_open(const char *path, int flags, ...)
+{
+    va_list arguments;
+    va_start(arguments, flags);
+    int opened = open_at(AT_FDCWD, path, flags, arguments);
+    va_end(arguments);
+    return opened;
+}
+
+static int own_creat(const char *path, mode_t mode)
+{
+    return own_open(path, O_CREAT | O_WRONLY | O_TRUNC, mode);
+}
+
+static FILE *own_fopen(const char *path, const char *mode)
+{
+    struct opening opening;
+    begin_opening(&opening, path);
+    FILE *file = OWN_LIBC(fopen)(opening.path, mode);
+    end_opening(&opening, file ? file->_fileno : -1);
+    return file;
+}
+
+static FILE *own_freopen(const char *path, const char *mode, FILE *file)
+{
+    char same[sizeof "/dev/fd/-2147483648"];
+    snprintf(same, sizeof same, "/dev/fd/%d", file->_fileno);
+    struct opening opening;
+    begin_opening(&opening, path ? path : same);
+    file = OWN_LIBC(freopen)(opening.path, mode, file);
+    end_opening(&opening, file ? file->_fileno : -1);
+    return file;
+}
+
+/* libc's own goes through /proc/self/fd. */
+static int own_fchmodat(int folder, const char *path, mode_t mode, int flags)
+{
+    struct stat status;
+    if (flags == AT_SYMLINK_NOFOLLOW && fstatat(folder, path, &status, flags) == 0 &&
+        S_ISLNK(status.st_mode)) {
+        errno = EOPNOTSUPP;
+        return -1;
+    }
+    return fchmodat(folder, path, mode, flags & ~AT_SYMLINK_NOFOLLOW);
+}
+
+static int own_lchmod(const char *path, mode_t mode)
+{
+    return own_fchmodat(AT_FDCWD, path, mode, AT_SYMLINK_NOFOLLOW);
+}
+
+#define PATH_CALL(type, name, parameters, arguments) \
+    static type own_##name parameters                \
+    {                                                \
+        char buffer[OWN_PATH_SIZE];                  \
+        path = path_for_pe(path, buffer);            \
+        return name arguments;                       \
+    }
+
+ssize_t __readlink_chk(const char *path, char *text, size_t size, size_t room);
+char *__realpath_chk(const char *path, char *result, size_t room);
+
+PATH_CALL(int, access, (const char *path, int mode), (path, mode))
+PATH_CALL(int, stat, (const char *path, struct stat *status), (path, status))
+PATH_CALL(int, fstatat, (int at, const char *path, struct stat *status, int flags),
+          (at, path, status, flags))
+PATH_CALL(int, linkat, (int at, const char *path, int new_at, const char *new_path, int flags),
+          (at, path, new_at, new_path, flags))
+PATH_CALL(DIR *, opendir, (const char *path), (path))
+PATH_CALL(ssize_t, readlink, (const char *path, char *text, size_t size), (path, text, size))
+PATH_CALL(ssize_t, __readlink_chk, (const char *path, char *text, size_t size, size_t room),
+          (path, text, size, room))
+PATH_CALL(char *, realpath, (const char *path, char *result), (path, result))
+PATH_CALL(char *, __realpath_chk, (const char *path, char *result, size_t room),
+          (path, result, room))
+
+/* clang-format off */
+const struct replacement path_replacements[] = {
+    REPLACE(open, own_open), REPLACE(open64, own_open),
+    REPLACE(__open_2, own_open), REPLACE(__open64_2, own_open),
+    REPLACE(openat, own_openat), REPLACE(openat64, own_openat),
+    REPLACE(__openat_2, own_openat), REPLACE(__openat64_2, own_openat),
+    REPLACE(creat, own_creat), REPLACE(creat64, own_creat),
+    REPLACE(fopen, own_fopen), REPLACE(fopen64, own_fopen),
+    REPLACE(freopen, own_freopen), REPLACE(freopen64, own_freopen),
+    REPLACE(fchmodat, own_fchmodat), REPLACE(lchmod, own_lchmod),
+    REPLACE(stat, own_stat), REPLACE(stat64, own_stat),
+    REPLACE(fstatat, own_fstatat), REPLACE(fstatat64, own_fstatat),
+    REPLACE(access, own_access), REPLACE(linkat, own_linkat), REPLACE(opendir, own_opendir),
+    REPLACE(readlink, own_readlink), REPLACE(__readlink_chk, own___readlink_chk),
+    REPLACE(realpath, own_realpath), REPLACE(__realpath_chk, own___realpath_chk),
+    {0},
+};
+/* clang-format on */

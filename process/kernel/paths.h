@@ -1,0 +1,10 @@
+/* /proc/self, and so /dev/fd and /dev/stdout, stand for the first thread, whose descriptors and
+ * folder are the job's. A PE means its own. */
+#pragma once
+
+#include <limits.h>
+
+enum { OWN_PATH_SIZE = PATH_MAX };
+
+/* The path itself, or another in the buffer. */
+const char *path_for_pe(const char *path, char buffer[OWN_PATH_SIZE]);

@@ -1,0 +1,242 @@
+#include "process/signals/actions.h"
+
+#include "core/ending.h"
+#include "core/memory.h"
+#include "core/supervision/signals.h"
+#include "process/io/outlet.h"
+#include "process/libc/glibc.h"
+#include "process/state.h"
+#include "process/threads.h"
+
+#include <errno.h>
+
+/* What the process began with: the default, SIG_IGN from its parent, or a sanitizer's handler. */
+static struct sigaction inherited[NSIG];
+
+/* How many PEs have done what with the signal. The lock is taken with all signals blocked. */
+static struct {
+    _Atomic int handlers;
+    int ignorers, watchers;
+    int flags; /* of the latest handler */
+} demands[NSIG];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+enum default_action default_action_of(int number)
+{
+    if (number == SIGCHLD || number == SIGCONT || number == SIGURG || number == SIGWINCH)
+        return DEFAULT_IGNORES;
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU ? DEFAULT_STOPS
+                                                                       : DEFAULT_ENDS;
+}
+
+/* The gap below SIGRTMIN is libc's. */
+static bool is_programs(int number)
+{
+    return number > 0 && number < NSIG && number != SIGKILL && number != SIGSTOP &&
+           (number <= SIGSYS || number >= SIGRTMIN);
+}
+
+struct sigaction actions_get(const struct pe *pe, int number)
+{
+    const struct sigaction *actions = pe->process ? pe->process->actions : NULL;
+    if (actions)
+        return actions[number];
+    return (struct sigaction){.sa_handler =
+                                  inherited[number].sa_handler == SIG_IGN ? SIG_IGN : SIG_DFL};
+}
+
+bool actions_include_handler(int number)
+{
+    for (int pe = 0; demands[number].handlers && pe < job.npes; pe++) {
+        struct sigaction action = actions_get(&job.pes[pe], number);
+        if (is_handler(&action) && !job.pes[pe].process->is_ending)
+            return true;
+    }
+    return false;
+}
+
+static bool is_fault(const siginfo_t *details)
+{
+    int number = details->si_signo;
+    return details->si_code > 0 && (number == SIGSEGV || number == SIGBUS || number == SIGFPE ||
+                                    number == SIGILL || number == SIGTRAP || number == SIGSYS);
+}
+
+/* A broken pipe needs no explanation, and the supervisor has the job's files to finish. */
+static void end_job_by(siginfo_t *details, void *context, bool was_posted)
+{
+    int number = details->si_signo;
+    bool is_own_doing = is_fault(details) || (!was_posted && routing_is_from_own_process(details));
+    if (!is_own_doing) {
+        signals_interrupt(number, false);
+        if (was_posted)
+            thread_stop();
+        return;
+    }
+    outlet_abandon();
+    unblock_signal(number);
+    if (number == SIGPIPE)
+        job_request_end((struct outcome){.status = 128 + number, .signal = number});
+    if (number == SIGPIPE && this_thread)
+        thread_stop();
+    if (this_thread || (number != SIGPIPE && number != SIGXFSZ))
+        signals_crash(details, context);
+}
+
+/* The ticks of -pg's one timer outlast the PEs that have finished with it. */
+static void act_by_default(siginfo_t *details, void *context, bool was_posted)
+{
+    int number = details->si_signo;
+    if (is_handler(&inherited[number]))
+        inherited[number].sa_sigaction(number, details, context);
+    else if (default_action_of(number) == DEFAULT_STOPS)
+        kill(getpid(), SIGSTOP);
+    else if (default_action_of(number) == DEFAULT_IGNORES ||
+             (number == SIGPROF && details->si_code == SI_KERNEL))
+        return;
+    else if (is_in_child())
+        die_by_signal(number);
+    else
+        end_job_by(details, context, was_posted);
+}
+
+static void run_handler(struct sigaction *action, siginfo_t *details, void *context)
+{
+    int number = details->si_signo;
+    if (action->sa_flags & (int)SA_RESETHAND)
+        actions_change(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    if (action->sa_flags & SA_NODEFER)
+        unblock_signal(number);
+    pthread_sigmask(SIG_BLOCK, &action->sa_mask, NULL);
+    action->sa_sigaction(number, details, context);
+}
+
+static void dispatch(int number, siginfo_t *details, void *context)
+{
+    if (number == STOP_SIGNAL && own_state()->is_ending) {
+        threads_stop_if_harmless(context);
+        return;
+    }
+    int saved_errno = errno;
+    enum arrival arrival =
+        is_fault(details) || is_in_child() ? ARRIVAL_DIRECT : routing_accept(details);
+    struct sigaction action = actions_get(this_pe, number);
+    errno = saved_errno;
+    if (arrival == ARRIVAL_NOT_OURS)
+        return;
+    if (is_handler(&action))
+        run_handler(&action, details, context);
+    else if (action.sa_handler == SIG_DFL || is_fault(details))
+        act_by_default(details, context, arrival == ARRIVAL_POSTED);
+}
+
+/* A handler interrupts sleeps, so the kernel gets none where it can do the right thing by itself.
+ */
+static struct sigaction shared_action(int number)
+{
+    enum { PLAIN_FLAGS = SA_ONSTACK | SA_NODEFER | SA_RESTART };
+    bool is_wanted = demands[number].handlers || demands[number].watchers;
+    if (!is_wanted && demands[number].ignorers == job.npes)
+        return (struct sigaction){.sa_handler = SIG_IGN};
+    if (!is_wanted && !demands[number].ignorers && is_handler(&inherited[number]))
+        return inherited[number];
+    if (!is_wanted && !demands[number].ignorers && default_action_of(number) != DEFAULT_ENDS)
+        return (struct sigaction){.sa_handler = SIG_DFL};
+    int flags = demands[number].handlers ? demands[number].flags : PLAIN_FLAGS;
+    return (struct sigaction){.sa_sigaction = dispatch, .sa_flags = flags | SA_SIGINFO};
+}
+
+static void tell_kernel(int number)
+{
+    struct sigaction action = shared_action(number);
+    sigaction(number, &action, NULL);
+}
+
+/* Valgrind keeps the last signal, so that one is taken over only if a PE asks for it. */
+void actions_prepare(void)
+{
+    for (int number = 1; number < NSIG; number++) {
+        if (!is_programs(number) || sigaction(number, NULL, &inherited[number]) != 0)
+            continue;
+        demands[number].ignorers = inherited[number].sa_handler == SIG_IGN ? job.npes : 0;
+        if (inherited[number].sa_handler == SIG_DFL && number != SIGRTMAX)
+            tell_kernel(number);
+    }
+}
+
+/* Not SIGQUIT, for which every Fortran program has a handler. */
+static bool include_request(const struct sigaction *actions)
+{
+    for (int number = SIGRTMIN; number < NSIG; number++)
+        if (is_handler(&actions[number]))
+            return true;
+    return is_handler(&actions[SIGHUP]) || is_handler(&actions[SIGINT]) ||
+           is_handler(&actions[SIGTERM]);
+}
+
+static void set_action(struct process_pe *state, int number, const struct sigaction *action)
+{
+    if (!state->actions) {
+        struct sigaction *actions = allocate(NSIG, sizeof *actions);
+        for (int each = 1; each < NSIG; each++)
+            actions[each] = actions_get(this_pe, each);
+        state->actions = actions;
+    }
+    struct sigaction *own = &state->actions[number];
+    demands[number].handlers += is_handler(action) - is_handler(own);
+    demands[number].ignorers += (action->sa_handler == SIG_IGN) - (own->sa_handler == SIG_IGN);
+    if (is_handler(action))
+        demands[number].flags = action->sa_flags & (SA_ONSTACK | SA_RESTART);
+    if (action->sa_handler == SIG_IGN)
+        state->pending[number].count = 0;
+    *own = *action;
+    this_pe->handles_requests = include_request(state->actions);
+    tell_kernel(number);
+}
+
+static void hand_to_child(int number)
+{
+    struct sigaction present, own = actions_get(this_pe, number);
+    if (glibc.__libc_sigaction(number, NULL, &present) == 0 && present.sa_sigaction == dispatch)
+        glibc.__libc_sigaction(number, &own, NULL);
+}
+
+void actions_enter_child(void)
+{
+    for (int number = 1; number < NSIG; number++)
+        if (is_programs(number))
+            hand_to_child(number);
+}
+
+int actions_change(int number, const struct sigaction *action, struct sigaction *old)
+{
+    if (is_programs(number) && is_in_child())
+        hand_to_child(number);
+    if (!is_programs(number) || !is_in_pe())
+        return glibc.__libc_sigaction(number, action, old);
+    struct sigaction wanted = action ? *action : (struct sigaction){0};
+    sigset_t mask;
+    block_all_signals(&mask);
+    pthread_mutex_lock(&lock);
+    struct sigaction before = actions_get(this_pe, number);
+    if (action)
+        set_action(own_state(), number, &wanted);
+    pthread_mutex_unlock(&lock);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    if (old)
+        *old = before;
+    return 0;
+}
+
+void actions_watch(int number)
+{
+    if (atomic_fetch_or(&own_state()->watched_signals, signal_bit(number)) & signal_bit(number))
+        return;
+    sigset_t mask;
+    block_all_signals(&mask);
+    pthread_mutex_lock(&lock);
+    demands[number].watchers++;
+    tell_kernel(number);
+    pthread_mutex_unlock(&lock);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}

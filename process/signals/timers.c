@@ -1,0 +1,140 @@
+#include "process/signals/timers.h"
+
+#include "core/memory.h"
+#include "process/libc/glibc.h"
+#include "process/libc/replacements.h"
+#include "process/state.h"
+
+#include <sys/time.h>
+#include <uthash.h>
+
+enum { MICROSECONDS = 1000000 };
+
+/* A signal may outlast its timer, so these are kept, one for each PE and value. */
+struct known_addressee {
+    struct addressee addressee;
+    UT_hash_handle hh;
+};
+
+static struct known_addressee *addressees;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+void timers_expire(const siginfo_t *details)
+{
+    const struct addressee *addressee = details->si_value.sival_ptr;
+    siginfo_t own = *details;
+    own.si_value = addressee->value;
+    if (addressee == &addressee->pe->process->timers.addressee)
+        own = (siginfo_t){.si_signo = details->si_signo, .si_code = SI_KERNEL};
+    routing_post(addressee->pe, &own);
+}
+
+/* The kernel has no clock for some of a process's threads, so it is that of the calling one. */
+static clockid_t own_clock(clockid_t clock)
+{
+    return clock == CLOCK_PROCESS_CPUTIME_ID && job.npes > 1 ? CLOCK_THREAD_CPUTIME_ID : clock;
+}
+
+static int create(clockid_t clock, int number, struct addressee *addressee, timer_t *handle)
+{
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = number, .sigev_value.sival_ptr = addressee};
+    event._sigev_un._tid = job_pid;
+    return timer_create(own_clock(clock), &event, handle);
+}
+
+static int own_timer_create(clockid_t clock, struct sigevent *event, timer_t *handle)
+{
+    if (!is_in_pe() || (event && event->sigev_notify != SIGEV_SIGNAL))
+        return OWN_LIBC(timer_create)(is_in_pe() ? own_clock(clock) : clock, event, handle);
+    struct addressee wanted = {this_pe,
+                               event ? event->sigev_value : (union sigval){.sival_ptr = 0}};
+    struct known_addressee *known;
+    pthread_mutex_lock(&lock);
+    HASH_FIND(hh, addressees, &wanted, sizeof wanted, known);
+    if (!known) {
+        known = allocate(1, sizeof *known);
+        known->addressee = wanted;
+        HASH_ADD(hh, addressees, addressee, sizeof wanted, known);
+    }
+    pthread_mutex_unlock(&lock);
+    return create(clock, event ? event->sigev_signo : SIGALRM, &known->addressee, handle);
+}
+
+static struct timespec timespec_of(struct timeval time)
+{
+    return (struct timespec){time.tv_sec, time.tv_usec * 1000};
+}
+
+/* Rounded up, so that a timer that runs does not seem to be off. */
+static struct timeval timeval_of(struct timespec time)
+{
+    long microseconds = (time.tv_nsec + 999) / 1000;
+    return (struct timeval){time.tv_sec + microseconds / MICROSECONDS, microseconds % MICROSECONDS};
+}
+
+static bool is_own_timer(__itimer_which_t which)
+{
+    return (unsigned)which < INTERVAL_TIMERS && is_in_pe();
+}
+
+static int own_getitimer(__itimer_which_t which, struct itimerval *result)
+{
+    if (!is_own_timer(which))
+        return getitimer(which, result);
+    struct itimerspec left = {0};
+    if (own_state()->timers.exists[which])
+        timer_gettime(own_state()->timers.handles[which], &left);
+    *result = (struct itimerval){timeval_of(left.it_interval), timeval_of(left.it_value)};
+    return 0;
+}
+
+static int own_setitimer(__itimer_which_t which, const struct itimerval *wanted,
+                         struct itimerval *old)
+{
+    static const int numbers[] = {
+        [ITIMER_REAL] = SIGALRM, [ITIMER_VIRTUAL] = SIGVTALRM, [ITIMER_PROF] = SIGPROF};
+    if (!is_own_timer(which))
+        return setitimer(which, wanted, old);
+    struct timers *timers = &own_state()->timers;
+    struct itimerspec setting = {0};
+    if (wanted)
+        setting =
+            (struct itimerspec){timespec_of(wanted->it_interval), timespec_of(wanted->it_value)};
+    if (old)
+        own_getitimer(which, old);
+    timers->addressee.pe = this_pe;
+    if (!timers->exists[which] &&
+        create(which == ITIMER_REAL ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID, numbers[which],
+               &timers->addressee, &timers->handles[which]) != 0)
+        return -1;
+    timers->exists[which] = true;
+    return timer_settime(timers->handles[which], 0, &setting, NULL);
+}
+
+/* To the nearest second, as the kernel has it. */
+static unsigned own_alarm(unsigned seconds)
+{
+    struct itimerval old = {0};
+    own_setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_sec = seconds}, &old);
+    struct timeval left = old.it_value;
+    return (unsigned)left.tv_sec +
+           (left.tv_sec ? left.tv_usec >= MICROSECONDS / 2 : left.tv_usec > 0);
+}
+
+static useconds_t own_ualarm(useconds_t first, useconds_t interval)
+{
+    struct itimerval old;
+    if (own_setitimer(ITIMER_REAL, &(struct itimerval){{0, interval}, {0, first}}, &old) != 0)
+        return (useconds_t)-1;
+    return (useconds_t)(old.it_value.tv_sec * MICROSECONDS + old.it_value.tv_usec);
+}
+
+const struct replacement timer_replacements[] = {
+    REPLACE(timer_create, own_timer_create),
+    REPLACE(getitimer, own_getitimer),
+    REPLACE(setitimer, own_setitimer),
+    REPLACE(alarm, own_alarm),
+    REPLACE(ualarm, own_ualarm),
+    {0},
+};

@@ -1,0 +1,288 @@
+/* What the kernel and libc keep for a process. Every scenario holds on any number of PEs from 2, in
+ * an empty folder, and under any MPI. The barriers make each PE act before any looks. */
+#define _GNU_SOURCE
+#include "scenario.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <iconv.h>
+#include <locale.h>
+#include <math.h>
+#include <pthread.h>
+#include <pwd.h>
+#include <signal.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <threads.h>
+#include <time.h>
+#include <unistd.h>
+
+static int early_rank = -1;
+
+static const char *own_name(const char *stem)
+{
+    static char name[32];
+    snprintf(name, sizeof name, "%s%d", stem, me);
+    return name;
+}
+
+static const char *output_of(const char *command)
+{
+    static char line[64];
+    FILE *pipe = popen(command, "r");
+    assert(fgets(line, sizeof line, pipe) && pclose(pipe) == 0);
+    line[strcspn(line, "\n")] = '\0';
+    return line;
+}
+
+static void on_thread(void *(*routine)(void *), void *argument)
+{
+    pthread_t thread;
+    assert(!pthread_create(&thread, NULL, routine, argument) && !pthread_join(thread, NULL));
+}
+
+static void *enter_folder(void *name)
+{
+    assert(mkdir(name, 0777) == 0 && chdir(name) == 0);
+    return NULL;
+}
+
+static void folder(void)
+{
+    char path[4096] = "";
+    struct stat status;
+    on_thread(enter_folder, (void *)own_name("folder"));
+    umask(me ? 077 : 007);
+    shmem_barrier_all();
+    assert(fstat(creat("file", 0666), &status) == 0);
+    assert((status.st_mode & 0777) == (me ? 0600 : 0660));
+    assert(strcmp(basename(getcwd(path, sizeof path)), own_name("folder")) == 0);
+    assert(strcmp(basename(realpath("/proc/self/cwd", path)), own_name("folder")) == 0);
+    assert(strcmp(output_of("ls"), "file") == 0);
+}
+
+static void descriptors(void)
+{
+    enum { NUMBER = 50 };
+    char text[32] = "";
+    assert(dup2(open(own_name("file"), O_CREAT | O_RDWR, 0666), NUMBER) == NUMBER);
+    shmem_barrier_all();
+    dprintf(NUMBER, "%s", own_name("text"));
+    shmem_barrier_all();
+    FILE *again = fopen("/dev/fd/50", "r");
+    assert(fgets(text, sizeof text, again) && strcmp(text, own_name("text")) == 0);
+    assert(freopen(NULL, "w", again) && lseek(NUMBER, 0, SEEK_END) == 0);
+    assert(lchmod(own_name("file"), 0400) == 0);
+
+    volatile int flags = O_RDONLY;
+    close(STDIN_FILENO);
+    assert(open("/dev/zero", flags) == STDIN_FILENO && getchar() == 0);
+}
+
+static void locks(void)
+{
+    int file = open("lock", O_CREAT | O_RDWR, 0666);
+    assert(me != 1 || lockf(file, F_TLOCK, 0) == 0);
+    shmem_barrier_all();
+    if (me != 1)
+        close(open("lock", O_RDONLY)); /* which drops only this PE's locks */
+    shmem_barrier_all();
+    assert((lockf(file, F_TLOCK, 0) == 0) == (me == 1));
+    shmem_barrier_all();
+}
+
+static void environment(void)
+{
+    assert(early_rank == me);
+    setenv("WHO", own_name("pe"), 1);
+    if (me == 0)
+        strtok(getenv("PATH"), "/");
+    shmem_barrier_all();
+    assert(strcmp(output_of("echo $WHO"), own_name("pe")) == 0);
+    assert(me == 0 || strchr(getenv("PATH"), ':'));
+    char **last = environ;
+    while (last[1])
+        last++;
+    assert(strncmp(*last, "WHO=", 4) == 0 && strcmp(*last + 4, own_name("pe")) == 0);
+}
+
+static void *check_locale(void *unused)
+{
+    assert((MB_CUR_MAX > 1) == (me == 1));
+    return unused;
+}
+
+static void settings(void)
+{
+    setenv("TZ", own_name("ZZZ-"), 1);
+    tzset();
+    assert(me != 1 || setlocale(LC_ALL, "C.UTF-8"));
+    const struct passwd *user = getpwuid((uid_t)me % 2);
+    volatile double point = me ? 2.5 : -0.5, ignored = lgamma(point);
+    shmem_barrier_all();
+    assert(localtime(&(time_t){0})->tm_hour == me && timezone == -3600 * me);
+    assert(user->pw_uid == (uid_t)me % 2 && ignored != 0 && signgam == (me ? 1 : -1));
+    check_locale(NULL);
+    on_thread(check_locale, NULL);
+
+    char latin[] = "\xa4", wide[4] = "", *in = latin, *out = wide;
+    iconv_t converter = iconv_open("UTF-8", "ISO-8859-15");
+    assert(iconv(converter, &in, &(size_t){1}, &out, &(size_t){3}) == 0 && !iconv_close(converter));
+    assert(strcmp(wide, "\xe2\x82\xac") == 0);
+}
+
+static pthread_key_t key;
+static int destructions;
+
+static void destroy(void *value)
+{
+    if (++destructions == 1)
+        pthread_setspecific(key, value);
+}
+
+static void *set_key(void *value)
+{
+    assert(!pthread_getspecific(key) && !pthread_setspecific(key, value));
+    return NULL;
+}
+
+static void keys(void)
+{
+    for (int count = 0; count < 900; count++)
+        assert(pthread_key_create(&key, destroy) == 0);
+    shmem_barrier_all();
+    set_key(&key);
+    on_thread(set_key, &destructions);
+    assert(destructions == 2 && pthread_getspecific(key) == &key);
+    tss_t other;
+    assert(!pthread_key_delete(key) && tss_create(&other, NULL) == thrd_success && !tss_get(other));
+}
+
+static int forks;
+
+static void count_fork(void)
+{
+    forks++;
+}
+
+static pid_t start_child(int status, useconds_t delay)
+{
+    pid_t child = fork();
+    if (child == 0) {
+        usleep(delay);
+        _exit(status);
+    }
+    return child;
+}
+
+static void *start_two_children(void *unused)
+{
+    start_child(me, 20000);
+    start_child(me, 0);
+    return unused;
+}
+
+static void children(void)
+{
+    int status;
+    siginfo_t news;
+    pid_t parent = getpid(), child;
+    pthread_atfork(count_fork, NULL, count_fork);
+    shmem_barrier_all();
+    if ((child = fork()) == 0)
+        _exit(forks == 2 && getppid() == parent ? 0 : 1);
+    shmem_barrier_all();
+    assert(wait(&status) == child && status == 0 && forks == 1);
+
+    on_thread(start_two_children, NULL);
+    assert(!posix_spawnp(&child, "sh", NULL, NULL,
+                         (char *[]){"sh", "-c", (char *)own_name("exit "), NULL}, environ));
+    shmem_barrier_all();
+    assert(waitid(P_ALL, 0, &news, WEXITED) == 0 && news.si_status == me);
+    for (int count = 0; count < 2; count++)
+        assert(wait(&status) > 0 && WEXITSTATUS(status) == me);
+    assert(wait(&status) == -1 && errno == ECHILD);
+}
+
+/* No other PE's child holds the pipe open. */
+static void pipes(void)
+{
+    int ends[2];
+    assert(pipe(ends) == 0);
+    shmem_barrier_all();
+    if (fork() == 0) {
+        close(ends[1]);
+        _exit((int)read(ends[0], &(char){0}, 1));
+    }
+    shmem_barrier_all();
+    close(ends[1]);
+    assert(wait(NULL) > 0);
+}
+
+static void *spend_time(void *unused)
+{
+    struct timespec time = {0};
+    while (time.tv_nsec < 100000000 && !time.tv_sec)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return unused;
+}
+
+static long milliseconds_of(int who)
+{
+    struct rusage usage;
+    assert(getrusage(who, &usage) == 0);
+    return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000 +
+           (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1000;
+}
+
+/* They wait in a sleep, since an MPI's barrier may spin. */
+static void usage(void)
+{
+    long before = milliseconds_of(RUSAGE_SELF);
+    if (me == 0)
+        on_thread(spend_time, NULL);
+    if (me == 1 && fork() == 0)
+        _exit(spend_time(NULL) != NULL);
+    assert(me != 1 || wait(NULL) > 0);
+    close(creat(own_name("spent"), 0666));
+    while (access("spent0", F_OK) || access("spent1", F_OK))
+        usleep(10000);
+    assert((milliseconds_of(RUSAGE_SELF) - before >= 90) == (me == 0));
+    assert((milliseconds_of(RUSAGE_CHILDREN) >= 90) == (me == 1));
+}
+
+static void limits(void)
+{
+    struct rlimit first, own;
+    assert(getrlimit(RLIMIT_NOFILE, &first) == 0);
+    assert(me != 1 || setrlimit(RLIMIT_NOFILE, &(struct rlimit){100, first.rlim_max}) == 0);
+    shmem_barrier_all();
+    assert(getrlimit(RLIMIT_NOFILE, &own) == 0 && own.rlim_cur == (me == 1 ? 100 : first.rlim_cur));
+    assert(strtoul(output_of("ulimit -n"), NULL, 10) == own.rlim_cur);
+    assert(me == 1 || dup2(STDERR_FILENO, 150) == 150);
+    shmem_barrier_all();
+    assert(setrlimit(RLIMIT_NOFILE, &(struct rlimit){100, 100}) == 0);
+    shmem_barrier_all();
+    assert(dup2(STDERR_FILENO, 160) == -1);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {SCENARIO(folder),
+                                                SCENARIO(descriptors),
+                                                SCENARIO(locks),
+                                                SCENARIO(environment),
+                                                SCENARIO(settings),
+                                                SCENARIO(keys),
+                                                SCENARIO(children),
+                                                SCENARIO(pipes),
+                                                SCENARIO(usage),
+                                                SCENARIO(limits),
+                                                {0}};
+    const char *rank = getenv("PMI_RANK");
+    early_rank = rank ? atoi(rank) : -1;
+    return run_scenario(scenarios, argc > 1 ? argv[1] : NULL);
+}

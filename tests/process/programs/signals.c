@@ -1,0 +1,213 @@
+/* A PE's signals. Every scenario holds on any number of PEs from 2, and under any MPI. */
+#define _GNU_SOURCE
+#include "scenario.h"
+
+#include <aio.h>
+#include <assert.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static volatile sig_atomic_t count, sum;
+static sem_t arrived;
+
+static void note(int number, siginfo_t *details, void *context)
+{
+    (void)number, (void)context;
+    count++;
+    sum = 10 * sum + details->si_value.sival_int;
+    sem_post(&arrived);
+}
+
+static void handle(int number, int flags)
+{
+    sigaction(number, &(struct sigaction){.sa_sigaction = note, .sa_flags = SA_SIGINFO | flags},
+              NULL);
+}
+
+static void await(void)
+{
+    while (sem_wait(&arrived) != 0)
+        continue;
+}
+
+static sigset_t set_of(int number)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, number);
+    return set;
+}
+
+static void mask(int how, int number)
+{
+    sigset_t set = set_of(number);
+    pthread_sigmask(how, &set, NULL);
+}
+
+static void actions(void)
+{
+    if (me == 1)
+        signal(SIGUSR2, SIG_IGN);
+    else
+        handle(SIGUSR2, (int)SA_RESETHAND);
+    shmem_barrier_all();
+    kill(getpid(), SIGUSR2);
+    shmem_barrier_all();
+    assert(count == (me != 1));
+    int status = system("kill -USR2 $$");
+    assert(me == 1 ? status == 0 : WTERMSIG(status) == SIGUSR2);
+    assert(signal(SIGUSR2, SIG_DFL) == (me == 1 ? SIG_IGN : SIG_DFL));
+}
+
+static void *take_signal(void *number)
+{
+    sigset_t set = set_of(SIGUSR2);
+    assert(sigwait(&set, number) == 0);
+    return NULL;
+}
+
+/* It is pending for the PE, so a thread that starts later can take it, and then nobody else. */
+static void waiting(void)
+{
+    pthread_t thread;
+    int number = 0;
+    kill(getpid(), SIGUSR2);
+    pthread_create(&thread, NULL, take_signal, &number);
+    pthread_join(thread, NULL);
+    assert(number == SIGUSR2);
+    handle(SIGUSR2, 0);
+    mask(SIG_UNBLOCK, SIGUSR2);
+    assert(count == 0);
+}
+
+static void queued(void)
+{
+    handle(SIGRTMIN + 3, 0);
+    for (int value = 1; value <= 3; value++)
+        sigqueue(getpid(), SIGRTMIN + 3, (union sigval){.sival_int = value + me % 2});
+    assert(count == 0);
+    mask(SIG_UNBLOCK, SIGRTMIN + 3);
+    assert(sum == 123 + me % 2 * 111);
+}
+
+static void alarms(void)
+{
+    handle(SIGALRM, 0);
+    assert(alarm(100 + (unsigned)me) == 0);
+    shmem_barrier_all();
+    unsigned left = alarm(0);
+    assert(left > 50 && left <= 100 + (unsigned)me);
+    if (me == 1) {
+        ualarm(10000, 0);
+        await();
+    } else {
+        assert(usleep(50000) == 0);
+    }
+    shmem_barrier_all();
+    assert(count == (me == 1));
+}
+
+static void start_timer(struct sigevent event)
+{
+    timer_t timer;
+    event.sigev_value.sival_int = me + 1;
+    assert(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = 10000000}, NULL);
+    await();
+    assert(timer_delete(timer) == 0);
+}
+
+static void timers(void)
+{
+    handle(SIGALRM, 0);
+    start_timer((struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGALRM});
+    shmem_barrier_all();
+    assert(count == 1 && sum == me + 1);
+}
+
+static _Thread_local int *own_number = &me;
+
+static void call_back(union sigval value)
+{
+    assert(own_number == &me && shmem_my_pe() + 1 == value.sival_int);
+    free(malloc(100));
+    sem_post(&arrived);
+}
+
+static void threads_of_libc(void)
+{
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD,
+                             .sigev_notify_function = call_back,
+                             .sigev_value.sival_int = me + 1};
+    start_timer(event);
+    char byte = 1;
+    struct aiocb request = {.aio_fildes = open("/dev/zero", O_RDONLY),
+                            .aio_buf = &byte,
+                            .aio_nbytes = 1,
+                            .aio_sigevent = event};
+    assert(aio_read(&request) == 0);
+    await();
+    assert(aio_return(&request) == 1 && byte == 0);
+}
+
+/* All PEs' children end at once, and their signals must not merge. */
+static void children(void)
+{
+    handle(SIGCHLD, 0);
+    for (int round = 0; round < 20; round++) {
+        shmem_barrier_all();
+        sum = 0;
+        if (fork() == 0)
+            _exit(me);
+        await();
+        assert(count == round + 1 && sum == me && wait(NULL) > 0);
+    }
+}
+
+static void from_child(void)
+{
+    handle(SIGHUP, SA_RESTART);
+    shmem_barrier_all();
+    if (me == 1 && fork() == 0)
+        _exit(kill(getppid(), SIGHUP));
+    if (me == 0)
+        assert(system("kill -HUP $PPID") == 0);
+    if (me < 2)
+        await();
+    shmem_barrier_all();
+    assert(count == (me < 2));
+}
+
+static void input_ready(void)
+{
+    int ends[2];
+    handle(SIGIO, 0);
+    assert(!pipe(ends) && !fcntl(ends[0], F_SETOWN, getpid()) && !fcntl(ends[0], F_SETFL, O_ASYNC));
+    if (me == 1) {
+        assert(write(ends[1], "x", 1) == 1);
+        await();
+    }
+    shmem_barrier_all();
+    assert(count == (me == 1) && !fcntl(ends[0], F_SETFL, 0));
+}
+
+/* Two signals are blocked before MPI can start threads of its own. */
+int main(int argc, char **argv)
+{
+    static const struct scenario scenarios[] = {SCENARIO(actions),     SCENARIO(waiting),
+                                                SCENARIO(queued),      SCENARIO(alarms),
+                                                SCENARIO(timers),      SCENARIO(threads_of_libc),
+                                                SCENARIO(children),    SCENARIO(from_child),
+                                                SCENARIO(input_ready), {0}};
+    sem_init(&arrived, 0, 0);
+    mask(SIG_BLOCK, SIGRTMIN + 3);
+    if (argc > 1 && strcmp(argv[1], "waiting") == 0)
+        mask(SIG_BLOCK, SIGUSR2);
+    return run_scenario(scenarios, argc > 1 ? argv[1] : NULL);
+}
