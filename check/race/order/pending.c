@@ -1,8 +1,11 @@
 #include "check/race/order/pending.h"
 
+#include "core/hash.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
+
+#define HASH_FUNCTION(key, length, hash) ((hash) = hash_name((const struct queue_name *)(key)))
 #include <uthash.h>
 
 enum queue_kind {
@@ -34,6 +37,11 @@ struct queue {
 
 static struct queue *queues;
 static struct clock now; /* of the ordering and delivery slots */
+
+static unsigned hash_name(const struct queue_name *name)
+{
+    return hash_serial((uint64_t)name->kind << 32 | (unsigned)name->target, name->owner);
+}
 
 static struct link *find_queue(enum queue_kind kind, uint64_t owner, int target)
 {
