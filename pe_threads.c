@@ -1,8 +1,8 @@
 /* Every thread of a PE starts here, takes on its PE's identity, and gives it up when it ends. */
 #include "pe_threads.h"
 
+#include "core/job/observer.h"
 #include "core/memory.h"
-#include "core/observer.h"
 #include "core/supervision/signals.h"
 #include "core/system/os.h"
 #include "process/kernel/tables.h"

@@ -1,7 +1,7 @@
 /* The threads of the PEs: their start, their identity and their end. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 #include <threads.h>
 

@@ -7,7 +7,7 @@
 #include "core/findings/finding_log.h"
 #include "core/findings/suppressed.h"
 #include "core/heap/partition.h"
-#include "core/observer.h"
+#include "core/job/observer.h"
 #include "core/supervision/supervisor.h"
 #include "job_run.h"
 #include "pe_threads.h"

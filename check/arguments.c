@@ -1,7 +1,7 @@
 /* Lists the pointer arguments of each kind of operation, and puts them to the rules. */
 #include "check/arguments.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 #include <string.h>
 

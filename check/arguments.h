@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/findings/finding.h"
-#include "core/op.h"
+#include "core/job/op.h"
 
 static inline bool is_mpi_call(struct call call)
 {

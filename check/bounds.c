@@ -2,7 +2,7 @@
  * search, so each thread remembers the last few. */
 #include "check/arguments.h"
 
-#include "core/findings/object.h"
+#include "core/findings/symmetric_object.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
 
@@ -61,7 +61,7 @@ static _Noreturn void report_small_work_array(struct call call, const struct arg
 }
 
 static _Noreturn void report_outside(struct call call, const struct argument *argument,
-                                     struct object object)
+                                     struct symmetric_object object)
 {
     bool starts_inside = (size_t)(argument->given - object.start) < object.size;
     const char *relation = starts_inside                    ? "runs past the end"
@@ -97,7 +97,7 @@ static bool is_in_heap(const char *address)
 
 static NOINLINE void look_up(struct call call, const struct argument *argument)
 {
-    struct object object = object_near(argument->given);
+    struct symmetric_object object = object_near(argument->given);
     size_t offset = (uintptr_t)argument->given - (uintptr_t)object.start;
     if (!object.start) {
         if (is_in_heap(argument->given))

@@ -2,7 +2,7 @@
  * matrix do. */
 #include "check/arguments.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 /* Walks both in address order. Returns the first shared byte, or NULL. */
 static const char *first_shared_byte(const struct region *one, const struct region *other)

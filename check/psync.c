@@ -2,9 +2,9 @@
 
 #include "check/arguments.h"
 #include "core/findings/finding_stream.h"
-#include "core/findings/symbols.h"
 #include "core/heap/partition.h"
 #include "core/memory.h"
+#include "core/symbols/symbols.h"
 
 #include <shmem.h>
 #include <stdlib.h>

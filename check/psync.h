@@ -1,7 +1,7 @@
 /* The pSync array of an active-set collective. shmemu never touches it, but other libraries do. */
 #pragma once
 
-#include "core/op.h"
+#include "core/job/op.h"
 
 void psync_open(void);
 void psync_close(void);

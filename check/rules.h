@@ -2,6 +2,6 @@
  * What the default checks already stop never gets here. */
 #pragma once
 
-#include "core/observer.h"
+#include "core/job/observer.h"
 
 extern const struct observer rules_observer;

@@ -5,7 +5,7 @@
 
 #include "check/arguments.h"
 #include "core/findings/finding.h"
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Which of a PE's threads may make a call, and which calls may be under way at the same time. */
 #pragma once
 
-#include "core/op.h"
+#include "core/job/op.h"
 
 void threads_open(void);
 void threads_close(void);

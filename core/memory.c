@@ -1,6 +1,6 @@
 #include "core/memory.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* What the files of the plugin share. Its functions are described in
- * core/findings/symbols_reader.h. */
+ * core/symbols/reader.h. */
 #pragma once
 
-#include "core/findings/symbols_reader.h"
+#include "core/symbols/reader.h"
 
 #include <elfutils/libdwfl.h>
 

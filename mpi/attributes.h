@@ -2,7 +2,7 @@
  * each PE, because predefined datatypes are shared between PEs and their attributes are not. */
 #pragma once
 
-#include "core/attributes.h"
+#include "core/job/attributes.h"
 #include "mpi/entry.h"
 
 typedef void any_function(void);

@@ -6,8 +6,8 @@
  * entry->error once, before it changes anything. */
 #pragma once
 
-#include "core/ending.h"
-#include "core/observer.h"
+#include "core/job/ending.h"
+#include "core/job/observer.h"
 #include "mpi/state.h"
 
 #include <mpi.h>

@@ -1,5 +1,5 @@
 /* Starting and ending MPI, and what a program can ask about its surroundings. */
-#include "core/findings/symbols.h"
+#include "core/symbols/symbols.h"
 #include "core/system/os.h"
 #include "mpi/attributes.h"
 #include "mpi/collectives/collective.h"

@@ -1,5 +1,5 @@
 /* Error classes and codes: the standard's, and those that a PE adds. */
-#include "core/attributes.h"
+#include "core/job/attributes.h"
 #include "core/memory.h"
 #include "mpi/errors.h"
 

@@ -2,9 +2,9 @@
  * until the job is closed. */
 #pragma once
 
-#include "core/handles.h"
-#include "core/job.h"
-#include "core/op.h"
+#include "core/job/handles.h"
+#include "core/job/job.h"
+#include "core/job/op.h"
 
 enum object_kind {
     OBJECT_COMM,

@@ -1,6 +1,6 @@
 #include "process/environment.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 #include "process/image/objects.h"
 

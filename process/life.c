@@ -2,7 +2,7 @@
  */
 #include "process/life.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "pe_threads.h"
 #include "process/environment.h"
 #include "process/image/image.h"

@@ -1,6 +1,6 @@
 #include "process/resources.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "process/image/mapping.h"
 
 #include <malloc.h>

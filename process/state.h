@@ -1,7 +1,7 @@
 /* What the kernel and the loader would keep for a process, kept for each PE. It starts zeroed. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "process/image/libraries.h"
 #include "process/kernel/cpu_time.h"
 #include "process/signals/routing.h"

@@ -1,6 +1,6 @@
 #include "process/threads.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
 #include "pe_threads.h"
 #include "process/cpu.h"

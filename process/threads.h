@@ -1,7 +1,7 @@
 /* A PE's threads, as those of one process: they share its ID, and end with it. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 #include <signal.h>
 

@@ -1,7 +1,7 @@
-/* Collective routines: the entry points. The work is in operations/exchange.c and reduce.c. */
+/* Collective routines: the entry points. The work is in operations/data_movement.c and reduce.c. */
 #include "shmem/entry.h"
+#include "shmem/operations/data_movement.h"
 #include "shmem/operations/direct.h"
-#include "shmem/operations/exchange.h"
 #include "shmem/types.h"
 
 #define MEMBERS(value) ((struct members[]){value})

@@ -3,8 +3,8 @@
 #include "shmem/contexts.h"
 
 #include "core/findings/finding.h"
+#include "core/job/observer.h"
 #include "core/memory.h"
-#include "core/observer.h"
 #include "shmem/entry.h"
 #include "shmem/ordering.h"
 

@@ -8,9 +8,9 @@
  * may take the lock as it passes to the next in line, by moving the ticket being served back. That
  * happens to each waiter at most once. */
 #include "core/findings/finding.h"
-#include "core/findings/symbols.h"
-#include "core/observer.h"
+#include "core/job/observer.h"
 #include "core/supervision/polls.h"
+#include "core/symbols/symbols.h"
 #include "core/system/os.h"
 #include "core/waiting/wait.h"
 #include "shmem/entry.h"
@@ -206,7 +206,7 @@ static void release(struct call call, lock_word *word)
     bell_ring_lightly(bell_for(changed.serving));
     /* Stands back while the next in line takes over. Queueing up again at once would make every
      * later turn cost a trip of the cache line, or in a crowd a switch of threads. */
-    if (is_crowded())
+    if (is_oversubscribed())
         yield_if_cheap();
     for (int spins = spins_before_waiting() / 2; spins > 0; spins--)
         os_spin_pause();

@@ -2,8 +2,8 @@
  * reordering is left to prevent: a fence orders stores, and a quiet also keeps later loads back. */
 #include "shmem/ordering.h"
 
+#include "core/job/observer.h"
 #include "core/memory.h"
-#include "core/observer.h"
 #include "shmem/entry.h"
 #include "shmem/operations/direct.h"
 

@@ -1,6 +1,6 @@
 /* Library setup and exit. Inits and finalizes nest; the first and the last do the work. */
-#include "core/ending.h"
 #include "core/findings/finding.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
 #include "shmem/entry.h"
 #include "shmem/operations/allocation.h"

@@ -1,8 +1,8 @@
 #include "shmem/state.h"
 
-#include "core/ending.h"
 #include "core/findings/finding.h"
-#include "core/observer.h"
+#include "core/job/ending.h"
+#include "core/job/observer.h"
 
 struct shmem_pe *initialized_state(struct call call)
 {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "core/collectives/group.h"
-#include "core/handles.h"
-#include "core/job.h"
-#include "core/op.h"
+#include "core/job/handles.h"
+#include "core/job/job.h"
+#include "core/job/op.h"
 
 #include <shmem.h>
 

@@ -17,7 +17,7 @@ export SKIPPED_COMMANDS := .
 # The race detector's tests run racy programs, and flags that are set with a put.
 $(BUILD)/tests/check/race/%.log: export RACES_ON_PURPOSE := 1
 # It looks up its own variables.
-$(call objects,tests/core/findings/symbols_test.c): override CFLAGS += -g
+$(call objects,tests/core/symbols/symbols_test.c): override CFLAGS += -g
 endif
 
 TEST_NAMES := $(patsubst tests/%_test.c,%,$(TEST_SOURCES))

@@ -1,6 +1,6 @@
 #include "tools/tool.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/system/text_file.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 #include "trace/lane.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 #include "core/system/os.h"
 

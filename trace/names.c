@@ -1,7 +1,7 @@
 #include "trace/names.h"
 
-#include "core/findings/symbols.h"
 #include "core/memory.h"
+#include "core/symbols/symbols.h"
 #include "trace/touched.h"
 
 #include <regex.h>

@@ -3,7 +3,7 @@
  * plugin and can call nothing of the library's. */
 #pragma once
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "trace/lane.h"
 
 /* A routine at a source line, on all PEs. */

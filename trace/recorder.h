@@ -2,7 +2,7 @@
  * is the program's call, and those inside it say what it moved and how long it waited. */
 #pragma once
 
-#include "core/observer.h"
+#include "core/job/observer.h"
 #include "trace/lane.h"
 
 void recorder_wrap(struct op *op, const struct observer *const *rest);

@@ -2,7 +2,7 @@
  * thread writes it, so counting takes no lock. */
 #pragma once
 
-#include "core/op.h"
+#include "core/job/op.h"
 #include "trace/event_log.h"
 
 #include <uthash.h>

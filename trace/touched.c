@@ -1,8 +1,8 @@
 #include "trace/touched.h"
 
-#include "core/findings/symbols.h"
 #include "core/heap/heap.h"
 #include "core/memory.h"
+#include "core/symbols/symbols.h"
 
 #include <stdlib.h>
 #include <uthash.h>

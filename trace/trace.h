@@ -4,7 +4,7 @@
  * are merged into a profile (profile.h), from which all three outputs are written. */
 #pragma once
 
-#include "core/observer.h"
+#include "core/job/observer.h"
 
 extern const struct observer trace_observer;
 

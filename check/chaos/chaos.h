@@ -2,6 +2,6 @@
  * everything that timing would. It must be the innermost observer. */
 #pragma once
 
-#include "core/observer.h"
+#include "core/job/observer.h"
 
 extern const struct observer chaos_observer;

@@ -1,7 +1,7 @@
 #include "check/chaos/network.h"
 
 #include "check/chaos/dice.h"
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 
 #include <stdlib.h>

@@ -1,10 +1,10 @@
 #include "check/chaos/parcel.h"
 
 #include "check/chaos/dice.h"
-#include "core/job.h"
+#include "core/findings/blame.h"
+#include "core/job/job.h"
 #include "core/kernels/copy.h"
 #include "core/memory.h"
-#include "core/supervision/blame.h"
 
 size_t parcel_copy_size(const struct op *op)
 {

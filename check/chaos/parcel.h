@@ -2,7 +2,7 @@
  * either end of a put before the other, and an atomic's effect before the value that it fetched. */
 #pragma once
 
-#include "core/op.h"
+#include "core/job/op.h"
 
 #define NOT_FENCED UINT64_MAX
 

@@ -1,7 +1,7 @@
 /* What the user is told about replaying a run. */
 #pragma once
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 
 void replay_reset(void);
 

@@ -27,7 +27,7 @@ static struct runner **living; /* in no order */
 static size_t living_count;
 static struct runner *_Atomic holder;
 static uint64_t steps;
-static bool was_crowded;
+static bool was_oversubscribed;
 
 void turns_lock(void)
 {
@@ -54,7 +54,7 @@ void turns_open(void)
     holder = living[dice_below(living_count)];
     steps = 0;
     /* With one thread running, a poll that yields its core gains nothing. */
-    was_crowded = atomic_exchange(&job.is_crowded, false);
+    was_oversubscribed = atomic_exchange(&job.is_oversubscribed, false);
     wait_clock_stop();
     job.is_taking_turns = true;
 }
@@ -76,8 +76,8 @@ void turns_end(void)
     if (!atomic_exchange(&job.is_taking_turns, false))
         return;
     wait_clock_resume();
-    if (was_crowded)
-        job.is_crowded = true;
+    if (was_oversubscribed)
+        job.is_oversubscribed = true;
     for (int pe = 0; pe < job.npes; pe++)
         wake(&runners[pe]);
 }

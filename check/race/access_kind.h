@@ -1,7 +1,7 @@
 /* The ways in which memory is touched, as the specification tells them apart. */
 #pragma once
 
-#include "core/op.h"
+#include "core/job/op.h"
 
 enum role {
     ROLE_LOAD, /* the program's own, its string functions included */

@@ -1,7 +1,7 @@
 #include "check/race/advice.h"
 
-#include "core/findings/symbols.h"
 #include "core/memory.h"
+#include "core/symbols/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "check/race/memory/history.h"
 #include "check/race/memory/shadow.h"
 #include "check/race/report.h"
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
  * its effect finds its record, and acquires only afterwards. */
 #pragma once
 
-#include "core/observer.h"
+#include "core/job/observer.h"
 
 void follow_transfer(struct op *op, const struct observer *const *rest);
 void follow_atomic(struct op *op, const struct observer *const *rest);

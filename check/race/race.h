@@ -9,6 +9,6 @@
  *   report.c, advice.c       the finding */
 #pragma once
 
-#include "core/observer.h"
+#include "core/job/observer.h"
 
 extern const struct observer race_observer;

@@ -2,10 +2,10 @@
 
 #include "check/race/advice.h"
 #include "core/findings/suppressed.h"
-#include "core/findings/symbols.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
 #include "core/memory.h"
+#include "core/symbols/symbols.h"
 
 #include <stdlib.h>
 #include <uthash.h>

@@ -1,8 +1,8 @@
 #include "core/collectives/collective.h"
 
-#include "core/collectives/huddle.h"
 #include "core/collectives/rounds.h"
-#include "core/ending.h"
+#include "core/collectives/small_group.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
@@ -293,8 +293,8 @@ void collective_wait(struct part *part, struct call call)
         slot,
         part->sequence,
     };
-    if (is_crowded() && part->group->size == job.npes)
-        crowd_note_meeting();
+    if (is_oversubscribed() && part->group->size == job.npes)
+        balance_note_collective();
     while (!collective_test(part))
         wait_until_over(&awaited.wait);
 }

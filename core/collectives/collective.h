@@ -9,9 +9,9 @@
 
 #include "core/call.h"
 #include "core/collectives/group.h"
+#include "core/findings/blame.h"
 #include "core/kernels/combine.h"
 #include "core/scalar.h"
-#include "core/supervision/blame.h"
 #include "core/waiting/wait.h"
 
 #include <stdbool.h>

@@ -2,7 +2,7 @@
  * the first-level cache, and a member's piece is read before it is written. */
 #include "core/collectives/reduction.h"
 
-#include "core/collectives/huddle.h"
+#include "core/collectives/small_group.h"
 #include "core/kernels/copy.h"
 
 enum { PIECE_BYTES = 8192 };

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "core/collectives/collective.h"
-#include "core/collectives/huddle.h"
+#include "core/collectives/small_group.h"
 
 enum { SLOTS = 4 };
 

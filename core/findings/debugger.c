@@ -1,7 +1,7 @@
 #include "core/findings/debugger.h"
 
 #include "core/findings/finding_log.h"
-#include "core/job.h"
+#include "core/job/job.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
 /* Building a finding, and the four ways to raise it. */
-#include "core/ending.h"
 #include "core/findings/debugger.h"
 #include "core/findings/finding_log.h"
 #include "core/findings/suppressed.h"
-#include "core/findings/symbols.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
+#include "core/symbols/symbols.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -2,9 +2,9 @@
  * and returns false if the address is not of its sort. */
 #include "core/findings/finding.h"
 #include "core/findings/finding_stream.h"
-#include "core/findings/symbols.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
+#include "core/symbols/symbols.h"
 #include "core/system/os.h"
 
 #include <link.h>

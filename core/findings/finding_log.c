@@ -1,9 +1,9 @@
 /* The findings of the job: which wait for its end, which are the same, and which were printed. */
 #include "core/findings/finding_log.h"
 
-#include "core/findings/symbols.h"
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/memory.h"
+#include "core/symbols/symbols.h"
 
 #include <ctype.h>
 #include <pthread.h>

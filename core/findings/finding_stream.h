@@ -1,7 +1,7 @@
 /* A stream that collects text, for the parts of a finding that others print piece by piece. */
 #pragma once
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 
 #include <stdio.h>
 

@@ -2,8 +2,8 @@
 #include "core/findings/finding_log.h"
 #include "core/findings/finding_stream.h"
 #include "core/findings/pe_list.h"
-#include "core/findings/symbols.h"
 #include "core/memory.h"
+#include "core/symbols/symbols.h"
 
 #include <stdlib.h>
 #include <string.h>

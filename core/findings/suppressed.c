@@ -1,10 +1,10 @@
 #include "core/findings/suppressed.h"
 
 #include "core/findings/finding_log.h"
-#include "core/findings/symbols.h"
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 #include "core/options/suppressions.h"
+#include "core/symbols/symbols.h"
 
 #include <pthread.h>
 #include <stdlib.h>

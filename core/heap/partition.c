@@ -1,7 +1,7 @@
 #include "core/heap/partition.h"
 
 #include "core/findings/finding.h"
-#include "core/findings/object.h"
+#include "core/findings/symmetric_object.h"
 #include "core/heap/heap.h"
 #include "core/memory.h"
 #include "core/system/os.h"

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "core/call.h"
-#include "core/job.h"
+#include "core/job/job.h"
 
 #include <stdbool.h>
 #include <stdint.h>

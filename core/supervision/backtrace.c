@@ -1,7 +1,7 @@
 /* Reading backtraces: which frame is the user's, and which are worth showing. */
 #include "core/supervision/backtrace.h"
 
-#include "core/findings/symbols.h"
+#include "core/symbols/symbols.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
  * That disturbs the program, so it is done only when the job is about to end. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 #include <signal.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 /* Taking backtraces: the signal, the unwinder and the processor's registers. */
-#include "core/findings/errand.h"
 #include "core/supervision/backtrace.h"
-#include "core/supervision/doze.h"
+#include "core/supervision/timed_sleep.h"
+#include "core/symbols/errand.h"
 
 #include <errno.h>
 #include <execinfo.h>
@@ -114,7 +114,7 @@ static void await_answers(size_t count)
 {
     uint64_t silence = 0;
     for (uint32_t seen = answers; seen < count && silence < PATIENCE_NANOSECONDS; seen = answers) {
-        silence += doze(&answers, seen, STEP_NANOSECONDS);
+        silence += timed_sleep(&answers, seen, STEP_NANOSECONDS);
         if (answers != seen)
             silence = 0;
     }

@@ -1,11 +1,11 @@
 #include "core/supervision/crash.h"
 
-#include "core/ending.h"
+#include "core/findings/blame.h"
 #include "core/findings/finding_log.h"
 #include "core/findings/finding_stream.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/supervision/backtrace.h"
-#include "core/supervision/blame.h"
 #include "core/supervision/signals.h"
 
 #include <dlfcn.h>

@@ -1,7 +1,7 @@
 #include "core/supervision/deadlock.h"
 
-#include "core/findings/errand.h"
 #include "core/supervision/deadlock_os.h"
+#include "core/symbols/errand.h"
 #include "core/waiting/deadline.h"
 
 #include <dlfcn.h>

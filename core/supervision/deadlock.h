@@ -18,7 +18,7 @@
  * No step rests on how long anything takes. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 /* For the supervisor. It costs one look at one thread as long as that thread is busy. If all
  * are stuck but a wait has a deadline, it brings that deadline forward instead. */

@@ -1,7 +1,7 @@
 /* Reads /proc, whose files are described in proc(5). */
 #include "core/supervision/deadlock_os.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -2,9 +2,9 @@
 
 #include "core/findings/finding_log.h"
 #include "core/findings/finding_stream.h"
-#include "core/findings/symbols.h"
 #include "core/memory.h"
-#include "core/supervision/doze.h"
+#include "core/supervision/timed_sleep.h"
+#include "core/symbols/symbols.h"
 
 #include <stdlib.h>
 #include <uthash.h>
@@ -112,7 +112,7 @@ void polls_ask(void)
     polls_are_asked_for = true;
     for (uint64_t silence = 0, total = 0; silence < patience() && total < LIMIT;) {
         uint32_t seen = answers;
-        uint64_t step = doze(&answers, seen, STEP);
+        uint64_t step = timed_sleep(&answers, seen, STEP);
         total += step;
         silence = answers == seen ? silence + step : 0;
     }

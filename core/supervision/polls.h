@@ -4,7 +4,7 @@
  * instead, and each thread describes the tests that it misses from then on. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/waiting/wait.h"
 
 extern INTERNAL _Atomic bool polls_are_asked_for;

@@ -1,6 +1,6 @@
 #include "core/supervision/signals.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/supervision/crash.h"
 #include "core/supervision/supervisor.h"
 #include "core/system/os.h"

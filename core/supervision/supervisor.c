@@ -1,15 +1,15 @@
 #include "core/supervision/supervisor.h"
 
-#include "core/ending.h"
 #include "core/findings/debugger.h"
 #include "core/findings/finding_log.h"
+#include "core/job/ending.h"
 #include "core/supervision/crash.h"
 #include "core/supervision/deadlock.h"
 #include "core/supervision/deadlock_os.h"
-#include "core/supervision/doze.h"
+#include "core/supervision/pe_locations.h"
 #include "core/supervision/polls.h"
 #include "core/supervision/signals.h"
-#include "core/supervision/whereabouts.h"
+#include "core/supervision/timed_sleep.h"
 #include "core/system/os.h"
 
 #include <string.h>
@@ -54,7 +54,7 @@ static size_t count_threads_awake(void)
 static uint64_t settle_step(void)
 {
     _Atomic uint32_t never_changed = 0;
-    return doze(&never_changed, 0, SETTLE_STEP_NANOSECONDS);
+    return timed_sleep(&never_changed, 0, SETTLE_STEP_NANOSECONDS);
 }
 
 /* When all PEs fail and one of them prints why, the others must not cut it off; and those that are
@@ -89,7 +89,7 @@ static void report_deadlock(void)
 {
     struct finding *finding =
         finding_new(FINDING_DEADLOCK, "every PE waits for something that can no longer happen");
-    if (finding_whereabouts(finding))
+    if (finding_pe_locations(finding))
         finding_help(finding,
                      "a PE that has exited can end nobody's wait; look for an early return "
                      "or exit, or a call that only some PEs make");
@@ -108,7 +108,7 @@ static bool report_timeout(void)
         finding_new(FINDING_TIMEOUT, "the job is still running after %g second%s", seconds,
                     seconds == 1 ? "" : "s");
     polls_ask();
-    finding_whereabouts(finding);
+    finding_pe_locations(finding);
     if (job_all_pes_exited()) {
         finding_free(finding);
         return false;
@@ -128,7 +128,7 @@ static void report_interruption(int number)
         finding_new(FINDING_INTERRUPTED, "the job was ended by %s%s", signal_name(number, name),
                     number == SIGINT ? " (Ctrl-C)" : "");
     polls_ask();
-    finding_whereabouts(finding);
+    finding_pe_locations(finding);
     findings_post(finding);
     job_request_end((struct outcome){.status = 128 + number, .signal = number});
 }
@@ -153,7 +153,7 @@ static bool watch(void)
         }
         if (limit > 0 && seconds >= limit)
             return !report_timeout();
-        seconds += (double)doze(&news, seen, WATCH_STEP_NANOSECONDS) / 1e9;
+        seconds += (double)timed_sleep(&news, seen, WATCH_STEP_NANOSECONDS) / 1e9;
     }
     return true;
 }

@@ -1,6 +1,6 @@
 #include "core/waiting/wait.h"
 
-#include "core/observer.h"
+#include "core/job/observer.h"
 #include "core/system/os.h"
 
 #include <sys/param.h>
@@ -83,7 +83,7 @@ static void sleep_until_over(const struct wait *wait)
 {
     struct bell *bell = wait->bell;
     uint32_t announced_at = bell->rings - 1; /* each ring lowers has_sleepers again */
-    crowd_note_sleep();
+    balance_note_sleep();
     wait_publish(wait);
     for (uint64_t nap = first_nap();; nap = longer_nap(nap)) {
         uint32_t rings = bell->rings;
@@ -104,7 +104,7 @@ static void sleep_until_over(const struct wait *wait)
 
 static ALWAYS_INLINE void block(const struct wait *wait)
 {
-    if (!(is_crowded() ? stay_awake_in_crowd(wait) : stay_awake_alone(wait)))
+    if (!(is_oversubscribed() ? stay_awake_in_crowd(wait) : stay_awake_alone(wait)))
         sleep_until_over(wait);
 }
 

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "core/call.h"
-#include "core/waiting/bell.h"
-#include "core/waiting/crowd.h"
+#include "core/system/bell.h"
+#include "core/waiting/oversubscription.h"
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
-/* What a sleeper can count on from those who end its wait (core/waiting/bell.h). */
+/* What a sleeper can count on from those who end its wait (core/system/bell.h). */
 enum ringing {
     /* Each rings after a seq_cst write, so the sleeper may sleep for as long as it takes. */
     RUNG_SURELY,
@@ -40,7 +40,7 @@ void wait_until_over(const struct wait *wait);
 static ALWAYS_INLINE int spins_before_waiting(void)
 {
     enum { SPINS = 32 };
-    return is_crowded() || job.is_observed ? 0 : SPINS;
+    return is_oversubscribed() || job.is_observed ? 0 : SPINS;
 }
 
 /* Tells the supervisor what the calling thread sleeps in, or with NULL that it has woken. For an

@@ -2,8 +2,8 @@
  * two threads can share a copy. */
 #pragma once
 
+#include "core/findings/blame.h"
 #include "core/kernels/copy.h"
-#include "core/supervision/blame.h"
 #include "mpi/datatypes/cursor.h"
 
 struct data {

@@ -119,7 +119,7 @@ static void carry(struct exchange *send, struct exchange *receive, struct exchan
     if (UNLIKELY(job.options.check))
         check_types(send, receive);
     size_t size = bytes_to_copy(receive);
-    if (size >= BYTES_WORTH_SHARING && !is_crowded() && !job.is_observed) {
+    if (size >= BYTES_WORTH_SHARING && !is_oversubscribed() && !job.is_observed) {
         share_copy(send, receive, own);
         return;
     }

@@ -6,7 +6,7 @@
  * receive leaves a copy behind and is complete. */
 #pragma once
 
-#include "core/attributes.h"
+#include "core/job/attributes.h"
 #include "mpi/messages/mailbox.h"
 #include "mpi/requests/request.h"
 

@@ -1,5 +1,5 @@
 /* What a blocked send, receive or probe waits for, and what is pending that nearly fits it. */
-#include "core/findings/symbols.h"
+#include "core/symbols/symbols.h"
 #include "mpi/messages/exchange.h"
 
 enum { MOST_NEAR_FITS = 4 };

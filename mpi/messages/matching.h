@@ -5,7 +5,7 @@
  * one queue and a message at the heads of four, however many are pending. The caller locks. */
 #pragma once
 
-#include "core/op.h"
+#include "core/job/op.h"
 
 /* Of a message, or with wildcards, the pattern of a receive. The source is a rank. */
 struct envelope {

@@ -1,6 +1,6 @@
 /* Waiting for requests and testing them: one, any, all or some. */
 #include "core/supervision/polls.h"
-#include "core/waiting/rotation.h"
+#include "core/waiting/round_robin.h"
 #include "mpi/requests/request.h"
 #include "mpi/requests/status.h"
 
@@ -122,7 +122,7 @@ static void complete_any(struct entry *entry, void *arguments)
 {
     struct completion *completion = arguments;
     size_t *cursor = completion->count > 1
-                         ? rotation_cursor(completion->handles, NULL, (size_t)completion->count)
+                         ? round_robin_cursor(completion->handles, NULL, (size_t)completion->count)
                          : NULL;
     int index = await_first(entry, completion, cursor ? (int)*cursor : 0);
     completion->is_met = index != completion->count;

@@ -86,7 +86,7 @@ static void note_fetch(const struct access *access)
 {
     uint64_t word = 0;
     size_t size = data_size(&access->remote);
-    if (size <= sizeof word && is_crowded()) {
+    if (size <= sizeof word && is_oversubscribed()) {
         data_pack(&word, &access->result, 0, size);
         poll_fetched(access->remote.buffer, word);
     }

@@ -3,7 +3,7 @@
  * and so, stopped in a PE, looks for a name in that PE's objects. */
 #include "process/image/announce.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 #include "process/image/copies.h"
 #include "process/libc/glibc.h"

@@ -7,7 +7,7 @@
  */
 #include "process/image/copies.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 #include "core/system/os.h"
 #include "process/image/announce.h"

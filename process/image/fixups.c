@@ -1,6 +1,6 @@
 #include "process/image/fixups.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 #include "process/image/copies.h"
 #include "process/image/mapping.h"

@@ -1,6 +1,6 @@
 #include "process/image/image.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 #include "process/image/announce.h"
 #include "process/image/copies.h"

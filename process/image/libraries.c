@@ -2,7 +2,7 @@
  * that opens it gets a copy, and runs the constructors there. */
 #include "process/image/libraries.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
 #include "process/image/announce.h"
 #include "process/image/copies.h"

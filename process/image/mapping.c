@@ -1,7 +1,7 @@
 #include "process/image/mapping.h"
 
 #include "core/heap/partition.h"
-#include "core/job.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 #include "core/system/error_text.h"
 #include "core/system/os.h"

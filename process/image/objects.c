@@ -5,7 +5,7 @@
  * symbol only when it is first called. So every offset is held against the segments before use. */
 #include "process/image/objects.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,6 @@
 #include "process/io/backlog.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/system/error_text.h"
 #include "process/kernel/errands.h"

@@ -1,6 +1,6 @@
 #include "process/io/outlet.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/system/error_text.h"
 #include "core/system/os.h"

@@ -1,6 +1,6 @@
 #include "process/io/streams.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/system/error_text.h"
 #include "process/io/cout.h"
 #include "process/io/output.h"

@@ -2,7 +2,7 @@
  * PE lists its own, and its signals are made from what the children on its list have done. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 #include <sys/resource.h>
 

@@ -1,6 +1,6 @@
 #include "process/kernel/tables.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/system/error_text.h"
 #include "process/image/valgrind.h"
 

@@ -1,6 +1,6 @@
 #include "process/libc/entries.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "process/cpu.h"
 #include "process/kernel/children.h"
 #include "process/kernel/shared_process.h"

@@ -12,7 +12,7 @@
  * - A lock that is waited for has the value 2. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 #include "process/image/copies.h"
 
 #include <features.h>

@@ -1,6 +1,6 @@
 #include "process/signals/actions.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/supervision/signals.h"
 #include "process/io/outlet.h"

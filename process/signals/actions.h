@@ -2,7 +2,7 @@
  * dispatcher, which finds out whose signal it is (routing.h) and takes that PE's action. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 #include <signal.h>
 #include <stdint.h>

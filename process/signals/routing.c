@@ -1,6 +1,6 @@
 #include "process/signals/routing.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/supervision/deadlock_os.h"
 #include "core/supervision/signals.h"
 #include "core/system/os.h"

@@ -4,7 +4,7 @@
  * the signal. The supervisor blocks nothing, and passes on what comes from outside. */
 #pragma once
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 #include <signal.h>
 

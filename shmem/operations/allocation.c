@@ -1,13 +1,13 @@
 /* The symmetric heap. Allocating, resizing and freeing are one collective: the last PE to arrive
  * asks the one allocator, and each PE's share is to clear or move its own copy of the block. With a
- * few PEs, a plain allocation or release first tries a huddle (core/collectives/huddle.h). */
+ * few PEs, a plain allocation or release first tries a huddle (core/collectives/small_group.h). */
 #include "shmem/operations/allocation.h"
 
-#include "core/collectives/huddle.h"
+#include "core/collectives/small_group.h"
 #include "core/findings/finding.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
-#include "core/observer.h"
+#include "core/job/observer.h"
 #include "core/system/os.h"
 #include "shmem/operations/direct.h"
 #include "shmem/operations/members.h"

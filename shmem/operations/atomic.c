@@ -1,7 +1,7 @@
 #include "shmem/operations/atomic.h"
 
+#include "core/job/observer.h"
 #include "core/kernels/copy.h"
-#include "core/observer.h"
 
 static void perform_atomic(struct op *op)
 {

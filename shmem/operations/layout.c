@@ -1,7 +1,7 @@
 #include "shmem/operations/layout.h"
 
 #include "core/findings/finding.h"
-#include "core/findings/object.h"
+#include "core/findings/symmetric_object.h"
 #include "shmem/state.h"
 
 void check_strides(struct call call, const struct layout *layout)

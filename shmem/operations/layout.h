@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/heap/partition.h"
-#include "core/op.h"
+#include "core/job/op.h"
 
 /* As the program gives it. */
 struct layout {

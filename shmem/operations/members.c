@@ -1,10 +1,10 @@
 #include "shmem/operations/members.h"
 
 #include "core/findings/finding.h"
-#include "core/findings/symbols.h"
 #include "core/heap/partition.h"
+#include "core/job/observer.h"
 #include "core/memory.h"
-#include "core/observer.h"
+#include "core/symbols/symbols.h"
 #include "shmem/operations/direct.h"
 #include "shmem/ordering.h"
 

@@ -1,8 +1,8 @@
 /* The arguments of reductions and scans. The work is in core/collectives/reduction.c. */
 #include "core/collectives/reduction.h"
 #include "core/findings/finding.h"
+#include "shmem/operations/data_movement.h"
 #include "shmem/operations/direct.h"
-#include "shmem/operations/exchange.h"
 
 #include <string.h>
 #include <sys/param.h>

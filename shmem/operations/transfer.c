@@ -1,7 +1,7 @@
 #include "shmem/operations/transfer.h"
 
 #include "core/findings/finding.h"
-#include "core/observer.h"
+#include "core/job/observer.h"
 #include "shmem/operations/atomic.h"
 
 static void copy_region(struct region to, struct region from)

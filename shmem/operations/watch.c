@@ -1,11 +1,11 @@
 #include "shmem/operations/watch.h"
 
 #include "core/findings/finding.h"
-#include "core/findings/symbols.h"
-#include "core/observer.h"
+#include "core/job/observer.h"
 #include "core/supervision/polls.h"
+#include "core/symbols/symbols.h"
 #include "core/system/os.h"
-#include "core/waiting/rotation.h"
+#include "core/waiting/round_robin.h"
 #include "core/waiting/wait.h"
 #include "shmem/operations/direct.h"
 
@@ -147,7 +147,7 @@ static void find_all(struct watch *watch, struct op *op)
     const struct condition *condition = watch->condition;
     size_t count = condition->count;
     size_t *cursor = watch->patience == TESTING && count > 1
-                         ? rotation_cursor(condition->variables, &apart_from_any, count)
+                         ? round_robin_cursor(condition->variables, &apart_from_any, count)
                          : &(size_t){0};
     for (size_t step = 0, index = *cursor; step < count;
          step++, index = index + 1 < count ? index + 1 : 0) {
@@ -166,7 +166,7 @@ static void find_any_or_some(struct watch *watch)
     const struct condition *condition = watch->condition;
     size_t count = condition->count, watched;
     size_t *cursor = watch->quantifier == ANY && count
-                         ? rotation_cursor(condition->variables, condition->excluded, count)
+                         ? round_robin_cursor(condition->variables, condition->excluded, count)
                          : NULL;
     size_t index = cursor ? *cursor : 0;
     do {

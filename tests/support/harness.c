@@ -1,6 +1,6 @@
 #include "tests/support/harness.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/memory.h"
 #include "shmemu.h"
 #include "tests/support/sanitizers.h"

@@ -1,6 +1,6 @@
 #include "tests/support/sanitizers.h"
 
-#include "core/job.h"
+#include "core/job/job.h"
 
 #include <sanitizer/common_interface_defs.h>
 #include <sanitizer/lsan_interface.h>

@@ -1,7 +1,7 @@
 #include "check/race/memory/touch.h"
 
 #include "check/race/order/pending.h"
-#include "core/ending.h"
+#include "core/job/ending.h"
 
 struct access_record *record_new(const struct access_kind *kind)
 {

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "check/race/order/strand.h"
-#include "core/op.h"
+#include "core/job/op.h"
 
 /* One member's part. It holds nothing that must be freed. */
 struct participant {

@@ -11,7 +11,7 @@
 
 #include "check/race/order/clock.h"
 #include "core/call.h"
-#include "core/job.h"
+#include "core/job/job.h"
 
 /* A call through which others may have learned of a strand's past. */
 struct release {

@@ -1,5 +1,5 @@
-#include "core/collectives/huddle.h"
 #include "core/collectives/reduction.h"
+#include "core/collectives/small_group.h"
 #include "core/collectives/split.h"
 #include "core/memory.h"
 #include "tests/support/harness.h"

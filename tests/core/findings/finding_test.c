@@ -1,5 +1,5 @@
 #include "core/findings/finding_log.h"
-#include "core/job.h"
+#include "core/job/job.h"
 #include "tests/support/harness.h"
 #include "tests/support/marks.h"
 

@@ -5,7 +5,7 @@
  * just after the supervisor's nth look at PE 0. Whatever n is, there must be no verdict. */
 #include "core/supervision/deadlock.h"
 
-#include "core/ending.h"
+#include "core/job/ending.h"
 #include "core/waiting/wait.h"
 #include "tests/support/harness.h"
 

@@ -1,4 +1,4 @@
-#include "core/job.h"
+#include "core/job/job.h"
 #include "tests/support/ranks.h"
 
 #include <sched.h>

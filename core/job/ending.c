@@ -1,0 +1,120 @@
+#include "core/job/ending.h"
+
+#include "core/job/observer.h"
+#include "core/supervision/supervisor.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* The first request's outcome, in one word so that a signal handler can claim it. */
+enum { STATUS_MASK = 0xff, SIGNAL_SHIFT = 8, IS_CLAIMED = 1 << 16 };
+static _Atomic int claim;
+
+static _Atomic bool is_requested;
+static _Atomic int first_status;
+static _Atomic int exited_pes;
+
+void job_reset_ending(void)
+{
+    claim = 0;
+    is_requested = false;
+    first_status = 0;
+    exited_pes = 0;
+}
+
+void job_note_status(int status)
+{
+    atomic_compare_exchange_strong(&first_status, &(int){0}, status & STATUS_MASK);
+}
+
+static bool claim_outcome(struct outcome outcome)
+{
+    int word = IS_CLAIMED | outcome.signal << SIGNAL_SHIFT | (outcome.status & STATUS_MASK);
+    return atomic_compare_exchange_strong(&claim, &(int){0}, word);
+}
+
+struct outcome job_outcome(void)
+{
+    struct outcome claimed = {claim & STATUS_MASK, (claim & ~IS_CLAIMED) >> SIGNAL_SHIFT};
+    bool is_ours = claimed.status == STATUS_FINDING || claimed.status == STATUS_TIMEOUT;
+    if (!is_ours && first_status)
+        claimed.status = first_status;
+    return claimed;
+}
+
+bool job_request_end(struct outcome outcome)
+{
+    bool is_first = claim_outcome(outcome);
+    is_requested = true;
+    supervisor_wake();
+    return is_first;
+}
+
+bool job_end_is_requested(void)
+{
+    return is_requested;
+}
+
+bool job_all_pes_exited(void)
+{
+    return exited_pes == job.npes;
+}
+
+void job_end(int status)
+{
+    job_request_end((struct outcome){.status = status});
+    if (!this_thread) /* no supervisor may be left to end the process */
+        _exit(status);
+    thread_stop();
+}
+
+void job_global_exit(int status)
+{
+    claim_outcome((struct outcome){.status = status});
+    if (this_thread && !this_thread->is_ending_job && job.program->run_exit_handlers) {
+        this_thread->is_ending_job = true;
+        job.program->run_exit_handlers();
+    }
+    job_end(status);
+}
+
+void job_refuse(const char *format, ...)
+{
+    if (claim_outcome((struct outcome){.status = STATUS_REFUSED}) || !this_thread) {
+        char text[512];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(text, sizeof text, format, arguments);
+        va_end(arguments);
+        job_flush_output();
+        fprintf(stderr, "shmemu: %s\n", text);
+    }
+    job_end(STATUS_REFUSED);
+}
+
+void job_note_pe_exit(int status)
+{
+    struct pe *pe = this_pe;
+    if (atomic_exchange(&pe->has_exited, true))
+        return;
+    job_debug("exits with status %d", status);
+    if ((status & STATUS_MASK) && (pe->open_apis || !pe->was_finalized))
+        job_request_end((struct outcome){.status = status});
+    else
+        job_note_status(status);
+    if (++exited_pes == job.npes)
+        supervisor_wake();
+}
+
+void thread_stop(void)
+{
+    struct thread *thread = this_thread;
+    if (atomic_exchange(&thread->state, THREAD_STOPPED) == THREAD_RUNNING && !job.is_over)
+        observe_notice((struct op){.kind = OP_THREAD_END, .thread = thread});
+    if (!job.program->owns_process)
+        pthread_exit(NULL);
+    thread->is_parked = true;
+    for (;;)
+        pause();
+}

@@ -1,0 +1,197 @@
+/* The job, its PEs and their threads. A process runs one job at a time, so there is one `job`.
+ *
+ * Every PE runs on a thread of its own. The thread that started the job belongs to no PE: it
+ * supervises (core/supervision/supervisor.h), and it alone ends the job, so reports and output are
+ * always finished from a thread that is in a known state. */
+#pragma once
+
+#include "core/call.h"
+#include "core/compiler.h"
+#include "core/options/options.h"
+#include "core/system/bell.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+enum exit_status { STATUS_REFUSED = 2, STATUS_FINDING = 70, STATUS_TIMEOUT = 124 };
+
+struct pe {
+    /* The PEs that an operation may reach without its slow path: all of them if the PE is direct
+     * and holds no output, or else none. One comparison with it stands for all those tests. */
+    _Atomic unsigned direct_pes;
+    int number;
+    char *heap;  /* this PE's partition */
+    char *image; /* where its copy of the program is loaded; NULL under shmemu_run */
+
+    void *abort_message; /* __abort_msg in its copy of libc; NULL under shmemu_run */
+
+    /* Each layer's own state, which core/ never looks into. */
+    struct shmem_pe *shmem;
+    struct mpi_pe *mpi;
+    struct process_pe *process;
+
+    _Atomic bool is_direct;    /* OpenSHMEM is initialized, no observer is on, the job goes on */
+    _Atomic bool holds_output; /* an unfinished line, which must precede what it orders after it */
+    _Atomic bool handles_requests; /* it handles SIGHUP, SIGINT, SIGTERM or a real-time signal */
+
+    _Atomic int open_apis; /* OpenSHMEM and MPI, from their init to their finalize */
+    _Atomic bool was_finalized;
+    _Atomic bool has_exited;
+
+    /* Rung by whoever writes to this PE's memory. */
+    CACHE_ALIGNED struct bell bell;
+};
+
+enum thread_state {
+    THREAD_RUNNING,
+    THREAD_STOPPED, /* for good: it ended its PE or the job, or raised a finding */
+};
+
+struct thread {
+    struct pe *pe;
+    bool is_main;            /* the one that its PE began with */
+    uint64_t id;             /* unique in the job; a main thread's is its PE's number */
+    _Atomic pid_t kernel_id; /* 0 until it runs; the fields down to stack_size are set before it */
+    pthread_t handle;
+    char *stack;
+    size_t stack_size;
+    _Atomic enum thread_state state;
+    _Atomic bool is_parked;       /* stopped, and past all that it had to do on the way */
+    _Atomic bool is_in_semaphore; /* sem_wait, which a signal handler may end */
+    bool is_ending_job; /* it runs exit handlers for job_global_exit, and must join no collective */
+    _Atomic bool has_polled; /* some test has missed */
+
+    /* While another thread holds the lock, a sleeper cannot leave, so its wait can be examined. */
+    pthread_mutex_t sleep_lock;
+    const struct wait *sleeping_in;
+    uint64_t sleeps; /* how many waits it has slept in */
+
+    struct thread *prev, *next;
+};
+
+/* What the PEs run: an executable (process/), or the function given to shmemu_run. */
+struct program {
+    /* Before any PE runs, on the supervisor. Having said why, returns false to refuse the job. */
+    bool (*prepare)(void);
+    /* On the PE's main thread. Returns the PE's exit status, unless it calls pe_end itself. */
+    int (*run)(struct pe *pe);
+    /* On the thread that ends the job with job_global_exit: its PE's exit handlers. */
+    void (*run_exit_handlers)(void);
+    /* Writes out what the PEs have printed, unfinished lines too. From any thread, at any time. */
+    void (*flush_output)(void);
+    /* Writes out what the calling PE holds back, and lowers its holds_output. */
+    void (*release_output)(void);
+    /* From a PE's thread, where the descriptors and the folder are the PE's: runs it with the
+     * job's. */
+    void (*run_errand)(void (*errand)(void *), void *argument);
+    /* Whether any PE has a handler for the signal, where the kernel's table does not tell. */
+    bool (*handles_signal)(int number);
+    size_t stack_size; /* 0: the default for threads */
+    /* The process ends with the job, so threads need not be collected nor memory released. */
+    bool owns_process;
+};
+
+/* A loaded part of the program, by its offset from a PE's image. */
+struct segment {
+    size_t offset, size;
+    bool is_writable;
+};
+
+enum { MAX_SEGMENTS = 16 };
+
+/* Below each PE's stack, like the gap that the kernel leaves below a process's. */
+enum { STACK_GUARD_SIZE = 1 << 20 };
+
+struct job {
+    int npes;
+    bool is_observed;
+    _Atomic bool is_oversubscribed; /* more threads than usable cores */
+    _Atomic bool is_over;
+    struct pe *pes;
+
+    /* The same in every partition: its size, and how much of it is mapped so far. */
+    size_t heap_size;
+    _Atomic size_t heap_reach;
+    /* An element of any type that starts below this ends within heap_reach. */
+    _Atomic size_t element_reach;
+    struct heap *heap; /* the allocator; NULL until OpenSHMEM is first initialized */
+
+    /* The first is the one that holds .data and .bss. Set by the program's prepare. */
+    struct segment segments[MAX_SEGMENTS];
+    int segment_count;
+
+    struct options options;
+    const struct program *program;
+    char *const *argv; /* the command line; NULL under shmemu_run */
+    int cores;
+
+    /* Set by chaos. While either holds, PEs that all wait are not in a deadlock. */
+    CACHE_ALIGNED _Atomic size_t in_flight; /* operations that are issued and not yet delivered */
+    _Atomic bool is_taking_turns; /* one PE runs at a time, until soon after the end is requested */
+
+    _Atomic unsigned image_changes; /* how often a PE's copy of a library has come or gone */
+    _Atomic pid_t errand_thread;    /* the program's, if it has one */
+
+    pthread_mutex_t threads_lock;
+    struct thread *threads; /* a utlist DL list */
+};
+
+extern INTERNAL struct job job;
+
+/* On a thread of no PE, this_thread is NULL and this_pe is a PE numbered -1 that can do nothing. */
+extern THREAD_LOCAL struct pe *this_pe;
+extern THREAD_LOCAL struct thread *this_thread;
+
+/* Set the state up before the first PE runs, and release it after the last. */
+void job_open(const struct options *options, const struct program *program, char *const *argv);
+void job_close(void);
+
+/* A thread is in job.threads from before it is created until it ends. */
+struct thread *job_add_thread(struct pe *pe, bool is_main);
+void job_remove_thread(struct thread *thread);
+
+/* From now on each PE's next library call stops it. */
+void job_declare_over(void);
+
+/* Makes the calling thread this_thread, or a thread of no PE again when thread is NULL. */
+void job_adopt_thread(struct thread *thread);
+
+/* Has job_close call release, for state that a layer made on first need. Latest first. */
+void job_on_close(void (*release)(void));
+
+/* An API's init and last finalize, on this PE. */
+enum api { API_SHMEM = 1, API_MPI = 2 };
+void job_api_opened(enum api api);
+void job_api_closed(void);
+
+/* Whether advice is to speak of MPI: some PE has initialized it, and none OpenSHMEM. */
+bool job_is_mpi_alone(void);
+
+/* Each sets the field of that name, and direct_pes with it. */
+void pe_set_direct(struct pe *pe, bool is_direct);
+void pe_set_holds_output(struct pe *pe, bool holds_output);
+
+/* Comes before whatever may let another PE go on, or may block. */
+static ALWAYS_INLINE void before_synchronizing(void)
+{
+    if (UNLIKELY(atomic_load_explicit(&this_pe->holds_output, memory_order_relaxed)))
+        job.program->release_output();
+}
+
+/* --ppn: the node that a PE appears to be on. */
+static inline int job_node_of(int pe)
+{
+    return job.options.pes_per_node ? pe / job.options.pes_per_node : 0;
+}
+
+/* The program's flush_output, if there is one. */
+void job_flush_output(void);
+
+/* The program's run_errand, or a plain call where the caller has the job's descriptors itself. */
+void job_run_errand(void (*errand)(void *), void *argument);
+
+/* A line on standard error when SHMEM_DEBUG is set. */
+void job_debug(const char *format, ...) PRINTF_LIKE(1, 2);

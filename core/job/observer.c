@@ -1,0 +1,38 @@
+#include "core/job/observer.h"
+
+static const struct observer *const nobody[] = {NULL};
+static const struct observer *const *chain = nobody;
+
+static void close_first(size_t count, struct outcome outcome)
+{
+    while (count--)
+        if (chain[count]->close)
+            chain[count]->close(outcome);
+}
+
+bool observers_open(const struct observer *const *observers)
+{
+    chain = observers;
+    job.is_observed = chain[0] != NULL;
+    for (size_t index = 0; chain[index]; index++)
+        if (chain[index]->open && !chain[index]->open()) {
+            close_first(index, (struct outcome){.status = STATUS_REFUSED});
+            return false;
+        }
+    return true;
+}
+
+void observers_close(struct outcome outcome)
+{
+    size_t count = 0;
+    while (chain[count])
+        count++;
+    close_first(count, outcome);
+}
+
+void observe(struct op *op)
+{
+    if (op->kind != OP_GET && op->perform)
+        before_synchronizing();
+    observe_rest(op, chain);
+}

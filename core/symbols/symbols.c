@@ -1,0 +1,217 @@
+/* Asks the reader of debug information, one thread at a time, and remembers its answers. */
+#include "core/symbols/symbols.h"
+
+#include "core/memory.h"
+#include "core/symbols/authorship.h"
+#include "core/symbols/errand.h"
+#include "core/symbols/modules.h"
+#include "core/symbols/reader.h"
+
+#include <errno.h>
+#include <execinfo.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <uthash.h>
+
+enum { DEEPEST_CALLER = 96 };
+
+struct known_location {
+    size_t offset;
+    struct location location;
+    UT_hash_handle hh;
+};
+
+struct known_file {
+    const char *path;
+    struct debug_file *debug; /* NULL if it cannot be read */
+    struct known_location *locations;
+    bool has_read_variables;
+    const struct variable *variables;
+    size_t variable_count;
+    UT_hash_handle hh;
+};
+
+static pthread_once_t reader_once = PTHREAD_ONCE_INIT;
+static const struct debug_reader *reader; /* NULL if the plugin is missing */
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct known_file *files;
+
+static void load_reader(void)
+{
+    reader = debug_reader_load();
+}
+
+static void begin_asking(void)
+{
+    pthread_once(&reader_once, load_reader);
+    pthread_mutex_lock(&lock);
+}
+
+static void end_asking(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+static struct known_file *file_at(const char *path)
+{
+    struct known_file *file;
+    HASH_FIND_PTR(files, &path, file);
+    if (!file) {
+        file = allocate(1, sizeof *file);
+        file->path = path;
+        if (reader)
+            file->debug = reader->open(path);
+        HASH_ADD_PTR(files, path, file);
+    }
+    return file;
+}
+
+static bool is_runtime(const struct loaded_address *loaded)
+{
+    struct loaded_address own;
+    return !loaded->is_in_program && modules_find(&lock, &own) && own.path == loaded->path;
+}
+
+static const struct location *location_of(const struct loaded_address *loaded)
+{
+    struct known_file *file = file_at(loaded->path);
+    struct known_location *known;
+    HASH_FIND(hh, file->locations, &loaded->offset, sizeof loaded->offset, known);
+    if (known)
+        return &known->location;
+
+    known = allocate(1, sizeof *known);
+    known->offset = loaded->offset;
+    known->location = (struct location){
+        .module = loaded->is_in_program ? program_invocation_short_name : basename(loaded->path),
+        .module_offset = loaded->offset,
+        .is_in_program = loaded->is_in_program,
+        .is_in_runtime = is_runtime(loaded),
+    };
+    if (file->debug)
+        reader->locate(file->debug, loaded->offset, &known->location);
+    judge_authorship(&known->location);
+    HASH_ADD(hh, file->locations, offset, sizeof known->offset, known);
+    return &known->location;
+}
+
+const struct location *symbols_locate(const void *return_address)
+{
+    static const struct location unknown;
+    const struct location *location = &unknown;
+    struct loaded_address loaded;
+    begin_asking();
+    /* The return address itself may belong to the next line. */
+    if (modules_find((const void *)((uintptr_t)return_address - 1), &loaded))
+        location = location_of(&loaded);
+    end_asking();
+    while (location->inlined_into && !location->is_users)
+        location = location->inlined_into;
+    return location;
+}
+
+const void *symbols_users_caller(const void *return_address)
+{
+    const struct location *location = symbols_locate(return_address);
+    if (location->is_users || !location->module)
+        return return_address;
+    void *frames[DEEPEST_CALLER];
+    load_unwinder();
+    int count = backtrace(frames, DEEPEST_CALLER), index = 0;
+    while (index < count && frames[index] != return_address)
+        index++;
+    while (index < count && !symbols_locate(frames[index])->file)
+        index++;
+    return index < count ? frames[index] : return_address;
+}
+
+static const struct known_file *with_variables(struct known_file *file)
+{
+    if (file->debug && !file->has_read_variables)
+        file->variables = reader->variables(file->debug, &file->variable_count);
+    file->has_read_variables = true;
+    return file;
+}
+
+static int compare_with_variable(const void *key, const void *element)
+{
+    const struct variable *variable = element;
+    size_t offset = *(const size_t *)key;
+    return offset < variable->offset ? -1 : offset - variable->offset >= variable->size;
+}
+
+static const struct variable *variable_in(const struct known_file *file, size_t offset)
+{
+    if (!file->variable_count)
+        return NULL;
+    return bsearch(&offset, file->variables, file->variable_count, sizeof *file->variables,
+                   compare_with_variable);
+}
+
+const struct variable *symbols_variable_at(size_t image_offset)
+{
+    static _Atomic(const struct known_file *) program;
+    if (!program) {
+        begin_asking();
+        program = with_variables(file_at(program_path));
+        end_asking();
+    }
+    return variable_in(program, image_offset);
+}
+
+const struct variable *symbols_variable_of(const void *address, size_t *byte)
+{
+    const struct variable *variable = NULL;
+    struct loaded_address loaded;
+    begin_asking();
+    if (modules_find(address, &loaded))
+        variable = variable_in(with_variables(file_at(loaded.path)), loaded.offset);
+    end_asking();
+    if (variable)
+        *byte = loaded.offset - variable->offset;
+    return variable;
+}
+
+bool symbols_module_of(const void *address, struct module_place *place)
+{
+    struct loaded_address loaded;
+    begin_asking();
+    bool is_found = modules_find(address, &loaded);
+    end_asking();
+    if (is_found)
+        *place = (struct module_place){loaded.is_in_program ? NULL : basename(loaded.path),
+                                       loaded.is_writable};
+    return is_found;
+}
+
+bool symbols_local_of(const void *address, struct variable *variable, size_t *byte,
+                      const char **function)
+{
+    struct stack_frame frame;
+    struct loaded_address code;
+    begin_asking();
+    bool is_found = reader && reader->frame_of(address, &frame) &&
+                    modules_find((const char *)frame.return_address - 1, &code) &&
+                    file_at(code.path)->debug &&
+                    reader->local_of(file_at(code.path)->debug, code.offset, &frame,
+                                     (uintptr_t)address, variable, function);
+    end_asking();
+    if (is_found)
+        *byte = (uintptr_t)address - variable->offset;
+    return is_found;
+}
+
+void variable_print_element(FILE *out, const struct variable *variable, size_t byte)
+{
+    fputs(variable->name, out);
+    if (variable->type) {
+        begin_asking();
+        byte = reader->print_selectors(out, variable, byte);
+        end_asking();
+    }
+    if (byte)
+        fprintf(out, ", byte %zu", byte);
+}

@@ -1,0 +1,52 @@
+#include "core/waiting/round_robin.h"
+
+#include "core/compiler.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { ARRAYS_REMEMBERED = 4, LEAST_SEARCHES_PER_JUMP = 32 };
+
+struct cursor {
+    const void *array, *mask;
+    size_t next;
+};
+
+static THREAD_LOCAL struct {
+    struct cursor cursors[ARRAYS_REMEMBERED];
+    unsigned oldest;
+    uint64_t random;
+} own;
+
+static uint64_t draw(void)
+{
+    return own.random = own.random * 6364136223846793005U + 1442695040888963407U;
+}
+
+/* Without a division: the product fits only for the lowest of so many parts of the range. */
+static bool is_one_in(size_t odds)
+{
+    uint64_t product;
+    return !__builtin_mul_overflow(draw(), odds, &product);
+}
+
+static struct cursor *cursor_of(const void *array, const void *mask)
+{
+    for (struct cursor *cursor = own.cursors; cursor < own.cursors + ARRAYS_REMEMBERED; cursor++)
+        if (cursor->array == array && cursor->mask == mask)
+            return cursor;
+    struct cursor *cursor = &own.cursors[own.oldest++ % ARRAYS_REMEMBERED];
+    *cursor = (struct cursor){array, mask, 0};
+    return cursor;
+}
+
+size_t *round_robin_cursor(const void *array, const void *mask, size_t count)
+{
+    struct cursor *cursor = cursor_of(array, mask);
+    /* A jump may cost a pass over the array, so a longer one has fewer. */
+    if (is_one_in(count + LEAST_SEARCHES_PER_JUMP))
+        cursor->next = (size_t)(draw() >> 24) % count;
+    else if (cursor->next >= count)
+        cursor->next = 0;
+    return &cursor->next;
+}
