@@ -52,7 +52,7 @@ static void *look_up(const void *return_address, void *handle, const char *name,
     if (!found) {
         /* For libc's own message. What it finds is another PE's, or comes before the caller. */
         if (define(handle, name, version))
-            dlsym(RTLD_DEFAULT, "");
+            (void)dlsym(RTLD_DEFAULT, "");
         return NULL;
     }
     struct binding binding = replacements_bind(name, found);

@@ -33,7 +33,8 @@ static const char *openable_path(const struct object *object)
 
 char *mapping_path(const struct object *object)
 {
-    char *path = realpath(openable_path(object), NULL);
+    bool is_final = object != objects && !object->is_late && *object->loaded.dlpi_name == '/';
+    char *path = is_final ? NULL : realpath(openable_path(object), NULL);
     return path ? path : format_text("%s", openable_path(object));
 }
 

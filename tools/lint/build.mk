@@ -10,7 +10,8 @@ TIDY_RUNS := $(addprefix tidy/,$(filter-out %.h,$(LINTED)))
 PROGRAM_RUNS := $(filter tidy/samples/% tidy/bench/%,$(TIDY_RUNS)) \
                 $(foreach run,$(TIDY_RUNS),$(if $(findstring /programs/,$(run)),$(run)))
 TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) -fopenmp-simd
-$(PROGRAM_RUNS): TIDY_FLAGS = -I. -Iinclude -fopenmp -Wall -Wextra -Wconversion
+$(PROGRAM_RUNS): TIDY_FLAGS = -I. -Iinclude -fopenmp -Wall -Wextra -Wconversion \
+    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I hdf5 python3-embed))
 
 .PHONY: lint format check-format check-python $(TIDY_RUNS)
 lint: check-format check-python $(TIDY_RUNS)

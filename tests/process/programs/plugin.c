@@ -2,6 +2,10 @@
 #include <dlfcn.h>
 #include <stdlib.h>
 
+#ifndef NUMBER
+#define NUMBER 1
+#endif
+
 int plugin_count(void);
 int plugin_number(void);
 int plugin_own_number(void);
