@@ -5,8 +5,6 @@
 #include "core/memory.h"
 #include "core/supervision/signals.h"
 #include "core/system/os.h"
-#include "process/kernel/tables.h"
-#include "process/threads.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -26,6 +24,8 @@ struct helper {
     bool inherits_mask;
     sigset_t mask;
 };
+
+const struct thread_hooks *pe_thread_hooks;
 
 static pthread_t *main_threads;
 static int main_thread_count;
@@ -55,7 +55,8 @@ static void leave(void *argument)
         pthread_setspecific(leaving, thread);
         return;
     }
-    threads_end();
+    if (pe_thread_hooks)
+        pe_thread_hooks->end();
     if (thread->state == THREAD_RUNNING && !job.is_over)
         observe_notice((struct op){.kind = OP_THREAD_END, .thread = thread});
     signals_leave_thread();
@@ -90,13 +91,15 @@ static void enter(struct thread *thread, const sigset_t *mask)
     job_adopt_thread(thread);
     pthread_setspecific(leaving, thread);
     signals_enter_thread();
-    threads_begin();
+    if (pe_thread_hooks)
+        pe_thread_hooks->begin();
     if (mask)
         pthread_sigmask(SIG_SETMASK, mask, NULL);
     if (thread->is_main)
         pass_gate();
     observe_notice((struct op){.kind = OP_THREAD_START, .thread = thread});
-    threads_stop_if_pe_has_ended();
+    if (pe_thread_hooks)
+        pe_thread_hooks->before_routine();
 }
 
 static void prepare(void)
@@ -122,12 +125,13 @@ static int create_system_thread(struct thread *thread, bool is_seen, pthread_t *
                                 void *argument)
 {
     pthread_once(&is_prepared, prepare);
-    threads_count(thread->pe, 1);
+    if (pe_thread_hooks)
+        pe_thread_hooks->count(thread->pe, 1);
     int error = call_creator(is_seen, handle, attributes, routine, argument);
-    if (error) {
-        threads_count(thread->pe, -1);
+    if (error && pe_thread_hooks)
+        pe_thread_hooks->count(thread->pe, -1);
+    if (error)
         job_remove_thread(thread);
-    }
     return error;
 }
 
@@ -170,7 +174,8 @@ bool pe_threads_start(void)
     int error = 0;
     block_all_signals(&main_mask);
     for (main_thread_count = 0; main_thread_count < job.npes; main_thread_count++) {
-        error = tables_start_thread(start_main_thread, &attributes);
+        error = pe_thread_hooks ? pe_thread_hooks->start_main(start_main_thread, &attributes)
+                                : start_main_thread(&attributes);
         if (error) {
             fprintf(stderr,
                     "shmemu: cannot start threads for more than %d of %d PEs (%s); the limits are "

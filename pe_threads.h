@@ -5,6 +5,17 @@
 
 #include <threads.h>
 
+/* What makes threads those of a process. A job of shmemu_run has none. */
+struct thread_hooks {
+    /* On the supervisor: calls `start`, which creates a main thread and returns an error number. */
+    int (*start_main)(int (*start)(void *), void *argument);
+    void (*count)(struct pe *pe, int change); /* before one is created, or if that fails */
+    void (*begin)(void);                      /* on the thread, with its signals still blocked */
+    void (*before_routine)(void);
+    void (*end)(void);
+};
+extern const struct thread_hooks *pe_thread_hooks;
+
 /* Starts each PE's main thread. Having said why, returns false if the system has too few. */
 bool pe_threads_start(void);
 

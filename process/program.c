@@ -4,20 +4,27 @@
 #include "core/memory.h"
 #include "core/supervision/signals.h"
 #include "job_run.h"
+#include "process/dlopen/libraries.h"
 #include "process/image/image.h"
 #include "process/image/relocations.h"
 #include "process/image/valgrind.h"
+#include "process/io/errands.h"
 #include "process/io/leftovers.h"
 #include "process/io/output.h"
 #include "process/io/streams.h"
-#include "process/kernel/errands.h"
+#include "process/kernel/cpu_time.h"
 #include "process/kernel/limits.h"
 #include "process/kernel/tables.h"
 #include "process/libc/glibc.h"
-#include "process/life.h"
+#include "process/replacements.h"
 #include "process/resources.h"
 #include "process/signals/actions.h"
+#include "process/signals/delivery.h"
+#include "process/signals/dispatch.h"
+#include "process/signals/timers.h"
+#include "process/startup.h"
 #include "process/state.h"
+#include "process/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +40,7 @@ static bool calls_shmemu_run;
 pid_t job_pid;
 struct process_pe state_of_no_pe;
 
-static void look_for_shmemu_run(const struct object *object, const struct relocation *relocation)
+static void look_for_shmemu_run(const struct elf_object *object, const struct relocation *relocation)
 {
     (void)object;
     if (relocation->name && strcmp(relocation->name, "shmemu_run") == 0)
@@ -62,6 +69,8 @@ static void save_output(void)
 
 static bool prepare(void)
 {
+    fixups_binder = &replacements;
+    pe_thread_hooks = &process_thread_hooks;
     if (!glibc_prepare() || !resources_claim() || !image_prepare() || !output_open())
         return false;
     struct process_pe *states = allocate((size_t)job.npes, sizeof *states);
@@ -69,16 +78,20 @@ static bool prepare(void)
         job.pes[pe].process = &states[pe];
     tables_prepare();
     streams_prepare();
-    actions_prepare();
+    libraries_prepare();
+    cpu_time_prepare();
+    timers_prepare();
+    delivery_prepare();
+    actions_prepare(dispatch_signal);
     if (__sanitizer_set_death_callback)
         __sanitizer_set_death_callback(save_output);
-    return errands_start();
+    return errands_start(output_release_overdue);
 }
 
 static int run(struct pe *pe)
 {
     (void)pe;
-    life_run(original_main);
+    startup_run(original_main);
 }
 
 static void flush_output(void)
@@ -112,7 +125,7 @@ int shmemu_process_main(main_function *program_main, int argc, char **argv)
 {
     static struct program program = {.prepare = prepare,
                                      .run = run,
-                                     .run_exit_handlers = life_run_exit_handlers,
+                                     .run_exit_handlers = startup_exit_for_job,
                                      .flush_output = flush_output,
                                      .release_output = output_release,
                                      .run_errand = errands_run,

@@ -2,26 +2,13 @@
 #pragma once
 
 #include "core/job/job.h"
-#include "process/image/libraries.h"
-#include "process/kernel/cpu_time.h"
-#include "process/signals/routing.h"
-#include "process/signals/timers.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-/* One of a PE's threads. Signal handlers read the list, so an entry is never freed: with the ID 0
- * it is there to be taken again. */
-struct task {
-    _Atomic pid_t id;
-    _Atomic uint64_t awaited; /* in sigwait: a signal_bit for each */
-    struct task *next;
-};
-
 struct process_pe {
     char **argv;
     _Atomic bool has_streams, is_ending;
-    struct libraries libraries;
     struct key *_Atomic keys;
 
     struct task *_Atomic tasks;
@@ -31,13 +18,10 @@ struct process_pe {
     _Atomic bool has_started_threads;
 
     struct child *_Atomic children;
-    struct usage ended_threads, reaped_children;
     struct limit *_Atomic limits; /* by resource; NULL until it first sets one */
 
     struct sigaction *_Atomic actions; /* by number; NULL until it first sets one */
     _Atomic uint64_t watched_signals;
-    struct timers timers;
-    struct pending_signal pending[NSIG];
 };
 
 /* False on the supervisor, and on the other threads of no PE. */

@@ -1,18 +1,19 @@
 #include "process/threads.h"
 
 #include "core/job/ending.h"
-#include "core/memory.h"
-#include "pe_threads.h"
 #include "process/cpu.h"
 #include "process/image/fixups.h"
 #include "process/image/image.h"
 #include "process/io/outlet.h"
+#include "process/kernel/cpu_time.h"
 #include "process/kernel/tables.h"
 #include "process/libc/glibc.h"
 #include "process/libc/keys.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 #include "process/signals/actions.h"
+#include "process/signals/delivery.h"
 #include "process/state.h"
+#include "process/tasks.h"
 
 #include <errno.h>
 #include <linux/futex.h>
@@ -27,40 +28,14 @@ enum {
     CONTENDED_LOCK = 2, /* what glibc's locks wait on */
 };
 
-static THREAD_LOCAL struct task *own_task;
-
-void threads_count(struct pe *pe, int change)
+static void count_threads(struct pe *pe, int change)
 {
-    if (!pe->process)
-        return;
     if (atomic_fetch_add(&pe->process->thread_count, change) > 0)
         pe->process->has_started_threads = true;
 }
 
-static struct task *add_task(struct process_pe *state)
+static void begin_thread(void)
 {
-    struct task *task = state->tasks;
-    while (task && !atomic_compare_exchange_strong(&task->id, &(pid_t){0}, this_thread->kernel_id))
-        task = task->next;
-    if (task)
-        return task;
-    task = allocate(1, sizeof *task);
-    task->id = this_thread->kernel_id;
-    task->next = state->tasks;
-    while (!atomic_compare_exchange_weak(&state->tasks, &task->next, task))
-        continue;
-    return task;
-}
-
-struct task *threads_own_task(void)
-{
-    return own_task;
-}
-
-void threads_begin(void)
-{
-    if (!has_own_state())
-        return;
     if (this_thread->is_main) {
         tables_separate();
         image_relocate(this_pe->number);
@@ -69,29 +44,30 @@ void threads_begin(void)
     }
     fixups_apply_thread_locals(this_pe->number);
     glibc_begin_thread();
-    own_task = add_task(own_state());
-    routing_begin_thread();
+    tasks_add();
+    delivery_begin_thread();
 }
 
-void threads_stop_if_pe_has_ended(void)
+static void stop_if_pe_has_ended(void)
 {
     if (own_state()->is_ending)
         thread_stop();
 }
 
-void threads_end(void)
+/* The last one of a PE exits it. */
+static void end_thread(void)
 {
-    if (!has_own_state())
-        return;
     keys_run_destructors();
     if (is_in_child())
         return;
     if (--own_state()->thread_count == 0)
         OWN_LIBC(exit)(0);
-    own_task->awaited = 0;
-    own_task->id = 0;
+    tasks_remove();
     cpu_time_end_thread();
 }
+
+const struct thread_hooks process_thread_hooks = {tables_start_thread, count_threads, begin_thread,
+                                                  stop_if_pe_has_ended, end_thread};
 
 int threads_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*routine)(void *),
                    void *argument)
@@ -134,7 +110,7 @@ static bool is_blocked(struct interruption at)
 void threads_stop_if_harmless(const ucontext_t *context)
 {
     struct interruption at = cpu_interruption(context);
-    const struct object *object = object_at(original_of(at.next_instruction));
+    const struct elf_object *object = object_at(original_of(at.next_instruction));
     if (!outlet_is_entered() && ((object && object->role == ROLE_PRIVATE) || is_blocked(at)))
         thread_stop();
 }
@@ -170,36 +146,20 @@ void threads_stop_others(void)
         usleep(STOP_RETRY_MICROSECONDS);
 }
 
-/* A thread's ID is no other process's, and kill and /proc accept it. */
-pid_t threads_id_of(const struct pe *pe)
-{
-    return pe->number ? pe->process->main_thread_id : job_pid;
-}
-
-struct pe *threads_pe_with_id(pid_t id)
-{
-    if (has_own_state() && id == threads_id_of(this_pe))
-        return this_pe;
-    for (int pe = 0; pe < job.npes && id > 0; pe++)
-        if (id == threads_id_of(&job.pes[pe]))
-            return &job.pes[pe];
-    return NULL;
-}
-
 static pid_t own_getpid(void)
 {
-    return is_in_pe() ? threads_id_of(this_pe) : getpid();
+    return is_in_pe() ? id_of_pe(this_pe) : getpid();
 }
 
 static pid_t own_getppid(void)
 {
     pid_t parent = getppid();
-    return parent == job_pid && has_own_state() ? threads_id_of(this_pe) : parent;
+    return parent == job_pid && has_own_state() ? id_of_pe(this_pe) : parent;
 }
 
 static int own_tgkill(pid_t process, pid_t thread, int number)
 {
-    return tgkill(threads_pe_with_id(process) ? job_pid : process, thread, number);
+    return tgkill(pe_with_id(process) ? job_pid : process, thread, number);
 }
 
 static int own_sem_wait(sem_t *semaphore)

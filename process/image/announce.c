@@ -6,11 +6,17 @@
 #include "core/job/job.h"
 #include "core/memory.h"
 #include "process/image/copies.h"
-#include "process/libc/glibc.h"
 #include "process/start.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* How libthread_db learns where a field of the loader's private structures is. */
+struct field {
+    uint32_t bits, count, offset;
+};
+
+extern const struct field _thread_db_link_map_l_tls_modid __attribute__((weak));
 
 static struct r_debug_extended *lists; /* by PE */
 
@@ -64,11 +70,11 @@ int shmemu_process_find_object(__typeof__(&_dl_find_object) ask, void *address,
 }
 
 /* With the original's module number in its place, a debugger finds thread-local variables too. */
-static struct link_map *new_entry(const struct object *object)
+static struct link_map *new_entry(const struct elf_object *object)
 {
-    const struct field *module = glibc._thread_db_link_map_l_tls_modid;
+    const struct field *module = &_thread_db_link_map_l_tls_modid;
     size_t number = object->loaded.dlpi_tls_modid;
-    if (!number)
+    if (!number || !module)
         return allocate(1, sizeof(struct link_map));
     char *entry = allocate(1, module->offset + sizeof number);
     memcpy(entry + module->offset, &number, sizeof number);
@@ -91,7 +97,7 @@ static void add_lists(void)
     first->r_next = lists;
 }
 
-void announce_copy(const struct object *object, int pe)
+void announce_copy(const struct elf_object *object, int pe)
 {
     if (!lists)
         add_lists();
@@ -108,7 +114,7 @@ void announce_copy(const struct object *object, int pe)
         announced_executable = entry->l_name;
 }
 
-void announce_removal(const struct object *object, int pe)
+void announce_removal(const struct elf_object *object, int pe)
 {
     struct link_map **link = &lists[pe].base.r_map;
     while ((*link)->l_name != object->copies->path)

@@ -10,7 +10,6 @@
 #include "core/job/job.h"
 #include "core/memory.h"
 #include "core/system/os.h"
-#include "process/image/announce.h"
 #include "process/image/mapping.h"
 
 #include <stdlib.h>
@@ -22,7 +21,7 @@ static size_t area_size(const struct copies *copies)
     return (size_t)(job.npes - copies->first_pe) * copies->stride;
 }
 
-bool copies_reserve(struct object *object)
+bool copies_reserve(struct elf_object *object)
 {
     struct copies *copies = allocate(1, sizeof *copies);
     struct stat file;
@@ -39,7 +38,7 @@ bool copies_reserve(struct object *object)
     return copies->area || !area_size(copies);
 }
 
-bool copies_map(const struct object *object, int first, int end)
+bool copies_map(const struct elf_object *object, int first, int end)
 {
     const struct copies *copies = object->copies;
     first = first < copies->first_pe ? copies->first_pe : first;
@@ -51,26 +50,23 @@ bool copies_map(const struct object *object, int first, int end)
                         copies->stride, (size_t)(end - first)))
         return false;
     for (int pe = first; pe < end; pe++)
-        if (!atomic_exchange(&copies->is_mapped[pe], true))
-            announce_copy(object, pe);
+        copies->is_mapped[pe] = true;
     return true;
 }
 
-void copies_release(const struct object *object)
+void copies_release(const struct elf_object *object)
 {
     for (int pe = 0; pe < job.npes; pe++)
-        if (atomic_exchange(&object->copies->is_mapped[pe], false))
-            announce_removal(object, pe);
-    announce_changes();
+        object->copies->is_mapped[pe] = false;
     os_release(object->copies->area, area_size(object->copies));
 }
 
-bool copy_is_mapped(const struct object *object, int pe)
+bool copy_is_mapped(const struct elf_object *object, int pe)
 {
     return object->copies && object->copies->is_mapped[pe];
 }
 
-char *copy_base(const struct object *object, int pe)
+char *copy_base(const struct elf_object *object, int pe)
 {
     const struct copies *copies = object->copies;
     if (!copies || pe < copies->first_pe)
@@ -80,7 +76,7 @@ char *copy_base(const struct object *object, int pe)
 
 void *copy_of(const void *original, int pe)
 {
-    const struct object *object = object_at(original);
+    const struct elf_object *object = object_at(original);
     if (!object)
         return (void *)original;
     return (void *)((uintptr_t)copy_base(object, pe) +

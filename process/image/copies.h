@@ -20,17 +20,17 @@ struct copies {
 };
 
 /* Sets object->copies. Having said why, these two return false if they cannot do it. */
-bool copies_reserve(struct object *object);
+bool copies_reserve(struct elf_object *object);
 /* For the PEs from first to before end. A copy that was mapped before is as new. */
-bool copies_map(const struct object *object, int first, int end);
+bool copies_map(const struct elf_object *object, int first, int end);
 /* Once the loader has unloaded the original. */
-void copies_release(const struct object *object);
+void copies_release(const struct elf_object *object);
 
 /* False for an original. */
-bool copy_is_mapped(const struct object *object, int pe);
+bool copy_is_mapped(const struct elf_object *object, int pe);
 
 /* What the offsets of that PE's object count from, which may lie before its first page. */
-char *copy_base(const struct object *object, int pe);
+char *copy_base(const struct elf_object *object, int pe);
 
 /* The same place in a PE's copy. An address in no copied object stays as it is. */
 void *copy_of(const void *original, int pe);

@@ -5,7 +5,6 @@
 #include "process/image/copies.h"
 #include "process/image/mapping.h"
 #include "process/image/relocations.h"
-#include "process/libc/replacements.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -26,7 +25,7 @@ struct fixup {
     uint32_t size;
     size_t place;
     uintptr_t value;             /* an offset in the target, if there is one */
-    const struct object *target; /* a copied object, or NULL */
+    const struct elf_object *target; /* a copied object, or NULL */
 };
 
 struct fixups {
@@ -35,13 +34,15 @@ struct fixups {
     bool is_resident;
 };
 
+const struct binder *fixups_binder;
+
 /* The value of job.image_changes that this thread's variables are up to date with. */
 static THREAD_LOCAL unsigned changes_applied;
 
 /* An object's end counts as within it: the linker's `end` may point there. */
 static struct fixup pointing_to(const void *address)
 {
-    const struct object *target = object_at(address);
+    const struct elf_object *target = object_at(address);
     if (!target)
         target = object_at((const void *)((uintptr_t)address - 1));
     if (!target || !target->copies)
@@ -57,7 +58,7 @@ static void *word_at(const void *place)
 }
 
 /* The loader fills each new thread's variables from the original's template, whatever its PE. */
-static void add(const struct object *object, const void *place, struct fixup fixup)
+static void add(const struct elf_object *object, const void *place, struct fixup fixup)
 {
     struct fixups *fixups = object->copies->fixups;
     const ElfW(Phdr) *template = object_segment(object, PT_TLS);
@@ -80,7 +81,7 @@ static void *own_tls_get_addr(struct tls_index *index)
 }
 
 /* A copy cannot bind a call on first use, since the loader would patch the original. */
-static void *definition_of(const struct object *object, const struct relocation *relocation)
+static void *definition_of(const struct elf_object *object, const struct relocation *relocation)
 {
     void *const *scopes = object->copies->fixups->scopes;
     void *word = word_at(relocation->place);
@@ -95,11 +96,11 @@ static void *definition_of(const struct object *object, const struct relocation 
     return found;
 }
 
-static void note_symbol(const struct object *object, const struct relocation *relocation)
+static void note_symbol(const struct elf_object *object, const struct relocation *relocation)
 {
     struct fixups *fixups = object->copies->fixups;
     void *definition = definition_of(object, relocation);
-    const struct object *definer = object_at(definition);
+    const struct elf_object *definer = object_at(definition);
     bool is_unbound = relocation->kind == RELOCATION_CALL && !definition;
     if (is_unbound ||
         (definer && definer->is_late && definer != object && !object_needs(object, definer))) {
@@ -117,14 +118,14 @@ static void note_symbol(const struct object *object, const struct relocation *re
              strcmp(relocation->name, "__tls_get_addr") == 0)
         binding = (struct binding){(void *)own_tls_get_addr, true};
     else if (relocation->kind != RELOCATION_OTHER)
-        binding = replacements_bind(relocation->name, definition);
+        binding = fixups_binder->bind(relocation->name, definition);
     add(object, relocation->place,
         binding.is_shared ? (struct fixup){.value = (uintptr_t)binding.address}
                           : pointing_to(binding.address));
 }
 
 /* Code compiled without -fPIC has a library's variable moved into the executable. */
-static void note_variable(const struct object *object, const struct relocation *relocation)
+static void note_variable(const struct elf_object *object, const struct relocation *relocation)
 {
     void *source =
         objects_define_after(object, relocation->name, relocation_version(object, relocation));
@@ -136,9 +137,10 @@ static void note_variable(const struct object *object, const struct relocation *
     add(object, relocation->place, fixup);
 }
 
-static void note_relative(const struct object *object, const struct relocation *relocation)
+static void note_relative(const struct elf_object *object, const struct relocation *relocation)
 {
-    void *method = object == libc_object ? replacements_method(word_at(relocation->place)) : NULL;
+    void *method =
+        object == libc_object ? fixups_binder->replace_pointer(word_at(relocation->place)) : NULL;
     add(object, relocation->place,
         method ? (struct fixup){.value = (uintptr_t)method}
                : (struct fixup){.kind = relocation->is_packed ? FIX_PACKED : FIX_WORD,
@@ -148,7 +150,7 @@ static void note_relative(const struct object *object, const struct relocation *
 
 /* libc's resolvers pick string functions, which are shared. One that picks nothing is there for its
  * effect, such as setting the thresholds of memcpy. */
-static void note_resolved(const struct object *object, const struct relocation *relocation)
+static void note_resolved(const struct elf_object *object, const struct relocation *relocation)
 {
     uintptr_t picked = (uintptr_t)word_at(relocation->place);
     add(object, relocation->place,
@@ -157,7 +159,7 @@ static void note_resolved(const struct object *object, const struct relocation *
             : (struct fixup){.kind = FIX_RESOLVER, .value = relocation->addend, .target = object});
 }
 
-static void note_relocation(const struct object *object, const struct relocation *relocation)
+static void note_relocation(const struct elf_object *object, const struct relocation *relocation)
 {
     if (relocation->kind == RELOCATION_RELATIVE) {
         note_relative(object, relocation);
@@ -173,7 +175,7 @@ static void note_relocation(const struct object *object, const struct relocation
     }
 }
 
-void fixups_note(const struct object *object, void *first_scope, void *second_scope)
+void fixups_note(const struct elf_object *object, void *first_scope, void *second_scope)
 {
     static const UT_icd fixup_type = {.sz = sizeof(struct fixup)};
     static const UT_icd symbol_type = {.sz = sizeof(struct loose_symbol)};
@@ -188,7 +190,7 @@ void fixups_note(const struct object *object, void *first_scope, void *second_sc
     object_visit_relocations(object, note_relocation);
 }
 
-void fixups_free(const struct object *object)
+void fixups_free(const struct elf_object *object)
 {
     utarray_done(&object->copies->fixups->words);
     utarray_done(&object->copies->fixups->loose_symbols);
@@ -210,7 +212,7 @@ static void apply(const struct fixup *fixup, char *base, int pe)
         memcpy(base + fixup->place, &value, sizeof value);
 }
 
-void fixups_apply(const struct object *object, int pe)
+void fixups_apply(const struct elf_object *object, int pe)
 {
     const UT_array *words = &object->copies->fixups->words;
     const struct fixup *first = utarray_front(words);
@@ -231,7 +233,7 @@ void fixups_apply(const struct object *object, int pe)
 }
 
 /* A word that is no longer the template's was patched before, or has been set since. */
-static void apply_to_thread(const struct object *object, int pe)
+static void apply_to_thread(const struct elf_object *object, int pe)
 {
     const UT_array *list = &object->copies->fixups->thread_locals;
     const struct fixup *first = utarray_front(list);
@@ -252,13 +254,13 @@ void fixups_apply_thread_locals(int pe)
             apply_to_thread(object, pe);
 }
 
-const struct loose_symbol *fixups_loose_symbols(const struct object *object, size_t *count)
+const struct loose_symbol *fixups_loose_symbols(const struct elf_object *object, size_t *count)
 {
     *count = utarray_len(&object->copies->fixups->loose_symbols);
     return utarray_front(&object->copies->fixups->loose_symbols);
 }
 
-bool fixups_show_resident(const struct object *object)
+bool fixups_show_resident(const struct elf_object *object)
 {
     return object->copies->fixups->is_resident;
 }

@@ -5,13 +5,28 @@
 
 #include "process/image/objects.h"
 
+struct binding {
+    void *address;
+    bool is_shared; /* or else it is in an original, and each PE takes its own copy's */
+};
+
+struct binder {
+    /* What a PE gets for a name, given the definition that the loader has chosen. */
+    struct binding (*bind)(const char *name, void *definition);
+    /* What takes the place of a pointer in libc's own data, or NULL. */
+    void *(*replace_pointer)(const void *original);
+};
+
+/* Set before the first object is noted. */
+extern const struct binder *fixups_binder;
+
 /* Once every object that it may point into has its copies reserved. Calls that the loader has left
  * unbound are looked up in the two scopes of dlsym's, in that order. */
-void fixups_note(const struct object *object, void *first_scope, void *second_scope);
-void fixups_free(const struct object *object);
+void fixups_note(const struct elf_object *object, void *first_scope, void *second_scope);
+void fixups_free(const struct elf_object *object);
 
 /* On a thread of the PE, before any of that copy's code runs, and after those that it needs. */
-void fixups_apply(const struct object *object, int pe);
+void fixups_apply(const struct elf_object *object, int pe);
 
 /* On each of the PE's threads: points the initial values of thread-local pointers into its copies.
  */
@@ -22,9 +37,9 @@ void fixups_apply_thread_locals(int pe);
 struct loose_symbol {
     size_t place, addend;
     const char *name;
-    const struct object *definer; /* for the PE that came first; or NULL */
+    const struct elf_object *definer; /* for the PE that came first; or NULL */
 };
-const struct loose_symbol *fixups_loose_symbols(const struct object *object, size_t *count);
+const struct loose_symbol *fixups_loose_symbols(const struct elf_object *object, size_t *count);
 
 /* Whether glibc would keep the object to the end, whatever dlclose says. */
-bool fixups_show_resident(const struct object *object);
+bool fixups_show_resident(const struct elf_object *object);

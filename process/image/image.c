@@ -14,7 +14,7 @@
 typedef void constructor(int argc, char **argv, char **environment);
 typedef void destructor(void);
 
-static struct object **order;
+static struct elf_object **order;
 static int order_count;
 
 void image_hold_back(void)
@@ -28,15 +28,15 @@ int image_object_count(void)
     return order_count;
 }
 
-const struct object *image_object(int position)
+const struct elf_object *image_object(int position)
 {
     return order[position];
 }
 
-static bool add_to_order(struct object *object);
+static bool add_to_order(struct elf_object *object);
 
 /* The last first, as the loader has it. */
-static bool add_needed(const struct object *object, struct object *library)
+static bool add_needed(const struct elf_object *object, struct elf_object *library)
 {
     if (!library)
         return true;
@@ -44,7 +44,7 @@ static bool add_needed(const struct object *object, struct object *library)
            ((object != objects && !object_needs(object, library)) || add_to_order(library));
 }
 
-static bool add_to_order(struct object *object)
+static bool add_to_order(struct elf_object *object)
 {
     if (object->copies || (object->role != ROLE_PRIVATE && object->role != ROLE_LIBC))
         return true;
@@ -98,7 +98,7 @@ static bool can_be_copied(void)
 
 /* The executable is PE 0's, with any variable of libc's that was moved into it, such as stderr or
  * environ. So the shared objects go back to the one in the original libc. */
-static void take_back_variable(const struct object *object, const struct relocation *relocation)
+static void take_back_variable(const struct elf_object *object, const struct relocation *relocation)
 {
     if (relocation->kind != RELOCATION_POINTER || !relocation->symbol ||
         ELF64_ST_TYPE(relocation->symbol->st_info) != STT_OBJECT ||
@@ -113,7 +113,7 @@ static void take_back_variable(const struct object *object, const struct relocat
     *relocation->place = own;
 }
 
-static void find_moved_variable(const struct object *object, const struct relocation *relocation)
+static void find_moved_variable(const struct elf_object *object, const struct relocation *relocation)
 {
     static bool is_done;
     (void)object;
@@ -140,8 +140,12 @@ bool image_prepare(void)
     for (int position = 0; position < order_count; position++)
         fixups_note(order[position], RTLD_DEFAULT, RTLD_DEFAULT);
     object_visit_symbols(objects, find_moved_variable);
-    for (int pe = 0; pe < job.npes; pe++)
+    for (int pe = 0; pe < job.npes; pe++) {
         job.pes[pe].image = copy_base(objects, pe);
+        for (int position = 0; position < order_count; position++)
+            if (copy_is_mapped(order[position], pe))
+                announce_copy(order[position], pe);
+    }
     announce_changes();
     return true;
 }
@@ -152,7 +156,7 @@ void image_relocate(int pe)
         fixups_apply(order[position], pe);
 }
 
-void run_constructors(const struct object *object, char **argv, char **environment)
+void run_constructors(const struct elf_object *object, char **argv, char **environment)
 {
     char *base = copy_base(object, this_pe->number);
     constructor *const *array = (void *)(base + object->constructors.array);
@@ -165,7 +169,7 @@ void run_constructors(const struct object *object, char **argv, char **environme
         array[index](argc, argv, environment);
 }
 
-void run_destructors(const struct object *object)
+void run_destructors(const struct elf_object *object)
 {
     char *base = copy_base(object, this_pe->number);
     destructor *const *array = (void *)(base + object->destructors.array);

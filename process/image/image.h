@@ -15,8 +15,8 @@ void image_relocate(int pe);
 
 /* The copied objects in the order of their constructors: libc first, the executable last. */
 int image_object_count(void);
-const struct object *image_object(int position);
+const struct elf_object *image_object(int position);
 
 /* Those of the calling PE's copy. */
-void run_constructors(const struct object *object, char **argv, char **environment);
-void run_destructors(const struct object *object);
+void run_constructors(const struct elf_object *object, char **argv, char **environment);
+void run_destructors(const struct elf_object *object);

@@ -23,7 +23,7 @@ struct range {
     int protection;
 };
 
-static const char *openable_path(const struct object *object)
+static const char *openable_path(const struct elf_object *object)
 {
     if (object != objects)
         return object->loaded.dlpi_name;
@@ -31,14 +31,14 @@ static const char *openable_path(const struct object *object)
     return is_argument_of_loader ? job.argv[0] : "/proc/self/exe";
 }
 
-char *mapping_path(const struct object *object)
+char *mapping_path(const struct elf_object *object)
 {
     bool is_final = object != objects && !object->is_late && *object->loaded.dlpi_name == '/';
     char *path = is_final ? NULL : realpath(openable_path(object), NULL);
     return path ? path : format_text("%s", openable_path(object));
 }
 
-size_t mapping_alignment(const struct object *object)
+size_t mapping_alignment(const struct elf_object *object)
 {
     size_t alignment = page_ceiling(1);
     for (int index = 0; index < object->loaded.dlpi_phnum; index++) {
@@ -50,7 +50,7 @@ size_t mapping_alignment(const struct object *object)
     return alignment;
 }
 
-char *mapping_reserve(const struct object *object, size_t size)
+char *mapping_reserve(const struct elf_object *object, size_t size)
 {
     char *start = os_reserve(size, mapping_alignment(object));
     if (start && job.npes > MOST_PES_WITH_HUGE_PAGES)
@@ -82,7 +82,7 @@ static bool can_merge(const struct range *first, const struct range *second)
 }
 
 /* Mappings are what a large job runs out of first, so code and constants share one. */
-static size_t plan_ranges(const struct object *object, bool may_merge, struct range *ranges)
+static size_t plan_ranges(const struct elf_object *object, bool may_merge, struct range *ranges)
 {
     size_t count = 0;
     for (int index = 0; index < object->loaded.dlpi_phnum; index++) {
@@ -101,7 +101,7 @@ static size_t plan_ranges(const struct object *object, bool may_merge, struct ra
     return count;
 }
 
-long mapping_count(const struct object *object)
+long mapping_count(const struct elf_object *object)
 {
     struct range *ranges = allocate(object->loaded.dlpi_phnum, sizeof *ranges);
     size_t range_count = plan_ranges(object, true, ranges), covered = 0;
@@ -135,7 +135,7 @@ static bool file_has(int file, size_t offset, const void *bytes, size_t size)
 
 /* A library is opened by its name, which a build may have given to another file by now. The notes
  * hold the build ID. */
-static bool is_file_of(const struct object *object, int file)
+static bool is_file_of(const struct elf_object *object, int file)
 {
     const ElfW(Phdr) *segments = object->loaded.dlpi_phdr;
     const ElfW(Phdr) *end = segments + object->loaded.dlpi_phnum;
@@ -155,7 +155,7 @@ static bool is_file_of(const struct object *object, int file)
     return true;
 }
 
-static int open_again(const struct object *object, const char *path)
+static int open_again(const struct elf_object *object, const char *path)
 {
     int file = open(path ? path : openable_path(object), O_RDONLY | O_CLOEXEC);
     if (file >= 0 && is_file_of(object, file))
@@ -176,7 +176,7 @@ static bool map_copy(const struct range *ranges, size_t count, int file, char *b
     return is_mapped || map_ranges(ranges, count, file, base);
 }
 
-bool mapping_repeat(const struct object *object, const char *path, char *first_base, size_t stride,
+bool mapping_repeat(const struct elf_object *object, const char *path, char *first_base, size_t stride,
                     size_t count)
 {
     int file = open_again(object, path);
@@ -196,7 +196,7 @@ bool mapping_repeat(const struct object *object, const char *path, char *first_b
     return mapped == count;
 }
 
-void mapping_clear_tail(const struct object *object, char *base)
+void mapping_clear_tail(const struct elf_object *object, char *base)
 {
     for (int index = 0; index < object->loaded.dlpi_phnum; index++) {
         const ElfW(Phdr) *segment = &object->loaded.dlpi_phdr[index];

@@ -3,20 +3,20 @@
 
 #include "process/image/objects.h"
 
-size_t mapping_alignment(const struct object *object);
+size_t mapping_alignment(const struct elf_object *object);
 
 /* How many of the process's mappings each copy takes. */
-long mapping_count(const struct object *object);
+long mapping_count(const struct elf_object *object);
 
 /* The file's absolute path, to be freed. */
-char *mapping_path(const struct object *object);
+char *mapping_path(const struct elf_object *object);
 
 /* Zeroed memory that costs nothing until it is touched: the copies' .bss, once their other
  * segments are mapped over it. The path may be NULL for an object that the process began with. On
  * failure both name the limit, and return NULL or false. */
-char *mapping_reserve(const struct object *object, size_t size);
-bool mapping_repeat(const struct object *object, const char *path, char *first_base, size_t stride,
+char *mapping_reserve(const struct elf_object *object, size_t size);
+bool mapping_repeat(const struct elf_object *object, const char *path, char *first_base, size_t stride,
                     size_t count);
 
 /* Zeroes the start of .bss, which shares a page with the end of .data. */
-void mapping_clear_tail(const struct object *object, char *base);
+void mapping_clear_tail(const struct elf_object *object, char *base);

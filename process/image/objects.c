@@ -16,10 +16,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct object *objects, *libc_object;
+struct elf_object *objects, *libc_object;
 
 /* A reader may be on one when it goes, so they are never freed. */
-static struct object *unloaded;
+static struct elf_object *unloaded;
 
 size_t page_floor(size_t offset)
 {
@@ -31,18 +31,18 @@ size_t page_ceiling(size_t offset)
     return round_up(offset, (size_t)getpagesize());
 }
 
-const char *object_name(const struct object *object)
+const char *object_name(const struct elf_object *object)
 {
     const char *name = object->loaded.dlpi_name;
     return *name ? name : job.argv ? job.argv[0] : (const char *)getauxval(AT_EXECFN);
 }
 
-void object_refuse(const struct object *object, const char *flaw)
+void object_refuse(const struct elf_object *object, const char *flaw)
 {
     job_refuse("%s is damaged: %s; build it again", object_name(object), flaw);
 }
 
-const ElfW(Phdr) * object_segment(const struct object *object, ElfW(Word) type)
+const ElfW(Phdr) * object_segment(const struct elf_object *object, ElfW(Word) type)
 {
     for (int index = object->loaded.dlpi_phnum; index--;)
         if (object->loaded.dlpi_phdr[index].p_type == type)
@@ -50,7 +50,7 @@ const ElfW(Phdr) * object_segment(const struct object *object, ElfW(Word) type)
     return NULL;
 }
 
-ElfW(Dyn) * object_tag(const struct object *object, ElfW(Sxword) tag)
+ElfW(Dyn) * object_tag(const struct elf_object *object, ElfW(Sxword) tag)
 {
     ElfW(Dyn) *last = NULL;
     for (ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++)
@@ -58,18 +58,18 @@ ElfW(Dyn) * object_tag(const struct object *object, ElfW(Sxword) tag)
     return last;
 }
 
-size_t object_value(const struct object *object, ElfW(Sxword) tag)
+size_t object_value(const struct elf_object *object, ElfW(Sxword) tag)
 {
     const ElfW(Dyn) *entry = object_tag(object, tag);
     return entry ? entry->d_un.d_val : 0;
 }
 
-size_t object_offset(const struct object *object, ElfW(Sxword) tag)
+size_t object_offset(const struct elf_object *object, ElfW(Sxword) tag)
 {
     return object_value(object, tag) - (uintptr_t)object->base;
 }
 
-bool object_has(const struct object *object, size_t offset, size_t size, ElfW(Word) permission)
+bool object_has(const struct elf_object *object, size_t offset, size_t size, ElfW(Word) permission)
 {
     for (int index = 0; index < object->loaded.dlpi_phnum; index++) {
         const ElfW(Phdr) *segment = &object->loaded.dlpi_phdr[index];
@@ -81,7 +81,7 @@ bool object_has(const struct object *object, size_t offset, size_t size, ElfW(Wo
     return false;
 }
 
-const void *object_bytes(const struct object *object, size_t offset, size_t size, size_t alignment)
+const void *object_bytes(const struct elf_object *object, size_t offset, size_t size, size_t alignment)
 {
     if (!size)
         return NULL;
@@ -90,19 +90,19 @@ const void *object_bytes(const struct object *object, size_t offset, size_t size
     return object->base + offset;
 }
 
-const char *object_string(const struct object *object, size_t offset)
+const char *object_string(const struct elf_object *object, size_t offset)
 {
     if (offset >= object->strings_size || object->strings[object->strings_size - 1])
         object_refuse(object, "a name lies outside its table of names");
     return object->strings + offset;
 }
 
-static const char *file_name(const struct object *object)
+static const char *file_name(const struct elf_object *object)
 {
     return basename(object->loaded.dlpi_name);
 }
 
-bool object_is_named(const struct object *object, const char *name)
+bool object_is_named(const struct elf_object *object, const char *name)
 {
     return strncmp(file_name(object), name, strlen(name)) == 0;
 }
@@ -123,7 +123,7 @@ bool objects_include_tool(void)
     return false;
 }
 
-struct object *object_at(const void *address)
+struct elf_object *object_at(const void *address)
 {
     FOR_EACH_OBJECT(object) {
         size_t offset = (uintptr_t)address - (uintptr_t)object->base;
@@ -133,7 +133,7 @@ struct object *object_at(const void *address)
     return NULL;
 }
 
-bool object_needs(const struct object *object, const struct object *library)
+bool object_needs(const struct elf_object *object, const struct elf_object *library)
 {
     for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag != DT_NEEDED)
@@ -145,7 +145,7 @@ bool object_needs(const struct object *object, const struct object *library)
     return false;
 }
 
-static enum role role_of(const struct object *object)
+static enum role role_of(const struct elf_object *object)
 {
     static const char *const tools[] = {"libasan.", "libubsan.",   "libtsan.",  "libhwasan.",
                                         "liblsan.", "libclang_rt", "vgpreload_"};
@@ -161,7 +161,7 @@ static enum role role_of(const struct object *object)
     return is_shared ? ROLE_SHARED : ROLE_PRIVATE;
 }
 
-static struct functions functions_of(const struct object *object, ElfW(Sxword) single_tag,
+static struct functions functions_of(const struct elf_object *object, ElfW(Sxword) single_tag,
                                      ElfW(Sxword) array_tag, ElfW(Sxword) size_tag)
 {
     size_t size = object_tag(object, array_tag) ? object_value(object, size_tag) : 0;
@@ -173,7 +173,7 @@ static struct functions functions_of(const struct object *object, ElfW(Sxword) s
     return functions;
 }
 
-static void measure(struct object *object)
+static void measure(struct elf_object *object)
 {
     size_t end = 0;
     for (int index = 0; index < object->loaded.dlpi_phnum; index++) {
@@ -189,9 +189,9 @@ static void measure(struct object *object)
     object->size = page_ceiling(end);
 }
 
-struct object object_read(const struct dl_phdr_info *loaded)
+struct elf_object object_read(const struct dl_phdr_info *loaded)
 {
-    struct object object = {.loaded = *loaded, .base = (char *)loaded->dlpi_addr};
+    struct elf_object object = {.loaded = *loaded, .base = (char *)loaded->dlpi_addr};
     const ElfW(Phdr) *dynamic = object_segment(&object, PT_DYNAMIC);
     if (!dynamic || !(dynamic->p_flags & PF_W))
         return object;
@@ -212,20 +212,20 @@ struct object object_read(const struct dl_phdr_info *loaded)
 }
 
 struct survey {
-    struct object *_Atomic *link; /* to the first object that it has not met yet */
+    struct elf_object *_Atomic *link; /* to the first object that it has not met yet */
     bool is_late;
 };
 
-static bool is_same(const struct object *object, const struct dl_phdr_info *loaded)
+static bool is_same(const struct elf_object *object, const struct dl_phdr_info *loaded)
 {
     return object->loaded.dlpi_phdr == loaded->dlpi_phdr &&
            object->loaded.dlpi_name == loaded->dlpi_name;
 }
 
-static void drop_until(struct object *_Atomic *link, const struct object *kept)
+static void drop_until(struct elf_object *_Atomic *link, const struct elf_object *kept)
 {
     while (*link != kept) {
-        struct object *gone = *link;
+        struct elf_object *gone = *link;
         *link = gone->next;
         gone->next_unloaded = unloaded;
         unloaded = gone;
@@ -237,11 +237,11 @@ static int meet_object(struct dl_phdr_info *loaded, size_t size, void *context)
 {
     (void)size;
     struct survey *survey = context;
-    struct object *object = *survey->link;
+    struct elf_object *object = *survey->link;
     while (object && !is_same(object, loaded))
         object = object->next;
     if (!object) {
-        struct object found = object_read(loaded);
+        struct elf_object found = object_read(loaded);
         if (!found.dynamic && !objects)
             job_refuse("%s has a read-only dynamic section; link it without -z rodynamic",
                        object_name(&found));
@@ -262,7 +262,7 @@ static int meet_object(struct dl_phdr_info *loaded, size_t size, void *context)
 
 void objects_find(void)
 {
-    static struct object *_Atomic first;
+    static struct elf_object *_Atomic first;
     static __typeof__(&dl_iterate_phdr) iterate; /* libc's own, which does not list the copies */
     iterate = iterate ? iterate : (__typeof__(iterate))dlsym(RTLD_NEXT, "dl_iterate_phdr");
     struct survey survey = {&first, first};
@@ -270,12 +270,12 @@ void objects_find(void)
     drop_until(survey.link, NULL);
 }
 
-const struct object *objects_last_unloaded(void)
+const struct elf_object *objects_last_unloaded(void)
 {
     return unloaded;
 }
 
-static void protect_relocated_part(const struct object *object, int protection)
+static void protect_relocated_part(const struct elf_object *object, int protection)
 {
     const ElfW(Phdr) *part = object_segment(object, PT_GNU_RELRO);
     if (!part)
@@ -284,7 +284,7 @@ static void protect_relocated_part(const struct object *object, int protection)
     mprotect(object->base + start, end - start, protection);
 }
 
-void object_unprotect(const struct object *object)
+void object_unprotect(const struct elf_object *object)
 {
     protect_relocated_part(object, PROT_READ | PROT_WRITE);
     for (int index = 0; object->has_text_relocations && index < object->loaded.dlpi_phnum;
@@ -297,7 +297,7 @@ void object_unprotect(const struct object *object)
     }
 }
 
-void object_protect(const struct object *object)
+void object_protect(const struct elf_object *object)
 {
     protect_relocated_part(object, PROT_READ);
 }
@@ -306,7 +306,7 @@ static void do_nothing(void)
 {
 }
 
-static void hold_back(const struct object *object, ElfW(Sxword) single_tag, ElfW(Sxword) size_tag)
+static void hold_back(const struct elf_object *object, ElfW(Sxword) single_tag, ElfW(Sxword) size_tag)
 {
     if (object_tag(object, single_tag))
         object_tag(object, single_tag)->d_un.d_ptr =
@@ -315,7 +315,7 @@ static void hold_back(const struct object *object, ElfW(Sxword) single_tag, ElfW
         object_tag(object, size_tag)->d_un.d_val = 0;
 }
 
-void object_hold_back(struct object *object)
+void object_hold_back(struct elf_object *object)
 {
     if (object->role != ROLE_PRIVATE || object->is_held_back)
         return;

@@ -6,14 +6,14 @@
 
 enum { VERSION_INDEX_MASK = 0x7fff };
 
-static void **place_at(const struct object *object, size_t offset, size_t size)
+static void **place_at(const struct elf_object *object, size_t offset, size_t size)
 {
     if (!object_has(object, offset, size, object->has_text_relocations ? PF_R : PF_W))
         object_refuse(object, "a relocation points outside its variables");
     return (void **)(object->base + offset);
 }
 
-static struct relocation decode(const struct object *object, const ElfW(Rela) * entry)
+static struct relocation decode(const struct elf_object *object, const ElfW(Rela) * entry)
 {
     struct relocation relocation = {.kind = RELOCATION_OTHER,
                                     .size = sizeof(void *),
@@ -44,7 +44,7 @@ static struct relocation decode(const struct object *object, const ElfW(Rela) * 
     return relocation;
 }
 
-static void visit_table(const struct object *object, ElfW(Sxword) table_tag, ElfW(Sxword) size_tag,
+static void visit_table(const struct elf_object *object, ElfW(Sxword) table_tag, ElfW(Sxword) size_tag,
                         size_t first, relocation_visitor *visit)
 {
     size_t count = object_value(object, size_tag) / sizeof(ElfW(Rela));
@@ -59,7 +59,7 @@ static void visit_table(const struct object *object, ElfW(Sxword) table_tag, Elf
 }
 
 /* Packed relocations: an even entry is an offset, an odd one a bitmap of the words after it. */
-static void visit_packed_table(const struct object *object, relocation_visitor *visit)
+static void visit_packed_table(const struct elf_object *object, relocation_visitor *visit)
 {
     enum { WORD = sizeof(void *), WORDS_PER_BITMAP = 63 };
     size_t count = object_value(object, CPU_DT_RELRSZ) / WORD, next = 0;
@@ -78,13 +78,13 @@ static void visit_packed_table(const struct object *object, relocation_visitor *
     }
 }
 
-void object_visit_symbols(const struct object *object, relocation_visitor *visit)
+void object_visit_symbols(const struct elf_object *object, relocation_visitor *visit)
 {
     visit_table(object, DT_RELA, DT_RELASZ, object_value(object, DT_RELACOUNT), visit);
     visit_table(object, DT_JMPREL, DT_PLTRELSZ, 0, visit);
 }
 
-void object_visit_relocations(const struct object *object, relocation_visitor *visit)
+void object_visit_relocations(const struct elf_object *object, relocation_visitor *visit)
 {
     visit_packed_table(object, visit);
     visit_table(object, DT_RELA, DT_RELASZ, 0, visit);
@@ -92,7 +92,7 @@ void object_visit_relocations(const struct object *object, relocation_visitor *v
 }
 
 /* The versions that one library is to provide are a chain, and so are the libraries. */
-static const char *find_version(const struct object *object, size_t offset, int wanted)
+static const char *find_version(const struct elf_object *object, size_t offset, int wanted)
 {
     for (;;) {
         const ElfW(Vernaux) *version = OBJECT_ARRAY(object, offset, 1, ElfW(Vernaux));
@@ -104,7 +104,7 @@ static const char *find_version(const struct object *object, size_t offset, int 
     }
 }
 
-const char *relocation_version(const struct object *object, const struct relocation *relocation)
+const char *relocation_version(const struct elf_object *object, const struct relocation *relocation)
 {
     size_t symbol = relocation->number;
     if (!object_tag(object, DT_VERSYM) || !object_tag(object, DT_VERNEED))
@@ -133,13 +133,13 @@ static void *find(void *scope, const char *name, const char *version)
     return exact && (!first || object_at(first) == object_at(exact)) ? exact : first;
 }
 
-void *object_resolve(const struct object *object, const struct relocation *relocation, void *scope)
+void *object_resolve(const struct elf_object *object, const struct relocation *relocation, void *scope)
 {
     return find(scope, relocation->name, relocation_version(object, relocation));
 }
 
 /* A library's handle also finds what the libraries that it needs define. */
-void *object_define(const struct object *object, const char *name, const char *version)
+void *object_define(const struct elf_object *object, const char *name, const char *version)
 {
     void *handle = dlopen(object->loaded.dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
     if (!handle)
@@ -149,7 +149,7 @@ void *object_define(const struct object *object, const char *name, const char *v
     return object_at(found) == object ? found : NULL;
 }
 
-void *objects_define_after(const struct object *object, const char *name, const char *version)
+void *objects_define_after(const struct elf_object *object, const char *name, const char *version)
 {
     void *found = NULL;
     while (!found && (object = object->next) && !object->is_late)

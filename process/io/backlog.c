@@ -3,7 +3,7 @@
 #include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/system/error_text.h"
-#include "process/kernel/errands.h"
+#include "process/io/errands.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -32,7 +32,7 @@ static struct buffer *buffer_of(int pe)
     if (linked_buffer || !stream)
         return linked_buffer ? copy_of(linked_buffer, pe) : NULL;
     struct buffer *buffer = *(struct buffer **)copy_of(stream + BUFFER_POINTER_OFFSET, pe);
-    const struct object *home = object_at(original_of(buffer));
+    const struct elf_object *home = object_at(original_of(buffer));
     return home && object_is_named(home, "libstdc++.") ? buffer : NULL;
 }
 

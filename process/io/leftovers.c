@@ -3,10 +3,11 @@
 
 #include "core/system/os.h"
 #include "process/io/cout.h"
+#include "process/io/errands.h"
 #include "process/io/output.h"
-#include "process/kernel/errands.h"
 #include "process/libc/glibc.h"
 #include "process/state.h"
+#include "process/tasks.h"
 
 #include <fcntl.h>
 #include <sched.h>

@@ -4,7 +4,7 @@
 #include "core/memory.h"
 #include "core/system/error_text.h"
 #include "core/system/os.h"
-#include "process/kernel/errands.h"
+#include "process/io/errands.h"
 
 #include <errno.h>
 #include <fcntl.h>

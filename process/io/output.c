@@ -11,7 +11,7 @@
 #include "core/system/os.h"
 #include "process/io/backlog.h"
 #include "process/io/cout.h"
-#include "process/kernel/errands.h"
+#include "process/io/errands.h"
 #include "process/state.h"
 
 #include <errno.h>

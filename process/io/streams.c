@@ -3,10 +3,10 @@
 #include "core/job/ending.h"
 #include "core/system/error_text.h"
 #include "process/io/cout.h"
+#include "process/io/errands.h"
 #include "process/io/output.h"
-#include "process/kernel/errands.h"
 #include "process/libc/glibc.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 #include "process/state.h"
 
 #include <errno.h>

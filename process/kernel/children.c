@@ -2,9 +2,12 @@
 
 #include "core/memory.h"
 #include "core/supervision/signals.h"
+#include "process/dlopen/libraries.h"
+#include "process/kernel/cpu_time.h"
 #include "process/kernel/limits.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 #include "process/signals/actions.h"
+#include "process/signals/delivery.h"
 #include "process/state.h"
 
 #include <errno.h>
@@ -62,7 +65,7 @@ static void report(struct pe *pe, struct child *child, siginfo_t *news)
     bool is_new = !child || atomic_exchange(&child->reported, news->si_code) != news->si_code;
     news->si_signo = SIGCHLD;
     if (is_new && (is_end || !(actions_get(pe, SIGCHLD).sa_flags & SA_NOCLDSTOP)))
-        routing_post(pe, news);
+        delivery_post(pe, news);
 }
 
 static bool heeds_children(const struct pe *pe)

@@ -1,7 +1,9 @@
 #include "process/kernel/cpu_time.h"
 
-#include "process/libc/replacements.h"
+#include "core/memory.h"
+#include "process/libc/replacement.h"
 #include "process/state.h"
+#include "process/tasks.h"
 
 #include <stddef.h>
 #include <sys/param.h>
@@ -10,6 +12,21 @@
 
 enum { USER_TIME, SYSTEM_TIME, LARGEST_SIZE };
 enum { MICROSECONDS = 1000000, NANOSECONDS = 1000000000 };
+
+/* The fields of a struct rusage as numbers, with the two times in microseconds. */
+enum { USAGE_FIELDS = 16 };
+struct usage {
+    _Atomic int64_t fields[USAGE_FIELDS];
+};
+
+static struct totals {
+    struct usage ended_threads, reaped_children;
+} * by_pe;
+
+void cpu_time_prepare(void)
+{
+    by_pe = allocate((size_t)job.npes, sizeof *by_pe);
+}
 
 static int64_t microseconds_of(struct timeval time)
 {
@@ -64,12 +81,12 @@ static struct rusage usage_of_thread(void)
 
 void cpu_time_end_thread(void)
 {
-    add_to_total(&own_state()->ended_threads, usage_of_thread());
+    add_to_total(&by_pe[this_pe->number].ended_threads, usage_of_thread());
 }
 
 void cpu_time_add_child(const struct rusage *usage)
 {
-    add_to_total(&own_state()->reaped_children, *usage);
+    add_to_total(&by_pe[this_pe->number].reaped_children, *usage);
 }
 
 /* The kernel numbers a thread's clock so: pthread_getcpuclockid does the same. */
@@ -93,7 +110,7 @@ static int own_clock_gettime(clockid_t clock, struct timespec *time)
 {
     if (clock != CLOCK_PROCESS_CPUTIME_ID || !is_in_pe())
         return clock_gettime(clock, time);
-    const struct usage *ended = &own_state()->ended_threads;
+    const struct usage *ended = &by_pe[this_pe->number].ended_threads;
     int64_t total = (ended->fields[USER_TIME] + ended->fields[SYSTEM_TIME]) * 1000;
     total += read_clock(CLOCK_THREAD_CPUTIME_ID) + nanoseconds_of_other_threads();
     *time = (struct timespec){total / NANOSECONDS, total % NANOSECONDS};
@@ -113,10 +130,10 @@ static int own_getrusage(__rusage_who_t who, struct rusage *usage)
     if (!is_in_pe() || (who != RUSAGE_SELF && who != RUSAGE_CHILDREN))
         return getrusage(who, usage);
     if (who == RUSAGE_CHILDREN) {
-        *usage = with_total((struct rusage){0}, &own_state()->reaped_children);
+        *usage = with_total((struct rusage){0}, &by_pe[this_pe->number].reaped_children);
         return 0;
     }
-    *usage = with_total(usage_of_thread(), &own_state()->ended_threads);
+    *usage = with_total(usage_of_thread(), &by_pe[this_pe->number].ended_threads);
     usage->ru_utime =
         timeval_of(microseconds_of(usage->ru_utime) + nanoseconds_of_other_threads() / 1000);
     return 0;

@@ -2,9 +2,9 @@
 
 #include "core/findings/finding.h"
 #include "core/memory.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 #include "process/state.h"
-#include "process/threads.h"
+#include "process/tasks.h"
 
 #include <errno.h>
 #include <sys/param.h>
@@ -75,7 +75,7 @@ static int change(struct call call, __rlimit_resource_t resource, struct rlimit 
 static int exchange(struct call call, pid_t id, __rlimit_resource_t resource,
                     const struct rlimit *wanted, struct rlimit *old)
 {
-    if (!is_in_pe() || (id && id != threads_id_of(this_pe)) || resource >= RLIM_NLIMITS)
+    if (!is_in_pe() || (id && id != id_of_pe(this_pe)) || resource >= RLIM_NLIMITS)
         return prlimit(id, resource, wanted, old);
     pthread_mutex_lock(&lock);
     struct rlimit before = own_limits()[resource].value;

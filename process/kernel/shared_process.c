@@ -6,7 +6,7 @@
 #include "process/kernel/children.h"
 #include "process/kernel/tables.h"
 #include "process/libc/glibc.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 #include "process/state.h"
 
 #include <execinfo.h>

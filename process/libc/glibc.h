@@ -9,6 +9,8 @@
  * - An object's _init calls __gmon_start__.
  * - A FILE's table of methods follows it. If that of stdin is not the usual one when libc starts,
  *   libc accepts the FILEs of its copies.
+ * - _thread_db_link_map_l_tls_modid tells a debugger where a link_map has its module number.
+ * - A thread's list of thread-local blocks lies where cpu_thread_vector says.
  * - A lock that is waited for has the value 2. */
 #pragma once
 
@@ -34,11 +36,6 @@ _Static_assert(0, "shmemu needs glibc 2.35 or later, and this is glibc " GLIBC_V
                       __GLIBC__, __GLIBC_MINOR__));
 #endif
 
-/* How libthread_db learns where a field of the loader's private structures is. */
-struct field {
-    uint32_t bits, count, offset;
-};
-
 void __libc_early_init(bool is_first_libc);
 int __libc_sigaction(int number, const struct sigaction *action, struct sigaction *old);
 void _IO_enable_locks(void);                                  /* as the first pthread_create does */
@@ -50,13 +47,12 @@ int _IO_file_sync(FILE *file);
 int _IO_wfile_sync(FILE *file);
 extern const char _IO_wfile_jumps; /* the table of a wide FILE */
 extern char *__abort_msg;          /* a failed assertion's text */
-extern const struct field _thread_db_link_map_l_tls_modid;
 
 /* clang-format off */
 #define GLIBC_INTERNALS(X) \
     X(__libc_early_init) X(__libc_sigaction) X(_IO_enable_locks) X(_IO_iter_begin) \
     X(_IO_file_read) X(_IO_file_write) X(_IO_file_close) X(_IO_file_sync) X(_IO_wfile_sync) \
-    X(__abort_msg) X(_thread_db_link_map_l_tls_modid)
+    X(__abort_msg)
 
 /* The public functions that work on the state of their own copy, and that shmemu calls for a PE. */
 #define GLIBC_FUNCTIONS(X) \

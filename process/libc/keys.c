@@ -1,7 +1,7 @@
 #include "process/libc/keys.h"
 
 #include "core/memory.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 #include "process/state.h"
 
 #include <errno.h>

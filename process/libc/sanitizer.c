@@ -1,7 +1,7 @@
 #include "process/libc/sanitizer.h"
 
 #include "process/libc/glibc.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 
 #include <stdarg.h>
 #include <string.h>

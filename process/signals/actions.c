@@ -1,14 +1,9 @@
 #include "process/signals/actions.h"
 
-#include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/supervision/signals.h"
-#include "process/io/outlet.h"
 #include "process/libc/glibc.h"
 #include "process/state.h"
-#include "process/threads.h"
-
-#include <errno.h>
 
 /* What the process began with: the default, SIG_IGN from its parent, or a sanitizer's handler. */
 static struct sigaction inherited[NSIG];
@@ -20,6 +15,13 @@ static struct {
     int flags; /* of the latest handler */
 } demands[NSIG];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void (*dispatch)(int number, siginfo_t *details, void *context);
+
+const struct sigaction *actions_inherited(int number)
+{
+    return &inherited[number];
+}
 
 enum default_action default_action_of(int number)
 {
@@ -55,81 +57,6 @@ bool actions_include_handler(int number)
     return false;
 }
 
-static bool is_fault(const siginfo_t *details)
-{
-    int number = details->si_signo;
-    return details->si_code > 0 && (number == SIGSEGV || number == SIGBUS || number == SIGFPE ||
-                                    number == SIGILL || number == SIGTRAP || number == SIGSYS);
-}
-
-/* A broken pipe needs no explanation, and the supervisor has the job's files to finish. */
-static void end_job_by(siginfo_t *details, void *context, bool was_posted)
-{
-    int number = details->si_signo;
-    bool is_own_doing = is_fault(details) || (!was_posted && routing_is_from_own_process(details));
-    if (!is_own_doing) {
-        signals_interrupt(number, false);
-        if (was_posted)
-            thread_stop();
-        return;
-    }
-    outlet_abandon();
-    unblock_signal(number);
-    if (number == SIGPIPE)
-        job_request_end((struct outcome){.status = 128 + number, .signal = number});
-    if (number == SIGPIPE && this_thread)
-        thread_stop();
-    if (this_thread || (number != SIGPIPE && number != SIGXFSZ))
-        signals_crash(details, context);
-}
-
-/* The ticks of -pg's one timer outlast the PEs that have finished with it. */
-static void act_by_default(siginfo_t *details, void *context, bool was_posted)
-{
-    int number = details->si_signo;
-    if (is_handler(&inherited[number]))
-        inherited[number].sa_sigaction(number, details, context);
-    else if (default_action_of(number) == DEFAULT_STOPS)
-        kill(getpid(), SIGSTOP);
-    else if (default_action_of(number) == DEFAULT_IGNORES ||
-             (number == SIGPROF && details->si_code == SI_KERNEL))
-        return;
-    else if (is_in_child())
-        die_by_signal(number);
-    else
-        end_job_by(details, context, was_posted);
-}
-
-static void run_handler(struct sigaction *action, siginfo_t *details, void *context)
-{
-    int number = details->si_signo;
-    if (action->sa_flags & (int)SA_RESETHAND)
-        actions_change(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    if (action->sa_flags & SA_NODEFER)
-        unblock_signal(number);
-    pthread_sigmask(SIG_BLOCK, &action->sa_mask, NULL);
-    action->sa_sigaction(number, details, context);
-}
-
-static void dispatch(int number, siginfo_t *details, void *context)
-{
-    if (number == STOP_SIGNAL && own_state()->is_ending) {
-        threads_stop_if_harmless(context);
-        return;
-    }
-    int saved_errno = errno;
-    enum arrival arrival =
-        is_fault(details) || is_in_child() ? ARRIVAL_DIRECT : routing_accept(details);
-    struct sigaction action = actions_get(this_pe, number);
-    errno = saved_errno;
-    if (arrival == ARRIVAL_NOT_OURS)
-        return;
-    if (is_handler(&action))
-        run_handler(&action, details, context);
-    else if (action.sa_handler == SIG_DFL || is_fault(details))
-        act_by_default(details, context, arrival == ARRIVAL_POSTED);
-}
-
 /* A handler interrupts sleeps, so the kernel gets none where it can do the right thing by itself.
  */
 static struct sigaction shared_action(int number)
@@ -153,8 +80,9 @@ static void tell_kernel(int number)
 }
 
 /* Valgrind keeps the last signal, so that one is taken over only if a PE asks for it. */
-void actions_prepare(void)
+void actions_prepare(void (*dispatcher)(int, siginfo_t *, void *))
 {
+    dispatch = dispatcher;
     for (int number = 1; number < NSIG; number++) {
         if (!is_programs(number) || sigaction(number, NULL, &inherited[number]) != 0)
             continue;
@@ -187,8 +115,6 @@ static void set_action(struct process_pe *state, int number, const struct sigact
     demands[number].ignorers += (action->sa_handler == SIG_IGN) - (own->sa_handler == SIG_IGN);
     if (is_handler(action))
         demands[number].flags = action->sa_flags & (SA_ONSTACK | SA_RESTART);
-    if (action->sa_handler == SIG_IGN)
-        state->pending[number].count = 0;
     *own = *action;
     this_pe->handles_requests = include_request(state->actions);
     tell_kernel(number);

@@ -1,5 +1,5 @@
 /* What each PE does on a signal. The kernel has one action for each signal, so it is given a
- * dispatcher, which finds out whose signal it is (routing.h) and takes that PE's action. */
+ * dispatcher (dispatch.h). */
 #pragma once
 
 #include "core/job/job.h"
@@ -21,7 +21,10 @@ enum default_action { DEFAULT_ENDS, DEFAULT_IGNORES, DEFAULT_STOPS };
 enum default_action default_action_of(int number);
 
 /* On the supervisor, before any PE runs. */
-void actions_prepare(void);
+void actions_prepare(void (*dispatcher)(int, siginfo_t *, void *));
+
+/* What the process began with. */
+const struct sigaction *actions_inherited(int number);
 
 /* sigaction, for a PE's libc. */
 int actions_change(int number, const struct sigaction *action, struct sigaction *old);

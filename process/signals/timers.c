@@ -2,13 +2,27 @@
 
 #include "core/memory.h"
 #include "process/libc/glibc.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
+#include "process/signals/delivery.h"
 #include "process/state.h"
 
 #include <sys/time.h>
 #include <uthash.h>
 
 enum { MICROSECONDS = 1000000 };
+
+struct addressee {
+    struct pe *pe;
+    union sigval value;
+};
+
+/* Those of setitimer, by their numbers there. */
+enum { INTERVAL_TIMERS = 3 };
+static struct timers {
+    timer_t handles[INTERVAL_TIMERS];
+    _Atomic bool exists[INTERVAL_TIMERS];
+    struct addressee addressee;
+} * by_pe;
 
 /* A signal may outlast its timer, so these are kept, one for each PE and value. */
 struct known_addressee {
@@ -19,14 +33,19 @@ struct known_addressee {
 static struct known_addressee *addressees;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+void timers_prepare(void)
+{
+    by_pe = allocate((size_t)job.npes, sizeof *by_pe);
+}
+
 void timers_expire(const siginfo_t *details)
 {
     const struct addressee *addressee = details->si_value.sival_ptr;
     siginfo_t own = *details;
     own.si_value = addressee->value;
-    if (addressee == &addressee->pe->process->timers.addressee)
+    if (addressee == &by_pe[addressee->pe->number].addressee)
         own = (siginfo_t){.si_signo = details->si_signo, .si_code = SI_KERNEL};
-    routing_post(addressee->pe, &own);
+    delivery_post(addressee->pe, &own);
 }
 
 /* The kernel has no clock for some of a process's threads, so it is that of the calling one. */
@@ -83,8 +102,8 @@ static int own_getitimer(__itimer_which_t which, struct itimerval *result)
     if (!is_own_timer(which))
         return getitimer(which, result);
     struct itimerspec left = {0};
-    if (own_state()->timers.exists[which])
-        timer_gettime(own_state()->timers.handles[which], &left);
+    if (by_pe[this_pe->number].exists[which])
+        timer_gettime(by_pe[this_pe->number].handles[which], &left);
     *result = (struct itimerval){timeval_of(left.it_interval), timeval_of(left.it_value)};
     return 0;
 }
@@ -96,7 +115,7 @@ static int own_setitimer(__itimer_which_t which, const struct itimerval *wanted,
         [ITIMER_REAL] = SIGALRM, [ITIMER_VIRTUAL] = SIGVTALRM, [ITIMER_PROF] = SIGPROF};
     if (!is_own_timer(which))
         return setitimer(which, wanted, old);
-    struct timers *timers = &own_state()->timers;
+    struct timers *timers = &by_pe[this_pe->number];
     struct itimerspec setting = {0};
     if (wanted)
         setting =

@@ -3,19 +3,8 @@
 #pragma once
 
 #include <signal.h>
-#include <stdbool.h>
-#include <time.h>
 
-/* Those of setitimer, by their numbers there. */
-enum { INTERVAL_TIMERS = 3 };
-struct timers {
-    timer_t handles[INTERVAL_TIMERS];
-    _Atomic bool exists[INTERVAL_TIMERS];
-    struct addressee {
-        struct pe *pe;
-        union sigval value;
-    } addressee;
-};
+void timers_prepare(void);
 
 /* For the supervisor's signal handler. */
 void timers_expire(const siginfo_t *details);

@@ -82,7 +82,7 @@ void add_program_flags(struct words *words, const struct compiler *compiler,
                        const struct goal *goal)
 {
     words_add(words, "-pie");
-    /* The C++ library is then part of the program, so each PE has its own std::cout. */
+    /* Copying all of the shared C++ library for each PE costs time and memory. */
     if (compiler->language->is_cxx)
         words_add(words, "-static-libstdc++");
     if (compiler->family == CLANG && goal->uses_sanitizer)

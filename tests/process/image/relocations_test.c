@@ -67,7 +67,7 @@ static void relocate_at_random(struct tables *tables, size_t word, uint64_t *see
     expected[word] = forms[form].kind;
 }
 
-static void note(const struct object *object, const struct relocation *relocation)
+static void note(const struct elf_object *object, const struct relocation *relocation)
 {
     size_t word = (size_t)((char *)relocation->place - object->base) / sizeof(void *);
     assert_in_range(word, 0, WORDS - 1);
@@ -89,7 +89,7 @@ static void visit(struct tables *tables)
         {DT_NULL, {0}},
     };
     ElfW(Phdr) all = {.p_type = PT_LOAD, .p_flags = PF_R | PF_W, .p_memsz = sizeof *tables};
-    struct object object = {.loaded = {.dlpi_phdr = &all, .dlpi_phnum = 1},
+    struct elf_object object = {.loaded = {.dlpi_phdr = &all, .dlpi_phnum = 1},
                             .base = (char *)tables,
                             .dynamic = dynamic,
                             .symbols = offsetof(struct tables, symbols),
@@ -113,10 +113,10 @@ TEST(random_tables_yield_each_relocation_once)
     }
 }
 
-static struct dl_phdr_info copy_to_heap(const struct object *object)
+static struct dl_phdr_info copy_to_heap(const struct elf_object *object)
 {
     static const int tables[] = {DT_STRTAB, DT_SYMTAB, DT_RELA, DT_JMPREL, DT_VERSYM, CPU_DT_RELR};
-    struct object copy = *object;
+    struct elf_object copy = *object;
     copy.base = allocate(object->size, 1);
     copy.dynamic = (void *)(copy.base + ((char *)object->dynamic - object->base));
     copy.loaded.dlpi_addr = (uintptr_t)copy.base;
@@ -136,7 +136,7 @@ static struct dl_phdr_info copy_to_heap(const struct object *object)
 /* The dynamic section keeps its last entry, without which the loader would not have got through. */
 static void damage(const struct dl_phdr_info *loaded, uint64_t *seed)
 {
-    struct object sound = object_read(loaded);
+    struct elf_object sound = object_read(loaded);
     size_t tables_end = object_offset(&sound, DT_JMPREL) + object_value(&sound, DT_PLTRELSZ);
     size_t tag_count = 0;
     while (sound.dynamic[tag_count].d_tag != DT_NULL)
@@ -149,7 +149,7 @@ static void damage(const struct dl_phdr_info *loaded, uint64_t *seed)
     }
 }
 
-static void use(const struct object *object, const struct relocation *relocation)
+static void use(const struct elf_object *object, const struct relocation *relocation)
 {
     size_t offset = (uintptr_t)relocation->place - (uintptr_t)object->base;
     if (offset > object->size || relocation->size > object->size - offset)
@@ -169,7 +169,7 @@ static int status_of_reading(const struct dl_phdr_info *loaded, uint64_t seed)
         alarm(TEST_SECONDS);
         dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
         damage(loaded, &seed);
-        struct object object = object_read(loaded);
+        struct elf_object object = object_read(loaded);
         object_needs(&object, objects);
         object_visit_symbols(&object, use);
         object_visit_relocations(&object, use);

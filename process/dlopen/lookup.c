@@ -1,17 +1,13 @@
 /* dlsym for a caller in a copy, which the loader does not know and would give the originals. */
+#include "process/dlopen/libraries.h"
 #include "process/image/copies.h"
-#include "process/image/libraries.h"
+#include "process/image/fixups.h"
 #include "process/image/relocations.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 #include "process/state.h"
 
-static void *define(void *handle, const char *name, const char *version)
-{
-    return version ? dlvsym(handle, name, version) : dlsym(handle, name);
-}
-
 /* After a library that dlopen has loaded come those that it needs. */
-static void *define_next(const struct object *caller, const char *name, const char *version)
+static void *define_next(const struct elf_object *caller, const char *name, const char *version)
 {
     void *found = objects_define_after(caller, name, version);
     FOR_EACH_OBJECT(library)
@@ -27,35 +23,30 @@ static bool is_global_scope(void *handle)
            (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == objects->dynamic);
 }
 
-static void *define_for(const struct object *caller, void *handle, const char *name,
+static void *define_for(const struct elf_object *caller, void *handle, const char *name,
                         const char *version)
 {
     if (handle == RTLD_NEXT)
         return define_next(caller, name, version);
     if (!is_global_scope(handle))
-        return define(handle, name, version);
-    pthread_mutex_lock(&own_state()->libraries.lock);
-    void *found = libraries_define_global(name, version);
-    if (!found && handle == RTLD_DEFAULT && libraries_use_of(caller))
-        found = define(libraries_use_of(caller)->handle, name, version);
-    pthread_mutex_unlock(&own_state()->libraries.lock);
-    return found;
+        return libraries_define_in(handle, name, version);
+    return libraries_define(handle == RTLD_DEFAULT ? caller : objects, name, version);
 }
 
 static void *look_up(const void *return_address, void *handle, const char *name,
                      const char *version)
 {
-    const struct object *caller = object_at(original_of(return_address));
+    const struct elf_object *caller = object_at(original_of(return_address));
     if (!has_own_state())
-        return define(handle, name, version);
+        return libraries_define_in(handle, name, version);
     void *found = define_for(caller ? caller : objects, handle, name, version);
     if (!found) {
         /* For libc's own message. What it finds is another PE's, or comes before the caller. */
-        if (define(handle, name, version))
+        if (libraries_define_in(handle, name, version))
             (void)dlsym(RTLD_DEFAULT, "");
         return NULL;
     }
-    struct binding binding = replacements_bind(name, found);
+    struct binding binding = fixups_binder->bind(name, found);
     dlerror();
     return binding.is_shared ? binding.address : copy_of(binding.address, this_pe->number);
 }

@@ -1,8 +1,8 @@
-#include "process/kernel/paths.h"
+#include "process/io/paths.h"
 
 #include "process/io/output.h"
 #include "process/libc/glibc.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -21,7 +21,8 @@ const char *path_for_pe(const char *path, char buffer[OWN_PATH_SIZE])
         {"/proc/self/cwd", "cwd"}};
     for (size_t index = 0; path && *path == '/' && index < COUNT_OF(aliases); index++) {
         size_t length = strlen(aliases[index][0]);
-        if (strncmp(path, aliases[index][0], length) != 0 || (path[length] && path[length] != '/') ||
+        if (strncmp(path, aliases[index][0], length) != 0 ||
+            (path[length] && path[length] != '/') ||
             strlen(path) + sizeof OWN_FOLDER > OWN_PATH_SIZE)
             continue;
         stpcpy(stpcpy(stpcpy(buffer, OWN_FOLDER), aliases[index][1]), path + length);

@@ -1,12 +1,19 @@
-#include "process/libc/replacements.h"
+#include "process/replacements.h"
 
+#include "process/entries.h"
 #include "process/image/relocations.h"
 #include "process/io/streams.h"
-#include "process/libc/entries.h"
 #include "process/libc/glibc.h"
+#include "process/libc/replacement.h"
 #include "process/libc/sanitizer.h"
 
 #include <string.h>
+
+extern const struct replacement child_replacements[], cpu_time_replacements[], exit_replacements[],
+    key_replacements[], library_replacements[], limit_replacements[], lookup_replacements[],
+    path_replacements[], routing_replacements[], sanitizer_replacements[],
+    shared_process_replacements[], stream_replacements[], thread_replacements[],
+    timer_replacements[];
 
 static const struct replacement *const tables[] = {
     child_replacements,   cpu_time_replacements, exit_replacements,   key_replacements,
@@ -57,15 +64,6 @@ static bool is_same_name(const char *one, const char *other)
     return one[0] == other[0] && strcmp(one, other) == 0;
 }
 
-bool begins_with_any(const char *name, const char *const *beginnings, size_t count)
-{
-    for (size_t index = 0; index < count; index++)
-        if (name[0] == beginnings[index][0] &&
-            strncmp(name, beginnings[index], strlen(beginnings[index])) == 0)
-            return true;
-    return false;
-}
-
 static void *find_in(const struct replacement *table, const char *name)
 {
     while (table->name && !is_same_name(name, table->name))
@@ -81,9 +79,9 @@ static bool is_shared(const char *name)
     return begins_with_any(name, string_functions, COUNT_OF(string_functions));
 }
 
-struct binding replacements_bind(const char *name, void *definition)
+static struct binding bind_name(const char *name, void *definition)
 {
-    const struct object *definer = object_at(definition);
+    const struct elf_object *definer = object_at(definition);
     if (!definer || definer->role == ROLE_PRIVATE)
         return (struct binding){definition, false};
     if (is_shared(name))
@@ -102,7 +100,7 @@ struct binding replacements_bind(const char *name, void *definition)
     return (struct binding){next ? next : definition, false};
 }
 
-void *replacements_method(const void *original)
+static void *replace_method(const void *original)
 {
     return original == (void *)glibc._IO_file_write   ? (void *)stream_write
            : original == (void *)glibc._IO_file_read  ? (void *)stream_read
@@ -111,3 +109,5 @@ void *replacements_method(const void *original)
            : original == (void *)glibc._IO_wfile_sync ? (void *)stream_sync_wide
                                                       : NULL;
 }
+
+const struct binder replacements = {bind_name, replace_method};

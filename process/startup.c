@@ -1,15 +1,16 @@
 /* exit is that of the PE's own libc. The handler that it runs last ends the PE and never returns.
  */
-#include "process/life.h"
+#include "process/startup.h"
 
 #include "core/job/ending.h"
 #include "pe_threads.h"
+#include "process/dlopen/libraries.h"
 #include "process/environment.h"
 #include "process/image/image.h"
 #include "process/io/leftovers.h"
 #include "process/io/streams.h"
 #include "process/libc/glibc.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 #include "process/state.h"
 #include "process/threads.h"
 
@@ -61,12 +62,11 @@ static void run_all_destructors(void *unused)
     }
 }
 
-void life_run(main_function *program_main)
+void startup_run(main_function *program_main)
 {
     int argc;
     char **argv = own_state()->argv = environment_arguments(&argc);
     char **environment = environment_variables();
-    libraries_begin();
     run_constructors(libc_object, argv, environment);
     streams_open();
     OWN_LIBC(on_exit)(finish_exit, NULL);
@@ -84,7 +84,7 @@ void life_run(main_function *program_main)
     abort();
 }
 
-void life_run_exit_handlers(void)
+void startup_exit_for_job(void)
 {
     OWN_LIBC(exit)(job_outcome().status);
     abort();

@@ -5,9 +5,11 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
-/* On the supervisor. Having said why, returns false if it cannot. */
-bool errands_start(void);
+/* On the supervisor. Having said why, returns false if it cannot. `release` writes out those lines,
+ * and tells how soon to call it again. */
+bool errands_start(uint64_t (*release)(void));
 
 /* Returns once the errand has run. It must take no lock that a PE may hold. */
 void errands_run(void (*errand)(void *), void *argument);

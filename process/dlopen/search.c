@@ -1,12 +1,12 @@
 /* The loader takes the run path and $ORIGIN from whoever calls dlopen, and that is now this
  * library. It also takes a name that it has seen for the same file, though another PE may mean
  * another. */
-#include "process/image/search.h"
+#include "process/dlopen/search.h"
 
 #include "core/memory.h"
 #include "process/image/copies.h"
 #include "process/image/mapping.h"
-#include "process/kernel/paths.h"
+#include "process/io/paths.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char *with_origin(const struct object *caller, const char *name)
+static char *with_origin(const struct elf_object *caller, const char *name)
 {
     static const char *const spellings[] = {"$ORIGIN/", "${ORIGIN}/"};
     for (size_t index = 0; index < COUNT_OF(spellings); index++) {
@@ -56,7 +56,7 @@ static void *open_path(char *path, int mode)
     return handle;
 }
 
-static Dl_serinfo *folders_of(const struct object *object)
+static Dl_serinfo *folders_of(const struct elf_object *object)
 {
     void *map = NULL;
     Dl_serinfo size = {.dls_size = sizeof size};
@@ -69,7 +69,7 @@ static Dl_serinfo *folders_of(const struct object *object)
 }
 
 /* The folders that both lists end with are left to the loader, which puts its cache among them. */
-static char *find_in_run_path(const struct object *caller, const char *name)
+static char *find_in_run_path(const struct elf_object *caller, const char *name)
 {
     Dl_serinfo *wanted = folders_of(caller), *ours = folders_of(object_at(&objects));
     const Dl_serpath *folders = wanted->dls_serpath, *our_folders = ours->dls_serpath;
@@ -99,7 +99,7 @@ static bool is_loaded(const char *name)
     return false;
 }
 
-void *search_and_open(const struct object *caller, const char *name, int mode)
+void *search_and_open(const struct elf_object *caller, const char *name, int mode)
 {
     if (strchr(name, '/'))
         return open_path(with_origin(caller, name), mode);

@@ -1,11 +1,11 @@
-#include "process/libc/entries.h"
+#include "process/entries.h"
 
 #include "core/job/ending.h"
 #include "process/cpu.h"
 #include "process/kernel/children.h"
 #include "process/kernel/shared_process.h"
 #include "process/libc/glibc.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 #include "process/signals/actions.h"
 #include "process/threads.h"
 

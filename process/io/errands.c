@@ -1,15 +1,15 @@
-#include "process/kernel/errands.h"
+#include "process/io/errands.h"
 
 #include "core/supervision/signals.h"
 #include "core/system/os.h"
 #include "process/cpu.h"
-#include "process/io/output.h"
 #include "process/state.h"
 
 #include <stdio.h>
 #include <string.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* one PE asks at a time */
+static uint64_t (*release_overdue)(void);
 static void (*task)(void *);
 static void *task_argument;
 static _Atomic uint32_t has_task, news;
@@ -31,10 +31,10 @@ void errands_note_waiting_line(void)
 /* The flag falls before the last look, so that a line is either seen or brings news. */
 static uint64_t release_lines(void)
 {
-    uint64_t pause = watches_lines ? output_release_overdue() : OS_FOREVER;
+    uint64_t pause = watches_lines ? release_overdue() : OS_FOREVER;
     if (pause != OS_FOREVER || !atomic_exchange(&watches_lines, false))
         return pause;
-    pause = output_release_overdue();
+    pause = release_overdue();
     if (pause != OS_FOREVER)
         watches_lines = true;
     return pause;
@@ -56,8 +56,9 @@ static void *serve(void *unused)
     return unused;
 }
 
-bool errands_start(void)
+bool errands_start(uint64_t (*release)(void))
 {
+    release_overdue = release;
     pthread_attr_t attributes;
     sigset_t all;
     sigfillset(&all);

@@ -1,24 +1,39 @@
 /* The real dlopen finds, maps and relocates a library once, and that original never runs. Each PE
  * that opens it gets a copy, and runs the constructors there. */
-#include "process/image/libraries.h"
+#include "process/dlopen/libraries.h"
 
 #include "core/job/ending.h"
 #include "core/memory.h"
+#include "process/dlopen/search.h"
 #include "process/image/announce.h"
 #include "process/image/copies.h"
 #include "process/image/fixups.h"
 #include "process/image/image.h"
 #include "process/image/relocations.h"
-#include "process/image/search.h"
 #include "process/libc/glibc.h"
-#include "process/libc/replacements.h"
+#include "process/libc/replacement.h"
 #include "process/state.h"
 
 #include <string.h>
 #include <utarray.h>
 #include <utlist.h>
 
-static const UT_icd object_type = {.sz = sizeof(struct object *)};
+/* One PE's side of such a library. */
+struct library_use {
+    const struct elf_object *object;
+    void *handle; /* of the dlopen that brought it in; it finds what the library itself may use */
+    int count;    /* of the open handles that need it */
+    bool is_global, is_pinned;
+    struct library_use *prev, *next;
+};
+
+struct libraries {
+    pthread_mutex_t lock;     /* held while constructors run, as the loader's is */
+    struct library_use *open; /* in the order of their constructors */
+};
+
+static struct libraries *by_pe;
+static const UT_icd object_type = {.sz = sizeof(struct elf_object *)};
 
 /* Over the list of objects and their copies. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -34,9 +49,16 @@ void libraries_unlock(void)
     pthread_mutex_unlock(&lock);
 }
 
-void libraries_begin(void)
+void libraries_prepare(void)
 {
-    own_state()->libraries.lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+    by_pe = allocate((size_t)job.npes, sizeof *by_pe);
+    for (int pe = 0; pe < job.npes; pe++)
+        by_pe[pe].lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+}
+
+static struct libraries *own_libraries(void)
+{
+    return &by_pe[this_pe->number];
 }
 
 /* The start files give every library an _init that calls this, if anybody defines it. That is after
@@ -51,29 +73,29 @@ void __gmon_start__(void)
     image_hold_back();
 }
 
-static struct library_use *own_use(const struct object *object)
+static struct library_use *own_use(const struct elf_object *object)
 {
     return &object->copies->uses[this_pe->number];
 }
 
-const struct library_use *libraries_use_of(const struct object *object)
+static bool is_open(const struct elf_object *object)
 {
     bool is_copied = object && object->is_late && object->copies && object->copies->uses;
-    return is_copied && own_use(object)->count ? own_use(object) : NULL;
+    return is_copied && own_use(object)->count;
 }
 
-static struct object *object_of_handle(void *handle)
+static struct elf_object *object_of_handle(void *handle)
 {
     const struct link_map *map;
     return dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? object_at(map->l_ld) : NULL;
 }
 
-static struct object *element(const UT_array *list, size_t index)
+static struct elf_object *element(const UT_array *list, size_t index)
 {
-    return ((struct object **)(void *)list->d)[index];
+    return ((struct elf_object **)(void *)list->d)[index];
 }
 
-static bool includes(const UT_array *list, const struct object *object)
+static bool includes(const UT_array *list, const struct elf_object *object)
 {
     for (size_t index = 0; index < utarray_len(list); index++)
         if (element(list, index) == object)
@@ -81,7 +103,7 @@ static bool includes(const UT_array *list, const struct object *object)
     return false;
 }
 
-static void visit_needed(struct object *object, UT_array *seen, UT_array *order)
+static void visit_needed(struct elf_object *object, UT_array *seen, UT_array *order)
 {
     if (!object || !object->is_late || object->role != ROLE_PRIVATE || includes(seen, object))
         return;
@@ -93,7 +115,7 @@ static void visit_needed(struct object *object, UT_array *seen, UT_array *order)
 }
 
 /* The object and all that it needs, bar what the process began with; a library before its users. */
-static UT_array *list_needed(struct object *object)
+static UT_array *list_needed(struct elf_object *object)
 {
     UT_array *seen, *order;
     utarray_new(seen, &object_type);
@@ -109,7 +131,7 @@ static void prepare_copies(const UT_array *needed, void *handle, int mode)
         if (!element(needed, index)->copies && !copies_reserve(element(needed, index)))
             job_end(STATUS_REFUSED);
     for (size_t index = 0; index < utarray_len(needed); index++) {
-        const struct object *object = element(needed, index);
+        const struct elf_object *object = element(needed, index);
         if (object->copies->uses)
             continue;
         fixups_note(object, mode & RTLD_DEEPBIND ? handle : RTLD_DEFAULT,
@@ -119,9 +141,9 @@ static void prepare_copies(const UT_array *needed, void *handle, int mode)
 }
 
 /* It stays open to the PE's end, with all that it needs. */
-static void pin(struct object *object)
+static void pin(struct elf_object *object)
 {
-    if (!libraries_use_of(object) || own_use(object)->is_pinned)
+    if (!is_open(object) || own_use(object)->is_pinned)
         return;
     own_use(object)->is_pinned = true;
     void *handle = dlopen(object->loaded.dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
@@ -133,36 +155,44 @@ static void pin(struct object *object)
     utarray_free(needed);
 }
 
-static void *define(void *handle, const char *name, const char *version)
+void *libraries_define_in(void *handle, const char *name, const char *version)
 {
     return version ? dlvsym(handle, name, version) : dlsym(handle, name);
 }
 
-void *libraries_define_global(const char *name, const char *version)
+static void *define_global(const char *name, const char *version)
 {
-    void *found = define(RTLD_DEFAULT, name, version);
-    const struct object *definer = object_at(found);
+    void *found = libraries_define_in(RTLD_DEFAULT, name, version);
+    const struct elf_object *definer = object_at(found);
     if (!definer || !definer->is_late || definer->role != ROLE_PRIVATE)
         return found;
     const struct library_use *use;
-    DL_FOREACH(own_state()->libraries.open, use)
+    DL_FOREACH(own_libraries()->open, use)
         if (use->is_global && (found = object_define(use->object, name, version)))
             return found;
     return NULL;
 }
 
+void *libraries_define(const struct elf_object *asker, const char *name, const char *version)
+{
+    pthread_mutex_lock(&own_libraries()->lock);
+    void *found = define_global(name, version);
+    if (!found && is_open(asker))
+        found = libraries_define_in(own_use(asker)->handle, name, version);
+    pthread_mutex_unlock(&own_libraries()->lock);
+    return found;
+}
+
 /* Another PE's RTLD_GLOBAL must not decide for this one. */
-static void bind_loose_symbols(const struct object *object)
+static void bind_loose_symbols(const struct elf_object *object)
 {
     size_t count;
     const struct loose_symbol *symbols = fixups_loose_symbols(object, &count);
     for (const struct loose_symbol *symbol = symbols; count--; symbol++) {
         void **place = (void **)(void *)(copy_base(object, this_pe->number) + symbol->place);
-        const struct object *definer = object_at(original_of(*place));
-        bool is_bound = definer != object && libraries_use_of(definer);
-        void *found = is_bound ? NULL : libraries_define_global(symbol->name, NULL);
-        if (!is_bound && !found && object->is_late)
-            found = dlsym(own_use(object)->handle, symbol->name);
+        const struct elf_object *definer = object_at(original_of(*place));
+        bool is_bound = definer != object && is_open(definer);
+        void *found = is_bound ? NULL : libraries_define(object, symbol->name, NULL);
         if (found)
             *place = (char *)copy_of(found, this_pe->number) + symbol->addend;
         if (found ? object_at(found) != object : is_bound)
@@ -171,27 +201,30 @@ static void bind_loose_symbols(const struct object *object)
 }
 
 /* Returns those that are new to the PE, and have yet to be constructed. */
-static UT_array *take_up(struct object *root, void *handle, int mode)
+static UT_array *take_up(struct elf_object *root, void *handle, int mode)
 {
     UT_array *needed = list_needed(root), *fresh;
     utarray_new(fresh, &object_type);
     prepare_copies(needed, handle, mode);
     for (size_t index = 0; index < utarray_len(needed); index++) {
-        struct object *object = element(needed, index);
+        struct elf_object *object = element(needed, index);
         struct library_use *use = own_use(object);
         if (!use->count) {
+            bool is_announced = copy_is_mapped(object, this_pe->number);
             if (!copies_map(object, this_pe->number, this_pe->number + 1))
                 job_end(STATUS_REFUSED);
+            if (!is_announced)
+                announce_copy(object, this_pe->number);
             fixups_apply(object, this_pe->number);
             *use = (struct library_use){.object = object, .handle = handle};
-            DL_APPEND(own_state()->libraries.open, use);
+            DL_APPEND(own_libraries()->open, use);
             utarray_push_back(fresh, &object);
         }
         use->count++;
         use->is_global |= (mode & RTLD_GLOBAL) != 0;
     }
     FOR_EACH_OBJECT(object)
-        if (object->copies && (!object->is_late || libraries_use_of(object)) &&
+        if (object->copies && (!object->is_late || is_open(object)) &&
             (mode & RTLD_GLOBAL || includes(fresh, object)))
             bind_loose_symbols(object);
     for (size_t index = 0; index < utarray_len(fresh); index++)
@@ -205,7 +238,7 @@ static UT_array *take_up(struct object *root, void *handle, int mode)
     return fresh;
 }
 
-static void *open_original(const struct object *caller, const char *name, int mode)
+static void *open_original(const struct elf_object *caller, const char *name, int mode)
 {
     is_loading = true;
     void *handle = search_and_open(caller, name, mode);
@@ -214,8 +247,8 @@ static void *open_original(const struct object *caller, const char *name, int mo
         return NULL;
     objects_find();
     image_hold_back();
-    const struct object *root = object_of_handle(handle);
-    bool is_anothers = root && root->is_late && root->copies && !libraries_use_of(root);
+    const struct elf_object *root = object_of_handle(handle);
+    bool is_anothers = root && root->is_late && root->copies && !is_open(root);
     if (!(mode & RTLD_NOLOAD && is_anothers))
         return handle;
     dlclose(handle);
@@ -224,11 +257,10 @@ static void *open_original(const struct object *caller, const char *name, int mo
 
 static void *own_dlopen(const char *name, int mode)
 {
-    const struct object *caller = object_at(original_of(__builtin_return_address(0)));
+    const struct elf_object *caller = object_at(original_of(__builtin_return_address(0)));
     if (!name || !*name || !has_own_state())
         return dlopen(name, mode);
-    struct process_pe *state = own_state();
-    pthread_mutex_lock(&state->libraries.lock);
+    pthread_mutex_lock(&own_libraries()->lock);
     libraries_lock();
     void *handle = open_original(caller ? caller : objects, name, mode);
     UT_array *fresh = handle ? take_up(object_of_handle(handle), handle, mode) : NULL;
@@ -237,38 +269,46 @@ static void *own_dlopen(const char *name, int mode)
         dlerror();
         fixups_apply_thread_locals(this_pe->number);
         for (size_t index = 0; index < utarray_len(fresh); index++)
-            run_constructors(element(fresh, index), state->argv, *OWN_LIBC(environ));
+            run_constructors(element(fresh, index), own_state()->argv, *OWN_LIBC(environ));
         utarray_free(fresh);
     }
-    pthread_mutex_unlock(&state->libraries.lock);
+    pthread_mutex_unlock(&own_libraries()->lock);
     return handle;
 }
 
 /* The count falls last, since a destructor may look its own library up. */
-static void put_down(const struct object *object)
+static void put_down(const struct elf_object *object)
 {
     struct library_use *use = own_use(object);
     if (use->count == 1 && use->prev) {
-        DL_DELETE(own_state()->libraries.open, use);
+        DL_DELETE(own_libraries()->open, use);
         use->prev = NULL;
         run_destructors(object);
     }
     use->count--;
 }
 
+static void release_copies(const struct elf_object *gone)
+{
+    for (int pe = 0; pe < job.npes; pe++)
+        if (copy_is_mapped(gone, pe))
+            announce_removal(gone, pe);
+    announce_changes();
+    copies_release(gone);
+    fixups_free(gone);
+}
+
 static int close_original(void *handle)
 {
     libraries_lock();
-    const struct object *before = objects_last_unloaded();
+    const struct elf_object *before = objects_last_unloaded();
     int result = dlclose(handle);
     if (result == 0)
         objects_find();
-    for (const struct object *gone = objects_last_unloaded(); gone != before;
+    for (const struct elf_object *gone = objects_last_unloaded(); gone != before;
          gone = gone->next_unloaded) {
-        if (gone->copies) {
-            copies_release(gone);
-            fixups_free(gone);
-        }
+        if (gone->copies)
+            release_copies(gone);
     }
     libraries_unlock();
     return result;
@@ -278,7 +318,7 @@ static int close_original(void *handle)
 static void renew_handles(const void *closed)
 {
     struct library_use *use;
-    DL_FOREACH(own_state()->libraries.open, use) {
+    DL_FOREACH(own_libraries()->open, use) {
         if (use->handle != closed)
             continue;
         use->handle = dlopen(use->object->loaded.dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
@@ -288,26 +328,26 @@ static void renew_handles(const void *closed)
 
 static int own_dlclose(void *handle)
 {
-    struct object *root = handle && has_own_state() ? object_of_handle(handle) : NULL;
-    if (!libraries_use_of(root))
+    struct elf_object *root = handle && has_own_state() ? object_of_handle(handle) : NULL;
+    if (!is_open(root))
         return dlclose(handle);
-    pthread_mutex_lock(&own_state()->libraries.lock);
+    pthread_mutex_lock(&own_libraries()->lock);
     libraries_lock();
     UT_array *needed = list_needed(root);
     libraries_unlock();
     for (size_t index = utarray_len(needed); index--;)
         put_down(element(needed, index));
     utarray_free(needed);
-    if (!libraries_use_of(root))
+    if (!is_open(root))
         renew_handles(handle);
     int result = close_original(handle);
-    pthread_mutex_unlock(&own_state()->libraries.lock);
+    pthread_mutex_unlock(&own_libraries()->lock);
     return result;
 }
 
 void libraries_run_destructors(void)
 {
-    struct libraries *libraries = &own_state()->libraries;
+    struct libraries *libraries = own_libraries();
     pthread_mutex_lock(&libraries->lock);
     while (libraries->open) {
         struct library_use *last = libraries->open->prev;

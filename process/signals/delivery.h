@@ -1,0 +1,28 @@
+/* Sends a signal to a PE. The kernel knows signals for a thread and signals for the process, and a
+ * PE is neither. So the signal is counted as pending there, and a notice goes to one of the PE's
+ * threads that does not block it. If all do, each gets a notice, and the first to take its own has
+ * the signal. All but delivery_prepare are safe in a signal handler. */
+#pragma once
+
+#include "core/job/job.h"
+
+#include <signal.h>
+
+void delivery_prepare(void);
+
+/* As kill does for a process. */
+void delivery_post(struct pe *pe, const siginfo_t *details);
+void delivery_post_to_all(const siginfo_t *details);
+/* With no notice, for the calling thread, which does not block it. */
+void delivery_raise(const siginfo_t *details);
+
+/* Whether the details are those of a notice, which are then rewritten as the signal's own. */
+bool delivery_read_notice(siginfo_t *details);
+/* Takes one that is pending for the calling PE. With `latest` it gives the details too. */
+bool delivery_claim(int number, siginfo_t *latest);
+
+/* The calling thread has that signal in hand, and needs no notice of it. Returns the former one. */
+int delivery_note_arrival(int number);
+
+/* A new thread may be the one that takes what is pending. */
+void delivery_begin_thread(void);

@@ -1,0 +1,21 @@
+/* The threads of each PE as the kernel knows them, and the ID that stands for the PE. */
+#pragma once
+
+#include "core/job/job.h"
+
+/* Signal handlers read a PE's list, so a task is never freed: with the ID 0 it is there to be taken
+ * again. */
+struct task {
+    _Atomic pid_t id;
+    _Atomic uint64_t awaited; /* in sigwait: a signal_bit for each */
+    struct task *next;
+};
+
+/* For the calling thread. */
+void tasks_add(void);
+void tasks_remove(void);
+struct task *own_task(void);
+
+/* What getpid gives the PE, and the PE that has such an ID, or NULL. */
+pid_t id_of_pe(const struct pe *pe);
+struct pe *pe_with_id(pid_t id);
