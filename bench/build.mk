@@ -4,7 +4,11 @@ bench: all
 	@tools/install-packages peers
 	+@bench/compare $(BUILD)/bin $(if $(RUNS),--runs $(RUNS)) $(SUITES)
 
-.PHONY: bench-limits bench-scaling
+.PHONY: bench-footprint bench-limits bench-scaling
+bench-footprint: all
+	@tools/install-packages test
+	+@bench/footprint $(BUILD)/bin
+
 bench-limits:
 	@mkdir -p $(BUILD)
 	@$(CC) -O2 -pthread bench/limits.c -o $(BUILD)/limits && $(BUILD)/limits

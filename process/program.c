@@ -40,7 +40,8 @@ static bool calls_shmemu_run;
 pid_t job_pid;
 struct process_pe state_of_no_pe;
 
-static void look_for_shmemu_run(const struct elf_object *object, const struct relocation *relocation)
+static void look_for_shmemu_run(const struct elf_object *object,
+                                const struct relocation *relocation)
 {
     (void)object;
     if (relocation->name && strcmp(relocation->name, "shmemu_run") == 0)

@@ -133,9 +133,9 @@ bool kernel_thread_is_asleep(pid_t id)
 bool kernel_thread_blocks(pid_t id, int signal_number)
 {
     static const char field[] = "\nSigBlk:";
-    char text[4096];
-    const char *mask =
-        read_thread_file(id, "status", text, sizeof text) ? strstr(text, field) : NULL;
+    char path[64], text[4096];
+    snprintf(path, sizeof path, "/proc/%d/task/%d/status", id, id); /* a child may ask too */
+    const char *mask = read_file(path, text, sizeof text) ? strstr(text, field) : NULL;
     return mask && strtoull(mask + strlen(field), NULL, 16) >> (signal_number - 1) & 1;
 }
 

@@ -127,9 +127,11 @@ static UT_array *list_needed(struct elf_object *object)
 
 static void prepare_copies(const UT_array *needed, void *handle, int mode)
 {
-    for (size_t index = 0; index < utarray_len(needed); index++)
-        if (!element(needed, index)->copies && !copies_reserve(element(needed, index)))
+    for (size_t index = 0; index < utarray_len(needed); index++) {
+        struct elf_object *object = element(needed, index);
+        if (!object->copies && !(image_accepts(object) && copies_reserve(object)))
             job_end(STATUS_REFUSED);
+    }
     for (size_t index = 0; index < utarray_len(needed); index++) {
         const struct elf_object *object = element(needed, index);
         if (object->copies->uses)

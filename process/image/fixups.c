@@ -24,7 +24,7 @@ struct fixup {
     } kind;
     uint32_t size;
     size_t place;
-    uintptr_t value;             /* an offset in the target, if there is one */
+    uintptr_t value;                 /* an offset in the target, if there is one */
     const struct elf_object *target; /* a copied object, or NULL */
 };
 

@@ -33,6 +33,19 @@ const struct elf_object *image_object(int position)
     return order[position];
 }
 
+/* A profiling tool defines MPI_Init too, but only a whole library defines PMPI_Init. */
+bool image_accepts(const struct elf_object *library)
+{
+    if (library == objects || library == libc_object ||
+        !(object_define(library, "PMPI_Init", NULL) || object_define(library, "pshmem_init", NULL)))
+        return true;
+    fprintf(stderr,
+            "shmemu: the program uses both shmemu and another OpenSHMEM or MPI (%s)\n"
+            "  help: rebuild it, and each library of its that uses MPI, with shmemu's wrappers\n",
+            object_name(library));
+    return false;
+}
+
 static bool add_to_order(struct elf_object *object);
 
 /* The last first, as the loader has it. */
@@ -48,7 +61,7 @@ static bool add_to_order(struct elf_object *object)
 {
     if (object->copies || (object->role != ROLE_PRIVATE && object->role != ROLE_LIBC))
         return true;
-    if (!copies_reserve(object) || !add_needed(object, objects->next))
+    if (!image_accepts(object) || !copies_reserve(object) || !add_needed(object, objects->next))
         return false;
     order = reallocate(order, (size_t)order_count + 1, sizeof *order);
     order[order_count++] = object;
@@ -113,7 +126,8 @@ static void take_back_variable(const struct elf_object *object, const struct rel
     *relocation->place = own;
 }
 
-static void find_moved_variable(const struct elf_object *object, const struct relocation *relocation)
+static void find_moved_variable(const struct elf_object *object,
+                                const struct relocation *relocation)
 {
     static bool is_done;
     (void)object;

@@ -10,6 +10,9 @@ void image_hold_back(void);
  * returns false if that cannot be done. */
 bool image_prepare(void);
 
+/* Having said why, returns false for a library that is another OpenSHMEM or MPI. */
+bool image_accepts(const struct elf_object *library);
+
 /* On the PE's main thread, before any of its code runs. */
 void image_relocate(int pe);
 

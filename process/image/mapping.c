@@ -176,8 +176,8 @@ static bool map_copy(const struct range *ranges, size_t count, int file, char *b
     return is_mapped || map_ranges(ranges, count, file, base);
 }
 
-bool mapping_repeat(const struct elf_object *object, const char *path, char *first_base, size_t stride,
-                    size_t count)
+bool mapping_repeat(const struct elf_object *object, const char *path, char *first_base,
+                    size_t stride, size_t count)
 {
     int file = open_again(object, path);
     if (file < 0)

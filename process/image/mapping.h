@@ -15,8 +15,8 @@ char *mapping_path(const struct elf_object *object);
  * segments are mapped over it. The path may be NULL for an object that the process began with. On
  * failure both name the limit, and return NULL or false. */
 char *mapping_reserve(const struct elf_object *object, size_t size);
-bool mapping_repeat(const struct elf_object *object, const char *path, char *first_base, size_t stride,
-                    size_t count);
+bool mapping_repeat(const struct elf_object *object, const char *path, char *first_base,
+                    size_t stride, size_t count);
 
 /* Zeroes the start of .bss, which shares a page with the end of .data. */
 void mapping_clear_tail(const struct elf_object *object, char *base);

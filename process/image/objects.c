@@ -81,7 +81,8 @@ bool object_has(const struct elf_object *object, size_t offset, size_t size, Elf
     return false;
 }
 
-const void *object_bytes(const struct elf_object *object, size_t offset, size_t size, size_t alignment)
+const void *object_bytes(const struct elf_object *object, size_t offset, size_t size,
+                         size_t alignment)
 {
     if (!size)
         return NULL;
@@ -306,7 +307,8 @@ static void do_nothing(void)
 {
 }
 
-static void hold_back(const struct elf_object *object, ElfW(Sxword) single_tag, ElfW(Sxword) size_tag)
+static void hold_back(const struct elf_object *object, ElfW(Sxword) single_tag,
+                      ElfW(Sxword) size_tag)
 {
     if (object_tag(object, single_tag))
         object_tag(object, single_tag)->d_un.d_ptr =

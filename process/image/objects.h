@@ -64,7 +64,8 @@ bool object_has(const struct elf_object *object, size_t offset, size_t size, Elf
 /* These refuse an object that does not have what is asked for. An empty array is NULL. */
 #define OBJECT_ARRAY(object, offset, count, type) \
     ((type const *)object_bytes(object, offset, (count) * sizeof(type), _Alignof(type)))
-const void *object_bytes(const struct elf_object *object, size_t offset, size_t size, size_t alignment);
+const void *object_bytes(const struct elf_object *object, size_t offset, size_t size,
+                         size_t alignment);
 const char *object_string(const struct elf_object *object, size_t offset);
 
 /* Says that the object's file is damaged, and ends the process with status 2. */

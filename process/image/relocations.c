@@ -44,8 +44,8 @@ static struct relocation decode(const struct elf_object *object, const ElfW(Rela
     return relocation;
 }
 
-static void visit_table(const struct elf_object *object, ElfW(Sxword) table_tag, ElfW(Sxword) size_tag,
-                        size_t first, relocation_visitor *visit)
+static void visit_table(const struct elf_object *object, ElfW(Sxword) table_tag,
+                        ElfW(Sxword) size_tag, size_t first, relocation_visitor *visit)
 {
     size_t count = object_value(object, size_tag) / sizeof(ElfW(Rela));
     const ElfW(Rela) *table =
@@ -133,7 +133,8 @@ static void *find(void *scope, const char *name, const char *version)
     return exact && (!first || object_at(first) == object_at(exact)) ? exact : first;
 }
 
-void *object_resolve(const struct elf_object *object, const struct relocation *relocation, void *scope)
+void *object_resolve(const struct elf_object *object, const struct relocation *relocation,
+                     void *scope)
 {
     return find(scope, relocation->name, relocation_version(object, relocation));
 }

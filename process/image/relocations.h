@@ -21,14 +21,16 @@ struct relocation {
     const char *name;
 };
 
-typedef void relocation_visitor(const struct elf_object *object, const struct relocation *relocation);
+typedef void relocation_visitor(const struct elf_object *object,
+                                const struct relocation *relocation);
 
 /* The first passes over most of those that name no symbol, which are the bulk. */
 void object_visit_symbols(const struct elf_object *object, relocation_visitor *visit);
 void object_visit_relocations(const struct elf_object *object, relocation_visitor *visit);
 
 /* What the loader would bind the relocation to in that scope of dlsym's, or NULL. */
-void *object_resolve(const struct elf_object *object, const struct relocation *relocation, void *scope);
+void *object_resolve(const struct elf_object *object, const struct relocation *relocation,
+                     void *scope);
 
 /* The object's own definition, or the first in the objects after it that the process began with; or
  * NULL. The version may be. */
@@ -36,4 +38,5 @@ void *object_define(const struct elf_object *object, const char *name, const cha
 void *objects_define_after(const struct elf_object *object, const char *name, const char *version);
 
 /* NULL if the relocation asks for none. */
-const char *relocation_version(const struct elf_object *object, const struct relocation *relocation);
+const char *relocation_version(const struct elf_object *object,
+                               const struct relocation *relocation);

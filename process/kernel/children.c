@@ -5,6 +5,7 @@
 #include "process/dlopen/libraries.h"
 #include "process/kernel/cpu_time.h"
 #include "process/kernel/limits.h"
+#include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
 #include "process/signals/actions.h"
 #include "process/signals/delivery.h"
@@ -21,8 +22,9 @@ enum { POLL_MICROSECONDS = 1000 };
  * again. */
 struct child {
     _Atomic pid_t id;
-    _Atomic pid_t maker;  /* the thread, which is its parent to __WNOTHREAD */
-    _Atomic int reported; /* the si_code of its last SIGCHLD */
+    _Atomic pid_t last_id; /* a signal may arrive after its sender has been waited for */
+    _Atomic pid_t maker;   /* the thread, which is its parent to __WNOTHREAD */
+    _Atomic int reported;  /* the si_code of its last SIGCHLD */
     struct child *next;
 };
 
@@ -56,6 +58,7 @@ static void add(pid_t id)
 {
     struct child *child = take_entry(own_state(), id);
     child->reported = 0;
+    child->last_id = id;
     child->maker = this_thread->kernel_id;
 }
 
@@ -108,8 +111,9 @@ struct pe *children_parent_of(pid_t id)
     for (bool is_last_try = false; id > 0 && !is_last_try; sched_yield()) {
         is_last_try = !forks_under_way;
         for (int pe = 0; pe < job.npes; pe++)
-            if (find(job.pes[pe].process, id))
-                return &job.pes[pe];
+            for (struct child *child = job.pes[pe].process->children; child; child = child->next)
+                if (child->last_id == id)
+                    return &job.pes[pe];
     }
     return NULL;
 }
@@ -243,7 +247,29 @@ static int own_waitid(idtype_t type, id_t id, siginfo_t *result, int options)
     return 0;
 }
 
+/* What the PE has printed comes before what its child prints. */
+#define SPAWNING_CALL(type, name, parameters, arguments) \
+    static type own_##name parameters                    \
+    {                                                    \
+        before_synchronizing();                          \
+        return OWN_LIBC(name) arguments;                 \
+    }
+#define SPAWN_PARAMETERS                                                      \
+    (pid_t * id, const char *path, const posix_spawn_file_actions_t *actions, \
+     const posix_spawnattr_t *attributes, char *const *argv, char *const *environment)
+
+SPAWNING_CALL(int, system, (const char *command), (command))
+SPAWNING_CALL(FILE *, popen, (const char *command, const char *mode), (command, mode))
+SPAWNING_CALL(int, posix_spawn, SPAWN_PARAMETERS,
+              (id, path, actions, attributes, argv, environment))
+SPAWNING_CALL(int, posix_spawnp, SPAWN_PARAMETERS,
+              (id, path, actions, attributes, argv, environment))
+
 const struct replacement child_replacements[] = {
     REPLACE(waitid, own_waitid),
+    REPLACE(system, own_system),
+    REPLACE(popen, own_popen),
+    REPLACE(posix_spawn, own_posix_spawn),
+    REPLACE(posix_spawnp, own_posix_spawnp),
     {0},
 };

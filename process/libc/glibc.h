@@ -20,6 +20,7 @@
 #include <features.h>
 #include <locale.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -57,8 +58,9 @@ extern char *__abort_msg;          /* a failed assertion's text */
 /* The public functions that work on the state of their own copy, and that shmemu calls for a PE. */
 #define GLIBC_FUNCTIONS(X) \
     X(_Fork) X(__cxa_at_quick_exit) X(__cxa_atexit) X(daemon) X(execve) X(exit) X(fcloseall) \
-    X(fflush) X(fflush_unlocked) X(fopen) X(freopen) X(on_exit) X(pthread_create) \
-    X(pthread_getattr_default_np) X(quick_exit) X(setvbuf) X(timer_create) X(uselocale) X(wait4)
+    X(fflush) X(fflush_unlocked) X(fopen) X(freopen) X(on_exit) X(popen) X(posix_spawn) \
+    X(posix_spawnp) X(pthread_create) X(pthread_getattr_default_np) X(quick_exit) X(setvbuf) \
+    X(system) X(timer_create) X(uselocale) X(wait4)
 
 /* These are in the executable if it was compiled without -fPIC. */
 #define GLIBC_VARIABLES(X) X(environ) X(stdin) X(stdout)

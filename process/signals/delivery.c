@@ -9,8 +9,9 @@
 
 #include <sys/syscall.h>
 
-/* A thread may send another only negative codes, so a notice has the signal's own moved down. */
-enum { NOTICE_CODE = -1024, CODE_RANGE = 256 };
+/* A thread may send another only negative codes, so the signal's own is moved down: by one of these
+ * in a notice, and by the other in a signal from a child, which cannot count it as pending. */
+enum { NOTICE_CODE = -1024, CHILD_CODE = -2048, CODE_RANGE = 256 };
 
 /* With the details of the latest. Only real-time signals count past 1. */
 struct pending_signal {
@@ -47,9 +48,9 @@ static siginfo_t details_of(int number, const struct pending_signal *pending)
     return details;
 }
 
-static void send_to_thread(pid_t id, const siginfo_t *details)
+static bool send_to_thread(pid_t id, const siginfo_t *details)
 {
-    syscall(SYS_rt_tgsigqueueinfo, job_pid, id, details->si_signo, details);
+    return syscall(SYS_rt_tgsigqueueinfo, job_pid, id, details->si_signo, details) == 0;
 }
 
 static void send_notice(pid_t id, int number, const struct pending_signal *signal)
@@ -154,9 +155,22 @@ void delivery_raise(const siginfo_t *details)
     send_to_thread(this_thread->kernel_id, details);
 }
 
-bool delivery_read_notice(siginfo_t *details)
+bool delivery_send_from_child(const struct pe *pe, siginfo_t details)
 {
-    bool is_notice = details->si_code < NOTICE_CODE + CODE_RANGE;
-    details->si_code -= is_notice ? NOTICE_CODE : 0;
-    return is_notice;
+    const struct process_pe *state = pe->process;
+    pid_t chosen = state->has_started_threads
+                       ? choose_thread(state, details.si_signo, &(bool){false})
+                       : state->main_thread_id;
+    details.si_code += CHILD_CODE;
+    return chosen && send_to_thread(chosen, &details);
+}
+
+enum carrier delivery_unwrap(siginfo_t *details)
+{
+    int code = details->si_code;
+    enum carrier carrier = code < CHILD_CODE + CODE_RANGE    ? CARRIER_CHILD
+                           : code < NOTICE_CODE + CODE_RANGE ? CARRIER_NOTICE
+                                                             : CARRIER_NONE;
+    details->si_code -= carrier == CARRIER_CHILD ? CHILD_CODE : carrier ? NOTICE_CODE : 0;
+    return carrier;
 }

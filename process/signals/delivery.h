@@ -16,8 +16,13 @@ void delivery_post_to_all(const siginfo_t *details);
 /* With no notice, for the calling thread, which does not block it. */
 void delivery_raise(const siginfo_t *details);
 
-/* Whether the details are those of a notice, which are then rewritten as the signal's own. */
-bool delivery_read_notice(siginfo_t *details);
+/* In a forked child: straight to a thread, since signals for the process would merge with those of
+ * other PEs' children. Returns false if it finds none. */
+bool delivery_send_from_child(const struct pe *pe, siginfo_t details);
+
+/* Tells how the signal has come, and rewrites the details as its own. */
+enum carrier { CARRIER_NONE, CARRIER_NOTICE, CARRIER_CHILD };
+enum carrier delivery_unwrap(siginfo_t *details);
 /* Takes one that is pending for the calling PE. With `latest` it gives the details too. */
 bool delivery_claim(int number, siginfo_t *latest);
 

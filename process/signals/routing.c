@@ -84,7 +84,10 @@ static bool pass_on(const siginfo_t *details)
 enum arrival routing_accept(siginfo_t *details)
 {
     int number = details->si_signo;
-    if (delivery_read_notice(details))
+    enum carrier carrier = delivery_unwrap(details);
+    if (carrier == CARRIER_CHILD)
+        return ARRIVAL_DIRECT;
+    if (carrier == CARRIER_NOTICE)
         return delivery_claim(number, NULL) ? ARRIVAL_POSTED : ARRIVAL_NOT_OURS;
     int former = delivery_note_arrival(number);
     bool is_passed_on = pass_on(details);
@@ -104,14 +107,16 @@ static bool is_blocked(int number)
 /* Returns false if the ID is no PE's. A PE's signal to itself comes before the call returns. */
 static bool send(pid_t id, int number, int code, union sigval value)
 {
-    struct pe *pe = is_in_pe() ? pe_with_id(id) : NULL;
+    struct pe *pe = has_own_state() ? pe_with_id(id) : NULL;
     if (!pe || number <= 0 || number >= NSIG || number == SIGKILL || number == SIGSTOP)
         return false;
     before_synchronizing();
     siginfo_t details = {.si_signo = number, .si_code = code};
-    details.si_pid = id_of_pe(this_pe);
+    details.si_pid = is_in_child() ? getpid() : id_of_pe(this_pe);
     details.si_uid = getuid();
     details.si_value = value;
+    if (is_in_child())
+        return delivery_send_from_child(pe, details);
     if (pe == this_pe && !is_blocked(number))
         delivery_raise(&details);
     else

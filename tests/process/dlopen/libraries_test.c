@@ -32,6 +32,20 @@ TEST(the_tools_follow_it_there)
                     "in private_state ()");
 }
 
+TEST(another_mpi_is_refused_without_the_launcher_too)
+{
+    run_cleanly(
+        "cd $SCRATCH; cc -shared -fPIC -xc - -o other.so <<<'int PMPI_Init(void) { return 0; }'; "
+        "echo 'void *dlopen(); int main(void) { return !dlopen(\"./other.so\", 1); }' >main.c; "
+        "mpicc main.c -o opens; mpicc main.c -Wl,--no-as-needed ./other.so -o links");
+    static const char *const programs[] = {"./opens", "./links"};
+    for (size_t index = 0; index < COUNT_OF(programs); index++) {
+        struct result result = run("cd $SCRATCH; SHMEMU_NPES=2 %s", programs[index]);
+        assert_status(result, 2);
+        assert_contains(result.err, "another OpenSHMEM or MPI");
+    }
+}
+
 TEST(fftw_and_hdf5_work_on_every_rank)
 {
     run_cleanly("cd $SCRATCH; mpiexec -n 8 %s",
@@ -66,8 +80,11 @@ TEST(each_pe_can_be_a_python_with_numpy)
 int main(void)
 {
     const struct CMUnitTest cases[] = {
-        CASE(dlopen_gives_each_pe_a_copy),        CASE(the_tools_follow_it_there),
-        CASE(fftw_and_hdf5_work_on_every_rank),   CASE(fortrans_units_are_each_pes_own),
+        CASE(dlopen_gives_each_pe_a_copy),
+        CASE(the_tools_follow_it_there),
+        CASE(another_mpi_is_refused_without_the_launcher_too),
+        CASE(fftw_and_hdf5_work_on_every_rank),
+        CASE(fortrans_units_are_each_pes_own),
         CASE(each_pe_can_be_a_python_with_numpy),
     };
     return RUN_CASES(cases);

@@ -90,11 +90,11 @@ static void visit(struct tables *tables)
     };
     ElfW(Phdr) all = {.p_type = PT_LOAD, .p_flags = PF_R | PF_W, .p_memsz = sizeof *tables};
     struct elf_object object = {.loaded = {.dlpi_phdr = &all, .dlpi_phnum = 1},
-                            .base = (char *)tables,
-                            .dynamic = dynamic,
-                            .symbols = offsetof(struct tables, symbols),
-                            .strings = "\0name",
-                            .strings_size = sizeof "\0name"};
+                                .base = (char *)tables,
+                                .dynamic = dynamic,
+                                .symbols = offsetof(struct tables, symbols),
+                                .strings = "\0name",
+                                .strings_size = sizeof "\0name"};
     object_visit_relocations(&object, note);
 }
 

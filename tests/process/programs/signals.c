@@ -173,15 +173,20 @@ static void children(void)
 static void from_child(void)
 {
     handle(SIGHUP, SA_RESTART);
-    shmem_barrier_all();
-    if (me == 1 && fork() == 0)
-        _exit(kill(getppid(), SIGHUP));
-    if (me == 0)
-        assert(system("kill -HUP $PPID") == 0);
-    if (me < 2)
+    for (int round = 1; round <= 20; round++) {
+        shmem_barrier_all();
+        if (fork() == 0)
+            _exit(kill(getppid(), SIGHUP));
+        assert(wait(NULL) > 0);
         await();
+        assert(count == round);
+    }
+    if (me == 1) {
+        assert(system("kill -HUP $PPID") == 0);
+        await();
+    }
     shmem_barrier_all();
-    assert(count == (me < 2));
+    assert(count == 20 + (me == 1));
 }
 
 static void input_ready(void)
