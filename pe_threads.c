@@ -1,6 +1,7 @@
 /* Every thread of a PE starts here, takes on its PE's identity, and gives it up when it ends. */
 #include "pe_threads.h"
 
+#include "core/job/ending.h"
 #include "core/job/observer.h"
 #include "core/memory.h"
 #include "core/supervision/signals.h"

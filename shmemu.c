@@ -9,6 +9,7 @@
 #include "core/heap/partition.h"
 #include "core/job/observer.h"
 #include "core/supervision/supervisor.h"
+#include "core/waiting/wait.h"
 #include "job_run.h"
 #include "pe_threads.h"
 #include "trace/trace.h"
@@ -40,8 +41,10 @@ static struct outcome run_pes(void)
         job_request_end((struct outcome){.status = STATUS_REFUSED});
     supervise();
     job_declare_over();
-    if (!job.program->owns_process)
+    if (!job.program->owns_process) {
+        wait_wake_all();
         pe_threads_collect();
+    }
     job_flush_output();
     findings_print_pending();
     suppressions_name_unused();
@@ -54,7 +57,9 @@ static struct outcome run_pes(void)
 struct outcome job_run(const struct options *options, const struct program *program,
                        char *const *argv)
 {
+    job_reset_ending();
     job_open(options, program, argv);
+    oversubscription_reset();
     findings_reset();
     bool is_ready = (!program->prepare || program->prepare()) && partitions_open() &&
                     observers_open(chosen_observers());

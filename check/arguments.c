@@ -1,6 +1,7 @@
 /* Lists the pointer arguments of each kind of operation, and puts them to the rules. */
 #include "check/arguments.h"
 
+#include "core/heap/partition.h"
 #include "core/job/job.h"
 
 #include <string.h>
@@ -23,7 +24,7 @@ static ALWAYS_INLINE char *as_given(const char *remote, int pe)
 {
     const struct pe *peer = &job.pes[pe];
     size_t offset = (uintptr_t)remote - (uintptr_t)peer->heap;
-    return offset < atomic_load_explicit(&job.heap_reach, memory_order_relaxed)
+    return offset < atomic_load_explicit(&partitions.reach, memory_order_relaxed)
                ? this_pe->heap + offset
                : this_pe->image + (remote - peer->image);
 }

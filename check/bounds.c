@@ -92,7 +92,7 @@ static _Noreturn void report_no_block(struct call call, const struct argument *a
 static bool is_in_heap(const char *address)
 {
     return (uintptr_t)address - (uintptr_t)this_pe->heap <
-           atomic_load_explicit(&job.heap_reach, memory_order_relaxed);
+           atomic_load_explicit(&partitions.reach, memory_order_relaxed);
 }
 
 static NOINLINE void look_up(struct call call, const struct argument *argument)

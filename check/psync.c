@@ -1,6 +1,7 @@
 #include "check/psync.h"
 
 #include "check/arguments.h"
+#include "core/collectives/group.h"
 #include "core/findings/finding_stream.h"
 #include "core/heap/partition.h"
 #include "core/memory.h"

@@ -1,16 +1,34 @@
 #include "core/memory.h"
 
-#include "core/job/ending.h"
+#include "core/status.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static _Atomic(void (*)(const char *)) failure_handler;
+
+void memory_on_failure(void (*handler)(const char *reason))
+{
+    failure_handler = handler;
+}
+
+static COLD _Noreturn void give_up(void)
+{
+    static const char reason[] =
+        "out of memory; use fewer PEs, or raise the limit that `ulimit -v` shows";
+    if (failure_handler)
+        failure_handler(reason);
+    fprintf(stderr, "shmemu: %s\n", reason);
+    _exit(STATUS_REFUSED);
+}
 
 static void *or_refuse(void *memory)
 {
     if (!memory)
-        job_refuse("out of memory; use fewer PEs, or raise the limit that `ulimit -v` shows");
+        give_up();
     return memory;
 }
 

@@ -1,5 +1,6 @@
 #include "mpi/state.h"
 
+#include "core/collectives/group.h"
 #include "core/memory.h"
 #include "mpi/datatypes/datatype.h"
 #include "mpi/messages/mailbox.h"

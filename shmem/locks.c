@@ -8,6 +8,7 @@
  * may take the lock as it passes to the next in line, by moving the ticket being served back. That
  * happens to each waiter at most once. */
 #include "core/findings/finding.h"
+#include "core/findings/translate.h"
 #include "core/job/observer.h"
 #include "core/supervision/polls.h"
 #include "core/symbols/symbols.h"

@@ -1,5 +1,6 @@
 /* Queries, pointers, and the routines that have nothing to do. */
 #include "core/heap/partition.h"
+#include "core/job/ending.h"
 #include "core/job/observer.h"
 #include "shmem/entry.h"
 #include "shmem/teams.h"

@@ -1,9 +1,9 @@
 /* Library setup and exit. Inits and finalizes nest; the first and the last do the work. */
 #include "core/findings/finding.h"
+#include "core/heap/partition.h"
 #include "core/job/ending.h"
 #include "core/memory.h"
 #include "shmem/entry.h"
-#include "shmem/operations/allocation.h"
 #include "shmem/operations/members.h"
 #include "shmem/teams.h"
 #include "shmemu.h"
@@ -61,7 +61,7 @@ static struct shmem_pe *own_state(struct call call)
 static bool begin_initialization(const struct round *round)
 {
     (void)round;
-    renew_heap();
+    partitions_reset_allocator();
     return false;
 }
 

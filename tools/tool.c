@@ -1,6 +1,6 @@
 #include "tools/tool.h"
 
-#include "core/job/ending.h"
+#include "core/status.h"
 #include "core/system/text_file.h"
 
 #include <errno.h>
@@ -28,9 +28,6 @@ void refuse(const char *format, ...)
     va_end(arguments);
     exit(STATUS_REFUSED);
 }
-
-/* How core/memory.c gives up. */
-void job_refuse(const char *format, ...) __attribute__((alias("refuse")));
 
 bool has_prefix(const char *text, const char *prefix)
 {

@@ -1,6 +1,7 @@
 #include "trace/touched.h"
 
 #include "core/heap/heap.h"
+#include "core/heap/partition.h"
 #include "core/memory.h"
 #include "core/symbols/symbols.h"
 
@@ -21,7 +22,7 @@ static struct entry *table;
 void touched_open(void)
 {
     entries = allocate(OBJECT_LIMIT + 1, sizeof *entries);
-    if (job.segment_count) /* read the symbols now, so that no PE's timeline shows it */
+    if (program_segments.count) /* read the symbols now, so that no PE's timeline shows it */
         symbols_variable_at(0);
 }
 
@@ -41,7 +42,7 @@ static bool identify(size_t key, struct touched *object)
         return variable;
     }
     struct heap_block block;
-    if (!job.heap || !heap_find(job.heap, key, &block))
+    if (!partitions.allocator || !heap_find(partitions.allocator, key, &block))
         return false;
     *object = (struct touched){NULL, block.allocated_by, block.offset, block.size};
     return true;

@@ -22,11 +22,11 @@ struct touched {
 static ALWAYS_INLINE size_t touched_key(const char *address, int pe)
 {
     size_t offset = (uintptr_t)address - (uintptr_t)job.pes[pe].heap;
-    if (offset < atomic_load_explicit(&job.heap_reach, memory_order_relaxed))
+    if (offset < atomic_load_explicit(&partitions.reach, memory_order_relaxed))
         return offset;
     offset = (uintptr_t)address - (uintptr_t)job.pes[pe].image;
-    for (int index = 0; index < job.segment_count; index++)
-        if (offset - job.segments[index].offset < job.segments[index].size)
+    for (int index = 0; index < program_segments.count; index++)
+        if (offset - program_segments.list[index].offset < program_segments.list[index].size)
             return offset | KEY_IN_IMAGE;
     return NOT_SYMMETRIC;
 }

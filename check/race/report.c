@@ -109,7 +109,8 @@ static bool print_element_of_block(FILE *out, const struct race *race, struct pl
     size_t size = race->earlier.kind.element_size > 1 ? race->earlier.kind.element_size
                                                       : race->later.kind.element_size;
     struct heap_block block;
-    if (place.area != PLACE_HEAP || size <= 1 || !heap_find(job.heap, place.offset, &block))
+    if (place.area != PLACE_HEAP || size <= 1 ||
+        !heap_find(partitions.allocator, place.offset, &block))
         return false;
     fprintf(out, "element %zu (byte %zu) of the block from ", (place.offset - block.offset) / size,
             place.offset - block.offset);

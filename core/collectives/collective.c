@@ -13,43 +13,6 @@ _Static_assert((int)MAX_PES <= (int)COUNT_MASK, "a slot counts arrivals in 16 bi
 
 enum { MOST_ROUNDS_AHEAD = 256, BYTES_WORTH_SHARING = 16384 };
 
-struct queued_round {
-    uint64_t sequence;
-    struct part *parts;
-    UT_hash_handle hh;
-};
-
-struct rounds *rounds_create(int size)
-{
-    struct rounds *rounds = allocate_aligned(1, sizeof *rounds);
-    struct part **parts = allocate_aligned(SLOTS * (size_t)size + 1, sizeof *parts);
-    _Atomic uint64_t *claims = allocate_aligned(SLOTS * (size_t)size + 1, sizeof *claims);
-    for (int index = 0; index < SLOTS; index++) {
-        struct slot *slot = &rounds->slots[index];
-        atomic_init(&slot->phase, 2 * (uint64_t)index);
-        slot->parts = parts + index * size;
-        slot->claims = claims + index * size;
-    }
-    rounds->members = allocate_aligned(size ? (size_t)size : 1, sizeof *rounds->members);
-    rounds->cards = cards_create(size);
-    pthread_mutex_init(&rounds->queue_lock, NULL);
-    return rounds;
-}
-
-void rounds_destroy(struct rounds *rounds)
-{
-    while (rounds->queue) {
-        struct queued_round *queued = rounds->queue;
-        HASH_DEL(rounds->queue, queued);
-        free(queued);
-    }
-    free(rounds->slots[0].parts);
-    free(rounds->slots[0].claims);
-    free(rounds->members);
-    free(rounds->cards);
-    free(rounds);
-}
-
 static struct slot *slot_for(const struct group *group, uint64_t sequence)
 {
     return &group->rounds->slots[sequence % SLOTS];
@@ -262,6 +225,18 @@ bool collective_test(struct part *part)
     atomic_store_explicit(&group->rounds->members[part->rank].known_open[sequence % SLOTS],
                           sequence + SLOTS + 1, memory_order_release);
     return true;
+}
+
+void collective_describe(const struct part *part, FILE *out)
+{
+    const struct group *group = part->group;
+    int *absent = allocate((size_t)group->size, sizeof *absent);
+    size_t count = 0;
+    for (int rank = 0; rank < group->size; rank++)
+        if (group->rounds->members[rank].rounds_started <= part->sequence)
+            absent[count++] = group->pes[rank];
+    describe_absent(out, absent, count);
+    free(absent);
 }
 
 struct round_wait {

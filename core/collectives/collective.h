@@ -7,65 +7,12 @@
  * a member again once it has arrived, and any number of rounds may be outstanding. */
 #pragma once
 
-#include "core/call.h"
-#include "core/collectives/group.h"
-#include "core/findings/blame.h"
-#include "core/kernels/combine.h"
-#include "core/scalar.h"
+#include "core/collectives/mismatch.h"
+#include "core/collectives/part.h"
 #include "core/waiting/wait.h"
 
 #include <stdbool.h>
 #include <stdio.h>
-
-/* All the parts of one round, as the work sees them. */
-struct round {
-    struct part *const *parts; /* by rank */
-    int size;
-    /* The rank whose thread does the work. Function pointers, such as a user's reduction, must be
-     * taken from its part: the others' belong to other copies of the program. */
-    int worker;
-};
-
-/* One static object for each kind of collective. Members must agree on it. */
-struct collective {
-    const char *name; /* for messages: "broadcast" */
-    /* Runs once, when all have arrived, and returns whether the shares are to be run. NULL when
-     * there is nothing to do. */
-    bool (*begin)(const struct round *round);
-    /* Runs once for each rank, on any member's thread, beside the other shares. */
-    void (*share)(const struct round *round, int rank);
-};
-
-/* What members must agree on, or the round is a collective-mismatch. Unused ones stay zero. */
-struct terms {
-    int root;
-    enum scalar scalar;
-    enum combiner combiner;
-    size_t count; /* of scalars, which are bytes for SCALAR_NONE */
-};
-
-/* The first member of a record that adds the buffers. It must stay put until its round is done. */
-struct part {
-    const struct collective *collective;
-    struct terms terms;
-    struct call call;
-    struct group *group;
-    int rank;
-    /* Has every member's PE's bell rung when the round is done, for a wait on several things. */
-    bool rings_pes;
-    /* Is given the part. NULL if it has no buffer that can be bad. */
-    buffer_lister *list_buffers;
-
-    /* The engine's own. */
-    bool is_abandoned;
-    uint64_t sequence;
-    struct part *next_queued;
-};
-
-static inline int part_pe(const struct part *part)
-{
-    return part->group->pes[part->rank];
-}
 
 /* For a begin whose shares would move so many bytes in all. If that is too little to be worth
  * handing out, runs them itself and returns false. */
@@ -95,21 +42,7 @@ void collective_start_and_abandon(struct part *part);
 bool collective_is_done(const struct part *part);
 void collective_describe(const struct part *part, FILE *out);
 
-/* Ends the job with a collective-mismatch between two members, for a begin that compares more than
- * the terms. Each text completes "PE n at file:line ...". */
-_Noreturn void collective_mismatch(const char *headline, const struct part *one,
-                                   const char *one_text, const struct part *other,
-                                   const char *other_text);
-
-/* Names a member, its line and its side of the matter in a finding. */
-struct finding;
-void collective_add_side(struct finding *finding, const struct part *part, const char *text);
-
 extern const struct collective barrier_collective;
 
 /* collective_run for a barrier, with one call fewer on the way. */
 void collective_barrier(struct call call, struct group *group, int rank);
-
-/* For group.c. */
-struct rounds *rounds_create(int size);
-void rounds_destroy(struct rounds *rounds);

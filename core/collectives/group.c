@@ -1,6 +1,6 @@
 #include "core/collectives/group.h"
 
-#include "core/collectives/collective.h"
+#include "core/collectives/rounds.h"
 #include "core/memory.h"
 
 #include <stdlib.h>

@@ -6,10 +6,14 @@
  * taken goes in a queue, and arrives when the slot opens. */
 #pragma once
 
-#include "core/collectives/collective.h"
-#include "core/collectives/small_group.h"
+#include "core/compiler.h"
+#include "core/system/bell.h"
 
-enum { SLOTS = 4 };
+#include <pthread.h>
+#include <stdbool.h>
+#include <uthash.h>
+
+enum { SLOTS = 4, SMALL_GROUP_MEMBERS = 8 };
 
 struct slot {
     /* From the top: the sum of the parts' fingerprints (32 bits), how many were abandoned (16) and
@@ -33,32 +37,22 @@ struct member {
     uint64_t huddles;                   /* that succeeded */
 };
 
+struct queued_round {
+    uint64_t sequence;
+    struct part *parts;
+    UT_hash_handle hh;
+};
+
 struct rounds {
     struct slot slots[SLOTS];
     struct member *members;
     char *cards; /* NULL if the group is too large to huddle */
     /* Used in turn, so that those who leave a huddle wake none who wait in the next. */
     struct bell huddle_bells[2];
-    _Atomic int last_cores[HUDDLE_MEMBERS]; /* where each member last huddled, in a crowd */
+    _Atomic int last_cores[SMALL_GROUP_MEMBERS]; /* where each member last huddled, in a crowd */
     CACHE_ALIGNED pthread_mutex_t queue_lock;
     struct queued_round *queue;
 };
 
-char *cards_create(int members);
-
-/* A hash of what members must agree on. */
-static inline uint32_t fingerprint(const struct part *part)
-{
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    const struct terms *terms = &part->terms;
-    uint64_t small_terms = (uint64_t)terms->root << 16 | terms->scalar << 8 | terms->combiner;
-    uint64_t bits = ((uintptr_t)part->collective * odd ^ small_terms) * odd;
-    bits = (bits ^ bits >> 29 ^ terms->count) * odd;
-    return (uint32_t)((bits ^ bits >> 31) * odd >> 32);
-}
-
-/* Completes "waits in <routine> ...", given the PEs that have not come. Reorders them. */
-void describe_absent(FILE *out, int *pes, size_t count);
-
-/* Ends the job with a finding that names each side. */
-_Noreturn void report_disagreement(const struct round *round);
+struct rounds *rounds_create(int size);
+void rounds_destroy(struct rounds *rounds);

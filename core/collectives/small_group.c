@@ -9,10 +9,11 @@
  * stay behind, but the round that must follow makes their stamps stale. */
 #include "core/collectives/small_group.h"
 
+#include "core/collectives/mismatch.h"
 #include "core/collectives/rounds.h"
 #include "core/kernels/copy.h"
-#include "core/memory.h"
 #include "core/system/os.h"
+#include "core/waiting/wait.h"
 
 /* About as long as two switches of threads. */
 enum { SPINS_FOR_OTHER_CORES = 192 };
@@ -37,13 +38,6 @@ struct huddle_wait {
 static size_t card_size(int members)
 {
     return members <= 2 ? CACHE_LINE / 4 : CACHE_LINE;
-}
-
-char *cards_create(int members)
-{
-    return members && members <= HUDDLE_MEMBERS
-               ? allocate_aligned(2 * (size_t)members + 1, CACHE_LINE)
-               : NULL;
 }
 
 static _Atomic uint64_t *stamp_on(const struct table *table, int rank)
@@ -89,7 +83,7 @@ static bool is_settled(const struct wait *wait)
 static void describe(const struct wait *wait, FILE *out)
 {
     const struct table *table = &CONTAINER_OF(wait, struct huddle_wait, wait)->table;
-    int absent[HUDDLE_MEMBERS];
+    int absent[SMALL_GROUP_MEMBERS];
     size_t count = 0;
     for (int rank = 0; rank < table->group->size; rank++)
         if (!is_present(table, rank))
@@ -210,7 +204,8 @@ struct notes huddle(const struct part *part, const void *note, size_t size)
 {
     int members = part->group->size;
     before_synchronizing();
-    if (members > HUDDLE_MEMBERS || size > LONGEST_NOTE || UNLIKELY(this_thread->is_ending_job))
+    if (members > SMALL_GROUP_MEMBERS || size > LONGEST_NOTE ||
+        UNLIKELY(this_thread->is_ending_job))
         return (struct notes){0};
     return members == 2 ? huddle_of(2, part, note, size) : huddle_of(members, part, note, size);
 }

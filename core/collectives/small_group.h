@@ -6,9 +6,7 @@
  * all of them notice, and go on to an ordinary round, where the mismatch is explained. */
 #pragma once
 
-#include "core/collectives/collective.h"
-
-enum { HUDDLE_MEMBERS = 8 };
+#include "core/collectives/part.h"
 
 /* Good until the member's next huddle. */
 struct notes {

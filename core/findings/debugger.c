@@ -1,6 +1,6 @@
 #include "core/findings/debugger.h"
 
-#include "core/findings/finding_log.h"
+#include "core/findings/finding_text.h"
 #include "core/job/job.h"
 
 #include <stdlib.h>

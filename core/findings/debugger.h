@@ -1,7 +1,8 @@
 /* The runtime's half of `oshrun --gdb`; the script in tools/gdb is the other. */
 #pragma once
 
-#include "core/findings/finding.h"
+#include "core/compiler.h"
+#include "core/findings/finding_record.h"
 
 /* Stops the calling thread at an error, if the job runs under that script. The finding is NULL if
  * it has been printed already. */

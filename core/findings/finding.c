@@ -1,4 +1,6 @@
 /* Building a finding, and the four ways to raise it. */
+#include "core/findings/finding.h"
+
 #include "core/findings/debugger.h"
 #include "core/findings/finding_log.h"
 #include "core/findings/suppressed.h"
@@ -33,26 +35,6 @@ struct finding *finding_new(enum finding_kind kind, const char *headline, ...)
     return finding;
 }
 
-void finding_free(struct finding *finding)
-{
-    for (size_t index = 0; index < finding->site_count; index++)
-        free(finding->sites[index].note);
-    free(finding->sites);
-    free(finding->headline);
-    free(finding->details);
-    free(finding->help);
-    free(finding->text);
-    free(finding);
-}
-
-void finding_add_site(struct finding *finding, struct finding_site site)
-{
-    size_t count = finding->site_count++;
-    if ((count & (count - 1)) == 0) /* the room doubles at each power of two */
-        finding->sites = reallocate(finding->sites, 2 * count, sizeof site);
-    finding->sites[count] = site;
-}
-
 void finding_site(struct finding *finding, int pe, struct call call)
 {
     if (pe == this_pe->number)
@@ -69,11 +51,9 @@ void finding_site_noted(struct finding *finding, int pe, struct call call, const
 
 void finding_detail(struct finding *finding, const char *text, ...)
 {
-    char *line, *earlier = finding->details;
+    char *line;
     FORMAT_ARGUMENTS(line, text);
-    finding->details = format_text("%s%s\n", earlier ? earlier : "", line);
-    free(earlier);
-    free(line);
+    finding_add_detail(finding, line);
 }
 
 void finding_help(struct finding *finding, const char *text, ...)

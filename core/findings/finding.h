@@ -10,31 +10,7 @@
 
 #include "core/call.h"
 #include "core/compiler.h"
-
-enum finding_kind {
-    FINDING_NOT_INITIALIZED,
-    FINDING_BAD_PE,
-    FINDING_BAD_ARGUMENT,
-    FINDING_NOT_SYMMETRIC,
-    FINDING_OUT_OF_BOUNDS,
-    FINDING_USE_AFTER_FREE,
-    FINDING_BAD_PSYNC,
-    FINDING_LOCK_MISUSE,
-    FINDING_THREAD_MISUSE,
-    FINDING_COLLECTIVE_MISMATCH,
-    FINDING_DEADLOCK,
-    FINDING_TIMEOUT,
-    FINDING_INTERRUPTED,
-    FINDING_RACE,
-    FINDING_CRASH,
-    FINDING_HEAP_FULL,
-    FINDING_SHARED_PROCESS,
-    FINDING_NO_REPLAY,
-    FINDING_MPI_ERROR,
-    FINDING_TYPE_MISMATCH,
-    FINDING_OPEN_REQUEST,
-    FINDING_KIND_COUNT
-};
+#include "core/findings/finding_record.h"
 
 struct finding *finding_new(enum finding_kind kind, const char *headline, ...) PRINTF_LIKE(2, 3);
 

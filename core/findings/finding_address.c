@@ -26,7 +26,7 @@ static void print_declaration(FILE *out, const struct variable *variable)
 static void print_heap_block(FILE *out, size_t offset)
 {
     struct heap_block block;
-    if (!job.heap || !heap_find(job.heap, offset, &block)) {
+    if (!partitions.allocator || !heap_find(partitions.allocator, offset, &block)) {
         fprintf(out, "byte %zu of the symmetric heap, in no allocated block", offset);
         return;
     }

@@ -1,6 +1,6 @@
-/* The findings of the job: which wait for its end, which are the same, and which were printed. */
 #include "core/findings/finding_log.h"
 
+#include "core/findings/finding_text.h"
 #include "core/job/job.h"
 #include "core/memory.h"
 #include "core/symbols/symbols.h"
@@ -177,7 +177,8 @@ void findings_print_pending(void)
     pending = NULL;
     for (const struct sameness *entry = table; entry; entry = entry->hh.next) {
         if (entry->has_other_figures && entry->first->site_count)
-            finding_detail(entry->first, "(the values shown are PE %d's)", first_pe(entry->first));
+            finding_add_detail(entry->first, format_text("(the values shown are PE %d's)",
+                                                         first_pe(entry->first)));
         print_and_keep(entry->first);
     }
     clear_table(&table);

@@ -1,5 +1,5 @@
-/* A finding as the user reads it. */
-#include "core/findings/finding_log.h"
+#include "core/findings/finding_text.h"
+
 #include "core/findings/finding_stream.h"
 #include "core/findings/pe_list.h"
 #include "core/memory.h"
@@ -25,34 +25,6 @@ struct entry {
     size_t pe_count;
     UT_hash_handle hh;
 };
-
-const char *finding_kind_name(enum finding_kind kind)
-{
-    static const char *const names[FINDING_KIND_COUNT] = {
-        [FINDING_NOT_INITIALIZED] = "not-initialized",
-        [FINDING_BAD_PE] = "bad-pe",
-        [FINDING_BAD_ARGUMENT] = "bad-argument",
-        [FINDING_NOT_SYMMETRIC] = "not-symmetric",
-        [FINDING_OUT_OF_BOUNDS] = "out-of-bounds",
-        [FINDING_USE_AFTER_FREE] = "use-after-free",
-        [FINDING_BAD_PSYNC] = "bad-psync",
-        [FINDING_LOCK_MISUSE] = "lock-misuse",
-        [FINDING_THREAD_MISUSE] = "thread-misuse",
-        [FINDING_COLLECTIVE_MISMATCH] = "collective-mismatch",
-        [FINDING_DEADLOCK] = "deadlock",
-        [FINDING_TIMEOUT] = "timeout",
-        [FINDING_INTERRUPTED] = "interrupted",
-        [FINDING_RACE] = "race",
-        [FINDING_CRASH] = "crash",
-        [FINDING_HEAP_FULL] = "heap-full",
-        [FINDING_SHARED_PROCESS] = "shared-process",
-        [FINDING_NO_REPLAY] = "no-replay",
-        [FINDING_MPI_ERROR] = "mpi-error",
-        [FINDING_TYPE_MISMATCH] = "type-mismatch",
-        [FINDING_OPEN_REQUEST] = "open-request",
-    };
-    return names[kind];
-}
 
 static bool is_same_line(const struct location *one, const struct location *other)
 {

@@ -9,13 +9,14 @@ enum { LONGEST_UNDERRUN = 256, LONGEST_PADDING = 64 };
 static struct symmetric_object block_near(size_t offset)
 {
     struct heap_block block, next;
-    bool is_found = heap_find(job.heap, offset, &block);
+    bool is_found = heap_find(partitions.allocator, offset, &block);
     size_t past_end = LONGEST_UNDERRUN;
     if (is_found && offset - block.offset < block.size + past_end)
         past_end = offset - block.offset < block.size ? 0 : offset - block.offset - block.size;
 
     /* A negative index lands in the gap of the block before. */
-    if (past_end && heap_find(job.heap, offset + past_end, &next) && next.offset > offset)
+    if (past_end && heap_find(partitions.allocator, offset + past_end, &next) &&
+        next.offset > offset)
         block = next;
     else if (!is_found)
         return (struct symmetric_object){0};
@@ -44,13 +45,13 @@ static const struct variable *variable_before_padding(size_t offset)
 struct symmetric_object object_near(const void *address)
 {
     size_t offset = (uintptr_t)address - (uintptr_t)this_pe->heap;
-    if (offset < job.heap_reach)
+    if (offset < partitions.reach)
         return block_near(offset);
     if (!symmetric_room(address, ACCESS_READ))
         return (struct symmetric_object){0};
     offset = (uintptr_t)address - (uintptr_t)this_pe->image;
     const struct variable *variable = symbols_variable_at(offset);
-    if (!variable && offset - job.segments[0].offset < job.segments[0].size)
+    if (!variable && offset - program_segments.list[0].offset < program_segments.list[0].size)
         variable = variable_before_padding(offset);
     if (!variable)
         return (struct symmetric_object){0};

@@ -1,7 +1,5 @@
 #include "core/heap/partition.h"
 
-#include "core/findings/finding.h"
-#include "core/findings/symmetric_object.h"
 #include "core/heap/heap.h"
 #include "core/memory.h"
 #include "core/system/os.h"
@@ -24,14 +22,16 @@
 /* Real heaps have room beyond the last block, and some programs get away with using it. */
 #define SLACK (64 * MIB)
 
+struct partitions partitions;
+
 static char *reservation;
 /* From one partition to the next; of each one's start; and how much of each the allocator uses. */
 static size_t stride, alignment, span;
 
 static void set_reach(size_t reach)
 {
-    job.heap_reach = reach;
-    job.element_reach = reach ? reach - LARGEST_ELEMENT + 1 : 0;
+    partitions.reach = reach;
+    partitions.element_reach = reach ? reach - LARGEST_ELEMENT + 1 : 0;
 }
 
 static size_t alignment_for(size_t size)
@@ -46,9 +46,9 @@ static bool reserve_given_size(size_t size)
 {
     if (size > LARGEST_RESERVATION / (size_t)job.npes)
         return false;
-    job.heap_size = round_up(size, HEAP_GRANULE);
-    span = heap_span(job.heap_size, job.options.check);
-    alignment = alignment_for(job.heap_size);
+    partitions.size = round_up(size, HEAP_GRANULE);
+    span = heap_span(partitions.size, job.options.check);
+    alignment = alignment_for(partitions.size);
     stride = round_up(span + GUARD, alignment) | alignment;
     reservation = os_reserve(stride * (size_t)job.npes, alignment);
     return reservation;
@@ -66,10 +66,11 @@ static bool reserve_default_size_beside(size_t stacks)
         reservation = total > largest ? NULL : os_reserve(total + spare, alignment);
         if (reservation) {
             os_release(reservation + total, spare);
-            job.heap_size = stride - GUARD;
-            while (job.heap_size && heap_span(job.heap_size, job.options.check) > stride - GUARD)
-                job.heap_size = job.heap_size / GUARD / 2 * GUARD;
-            span = heap_span(job.heap_size, job.options.check);
+            partitions.size = stride - GUARD;
+            while (partitions.size &&
+                   heap_span(partitions.size, job.options.check) > stride - GUARD)
+                partitions.size = partitions.size / GUARD / 2 * GUARD;
+            span = heap_span(partitions.size, job.options.check);
             return true;
         }
     }
@@ -106,7 +107,7 @@ bool partitions_open(void)
     for (int pe = 0; pe < job.npes; pe++)
         job.pes[pe].heap = reservation + (size_t)pe * stride;
     job_debug("%d PEs on %d cores, with heaps of %zu bytes from %p", job.npes, job.cores,
-              job.heap_size, (void *)reservation);
+              partitions.size, (void *)reservation);
     return true;
 }
 
@@ -116,16 +117,24 @@ void partitions_close(void)
         os_release(reservation, stride * (size_t)job.npes);
     reservation = NULL;
     set_reach(0);
+    heap_destroy(partitions.allocator);
+    partitions.allocator = NULL;
+}
+
+void partitions_reset_allocator(void)
+{
+    heap_destroy(partitions.allocator);
+    partitions.allocator = heap_create(partitions.size, job.options.check);
 }
 
 bool partitions_reach(size_t end)
 {
-    if (end + SLACK / 2 <= job.heap_reach || job.heap_reach == span)
+    if (end + SLACK / 2 <= partitions.reach || partitions.reach == span)
         return true;
     size_t reach = MIN(round_up(end + end / 4 + SLACK, GUARD), span);
     for (int pe = 0; pe < job.npes; pe++)
-        if (!os_make_usable(job.pes[pe].heap + job.heap_reach,
-                            round_up(reach, GUARD) - job.heap_reach))
+        if (!os_make_usable(job.pes[pe].heap + partitions.reach,
+                            round_up(reach, GUARD) - partitions.reach))
             return false;
     set_reach(reach);
     return true;
@@ -136,17 +145,9 @@ size_t partitions_alignment(void)
     return alignment;
 }
 
-static const struct segment *segment_at(size_t offset)
-{
-    for (int index = 0; index < job.segment_count; index++)
-        if (offset - job.segments[index].offset < job.segments[index].size)
-            return &job.segments[index];
-    return NULL;
-}
-
 size_t symmetric_room(const void *address, enum access access)
 {
-    size_t offset = (uintptr_t)address - (uintptr_t)this_pe->heap, reach = job.heap_reach;
+    size_t offset = (uintptr_t)address - (uintptr_t)this_pe->heap, reach = partitions.reach;
     if (offset < reach)
         return reach - offset;
     offset = (uintptr_t)address - (uintptr_t)this_pe->image;
@@ -165,7 +166,7 @@ char *translate_or_null(const void *address, size_t length, int pe, enum access 
     if (!room || length > room)
         return NULL;
     size_t offset = (uintptr_t)address - (uintptr_t)this_pe->heap;
-    if (offset < job.heap_reach)
+    if (offset < partitions.reach)
         return job.pes[pe].heap + offset;
     return job.pes[pe].image + ((uintptr_t)address - (uintptr_t)this_pe->image);
 }
@@ -178,65 +179,11 @@ struct place place_of(const void *address)
 
     /* Nearly always it is the caller's own, so the search begins there. */
     int first = this_thread ? this_pe->number : 0;
-    for (int step = 0; step < job.npes && job.segment_count; step++) {
+    for (int step = 0; step < job.npes && program_segments.count; step++) {
         const struct pe *pe = &job.pes[(first + step) % job.npes];
         offset = (uintptr_t)address - (uintptr_t)pe->image;
         if (pe->image && segment_at(offset))
             return (struct place){PLACE_IMAGE, pe->number, offset};
     }
     return (struct place){PLACE_NOWHERE, -1, 0};
-}
-
-static const char *cure_for(struct place place)
-{
-    if (place.area != PLACE_NOWHERE && place.pe != this_pe->number)
-        return "pass this PE's own address of the object; the PE argument chooses whose copy";
-    if (place.area == PLACE_IMAGE)
-        return "a variable that the library writes to cannot be const";
-    if (!job.segment_count)
-        return "allocate it with shmem_malloc; under shmemu_run only the heap is symmetric";
-    return "make the variable global or static, or allocate it with shmem_malloc";
-}
-
-static const char *what_is_overrun(const void *address, bool is_in_heap)
-{
-    if (is_in_heap)
-        return "the symmetric heap";
-    const char *variable = object_near(address).name;
-    return variable ? variable : "the global variables";
-}
-
-struct finding *untranslatable(struct call call, const char *role, const void *address,
-                               size_t length, enum access access)
-{
-    struct place place = place_of(address);
-    size_t room = symmetric_room(address, access);
-    bool is_in_heap = place.area == PLACE_HEAP && place.pe == this_pe->number;
-    struct finding *finding =
-        room || is_in_heap
-            ? finding_new(FINDING_OUT_OF_BOUNDS, "the %s of %s runs past the end of %s", role,
-                          call.routine, what_is_overrun(address, is_in_heap))
-            : finding_new(FINDING_NOT_SYMMETRIC, "the %s of %s is not a symmetric address", role,
-                          call.routine);
-    finding_site(finding, this_pe->number, call);
-    finding_address(finding, address);
-    if (room || is_in_heap) {
-        finding_detail(finding, "the call covers %zu bytes from there", length);
-        finding_help(finding, "check the index, the count and any stride; counts and strides are "
-                              "in elements, not bytes");
-    } else if (!address) {
-        finding_help(finding, "allocate it first, and check whether shmem_malloc returned NULL");
-    } else {
-        finding_help(finding, "%s", cure_for(place));
-    }
-    return finding;
-}
-
-char *translate(struct call call, const char *role, const void *address, size_t length, int pe,
-                enum access access)
-{
-    char *remote = translate_or_null(address, length, pe, access);
-    if (!remote)
-        finding_stop(untranslatable(call, role, address, length, access));
-    return remote;
 }

@@ -1,7 +1,8 @@
 #include "core/job/ending.h"
 
 #include "core/job/observer.h"
-#include "core/supervision/supervisor.h"
+#include "core/memory.h"
+#include "core/system/os.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -15,8 +16,22 @@ static _Atomic bool is_requested;
 static _Atomic int first_status;
 static _Atomic int exited_pes;
 
+_Atomic uint32_t supervisor_wakeups;
+
+void job_wake_supervisor(void)
+{
+    supervisor_wakeups++;
+    os_wake_all(&supervisor_wakeups);
+}
+
+static void refuse_for(const char *reason)
+{
+    job_refuse("%s", reason);
+}
+
 void job_reset_ending(void)
 {
+    memory_on_failure(refuse_for);
     claim = 0;
     is_requested = false;
     first_status = 0;
@@ -47,7 +62,7 @@ bool job_request_end(struct outcome outcome)
 {
     bool is_first = claim_outcome(outcome);
     is_requested = true;
-    supervisor_wake();
+    job_wake_supervisor();
     return is_first;
 }
 
@@ -104,7 +119,7 @@ void job_note_pe_exit(int status)
     else
         job_note_status(status);
     if (++exited_pes == job.npes)
-        supervisor_wake();
+        job_wake_supervisor();
 }
 
 void thread_stop(void)

@@ -3,11 +3,7 @@
 
 #include "core/compiler.h"
 #include "core/job/job.h"
-
-struct outcome {
-    int status;
-    int signal; /* when not 0, the process is to die by it */
-};
+#include "core/status.h"
 
 /* Asks the supervisor to end the job. The first request decides the outcome, and gets true. Other
  * PEs run on for a moment, until they block, so that what they were about to print is not lost.
@@ -32,7 +28,13 @@ void job_note_pe_exit(int status);
 bool job_end_is_requested(void);
 bool job_all_pes_exited(void);
 struct outcome job_outcome(void);
+
+/* Before each job, and before job_open. */
 void job_reset_ending(void);
+
+/* Has the supervisor look at the job again: it sleeps on the counter. Safe in a signal handler. */
+void job_wake_supervisor(void);
+extern INTERNAL _Atomic uint32_t supervisor_wakeups;
 
 /* The calling thread never runs the program again. Its stack stays as it is if the job owns the
  * process; otherwise it is unwound, so that the thread can be collected. */

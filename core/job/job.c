@@ -1,9 +1,7 @@
 #include "core/job/job.h"
 
-#include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/system/os.h"
-#include "core/waiting/wait.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -37,15 +35,11 @@ void job_open(const struct options *options, const struct program *program, char
     job.is_oversubscribed = job.npes > job.cores;
     job.is_over = false;
     apis_used = 0;
-    job.segment_count = 0;
-    job.segments[0] = (struct segment){0};
     job.pes = allocate_aligned((size_t)job.npes, sizeof *job.pes);
     for (int pe = 0; pe < job.npes; pe++)
         job.pes[pe].number = pe;
     helper_threads = 0;
     next_thread_id = (uint64_t)job.npes;
-    job_reset_ending();
-    oversubscription_reset();
     os_prepare_barrier_everywhere();
 }
 
@@ -136,18 +130,6 @@ void job_declare_over(void)
     job.is_over = true;
     for (int pe = 0; pe < job.npes; pe++)
         pe_set_direct(&job.pes[pe], false);
-    if (job.program->owns_process)
-        return;
-
-    pthread_mutex_lock(&job.threads_lock);
-    struct thread *thread;
-    DL_FOREACH(job.threads, thread) {
-        pthread_mutex_lock(&thread->sleep_lock);
-        if (thread->sleeping_in)
-            bell_wake(thread->sleeping_in->bell);
-        pthread_mutex_unlock(&thread->sleep_lock);
-    }
-    pthread_mutex_unlock(&job.threads_lock);
 }
 
 void job_adopt_thread(struct thread *thread)

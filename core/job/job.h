@@ -8,6 +8,7 @@
 #include "core/call.h"
 #include "core/compiler.h"
 #include "core/options/options.h"
+#include "core/status.h"
 #include "core/system/bell.h"
 
 #include <pthread.h>
@@ -15,8 +16,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
-
-enum exit_status { STATUS_REFUSED = 2, STATUS_FINDING = 70, STATUS_TIMEOUT = 124 };
 
 struct pe {
     /* The PEs that an operation may reach without its slow path: all of them if the PE is direct
@@ -94,14 +93,6 @@ struct program {
     bool owns_process;
 };
 
-/* A loaded part of the program, by its offset from a PE's image. */
-struct segment {
-    size_t offset, size;
-    bool is_writable;
-};
-
-enum { MAX_SEGMENTS = 16 };
-
 /* Below each PE's stack, like the gap that the kernel leaves below a process's. */
 enum { STACK_GUARD_SIZE = 1 << 20 };
 
@@ -112,17 +103,6 @@ struct job {
     _Atomic bool is_over;
     struct pe *pes;
 
-    /* The same in every partition: its size, and how much of it is mapped so far. */
-    size_t heap_size;
-    _Atomic size_t heap_reach;
-    /* An element of any type that starts below this ends within heap_reach. */
-    _Atomic size_t element_reach;
-    struct heap *heap; /* the allocator; NULL until OpenSHMEM is first initialized */
-
-    /* The first is the one that holds .data and .bss. Set by the program's prepare. */
-    struct segment segments[MAX_SEGMENTS];
-    int segment_count;
-
     struct options options;
     const struct program *program;
     char *const *argv; /* the command line; NULL under shmemu_run */
@@ -131,9 +111,6 @@ struct job {
     /* Set by chaos. While either holds, PEs that all wait are not in a deadlock. */
     CACHE_ALIGNED _Atomic size_t in_flight; /* operations that are issued and not yet delivered */
     _Atomic bool is_taking_turns; /* one PE runs at a time, until soon after the end is requested */
-
-    _Atomic unsigned image_changes; /* how often a PE's copy of a library has come or gone */
-    _Atomic pid_t errand_thread;    /* the program's, if it has one */
 
     pthread_mutex_t threads_lock;
     struct thread *threads; /* a utlist DL list */

@@ -5,7 +5,7 @@
  * chaos may keep a copy to pass on later. The last step is the op's own perform. */
 #pragma once
 
-#include "core/job/ending.h"
+#include "core/job/job.h"
 #include "core/job/op.h"
 
 struct observer {

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "core/call.h"
-#include "core/collectives/group.h"
 #include "core/scalar.h"
 
 #include <stdbool.h>

@@ -1,12 +1,13 @@
 #include "core/supervision/crash.h"
 
 #include "core/findings/blame.h"
+#include "core/findings/finding.h"
 #include "core/findings/finding_log.h"
 #include "core/findings/finding_stream.h"
 #include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/supervision/backtrace.h"
-#include "core/supervision/signals.h"
+#include "core/system/os_signals.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -23,7 +23,12 @@ struct survey {
     int napping_strangers_allowed;
 };
 
-static _Atomic pid_t ignored_id;
+static _Atomic pid_t ignored_id, errand_thread;
+
+void deadlock_note_errand_thread(void)
+{
+    errand_thread = gettid();
+}
 
 void deadlock_ignore_this_thread(void)
 {
@@ -110,7 +115,7 @@ static bool is_known_or_stuck(pid_t id, void *argument)
     struct survey *survey = argument;
     if (utarray_find(survey->known_ids, &id, compare_ids) || is_stuck_in_kernel(id, survey))
         return true;
-    if (id == job.errand_thread)
+    if (id == errand_thread)
         return kernel_thread_state(id).state == KERNEL_UNKNOWN;
     return survey->napping_strangers_allowed-- > 0 && kernel_thread_is_asleep(id);
 }

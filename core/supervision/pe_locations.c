@@ -1,6 +1,6 @@
 #include "core/supervision/pe_locations.h"
 
-#include "core/findings/finding_log.h"
+#include "core/findings/finding.h"
 #include "core/findings/finding_stream.h"
 #include "core/findings/pe_list.h"
 #include "core/memory.h"

@@ -1,6 +1,6 @@
 #include "core/supervision/polls.h"
 
-#include "core/findings/finding_log.h"
+#include "core/findings/finding_record.h"
 #include "core/findings/finding_stream.h"
 #include "core/memory.h"
 #include "core/supervision/timed_sleep.h"

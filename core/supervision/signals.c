@@ -1,13 +1,10 @@
 #include "core/supervision/signals.h"
 
-#include "core/job/job.h"
+#include "core/job/ending.h"
 #include "core/supervision/crash.h"
-#include "core/supervision/supervisor.h"
 #include "core/system/os.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 /* Room for three nested handlers and the unwinder. Untouched, it costs no memory. */
@@ -26,38 +23,6 @@ static _Atomic bool is_interruption_handled;
 static _Atomic uint64_t interrupted_at;
 static THREAD_LOCAL void *signal_stack;
 
-void block_all_signals(sigset_t *old_mask)
-{
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, old_mask);
-}
-
-void unblock_signal(int number)
-{
-    sigset_t set;
-    sigemptyset(&set);
-    sigaddset(&set, number);
-    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
-}
-
-void die_by_signal(int number)
-{
-    sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    unblock_signal(number);
-    raise(number);
-    _exit(128 + number); /* the first process of a container cannot signal itself */
-}
-
-const char *signal_name(int number, char buffer[SIGNAL_NAME_SIZE])
-{
-    if (sigabbrev_np(number))
-        snprintf(buffer, SIGNAL_NAME_SIZE, "SIG%s", sigabbrev_np(number));
-    else
-        snprintf(buffer, SIGNAL_NAME_SIZE, "signal %d", number);
-    return buffer;
-}
-
 void signals_interrupt(int number, bool is_handled_by_some)
 {
     uint64_t now = os_nanoseconds(), first = 0;
@@ -67,7 +32,7 @@ void signals_interrupt(int number, bool is_handled_by_some)
     } else if (now > first + IMPATIENCE_NANOSECONDS) {
         die_by_signal(number);
     }
-    supervisor_wake();
+    job_wake_supervisor();
 }
 
 void signals_crash(const siginfo_t *details, ucontext_t *context)

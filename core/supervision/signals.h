@@ -2,6 +2,8 @@
  * sanitizer's wins, and so does that of process/, which passes on what no PE handles. */
 #pragma once
 
+#include "core/system/os_signals.h"
+
 #include <signal.h>
 #include <stdbool.h>
 
@@ -20,14 +22,6 @@ void signals_interrupt(int number, bool is_handled_by_some);
 int signals_interruption(void);
 bool signals_interruption_is_handled(void);
 
-/* "SIGTERM", or "signal 40" in the buffer. */
-enum { SIGNAL_NAME_SIZE = 24 };
-const char *signal_name(int number, char buffer[SIGNAL_NAME_SIZE]);
-
 /* Give a PE's thread a second stack, on which its overflow can be handled, and take it back. */
 void signals_enter_thread(void);
 void signals_leave_thread(void);
-
-void block_all_signals(sigset_t *old_mask);
-void unblock_signal(int number);
-_Noreturn void die_by_signal(int number);

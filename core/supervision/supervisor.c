@@ -1,6 +1,7 @@
 #include "core/supervision/supervisor.h"
 
 #include "core/findings/debugger.h"
+#include "core/findings/finding.h"
 #include "core/findings/finding_log.h"
 #include "core/job/ending.h"
 #include "core/supervision/crash.h"
@@ -21,14 +22,6 @@ enum {
     SETTLE_PATIENCE_NANOSECONDS = 200000000,
     SETTLE_LIMIT_NANOSECONDS = 2000000000,
 };
-
-static _Atomic uint32_t news;
-
-void supervisor_wake(void)
-{
-    news++;
-    os_wake_all(&news);
-}
 
 void supervisor_prepare(void)
 {
@@ -142,7 +135,7 @@ static bool is_ending(void)
 static bool watch(void)
 {
     double seconds = 0, limit = job.options.timeout_seconds;
-    for (uint32_t seen = news; !is_ending(); seen = news) {
+    for (uint32_t seen = supervisor_wakeups; !is_ending(); seen = supervisor_wakeups) {
         if (signals_interruption()) {
             report_interruption(signals_interruption());
             return false;
@@ -153,7 +146,7 @@ static bool watch(void)
         }
         if (limit > 0 && seconds >= limit)
             return !report_timeout();
-        seconds += (double)timed_sleep(&news, seen, WATCH_STEP_NANOSECONDS) / 1e9;
+        seconds += (double)timed_sleep(&supervisor_wakeups, seen, WATCH_STEP_NANOSECONDS) / 1e9;
     }
     return true;
 }

@@ -10,6 +10,3 @@ void supervise(void);
 
 /* After they are printed. */
 void supervisor_findings_printed(void);
-
-/* Has it look again. Safe in a signal handler. */
-void supervisor_wake(void);

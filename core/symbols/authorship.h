@@ -3,7 +3,7 @@
  * depend on the prefix. */
 #pragma once
 
-#include "core/symbols/symbols.h"
+#include "core/symbols/debug_info.h"
 
 /* Sets is_users in a location and in those that it is inlined into, and takes the file's name from
  * the ones that are not. */

@@ -2,7 +2,6 @@
  * layout and build ID as a file that was loaded before it. */
 #include "core/symbols/modules.h"
 
-#include "core/job/job.h"
 #include "core/memory.h"
 
 #include <link.h>
@@ -26,6 +25,7 @@ struct loaded_segment {
 };
 
 const char program_path[] = "/proc/self/exe";
+_Atomic unsigned image_changes;
 
 static struct original *originals;
 static UT_array *segments;
@@ -95,7 +95,7 @@ static void refresh(void)
     static const UT_icd segment_type = {.sz = sizeof(struct loaded_segment)};
     unsigned long long changes = 0;
     dl_iterate_phdr(count_changes, &changes);
-    changes += job.image_changes;
+    changes += image_changes;
     if (segments && changes == changes_seen)
         return;
     changes_seen = changes;

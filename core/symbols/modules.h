@@ -1,6 +1,8 @@
 /* Which file an address was loaded from. A PE's copy of a file counts as the original. */
 #pragma once
 
+#include "core/compiler.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -12,6 +14,10 @@ struct loaded_address {
 
 /* Must not run on two threads at once. */
 bool modules_find(const void *address, struct loaded_address *found);
+
+/* The PEs' copies are unknown to the system's loader, so ours counts here each that comes or goes.
+ */
+extern INTERNAL _Atomic unsigned image_changes;
 
 /* The `path` of the executable. */
 extern const char program_path[];

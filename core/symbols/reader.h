@@ -2,9 +2,10 @@
  * functions must not run at the same time, and what they return is never freed. */
 #pragma once
 
-#include "core/symbols/symbols.h"
+#include "core/symbols/debug_info.h"
 
 #include <stdint.h>
+#include <stdio.h>
 
 /* A function's activation on the calling thread's stack. */
 struct stack_frame {

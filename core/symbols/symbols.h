@@ -5,23 +5,11 @@
  * information, which takes some milliseconds. All functions are safe on any thread. */
 #pragma once
 
+#include "core/symbols/debug_info.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
-
-/* One instruction. All copies of it share one location, so the pointer can serve as a key. */
-struct location {
-    const char *path; /* of the source; NULL without debug information */
-    const char *file; /* its last part; also NULL for a line that is not the user's */
-    int line;
-    const char *function; /* demangled, without parameters; NULL in a stripped file */
-    size_t function_offset;
-    const char *module; /* the last part of the executable's or library's path */
-    size_t module_offset;
-    bool is_in_program, is_in_runtime; /* the executable; shmemu itself */
-    bool is_users;                     /* as far as that can be told; see authorship.h */
-    struct location *inlined_into;
-};
 
 /* The call that returns to this address. Never NULL. Inline functions of the system's headers and
  * of ours are passed over, in favor of the line that uses them. */
@@ -40,15 +28,6 @@ void location_print(FILE *out, const struct location *location);
 
 /* The line's text as valid UTF-8, without indentation, or NULL if its file is gone. Free it. */
 char *location_source_text(const struct location *location);
-
-struct variable {
-    const char *name;
-    size_t offset, size; /* the offset is from where its file is loaded: a PE's image */
-    size_t element_size; /* of an array's innermost elements, else the size; 0 if unknown */
-    const char *file;    /* the last part of its declaration's path, or NULL */
-    int line;
-    const void *type; /* the reader's own */
-};
 
 /* The program's global or static variable that holds this offset of an image, or NULL. After the
  * first call it is a binary search that takes no lock. */

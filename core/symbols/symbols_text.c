@@ -121,7 +121,8 @@ void symbols_print_object(FILE *out, const void *address)
 {
     struct place place = place_of(address);
     struct heap_block block;
-    if (place.area == PLACE_HEAP && job.heap && heap_find(job.heap, place.offset, &block)) {
+    if (place.area == PLACE_HEAP && partitions.allocator &&
+        heap_find(partitions.allocator, place.offset, &block)) {
         fputs(block.is_freed ? "the freed block from " : "the block from ", out);
         symbols_print_line(out, block.allocated_by.return_address);
         if (place.offset != block.offset)

@@ -1,9 +1,11 @@
 #include "core/waiting/wait.h"
 
+#include "core/job/ending.h"
 #include "core/job/observer.h"
 #include "core/system/os.h"
 
 #include <sys/param.h>
+#include <utlist.h>
 
 enum {
     SPINS = 256,
@@ -20,13 +22,6 @@ enum {
     NAP_NANOSECONDS_PER_PE = 250000,
     LEAST_LONG_NAP_NANOSECONDS = 20000000,
 };
-
-void bell_wake(struct bell *bell)
-{
-    atomic_store(&bell->has_sleepers, 0);
-    bell->rings++;
-    os_wake_all(&bell->rings);
-}
 
 static bool spin(const struct wait *wait)
 {
@@ -66,6 +61,19 @@ void wait_publish(const struct wait *wait)
     thread->sleeping_in = wait;
     thread->sleeps += wait != NULL;
     pthread_mutex_unlock(&thread->sleep_lock);
+}
+
+void wait_wake_all(void)
+{
+    pthread_mutex_lock(&job.threads_lock);
+    struct thread *thread;
+    DL_FOREACH(job.threads, thread) {
+        pthread_mutex_lock(&thread->sleep_lock);
+        if (thread->sleeping_in)
+            bell_wake(thread->sleeping_in->bell);
+        pthread_mutex_unlock(&thread->sleep_lock);
+    }
+    pthread_mutex_unlock(&job.threads_lock);
 }
 
 static uint64_t first_nap(void)

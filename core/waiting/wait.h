@@ -46,3 +46,6 @@ static ALWAYS_INLINE int spins_before_waiting(void)
 /* Tells the supervisor what the calling thread sleeps in, or with NULL that it has woken. For an
  * observer that parks waiters itself. */
 void wait_publish(const struct wait *wait);
+
+/* After job_declare_over: wakes the sleepers, which then stop. */
+void wait_wake_all(void);

@@ -7,6 +7,8 @@
 
 #include "core/job/op.h"
 
+#include <stdatomic.h>
+
 /* Of a message, or with wildcards, the pattern of a receive. The source is a rank. */
 struct envelope {
     uint64_t context;

@@ -5,6 +5,7 @@
 
 #include "core/job/job.h"
 #include "core/memory.h"
+#include "core/symbols/modules.h"
 #include "process/image/copies.h"
 #include "process/start.h"
 
@@ -128,7 +129,7 @@ void announce_removal(const struct elf_object *object, int pe)
 
 void announce_changes(void)
 {
-    job.image_changes++;
+    image_changes++;
     if (lists->base.r_brk)
         ((void (*)(void))lists->base.r_brk)(); /* where the debugger keeps a breakpoint */
 }

@@ -2,6 +2,7 @@
 
 #include "core/job/job.h"
 #include "core/memory.h"
+#include "core/symbols/modules.h"
 #include "process/image/copies.h"
 #include "process/image/mapping.h"
 #include "process/image/relocations.h"
@@ -36,7 +37,7 @@ struct fixups {
 
 const struct binder *fixups_binder;
 
-/* The value of job.image_changes that this thread's variables are up to date with. */
+/* The value of image_changes that this thread's variables are up to date with. */
 static THREAD_LOCAL unsigned changes_applied;
 
 /* An object's end counts as within it: the linker's `end` may point there. */
@@ -75,7 +76,7 @@ static void add(const struct elf_object *object, const void *place, struct fixup
 /* The threads that a PE had before it opened the object catch up here. */
 static void *own_tls_get_addr(struct tls_index *index)
 {
-    if (changes_applied != job.image_changes && this_thread)
+    if (changes_applied != image_changes && this_thread)
         fixups_apply_thread_locals(this_pe->number);
     return __tls_get_addr(index);
 }
@@ -248,7 +249,7 @@ static void apply_to_thread(const struct elf_object *object, int pe)
 
 void fixups_apply_thread_locals(int pe)
 {
-    changes_applied = job.image_changes;
+    changes_applied = image_changes;
     FOR_EACH_OBJECT(object)
         if (object->is_late ? copy_is_mapped(object, pe) : object->copies != NULL)
             apply_to_thread(object, pe);

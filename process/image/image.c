@@ -1,5 +1,6 @@
 #include "process/image/image.h"
 
+#include "core/heap/segments.h"
 #include "core/job/job.h"
 #include "core/memory.h"
 #include "process/image/announce.h"
@@ -70,8 +71,9 @@ static bool add_to_order(struct elf_object *object)
 
 static void add_segment(size_t start, size_t end, bool is_writable)
 {
-    if (start < end && job.segment_count < MAX_SEGMENTS)
-        job.segments[job.segment_count++] = (struct segment){start, end - start, is_writable};
+    if (start < end && program_segments.count < MAX_SEGMENTS)
+        program_segments.list[program_segments.count++] =
+            (struct segment){start, end - start, is_writable};
 }
 
 /* The last writable segment, which has .bss, goes first. */

@@ -6,8 +6,8 @@
 /* Before any constructor. */
 void image_hold_back(void);
 
-/* On the supervisor: maps every copy, and sets job.segments and each PE's image. Having said why,
- * returns false if that cannot be done. */
+/* On the supervisor: maps every copy, and sets program_segments and each PE's image. Having said
+ * why, returns false if that cannot be done. */
 bool image_prepare(void);
 
 /* Having said why, returns false for a library that is another OpenSHMEM or MPI. */

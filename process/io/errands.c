@@ -1,5 +1,6 @@
 #include "process/io/errands.h"
 
+#include "core/supervision/deadlock.h"
 #include "core/supervision/signals.h"
 #include "core/system/os.h"
 #include "process/cpu.h"
@@ -42,7 +43,7 @@ static uint64_t release_lines(void)
 
 static void *serve(void *unused)
 {
-    job.errand_thread = gettid();
+    deadlock_note_errand_thread();
     thread_vector = cpu_thread_vector();
     for (;;) {
         uint32_t seen = news;

@@ -1,7 +1,6 @@
 #include "process/kernel/shared_process.h"
 
 #include "core/findings/finding.h"
-#include "core/findings/finding_log.h"
 #include "core/supervision/backtrace.h"
 #include "process/kernel/children.h"
 #include "process/kernel/tables.h"

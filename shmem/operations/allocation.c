@@ -3,6 +3,7 @@
  * few PEs, a plain allocation or release first tries a huddle (core/collectives/small_group.h). */
 #include "shmem/operations/allocation.h"
 
+#include "core/collectives/rounds.h"
 #include "core/collectives/small_group.h"
 #include "core/findings/finding.h"
 #include "core/heap/heap.h"
@@ -25,21 +26,6 @@ struct request {
     bool wants_zeros;
     size_t offset; /* the answer, or NO_BLOCK */
 };
-
-static void destroy_heap(void)
-{
-    heap_destroy(job.heap);
-    job.heap = NULL;
-}
-
-void renew_heap(void)
-{
-    if (job.heap)
-        heap_destroy(job.heap);
-    else
-        job_on_close(destroy_heap);
-    job.heap = heap_create(job.heap_size, job.options.check);
-}
 
 static struct request *request_at(const struct round *round, int rank)
 {
@@ -106,8 +92,8 @@ static COLD void report_no_room(const struct round *round, const struct request 
         request->part.call.routine, request->size);
     for (int rank = 0; rank < round->size; rank++)
         finding_site(finding, rank, round->parts[rank]->call);
-    finding_detail(finding, "each PE's heap has %zu bytes, of which %zu are in use", job.heap_size,
-                   heap_bytes_in_use(job.heap));
+    finding_detail(finding, "each PE's heap has %zu bytes, of which %zu are in use",
+                   partitions.size, heap_bytes_in_use(partitions.allocator));
     if (request->alignment > partitions_alignment())
         finding_detail(finding, "it can align blocks to %zu bytes at most", partitions_alignment());
     finding_help(finding, "check the size, free blocks, or set SHMEM_SYMMETRIC_SIZE higher");
@@ -118,11 +104,11 @@ static size_t new_block(struct call call, size_t size, size_t alignment)
 {
     size_t offset;
     if (alignment > partitions_alignment() ||
-        !heap_allocate(job.heap, size, alignment, call, &offset))
+        !heap_allocate(partitions.allocator, size, alignment, call, &offset))
         return NO_BLOCK;
     if (partitions_reach(offset + size))
         return offset;
-    heap_free(job.heap, offset, call);
+    heap_free(partitions.allocator, offset, call);
     return NO_BLOCK;
 }
 
@@ -130,11 +116,11 @@ static bool resize_in_place(const struct request *request)
 {
     const struct heap_block *old = &request->old;
     if (old->offset == NO_BLOCK ||
-        !heap_resize(job.heap, old->offset, request->size, request->part.call))
+        !heap_resize(partitions.allocator, old->offset, request->size, request->part.call))
         return false;
     if (partitions_reach(old->offset + request->size))
         return true;
-    heap_resize(job.heap, old->offset, old->size, old->allocated_by);
+    heap_resize(partitions.allocator, old->offset, old->size, old->allocated_by);
     return false;
 }
 
@@ -152,7 +138,7 @@ static bool begin_request(const struct round *round)
     /* Nothing can reuse it before the shares have copied it: that would take another round. */
     bool has_moved = old != NO_BLOCK && offset != NO_BLOCK && offset != old;
     if (has_moved || !agreed.size)
-        heap_free(job.heap, old, agreed.part.call);
+        heap_free(partitions.allocator, old, agreed.part.call);
 
     if (!agreed.size)
         return false;
@@ -221,20 +207,20 @@ static size_t allocate_in_huddle(struct call call, size_t size, size_t alignment
     struct terms terms = {.root = __builtin_ctzl(alignment), .count = size};
     size_t offset = answer_in_huddle(call, &allocating, terms, offered);
     if (offered != NO_BLOCK && offset == NO_BLOCK)
-        heap_free(job.heap, offered, call);
+        heap_free(partitions.allocator, offered, call);
     return offset;
 }
 
 static bool free_in_huddle(struct call call, size_t offset)
 {
     struct heap_block block;
-    bool is_to_free = this_pe->number == 0 && heap_find(job.heap, offset, &block) &&
+    bool is_to_free = this_pe->number == 0 && heap_find(partitions.allocator, offset, &block) &&
                       block.offset == offset && !block.is_freed;
     if (answer_in_huddle(call, &freeing, (struct terms){.count = offset},
                          is_to_free ? offset : NO_BLOCK) == NO_BLOCK)
         return false;
     if (is_to_free)
-        heap_free(job.heap, offset, call);
+        heap_free(partitions.allocator, offset, call);
     return true;
 }
 
@@ -242,7 +228,7 @@ static struct heap_block live_block(struct call call, void *address)
 {
     size_t offset = (uintptr_t)address - (uintptr_t)this_pe->heap;
     struct heap_block block;
-    bool is_start = heap_find(job.heap, offset, &block) && block.offset == offset;
+    bool is_start = heap_find(partitions.allocator, offset, &block) && block.offset == offset;
     if (is_start && !block.is_freed)
         return block;
     struct finding *finding =
@@ -282,7 +268,7 @@ static NOINLINE size_t change_in_round(struct call call, void *old, size_t size,
 
 void *change_heap(struct call call, void *old, size_t size, size_t alignment, bool wants_zeros)
 {
-    bool may_huddle = is_direct() && job.npes <= HUDDLE_MEMBERS && !wants_zeros;
+    bool may_huddle = is_direct() && job.npes <= SMALL_GROUP_MEMBERS && !wants_zeros;
     size_t offset = NO_BLOCK;
     bool is_done = false;
     if (may_huddle && old && !size) {

@@ -11,6 +11,3 @@ void *change_heap(struct call call, void *old, size_t size, size_t alignment, bo
 
 /* Checks the alignment first. */
 void *allocate_aligned_block(struct call call, size_t alignment, size_t size);
-
-/* Gives the job an empty heap. No PE may be using the old one. */
-void renew_heap(void);

@@ -1,5 +1,6 @@
 #include "shmem/operations/atomic.h"
 
+#include "core/findings/translate.h"
 #include "core/job/observer.h"
 #include "core/kernels/copy.h"
 

@@ -2,6 +2,7 @@
 #include "shmem/operations/data_movement.h"
 
 #include "core/findings/finding.h"
+#include "core/findings/translate.h"
 #include "core/job/ending.h"
 #include "core/kernels/copy.h"
 #include "core/memory.h"

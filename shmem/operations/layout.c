@@ -2,6 +2,7 @@
 
 #include "core/findings/finding.h"
 #include "core/findings/symmetric_object.h"
+#include "core/findings/translate.h"
 #include "shmem/state.h"
 
 void check_strides(struct call call, const struct layout *layout)

@@ -1,6 +1,7 @@
 #include "shmem/operations/members.h"
 
 #include "core/findings/finding.h"
+#include "core/findings/translate.h"
 #include "core/heap/partition.h"
 #include "core/job/observer.h"
 #include "core/memory.h"

@@ -1,6 +1,7 @@
 /* The arguments of reductions and scans. The work is in core/collectives/reduction.c. */
 #include "core/collectives/reduction.h"
 #include "core/findings/finding.h"
+#include "core/findings/translate.h"
 #include "shmem/operations/data_movement.h"
 #include "shmem/operations/direct.h"
 

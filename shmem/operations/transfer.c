@@ -1,6 +1,7 @@
 #include "shmem/operations/transfer.h"
 
 #include "core/findings/finding.h"
+#include "core/findings/translate.h"
 #include "core/job/observer.h"
 #include "shmem/operations/atomic.h"
 

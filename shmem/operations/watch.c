@@ -1,6 +1,7 @@
 #include "shmem/operations/watch.h"
 
 #include "core/findings/finding.h"
+#include "core/findings/translate.h"
 #include "core/job/observer.h"
 #include "core/supervision/polls.h"
 #include "core/symbols/symbols.h"

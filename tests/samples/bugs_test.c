@@ -1,6 +1,6 @@
 /* Each of samples/bugs says in its opening comment how it is run and what it reports, and marks the
  * lines that the report must name. */
-#include "core/findings/finding_log.h"
+#include "core/findings/finding_record.h"
 #include "tests/support/harness.h"
 #include "tests/support/marks.h"
 

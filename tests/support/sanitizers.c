@@ -1,5 +1,6 @@
 #include "tests/support/sanitizers.h"
 
+#include "core/heap/partition.h"
 #include "core/job/job.h"
 
 #include <sanitizer/common_interface_defs.h>
@@ -63,6 +64,6 @@ void races_excuse_heaps(void)
 {
     if (!AnnotateBenignRaceSized || !getenv("RACES_ON_PURPOSE"))
         return;
-    const char *start = job.pes[0].heap, *end = job.pes[job.npes - 1].heap + job.heap_size;
+    const char *start = job.pes[0].heap, *end = job.pes[job.npes - 1].heap + partitions.size;
     AnnotateBenignRaceSized(__FILE__, __LINE__, start, (size_t)(end - start), "symmetric heaps");
 }

@@ -163,8 +163,9 @@ def address_on_current_pe(address):
         return None
     job = runtime_variable("job")
     offset = address - int(job["pes"][0]["image"])
-    for index in range(int(job["segment_count"])):
-        segment = job["segments"][index]
+    segments = runtime_variable("program_segments")
+    for index in range(int(segments["count"])):
+        segment = segments["list"][index]
         if 0 <= offset - int(segment["offset"]) < int(segment["size"]):
             return int(job["pes"][pe]["image"]) + offset
     return None

@@ -1,6 +1,6 @@
 /* Reads the flags up to the program's name. Each may have one dash or two, as with the launchers
  * that users come from, and a value after a space or an equals sign. */
-#include "core/job/job.h"
+#include "core/status.h"
 #include "tools/launcher/launcher.h"
 #include "tools/tool.h"
 

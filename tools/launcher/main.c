@@ -1,4 +1,4 @@
-#include "core/job/job.h"
+#include "core/status.h"
 #include "tools/launcher/launcher.h"
 #include "tools/tool.h"
 #include "tools/words.h"

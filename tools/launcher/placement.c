@@ -1,6 +1,6 @@
 /* What other launchers' flags for placing processes mean here: the number of PEs when there is no
  * -np, and the nodes that the job seems to have. */
-#include "core/job/job.h"
+#include "core/status.h"
 #include "tools/launcher/launcher.h"
 #include "tools/tool.h"
 

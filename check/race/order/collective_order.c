@@ -1,5 +1,6 @@
 #include "check/race/order/collective_order.h"
 
+#include "core/collectives/group.h"
 #include "core/memory.h"
 
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 #include "check/race/order/pending.h"
 #include "core/heap/heap.h"
+#include "core/heap/partition.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
@@ -16,7 +17,7 @@ void direct_access_open(void)
 {
     direct_access.heaps_start = (uintptr_t)job.pes[0].heap;
     direct_access.heaps_size = (uintptr_t)job.pes[job.npes - 1].heap - direct_access.heaps_start +
-                               heap_span(job.heap_size, true);
+                               heap_span(partitions.size, true);
     direct_access.reaches_other_globals = false;
     direct_access.has_shared_windows = direct_access.has_pointers = false;
     pointers = allocate((size_t)job.npes, sizeof *pointers);

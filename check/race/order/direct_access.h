@@ -16,7 +16,8 @@ extern __attribute__((visibility("hidden"))) struct direct_access direct_access;
 static ALWAYS_INLINE bool may_be_symmetric(uintptr_t address)
 {
     return address - direct_access.heaps_start < direct_access.heaps_size ||
-           address - (uintptr_t)this_pe->image - job.segments[0].offset < job.segments[0].size ||
+           address - (uintptr_t)this_pe->image - program_segments.list[0].offset <
+               program_segments.list[0].size ||
            atomic_load_explicit(&direct_access.reaches_other_globals, memory_order_relaxed);
 }
 
@@ -27,8 +28,8 @@ static inline bool pes_share_memory(void)
 
 static inline bool may_hold_globals(uintptr_t start, size_t size)
 {
-    uintptr_t globals = (uintptr_t)this_pe->image + job.segments[0].offset;
-    return globals - start < size || start - globals < job.segments[0].size;
+    uintptr_t globals = (uintptr_t)this_pe->image + program_segments.list[0].offset;
+    return globals - start < size || start - globals < program_segments.list[0].size;
 }
 
 void direct_access_open(void);

@@ -1,4 +1,5 @@
 #include "core/collectives/reduction.h"
+#include "core/collectives/rounds.h"
 #include "core/collectives/small_group.h"
 #include "core/collectives/split.h"
 #include "core/memory.h"
@@ -76,7 +77,7 @@ TEST(a_huddle_shows_each_member_every_note)
 {
     run_on_group(1, pass_notes);
     run_on_group(2, pass_notes);
-    run_on_group(HUDDLE_MEMBERS, pass_notes);
+    run_on_group(SMALL_GROUP_MEMBERS, pass_notes);
 }
 
 static int mix_huddles_and_rounds(void *argument)

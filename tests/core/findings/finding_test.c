@@ -1,3 +1,4 @@
+#include "core/findings/finding.h"
 #include "core/findings/finding_log.h"
 #include "core/job/job.h"
 #include "tests/support/harness.h"

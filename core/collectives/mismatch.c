@@ -1,7 +1,8 @@
-/* What the collective engine says when members disagree, or some never come. */
-#include "core/collectives/rounds.h"
+#include "core/collectives/mismatch.h"
+
 #include "core/findings/finding.h"
 #include "core/findings/pe_list.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
@@ -112,16 +113,4 @@ void describe_absent(FILE *out, int *pes, size_t count)
         print_pe_list(out, pes + alive, exited);
         fprintf(out, ", which %s already exited", exited == 1 ? "has" : "have");
     }
-}
-
-void collective_describe(const struct part *part, FILE *out)
-{
-    const struct group *group = part->group;
-    int *absent = allocate((size_t)group->size, sizeof *absent);
-    size_t count = 0;
-    for (int rank = 0; rank < group->size; rank++)
-        if (group->rounds->members[rank].rounds_started <= part->sequence)
-            absent[count++] = group->pes[rank];
-    describe_absent(out, absent, count);
-    free(absent);
 }

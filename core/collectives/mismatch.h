@@ -1,0 +1,22 @@
+/* What the collective engine says when members disagree, or some never come. */
+#pragma once
+
+#include "core/collectives/part.h"
+
+#include <stdio.h>
+
+/* Ends the job with a collective-mismatch between two members, for a begin that compares more than
+ * the terms. Each text completes "PE n at file:line ...". */
+_Noreturn void collective_mismatch(const char *headline, const struct part *one,
+                                   const char *one_text, const struct part *other,
+                                   const char *other_text);
+
+/* Names a member, its line and its side of the matter in a finding. */
+struct finding;
+void collective_add_side(struct finding *finding, const struct part *part, const char *text);
+
+/* Completes "waits in <routine> ...", given the PEs that have not come. Reorders them. */
+void describe_absent(FILE *out, int *pes, size_t count);
+
+/* Ends the job with a finding that names each side. */
+_Noreturn void report_disagreement(const struct round *round);

@@ -1,0 +1,24 @@
+/* The program's loaded segments, which hold its global and static variables. Each is at the same
+ * offset in every PE's image, and that makes those variables symmetric. */
+#pragma once
+
+#include "core/compiler.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct segment {
+    size_t offset, size;
+    bool is_writable;
+};
+
+enum { MAX_SEGMENTS = 16 };
+
+/* Filled in by the loader before any PE runs. There are none under shmemu_run. */
+extern INTERNAL struct program_segments {
+    struct segment list[MAX_SEGMENTS]; /* the first holds .data and .bss */
+    int count;
+} program_segments;
+
+/* The one that holds this offset of an image, or NULL. */
+const struct segment *segment_at(size_t offset);
