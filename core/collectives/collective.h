@@ -26,8 +26,13 @@ bool collective_test(struct part *part);
 
 void collective_wait(struct part *part, struct call call);
 
-/* Start and wait; or a huddle, if the collective has no work to do. */
+/* Starts and waits. */
 void collective_run(struct part *part);
+
+/* A barrier in which rank 0 also tells the others one value. Returns false, on every member, if
+ * they differ in their collective or their terms. Each must then go on to collective_run, where
+ * that can be explained or settled. The collective's own functions are not called. */
+bool collective_agree(const struct part *part, size_t *value);
 
 /* A sender of at most this many bytes may leave early, as in real libraries. */
 enum { COLLECTIVE_EARLY_BYTES = 1024 };

@@ -22,6 +22,11 @@ static enum difference difference_between(const struct part *one, const struct p
     return one->terms.count != other->terms.count ? COUNT : SAME;
 }
 
+bool parts_match(const struct part *one, const struct part *other)
+{
+    return difference_between(one, other) == SAME;
+}
+
 static char *side_of(const struct part *part, enum difference difference)
 {
     const char *routine = part->call.routine;

@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+/* Whether they have the same collective and terms. */
+bool parts_match(const struct part *one, const struct part *other);
+
 /* Ends the job with a collective-mismatch between two members, for a begin that compares more than
  * the terms. Each text completes "PE n at file:line ...". */
 _Noreturn void collective_mismatch(const char *headline, const struct part *one,

@@ -13,7 +13,7 @@ struct piece {
     size_t offset, bytes, count;
 };
 
-struct buffer {
+struct piece_buffer {
     CACHE_ALIGNED char bytes[PIECE_BYTES];
 };
 
@@ -32,7 +32,7 @@ static void deliver(const struct piece *piece, int rank, const char *values)
 
 static void reduce_piece(const struct piece *piece)
 {
-    struct buffer total;
+    struct piece_buffer total;
     const char *so_far = source_of(piece, 0);
     for (int rank = 1; rank < piece->round->size; rank++) {
         piece->combine(total.bytes, so_far, source_of(piece, rank), piece->count);
@@ -44,7 +44,7 @@ static void reduce_piece(const struct piece *piece)
 
 static void scan_piece_inclusively(const struct piece *piece)
 {
-    struct buffer total;
+    struct piece_buffer total;
     copy_bytes(total.bytes, source_of(piece, 0), piece->bytes);
     deliver(piece, 0, total.bytes);
     for (int rank = 1; rank < piece->round->size; rank++) {
@@ -55,7 +55,7 @@ static void scan_piece_inclusively(const struct piece *piece)
 
 static void scan_piece_exclusively(const struct piece *piece)
 {
-    struct buffer totals[2];
+    struct piece_buffer totals[2];
     copy_bytes(totals[1].bytes, source_of(piece, 0), piece->bytes);
     for (int rank = 1; rank < piece->round->size; rank++) {
         const char *below = totals[rank % 2].bytes;
@@ -103,15 +103,15 @@ void reduction_run_for_all(struct reduction_part *own)
     const struct part *part = &own->part;
     const struct terms *terms = &part->terms;
     size_t bytes = terms->count * scalar_size(terms->scalar);
-    struct notes notes = huddle(part, own->source, bytes);
-    if (!notes.first) {
+    struct payloads payloads = small_allgather(part, own->source, bytes);
+    if (!payloads.first) {
         collective_run(&own->part);
         return;
     }
     combine_kernel *combine = combine_kernel_for(terms->combiner, terms->scalar);
-    const void *so_far = notes.first;
+    const void *so_far = payloads.first;
     for (int rank = 1; rank < part->group->size && bytes; rank++, so_far = own->result)
-        combine(own->result, so_far, note_from(notes, rank), terms->count);
+        combine(own->result, so_far, payload_of(payloads, rank), terms->count);
     if (so_far != own->result)
         copy_bytes(own->result, so_far, bytes);
 }

@@ -1,9 +1,9 @@
 /* The collective engine's records, for its own files alone.
  *
- * Round n of a group takes place in slot n % SLOTS. Whoever completes a round opens the slot for
- * round n + SLOTS, and that one store is also what tells the members that round n is done. Nothing
- * of a finished round is kept, so nobody need count the members out. A part whose slot is still
- * taken goes in a queue, and arrives when the slot opens. */
+ * Round n of a group takes place in buffer n % ROUND_BUFFERS. Whoever completes a round opens the
+ * buffer for round n + ROUND_BUFFERS, and that one store is also what tells the members that round
+ * n is done. Nothing of a finished round is kept, so nobody need count the members out. A part
+ * whose buffer is still taken goes in a queue, and arrives when the buffer opens. */
 #pragma once
 
 #include "core/compiler.h"
@@ -13,9 +13,9 @@
 #include <stdbool.h>
 #include <uthash.h>
 
-enum { SLOTS = 4, SMALL_GROUP_MEMBERS = 8 };
+enum { ROUND_BUFFERS = 4, SMALL_GROUP_MEMBERS = 8 };
 
-struct slot {
+struct round_buffer {
     /* From the top: the sum of the parts' fingerprints (32 bits), how many were abandoned (16) and
      * how many have arrived (16). One addition arrives, and the last to arrive can tell that all
      * agree without reading their parts. */
@@ -31,10 +31,10 @@ struct slot {
 };
 
 /* Only its own PE writes it, so the line stays in that PE's cache. */
-struct member {
+struct member_state {
     CACHE_ALIGNED _Atomic uint64_t rounds_started;
-    _Atomic uint64_t known_open[SLOTS]; /* saves fetching a slot's line twice to arrive */
-    uint64_t huddles;                   /* that succeeded */
+    _Atomic uint64_t known_open[ROUND_BUFFERS]; /* saves fetching a buffer's line twice to arrive */
+    uint64_t allgathers;                        /* that succeeded */
 };
 
 struct queued_round {
@@ -44,12 +44,13 @@ struct queued_round {
 };
 
 struct rounds {
-    struct slot slots[SLOTS];
-    struct member *members;
-    char *cards; /* NULL if the group is too large to huddle */
-    /* Used in turn, so that those who leave a huddle wake none who wait in the next. */
-    struct bell huddle_bells[2];
-    _Atomic int last_cores[SMALL_GROUP_MEMBERS]; /* where each member last huddled, in a crowd */
+    struct round_buffer buffers[ROUND_BUFFERS];
+    struct member_state *members;
+    /* For small_group.c. */
+    char *slots; /* NULL if the group is too large for the shortcut */
+    /* Used in turn, so that those who leave an allgather wake none who wait in the next. */
+    struct bell allgather_bells[2];
+    _Atomic int last_cores[SMALL_GROUP_MEMBERS]; /* where each member last ran, if oversubscribed */
     CACHE_ALIGNED pthread_mutex_t queue_lock;
     struct queued_round *queue;
 };

@@ -20,7 +20,7 @@ static inline struct result run_shmem(int npes, pe_body *body)
     return run_pes(npes, run_initialized, &body);
 }
 
-/* One PE; a pair; a few, which huddle; and too many to huddle. */
+/* One PE; a pair; a small group, which takes the engine's shortcut; and a larger one. */
 static inline void run_at_every_size(pe_body *body)
 {
     static const int sizes[] = {1, 2, 5, 12};

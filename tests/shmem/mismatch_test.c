@@ -82,7 +82,7 @@ TEST(any_two_different_calls_are_a_mismatch)
     assert_all_mismatches_found(9, 8);
 }
 
-/* Those that clear their block run a round, which the others' huddle must give way to. */
+/* Only some clear their block, so the PEs must compare their requests and ask again. */
 PE_TEST(a_malloc_may_meet_a_calloc)
 {
     for (int clearing = 0; clearing < 3; clearing++) {

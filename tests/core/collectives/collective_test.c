@@ -56,31 +56,32 @@ TEST(any_number_of_rounds_may_be_outstanding)
         run_on_group(size, sum_many_at_once);
 }
 
-static int pass_notes(void *argument)
+static int pass_payloads(void *argument)
 {
     enum { LONGEST = 56 };
     struct group *group = argument;
     for (int round = 0; round < 500; round++) {
         struct part part = part_in(group, &barrier_collective);
         size_t size = (size_t)round * 11 % (LONGEST + 2);
-        char note[LONGEST + 1];
-        memset(note, round + part.rank, size);
-        struct notes notes = huddle(&part, note, size);
-        EXPECT(!notes.first == (size > LONGEST));
-        for (int rank = 0; rank < group->size && notes.first; rank++)
-            EXPECT(memcmp(note_from(notes, rank), memset(note, round + rank, size), size) == 0);
+        char payload[LONGEST + 1];
+        memset(payload, round + part.rank, size);
+        struct payloads payloads = small_allgather(&part, payload, size);
+        EXPECT(!payloads.first == (size > LONGEST));
+        for (int rank = 0; rank < group->size && payloads.first; rank++)
+            EXPECT(memcmp(payload_of(payloads, rank), memset(payload, round + rank, size), size) ==
+                   0);
     }
     return 0;
 }
 
-TEST(a_huddle_shows_each_member_every_note)
+TEST(a_small_allgather_shows_each_member_every_payload)
 {
-    run_on_group(1, pass_notes);
-    run_on_group(2, pass_notes);
-    run_on_group(SMALL_GROUP_MEMBERS, pass_notes);
+    run_on_group(1, pass_payloads);
+    run_on_group(2, pass_payloads);
+    run_on_group(SMALL_GROUP_MEMBERS, pass_payloads);
 }
 
-static int mix_huddles_and_rounds(void *argument)
+static int mix_allgathers_and_rounds(void *argument)
 {
     struct group *group = argument;
     for (int round = 0; round < 12; round++) {
@@ -89,7 +90,7 @@ static int mix_huddles_and_rounds(void *argument)
             collective_start(&part);
             collective_wait(&part, part.call);
         } else {
-            EXPECT(!huddle(&part, NULL, 0).first == (round % 4 != 3));
+            EXPECT(!small_allgather(&part, NULL, 0).first == (round % 4 != 3));
             if (round % 4 != 3) {
                 collective_start(&part);
                 collective_wait(&part, part.call);
@@ -99,9 +100,39 @@ static int mix_huddles_and_rounds(void *argument)
     return 0;
 }
 
-TEST(a_huddle_that_one_member_skips_fails_on_all_the_others)
+TEST(a_small_allgather_that_one_member_skips_fails_on_all_the_others)
 {
-    run_on_group(3, mix_huddles_and_rounds);
+    run_on_group(3, mix_allgathers_and_rounds);
+}
+
+/* In three rounds of four, one member differs from the others in one way. */
+static int agree_or_not(void *argument)
+{
+    static const struct collective another = {.name = "another"};
+    struct group *group = argument;
+    for (int round = 0; round < 8 * group->size; round++) {
+        struct part part = part_in(group, &barrier_collective);
+        if (part.rank == round / 8) {
+            part.terms.count = round % 4 == 1;
+            part.terms.root = round % 4 == 2;
+            part.collective = round % 4 == 3 ? &another : part.collective;
+        }
+        size_t own = (size_t)round * 100 + (size_t)part.rank, value = own;
+        bool is_agreed = collective_agree(&part, &value);
+        EXPECT(is_agreed == (round % 4 == 0 || group->size == 1));
+        EXPECT(value == (is_agreed ? (size_t)round * 100 : own));
+        if (!is_agreed) {
+            struct split_part next = {part_in(group, &split_collective), .color = SPLIT_NO_COLOR};
+            collective_run(&next.part);
+        }
+    }
+    return 0;
+}
+
+TEST(an_agreement_succeeds_on_all_members_or_on_none)
+{
+    for (int size = 1; size <= SMALL_GROUP_MEMBERS + 2; size++)
+        run_on_group(size, agree_or_not);
 }
 
 static int split_by_parity(void *argument)
@@ -130,8 +161,9 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(any_number_of_rounds_may_be_outstanding),
-        CASE(a_huddle_shows_each_member_every_note),
-        CASE(a_huddle_that_one_member_skips_fails_on_all_the_others),
+        CASE(a_small_allgather_shows_each_member_every_payload),
+        CASE(a_small_allgather_that_one_member_skips_fails_on_all_the_others),
+        CASE(an_agreement_succeeds_on_all_members_or_on_none),
         CASE(a_split_orders_by_key_and_then_by_rank),
     };
     return RUN_CASES(cases);
