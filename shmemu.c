@@ -1,4 +1,5 @@
-/* One job, from its options to its exit status. */
+/* One job, from its options to its exit status. There are two ways in: an executable's start-up
+ * code, and shmemu_run. */
 #include "shmemu.h"
 
 #include "check/chaos/chaos.h"
@@ -7,14 +8,16 @@
 #include "core/findings/finding_log.h"
 #include "core/findings/suppressed.h"
 #include "core/heap/partition.h"
+#include "core/job/ending.h"
 #include "core/job/observer.h"
 #include "core/supervision/supervisor.h"
 #include "core/waiting/wait.h"
-#include "job_run.h"
 #include "pe_threads.h"
+#include "process/program.h"
 #include "trace/trace.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 /* Outermost first: the trace times everything, and the checks judge an operation when it is
  * issued, however long chaos then holds it back. */
@@ -54,8 +57,9 @@ static struct outcome run_pes(void)
     return job_outcome();
 }
 
-struct outcome job_run(const struct options *options, const struct program *program,
-                       char *const *argv)
+/* Supervises it from the calling thread, until its output is flushed. */
+static struct outcome job_run(const struct options *options, const struct program *program,
+                              char *const *argv)
 {
     job_reset_ending();
     job_open(options, program, argv);
@@ -69,6 +73,15 @@ struct outcome job_run(const struct options *options, const struct program *prog
         job_close();
     }
     return outcome;
+}
+
+int shmemu_process_main(main_function *program_main, int argc, char **argv)
+{
+    if (program_starts_own_jobs())
+        return program_main(argc, argv, environ);
+    struct options options;
+    const struct program *program = program_open(program_main, &options);
+    return program ? program_finish(job_run(&options, program, argv)) : STATUS_REFUSED;
 }
 
 static struct {

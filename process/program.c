@@ -1,9 +1,8 @@
-/* An executable as a job's program, from before its constructors to the end of the process. */
-#include "process/start.h"
+#include "process/program.h"
 
+#include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/supervision/signals.h"
-#include "job_run.h"
 #include "process/dlopen/libraries.h"
 #include "process/image/image.h"
 #include "process/image/relocations.h"
@@ -122,7 +121,12 @@ static bool read_options(struct options *options)
     return true;
 }
 
-int shmemu_process_main(main_function *program_main, int argc, char **argv)
+bool program_starts_own_jobs(void)
+{
+    return calls_shmemu_run;
+}
+
+const struct program *program_open(main_function *program_main, struct options *options)
 {
     static struct program program = {.prepare = prepare,
                                      .run = run,
@@ -132,15 +136,15 @@ int shmemu_process_main(main_function *program_main, int argc, char **argv)
                                      .run_errand = errands_run,
                                      .handles_signal = actions_include_handler,
                                      .owns_process = true};
-    struct options options;
-    if (calls_shmemu_run)
-        return program_main(argc, argv, environ);
-    if (!read_options(&options))
-        return STATUS_REFUSED;
+    if (!read_options(options))
+        return NULL;
     original_main = program_main;
-    program.stack_size = resources_stack_size(options.npes);
+    program.stack_size = resources_stack_size(options->npes);
+    return &program;
+}
 
-    struct outcome outcome = job_run(&options, &program, argv);
+int program_finish(struct outcome outcome)
+{
     valgrind_remove_names();
     if (output_lost_error()) {
         fprintf(stderr, "shmemu: cannot write the PEs' output: %s\n",
