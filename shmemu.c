@@ -2,7 +2,6 @@
  * code, and shmemu_run. */
 #include "shmemu.h"
 
-#include "check/chaos/chaos.h"
 #include "check/race/race.h"
 #include "check/rules.h"
 #include "core/findings/finding_log.h"
@@ -14,25 +13,28 @@
 #include "core/waiting/wait.h"
 #include "pe_threads.h"
 #include "process/program.h"
+#include "schedule/scheduler.h"
+#include "shmem/rules.h"
 #include "trace/trace.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 /* Outermost first: the trace times everything, and the checks judge an operation when it is
- * issued, however long chaos then holds it back. */
+ * issued, however long the scheduler then holds it back. */
 static const struct observer *const *chosen_observers(void)
 {
-    static const struct observer *chosen[5];
+    static const struct observer *chosen[6];
     size_t count = 0;
     if (trace_is_wanted(&job.options))
         chosen[count++] = &trace_observer;
-    if (job.options.check)
+    if (job.options.check) {
+        chosen[count++] = &shmem_rules_observer;
         chosen[count++] = &rules_observer;
-    if (job.options.check)
         chosen[count++] = &race_observer;
+    }
     if (job.options.chaos)
-        chosen[count++] = &chaos_observer;
+        chosen[count++] = &scheduler_observer;
     chosen[count] = NULL;
     return chosen;
 }

@@ -1,24 +1,12 @@
-/* The pointer arguments of an OpenSHMEM operation, and the rules that they must keep. Each
- * require_ function ends the job with a finding if its rule is broken. */
+/* The pointer arguments of an operation on symmetric memory, and the rules that they must keep.
+ * Each require_ function ends the job with a finding if its rule is broken. */
 #pragma once
 
 #include "core/findings/finding.h"
 #include "core/job/op.h"
 
-static inline bool is_mpi_call(struct call call)
-{
-    return call.routine[0] == 'M';
-}
-
-enum argument_use {
-    USE_LOCAL,      /* any memory will do */
-    USE_SYMMETRIC,  /* must be aligned too */
-    USE_WORK_ARRAY, /* and its size is the standard's, not the call's */
-};
-
 struct argument {
     const char *role;
-    enum argument_use use;
     struct region region; /* not empty; where the bytes are, which may be on another PE */
     char *given;          /* its start as the program passed it */
 };

@@ -47,19 +47,6 @@ static _Noreturn void report_freed(struct call call, const struct argument *argu
     finding_stop(finding);
 }
 
-static _Noreturn void report_small_work_array(struct call call, const struct argument *argument,
-                                              size_t room)
-{
-    struct finding *finding = argument_finding(FINDING_BAD_PSYNC, call, argument, "is too small");
-    size_t size = argument->region.element_size;
-    finding_detail(finding,
-                   "the routine may use %zu elements of %zu bytes, and there is room for %zu",
-                   argument->region.block_size / size, size, room / size);
-    finding_help(finding, "pSync needs SHMEM_SYNC_SIZE longs; pWrk needs nreduce / 2 + 1 elements, "
-                          "and at least SHMEM_REDUCE_MIN_WRKDATA_SIZE");
-    finding_stop(finding);
-}
-
 static _Noreturn void report_outside(struct call call, const struct argument *argument,
                                      struct symmetric_object object)
 {
@@ -106,8 +93,6 @@ static NOINLINE void look_up(struct call call, const struct argument *argument)
         report_freed(call, argument);
     } else if (lies_within(offset, argument_length(argument), object.size)) {
         remember(object.start, object.size);
-    } else if (argument->use == USE_WORK_ARRAY) {
-        report_small_work_array(call, argument, offset < object.size ? object.size - offset : 0);
     } else {
         report_outside(call, argument, object);
     }

@@ -1,12 +1,10 @@
 #include "check/rules.h"
 
 #include "check/arguments.h"
-#include "check/psync.h"
 #include "check/threads.h"
 
 static bool open_rules(void)
 {
-    psync_open();
     threads_open();
     return true;
 }
@@ -14,10 +12,8 @@ static bool open_rules(void)
 static void close_rules(struct outcome outcome)
 {
     (void)outcome;
-    if (job.program->owns_process)
-        return;
-    psync_close();
-    threads_close();
+    if (!job.program->owns_process)
+        threads_close();
 }
 
 static void wrap(struct op *op, const struct observer *const *rest)
@@ -27,21 +23,20 @@ static void wrap(struct op *op, const struct observer *const *rest)
         observe_rest(op, rest);
         return;
     }
-    /* MPI has other rules for its buffers, and checks them itself. */
-    bool has_arguments = op->threading && !is_mpi_call(op->call);
+    /* The bounds of other memory are not known here. */
+    bool has_arguments = op->is_symmetric;
     bool is_collective = has_arguments && op->kind == OP_COLLECTIVE;
     bool has_entered = op->threading && threads_enter(op, is_collective);
     if (has_arguments)
         require_valid_arguments(op);
-    psync_observe(op);
 
     /* How much shmem_collect delivers is known only afterwards. */
-    bool lacks_result = is_collective && !op->collective.result.blocks;
+    bool lacks_result = is_collective && !op->collective.result.region.blocks;
     observe_rest(op, rest);
-    if (lacks_result && op->collective.result.blocks)
+    if (lacks_result && op->collective.result.region.blocks)
         require_valid_arguments(op);
     if (has_entered)
         threads_leave(op);
 }
 
-const struct observer rules_observer = {open_rules, wrap, close_rules};
+const struct observer rules_observer = {open_rules, wrap, close_rules, NULL};

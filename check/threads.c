@@ -3,7 +3,6 @@
  * to be concurrent only when they really are, which a call that blocks makes likely. */
 #include "check/threads.h"
 
-#include "check/arguments.h"
 #include "core/findings/finding.h"
 #include "core/job/job.h"
 #include "core/memory.h"
@@ -41,7 +40,7 @@ void threads_close(void)
 
 static COLD _Noreturn void report_wrong_thread(const struct op *op)
 {
-    const char *api = is_mpi_call(op->call) ? "MPI" : "SHMEM";
+    const char *api = op->threading->prefix;
     struct finding *finding = finding_new(
         FINDING_THREAD_MISUSE, "%s is called by a second thread, but the level is %s_THREAD_%s",
         op->call.routine, api, op->threading->level == THREADS_SINGLE ? "SINGLE" : "FUNNELED");
@@ -110,7 +109,7 @@ static void stake(struct claim claim)
 bool threads_enter(const struct op *op, bool is_on_team)
 {
     const struct threading *threading = op->threading;
-    const struct context *context = op->context;
+    const struct completion_queue *context = op->queue;
     uint64_t thread = this_thread->id;
     if (threading->level <= THREADS_FUNNELED && threading->initializer != thread)
         report_wrong_thread(op);

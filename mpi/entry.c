@@ -71,27 +71,50 @@ struct observed_work {
 static void perform_work(struct op *op)
 {
     struct observed_work *observed = op->arguments;
-    observed->entry->op = op;
-    observed->work(observed->entry, observed->arguments);
-    observed->entry->op = NULL;
+    struct entry *entry = observed->entry;
+    struct op *outer = entry->op;
+    entry->op = outer ? outer : op;
+    if (observed->work)
+        observed->work(entry, observed->arguments);
+    entry->op = outer;
 }
 
 void perform_observed(struct entry *entry, struct op *op, routine_work *work, void *arguments)
 {
     struct observed_work observed = {entry, work, arguments};
     op->call = entry->call;
-    op->is_nonblocking = entry->is_nonblocking;
-    op->threading = &entry->pe->threading;
+    op->is_nonblocking |= entry->is_nonblocking;
+    op->threading = entry->op ? NULL : &entry->pe->threading;
     op->perform = perform_work;
     op->arguments = &observed;
     observe(op);
 }
 
-size_t choose_among(struct call call, size_t count)
+uint64_t new_request_id(void)
 {
-    if (!job.is_observed || count < 2)
-        return 0;
-    struct op op = {.kind = OP_CHOOSE, .call = call, .peer = -1, .choice = {count, 0}};
+    return ++this_pe->mpi->last_request_id;
+}
+
+static struct op completion_of(const struct completion_queue *queue, const int *peer, bool is_local)
+{
+    return (struct op){.kind = OP_COMPLETE,
+                       .peer = -1,
+                       .queue = queue,
+                       .completion = {*peer < 0 ? NULL : peer, *peer >= 0, is_local}};
+}
+
+void notice_completion(struct call call, uint64_t request, const struct completion_queue *queue,
+                       int peer)
+{
+    struct op op = completion_of(queue, &peer, true);
+    op.call = call;
+    op.request = request;
     observe(&op);
-    return op.choice.chosen;
+}
+
+void observe_completion(struct entry *entry, const struct completion_queue *queue, int peer,
+                        bool is_local)
+{
+    struct op op = completion_of(queue, &peer, is_local);
+    perform_observed(entry, &op, NULL, NULL);
 }

@@ -98,6 +98,7 @@ int give_clipped(struct entry *entry, int *result, MPI_Count value);
 /* The part of a routine that communicates, waits, tests or probes. Observers see it as one op. */
 typedef void routine_work(struct entry *entry, void *arguments);
 
+/* Ops may nest. The work is NULL where all of it is the observers'. */
 COLD void perform_observed(struct entry *entry, struct op *op, routine_work *work, void *arguments);
 
 /* Does the work as an OP_CALL unless the entry has failed, and returns the entry's error. */
@@ -115,15 +116,13 @@ static ALWAYS_INLINE int perform_call(struct entry *entry, int peer, size_t byte
     return entry->error;
 }
 
-/* An OP_SENT or an OP_RECEIVED. */
-static ALWAYS_INLINE void notice_stamp(enum op_kind kind, struct call call, int peer, size_t bytes,
-                                       struct stamp *stamp)
-{
-    if (UNLIKELY(job.is_observed))
-        observe(&(struct op){
-            .kind = kind, .call = call, .peer = peer, .bytes = bytes, .message = {stamp}});
-}
+/* For an op that may be deferred, and so has a perform of its own. */
+COLD uint64_t new_request_id(void);
 
-/* Which of so many to take, where the standard leaves it open: the first, unless an observer has
- * another wish. */
-size_t choose_among(struct call call, size_t count);
+/* Tells observers that the program has seen the request end. The queue may be NULL. */
+COLD void notice_completion(struct call call, uint64_t request,
+                            const struct completion_queue *queue, int peer);
+
+/* Ends the accesses of a queue to one PE, or with -1 to all. With no queue, all of MPI's. */
+COLD void observe_completion(struct entry *entry, const struct completion_queue *queue, int peer,
+                             bool is_local);

@@ -32,7 +32,7 @@ static int initialize(struct entry *entry, int required)
     if (pe->phase != PHASE_FRESH)
         return reject(entry, MPI_ERR_OTHER,
                       "MPI has been initialized before, and can be only once");
-    pe->threading = (struct threading){THREADS_SINGLE, this_thread->id};
+    pe->threading = (struct threading){THREADS_SINGLE, this_thread->id, "MPI"};
     while (pe->threading.level < THREADS_MULTIPLE && thread_levels[pe->threading.level] < required)
         pe->threading.level++;
     return perform_call(entry, -1, 0, open_api, NULL);
@@ -65,7 +65,7 @@ ROUTINE(MPI_Finalize, void)
     int callback_error = entry->error;
     entry->error = MPI_SUCCESS;
     report_open_requests(entry->pe);
-    meet(entry, entry->pe->world, &finalization, NULL);
+    complete_and_meet(entry, entry->pe->world, &finalization);
     entry->pe->phase = PHASE_FINALIZED;
     job_api_closed();
     return callback_error;

@@ -1,6 +1,7 @@
 /* The routines for keyvals and attributes, in their four spellings. */
 #include "mpi/attributes.h"
 #include "mpi/datatypes/datatype.h"
+#include "mpi/rules.h"
 #include "mpi/windows/window.h"
 
 #include <ctype.h>
@@ -55,9 +56,8 @@ static int free_keyval(struct entry *entry, enum holder holder, int *key)
     struct keyval *keyval = keyval_of(entry, holder, *key, CHANGING);
     if (!keyval)
         return entry->error;
-    /* While attributes keep a keyval alive, libraries let a copy of its key be freed again. */
     bool was_freed = keyval->is_freed;
-    if (was_freed && job.options.check)
+    if (was_freed && !keyvals_may_be_freed_twice())
         return reject(entry, MPI_ERR_KEYVAL, "keyval %d has been freed already", *key);
     keyval->is_freed = true;
     if (!was_freed)

@@ -25,7 +25,8 @@ struct mpi_pe {
     _Atomic enum phase phase;
     struct threading threading;
     struct comm *world, *self;
-    _Atomic uint32_t tickets; /* one for each send that could be cancelled */
+    _Atomic uint32_t tickets;         /* one for each send that could be cancelled */
+    _Atomic uint64_t last_request_id; /* for observers */
     struct handle_table tables[OBJECT_KINDS];
 
     /* Guards all that follows. Never held while the program's code runs. */

@@ -14,7 +14,6 @@
 static int create_context(struct call call, shmem_team_t team_handle, long options,
                           shmem_ctx_t *handle)
 {
-    static _Atomic uint64_t next_id = MAX_PES;
     struct shmem_pe *state = initialized_state(call);
     require_pointer(call, "result", handle);
     *handle = SHMEM_CTX_INVALID;
@@ -25,12 +24,12 @@ static int create_context(struct call call, shmem_team_t team_handle, long optio
         return -1;
 
     struct team_context *context = allocate(1, sizeof *context);
-    context->context = (struct context){.id = next_id++,
-                                        .domain = team->domain,
-                                        .is_private = options & SHMEM_CTX_PRIVATE,
-                                        .is_serialized = options & SHMEM_CTX_SERIALIZED,
-                                        .orders_stores = !(options & SHMEM_CTX_NOSTORE),
-                                        .creator = this_thread->id};
+    context->context = (struct completion_queue){.id = completion_queue_new_id(),
+                                                 .domain = team->domain,
+                                                 .is_private = options & SHMEM_CTX_PRIVATE,
+                                                 .is_serialized = options & SHMEM_CTX_SERIALIZED,
+                                                 .orders_stores = !(options & SHMEM_CTX_NOSTORE),
+                                                 .creator = this_thread->id};
     context->team = team;
     context->created_by = call;
     *handle = context->handle = (shmem_ctx_t)handle_add(&state->contexts, context);
@@ -44,7 +43,7 @@ static void end_context(struct call call, struct team_context *context)
 {
     struct shmem_pe *state = this_pe->shmem;
     imply_quiet(call, context);
-    observe_notice((struct op){.kind = OP_CONTEXT_END, .call = call, .context = &context->context});
+    observe_notice((struct op){.kind = OP_QUEUE_END, .call = call, .queue = &context->context});
     handle_remove(&state->contexts, (uintptr_t)context->handle);
     pthread_mutex_lock(&state->lock);
     DL_DELETE(context->team->contexts, context);

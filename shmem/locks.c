@@ -232,7 +232,8 @@ static bool lock_slowly(enum op_kind kind, struct call call, long *lock, bool is
     struct op op;
     begin_op(&op, kind, call, perform_lock);
     op.is_nonblocking = is_test;
-    op.lock.is_taken = false;
+    op.lock.is_taken = op.lock.is_shared = false;
+    op.lock.set = NULL;
     op.lock.word = translate(call, "lock", lock, sizeof *lock, 0, ACCESS_WRITE);
     observe(&op);
     return op.lock.is_taken;

@@ -26,16 +26,17 @@ static void observe_ordering(enum op_kind kind, struct call call,
 {
     struct op op;
     begin_op(&op, kind, call, kind == OP_FENCE ? perform_fence : perform_quiet);
-    op.context = &context->context;
-    op.quiet.pes = pes;
-    op.quiet.count = count;
+    op.queue = &context->context;
+    op.completion.pes = pes;
+    op.completion.count = count;
+    op.completion.is_local = false;
     observe(&op);
 }
 
 void imply_quiet(struct call call, const struct team_context *context)
 {
     if (UNLIKELY(job.is_observed))
-        observe_ordering(OP_QUIET, call, context, NULL, 0);
+        observe_ordering(OP_COMPLETE, call, context, NULL, 0);
     else
         perform_quiet(NULL);
 }
@@ -73,7 +74,7 @@ static void quiet_some(struct call call, shmem_ctx_t ctx, const int *pes, size_t
     int *job_pes = allocate(count, sizeof *job_pes);
     for (size_t index = 0; index < count; index++)
         job_pes[index] = context->team->group->pes[pes[index]];
-    observe_ordering(OP_QUIET, call, context, job_pes, count);
+    observe_ordering(OP_COMPLETE, call, context, job_pes, count);
     free(job_pes);
 }
 
@@ -89,12 +90,12 @@ ENTRY(void, shmem_ctx_fence, shmem_ctx_t ctx)
 
 ENTRY(void, shmem_quiet, void)
 {
-    order(OP_QUIET, __func__, SHMEM_CTX_DEFAULT);
+    order(OP_COMPLETE, __func__, SHMEM_CTX_DEFAULT);
 }
 
 ENTRY(void, shmem_ctx_quiet, shmem_ctx_t ctx)
 {
-    order(OP_QUIET, __func__, ctx);
+    order(OP_COMPLETE, __func__, ctx);
 }
 
 WITH_CONTEXT(void, pe_quiet, (const int *target_pes, size_t npes),

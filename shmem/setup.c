@@ -79,7 +79,7 @@ static int initialize(struct call call, int level)
         return (int)state->threading.level;
     }
 
-    state->threading = (struct threading){(unsigned)level, this_thread->id};
+    state->threading = (struct threading){(unsigned)level, this_thread->id, "SHMEM"};
     job_api_opened(API_SHMEM);
     struct members world = team_members(call, SHMEM_TEAM_WORLD);
     synchronize(&world, &initialization);

@@ -20,7 +20,7 @@ struct team {
 };
 
 struct team_context {
-    struct context context;
+    struct completion_queue context;
     shmem_ctx_t handle;
     struct team *team;
     struct call created_by;
@@ -68,9 +68,13 @@ static inline void begin_op(struct op *op, enum op_kind kind, struct call call,
     op->peer = -1;
     op->bytes = 0;
     op->is_nonblocking = false;
-    op->context = NULL;
+    op->is_symmetric = true;
+    op->needs_own_thread = false;
+    op->queue = NULL;
+    op->request = 0;
     op->threading = &this_pe->shmem->threading;
     op->perform = perform;
+    op->copy_source = NULL;
     op->arguments = NULL;
 }
 

@@ -7,6 +7,7 @@
 #include "shmem/contexts.h"
 #include "shmem/entry.h"
 #include "shmem/operations/members.h"
+#include "shmem/rules.h"
 
 #include <stdlib.h>
 #include <utlist.h>
@@ -208,7 +209,7 @@ static void perform_destroy(struct op *op)
     struct members members = {op->call, team->group, team->rank, NULL};
     struct part part = part_of(&members, &destruction);
     end_contexts_of(op->call, team);
-    if (job.options.check)
+    if (team_destruction_is_collective())
         join(&members, &part, &(struct effect){.flow = FLOW_NONE});
     end_team(op->call, team);
 }

@@ -5,7 +5,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     LEAST_CALLS_IN_RUNS = 8,
@@ -52,11 +51,12 @@ static char *advise_on_repeats(const struct site *site, uint64_t length)
                        length);
 }
 
+/* The cures that it names are for symmetric memory. */
 static char *advise_on_runs(const struct site *site)
 {
     struct runs runs = runs_at(site);
     if (runs.calls < LEAST_CALLS_IN_RUNS || !is_most_of(runs.calls, site->totals.calls) ||
-        strncmp(site->routine, "MPI_", 4) == 0)
+        !site->tallies->is_symmetric)
         return NULL;
     uint64_t length = runs.calls / runs.count;
     if (!runs.step)

@@ -3,27 +3,27 @@
 #include "core/system/os.h"
 #include "trace/touched.h"
 
-/* A message's stamp holds the sender's lane and the time. The time keeps every tick, since one can
+/* A message's flow holds the sender's lane and the time. The time keeps every tick, since one can
  * be as long as a call on Arm. So it wraps after some hours, and an older message seems younger. */
-enum { STAMP_LANE_BITS = 18 };
+enum { FLOW_LANE_BITS = 18 };
 
 static THREAD_LOCAL struct lane *this_lane;
 
-static uint64_t stamp_of(const struct lane *lane, uint64_t now)
+static uint64_t flow_of(const struct lane *lane, uint64_t now)
 {
-    return now << STAMP_LANE_BITS | (uint64_t)lane->number;
+    return now << FLOW_LANE_BITS | (uint64_t)lane->number;
 }
 
 static struct event message_event(const struct op *op, uint64_t now)
 {
-    uint64_t stamp = op->message.stamp->flow, lane_mask = (1U << STAMP_LANE_BITS) - 1;
-    int64_t age = (int64_t)((now << STAMP_LANE_BITS) - (stamp & ~lane_mask));
-    uint64_t ticks = age > 0 ? (uint64_t)age >> STAMP_LANE_BITS : 0;
+    uint64_t flow = op->message.piggyback->flow, lane_mask = (1U << FLOW_LANE_BITS) - 1;
+    int64_t age = (int64_t)((now << FLOW_LANE_BITS) - (flow & ~lane_mask));
+    uint64_t ticks = age > 0 ? (uint64_t)age >> FLOW_LANE_BITS : 0;
     return (struct event){.kind = EVENT_MESSAGE,
                           .start = now - ticks,
                           .end = now,
                           .bytes = op->bytes,
-                          .peer = (int)(stamp & lane_mask)};
+                          .peer = (int)(flow & lane_mask)};
 }
 
 static ALWAYS_INLINE void note_activity(struct lane *lane, enum activity activity)
@@ -56,13 +56,15 @@ static ALWAYS_INLINE void note_transfer(struct lane *lane, const struct op *op)
     bool is_put = op->kind == OP_PUT;
     note_activity(lane, is_put ? ACTIVITY_PUT : ACTIVITY_GET);
     note_traffic(lane, op, is_put ? DIRECTION_OUT : DIRECTION_IN);
-    if (op->bytes)
-        tally_access(&lane->call, ROLE_MAIN, op->peer, op->transfer.remote.start,
+    lane->call.tally->is_symmetric = op->is_symmetric;
+    if (op->bytes && !op->transfer.remote.map)
+        tally_access(&lane->call, ROLE_MAIN, op->peer, op->transfer.remote.region.start,
                      is_put ? 0 : op->bytes, is_put ? op->bytes : 0);
     if (op->transfer.signal.target)
         tally_access(&lane->call, ROLE_SECOND, op->peer, op->transfer.signal.target, 0,
                      sizeof(uint64_t));
-    tally_pattern(&lane->call, op, lane->phase);
+    if (!op->transfer.local.map && !op->transfer.remote.map)
+        tally_pattern(&lane->call, op, lane->phase);
 }
 
 static void note_atomic(struct lane *lane, const struct op *op)
@@ -76,30 +78,30 @@ static void note_atomic(struct lane *lane, const struct op *op)
 
 static void note_collective(struct lane *lane, const struct op *op)
 {
-    const struct region *source = &op->collective.source, *result = &op->collective.result;
+    const struct region *source = &op->collective.source.region,
+                        *result = &op->collective.result.region;
     note_activity(lane, ACTIVITY_COLLECTIVE);
     lane->call.bytes += op->bytes;
     lane->call.tally->meets_all |= op->collective.flow == FLOW_ALL_TO_ALL && !op->is_nonblocking;
-    if (source->blocks)
+    bool has_source = source->blocks && !op->collective.source.map;
+    if (has_source)
         tally_access(&lane->call, ROLE_MAIN, lane->pe, source->start,
                      source->blocks * source->block_size, 0);
-    if (result->blocks)
-        tally_access(&lane->call, source->blocks ? ROLE_SECOND : ROLE_MAIN, lane->pe, result->start,
-                     0, result->blocks * result->block_size);
+    if (result->blocks && !op->collective.result.map)
+        tally_access(&lane->call, has_source ? ROLE_SECOND : ROLE_MAIN, lane->pe, result->start, 0,
+                     result->blocks * result->block_size);
 }
 
 static void note_message(struct lane *lane, const struct op *op)
 {
-    if (op->peer < 0) /* it carries order and no data */
-        return;
     note_activity(lane, ACTIVITY_MESSAGE);
-    if (op->kind == OP_SENT) {
+    if (op->kind == OP_SEND) {
         note_traffic(lane, op, DIRECTION_OUT);
-        op->message.stamp->flow = stamp_of(lane, os_ticks());
+        op->message.piggyback->flow = flow_of(lane, os_ticks());
     } else {
         note_data(lane, op);
         struct event message = message_event(op, os_ticks());
-        if (op->message.stamp->flow)
+        if (op->message.piggyback->flow)
             event_log_add(&lane->log, &message);
     }
 }
@@ -112,7 +114,7 @@ static void note_other(struct lane *lane, const struct op *op)
         note_atomic(lane, op);
         break;
     case OP_FENCE:
-    case OP_QUIET:
+    case OP_COMPLETE:
         note_activity(lane, ACTIVITY_ORDERING);
         break;
     case OP_WATCH:
@@ -127,7 +129,7 @@ static void note_other(struct lane *lane, const struct op *op)
     case OP_COLLECTIVE:
         note_collective(lane, op);
         break;
-    case OP_SENT:
+    case OP_SEND:
     case OP_RECEIVED:
         note_message(lane, op);
         break;
@@ -190,9 +192,10 @@ static ALWAYS_INLINE void end_call(struct lane *lane, uint64_t now)
     lane->is_in_call = false;
 }
 
-static ALWAYS_INLINE bool can_be_call(enum op_kind kind)
+static ALWAYS_INLINE bool can_be_call(const struct op *op)
 {
-    return kind <= OP_POINTER || kind == OP_BLOCK;
+    return (op->kind <= OP_POINTER && (op->kind != OP_COMPLETE || op->perform)) ||
+           op->kind == OP_BLOCK;
 }
 
 static COLD void follow_notice(const struct op *op)
@@ -210,16 +213,16 @@ static struct lane *lane_for_other(const struct op *op)
 {
     if (!this_thread)
         return NULL;
-    if (can_be_call(op->kind))
+    if (can_be_call(op))
         return this_lane = lane_take();
     follow_notice(op);
-    bool is_message = op->kind == OP_SENT || op->kind == OP_RECEIVED;
+    bool is_message = op->kind == OP_SEND || op->kind == OP_RECEIVED;
     return is_message && this_lane && this_lane->is_in_call ? this_lane : NULL;
 }
 
 void recorder_wrap(struct op *op, const struct observer *const *rest)
 {
-    struct lane *lane = LIKELY(this_lane && can_be_call(op->kind)) ? this_lane : lane_for_other(op);
+    struct lane *lane = LIKELY(this_lane && can_be_call(op)) ? this_lane : lane_for_other(op);
     if (UNLIKELY(!lane || !lane_begin_change(lane))) {
         observe_rest(op, rest);
         return;

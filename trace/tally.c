@@ -80,7 +80,7 @@ static ptrdiff_t stride_like(const struct region *side, const struct region *pat
 
 static void note_shape(struct event *event, const struct op *op)
 {
-    const struct region *local = &op->transfer.local, *remote = &op->transfer.remote;
+    const struct region *local = &op->transfer.local.region, *remote = &op->transfer.remote.region;
     const struct region *pattern = remote->blocks > 1 ? remote : local;
     struct shape shape = {
         .element_size = pattern->element_size,
@@ -118,8 +118,8 @@ static void follow_run(struct tally *tally, const struct region *remote, uint64_
 void tally_pattern(struct event *event, const struct op *transfer, uint64_t phase)
 {
     struct tally *tally = event->tally;
-    const struct region *remote = &transfer->transfer.remote;
-    if (remote->blocks > 1 || transfer->transfer.local.blocks > 1) {
+    const struct region *remote = &transfer->transfer.remote.region;
+    if (remote->blocks > 1 || transfer->transfer.local.region.blocks > 1) {
         note_shape(event, transfer);
     } else if (remote->blocks && remote->block_size <= SMALL_TRANSFER_BYTES &&
                !transfer->transfer.signal.target) {

@@ -79,6 +79,7 @@ struct tally {
     struct totals totals;
     uint64_t misses;       /* tests that failed */
     uint64_t prompt_calls; /* those that did not have to wait */
+    bool is_symmetric;     /* its transfers are */
     bool meets_all;        /* a collective that nobody leaves before all have arrived */
 
     struct runs runs;

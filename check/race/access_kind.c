@@ -65,8 +65,8 @@ struct access_kind kind_of_op(enum role role, const struct op *op, size_t elemen
     kind.element_size = (uint16_t)element_size;
     kind.scalar = (uint8_t)scalar_of(op, &kind);
     if (role_has_target(role)) {
-        kind.context = op->context->id;
-        kind.domain = (uint16_t)op->context->domain;
+        kind.context = op->queue->id;
+        kind.domain = (uint16_t)op->queue->domain;
         kind.target = op->peer;
     }
     return kind;

@@ -1,6 +1,5 @@
 #include "check/race/operations.h"
 
-#include "check/arguments.h"
 #include "check/race/memory/touch.h"
 #include "check/race/order/collective_order.h"
 #include "check/race/order/pending.h"
@@ -18,7 +17,7 @@ static ALWAYS_INLINE struct access_record *record_of(const struct op *op, enum r
                                                      size_t element_size)
 {
     struct access_record *access = role_has_target(role)
-                                       ? record_recall(role, op->call, op->context->id, op->peer)
+                                       ? record_recall(role, op->call, op->queue->id, op->peer)
                                        : record_recall(role, op->call, 0, -1);
     return LIKELY(access) ? access : make_record(op, role, element_size);
 }
@@ -81,29 +80,29 @@ static void record_put_with_signal(const struct op *op, enum role role)
 {
     const struct atomic *signal = &op->transfer.signal;
     if (op->is_nonblocking)
-        touch_apart(op, ROLE_NBI_SOURCE, &op->transfer.local, NULL);
-    touch_apart(op, role, &op->transfer.remote, NULL);
+        touch_apart(op, ROLE_NBI_SOURCE, &op->transfer.local.region, NULL);
+    touch_apart(op, role, &op->transfer.remote.region, NULL);
     touch_variable_as(op, role_of_signal(signal), signal->target, sizeof(uint64_t));
 }
 
 static void record_put(const struct op *op)
 {
-    enum role role = is_one_word(&op->transfer.remote) ? ROLE_PUT_WORD : ROLE_PUT;
+    enum role role = is_one_word(&op->transfer.remote.region) ? ROLE_PUT_WORD : ROLE_PUT;
     if (!op->is_nonblocking)
-        touch_locally(op, ROLE_READ, &op->transfer.local);
+        touch_locally(op, ROLE_READ, &op->transfer.local.region);
     if (op->transfer.signal.target) {
         record_put_with_signal(op, role);
         return;
     }
     if (op->is_nonblocking)
-        touch(op, ROLE_NBI_SOURCE, &op->transfer.local);
-    touch(op, role, &op->transfer.remote);
+        touch(op, ROLE_NBI_SOURCE, &op->transfer.local.region);
+    touch(op, role, &op->transfer.remote.region);
 }
 
 static void record_get(const struct op *op)
 {
-    const struct region *result = &op->transfer.local;
-    touch(op, op->is_nonblocking ? ROLE_GET_NBI : ROLE_GET, &op->transfer.remote);
+    const struct region *result = &op->transfer.local.region;
+    touch(op, op->is_nonblocking ? ROLE_GET_NBI : ROLE_GET, &op->transfer.remote.region);
     if (op->is_nonblocking)
         touch(op, is_one_word(result) ? ROLE_NBI_RESULT_WORD : ROLE_NBI_RESULT, result);
     else
@@ -214,7 +213,7 @@ void follow_watch(struct op *op, const struct observer *const *rest)
  * for. Any member that sends to it may write its result and pSync as soon as that one arrives. */
 static void touch_buffers(const struct op *op, struct participant participant)
 {
-    struct region source = op->collective.source, result = op->collective.result;
+    struct region source = op->collective.source.region, result = op->collective.result.region;
     struct clock common = {0};
     if (result.blocks || op->collective.sync.blocks) {
         clock_join(&common, &detector_lock()->clock);
@@ -233,13 +232,13 @@ void follow_collective(struct op *op, const struct observer *const *rest)
     struct participant participant = collective_order_arrive(detector_lock(), op);
     detector_unlock();
     if (op->is_nonblocking) {
-        op->collective.stamp->order = allocate(1, sizeof participant);
-        memcpy(op->collective.stamp->order, &participant, sizeof participant);
+        op->collective.piggyback->order = allocate(1, sizeof participant);
+        memcpy(op->collective.piggyback->order, &participant, sizeof participant);
     }
     observe_rest(op, rest);
     if (op->is_nonblocking)
         return;
-    if (!is_mpi_call(op->call))
+    if (op->is_symmetric)
         touch_buffers(op, participant);
     collective_order_leave(participant, detector_lock());
     detector_unlock();

@@ -3,10 +3,10 @@
 #include "check/race/memory/touch.h"
 #include "check/race/operations.h"
 #include "check/race/order/collective_order.h"
+#include "check/race/order/lock_order.h"
 #include "check/race/order/pending.h"
+#include "check/race/order/window_order.h"
 #include "check/race/report.h"
-
-#include <string.h>
 
 static bool open_detector(void)
 {
@@ -28,6 +28,7 @@ static void close_detector(struct outcome outcome)
     checked_threads_close();
     histories_close();
     collective_order_close();
+    window_order_close();
     pending_close();
     strands_close();
     races_close();
@@ -42,31 +43,6 @@ static void release(const void *key, struct call call)
     detector_unlock();
 }
 
-static void acquire(const void *key)
-{
-    strand_acquire(detector_lock(), key);
-    detector_unlock();
-}
-
-/* MPI's windows are not checked, but one may hold a flag, so each access passes order on. */
-static void follow_window_access(struct op *op, const struct observer *const *rest)
-{
-    if (op->peer >= 0)
-        release(&job.pes[op->peer], op->call);
-    observe_rest(op, rest);
-    if (op->peer >= 0)
-        acquire(&job.pes[op->peer]);
-}
-
-/* A flag may also be stored directly, into any PE's part of a shared window. */
-static void follow_window_sync(const struct op *op)
-{
-    static const char every_window;
-    release(&every_window, op->call);
-    acquire(&every_window);
-    acquire(&job.pes[this_pe->number]);
-}
-
 static void create_thread(struct strand *strand, const struct op *op)
 {
     if (!this_checked_thread->expects_threads)
@@ -78,7 +54,7 @@ static void create_thread(struct strand *strand, const struct op *op)
 
 static void send_message(struct strand *strand, const struct op *op)
 {
-    op->message.stamp->order = snapshot_of(&strand->clock);
+    op->message.piggyback->order = snapshot_of(&strand->clock);
     strand_tick(strand, op->call);
 }
 
@@ -87,28 +63,39 @@ static void follow_step(struct strand *strand, const struct op *op)
 {
     switch (op->kind) {
     case OP_FENCE:
-        pending_fence(strand, op->context->id);
+        pending_fence(strand, op->queue->id);
         break;
-    case OP_QUIET:
-        pending_quiet(strand, op, see_fetched_variable);
+    case OP_COMPLETE:
+        if (op->is_symmetric)
+            pending_quiet(strand, op, see_fetched_variable);
+        else
+            window_order_complete(strand, op);
+        break;
+    case OP_LOCK:
+        lock_order_acquire(strand, op);
+        break;
+    case OP_MEMORY_SYNC:
+        window_order_sync(strand, op);
         break;
     case OP_UNLOCK:
-        strand_release(strand, op->lock.word, op->call);
+        lock_order_release(strand, op);
         break;
     case OP_POINTER:
         direct_access_note_pointer(strand, op->pointer.remote);
         break;
     case OP_COLLECTIVE_DONE:
-        if (op->collective.stamp->order)
-            collective_order_leave(*(const struct participant *)op->collective.stamp->order,
+        if (op->collective.piggyback->order)
+            collective_order_leave(*(const struct participant *)op->collective.piggyback->order,
                                    strand);
         break;
-    case OP_SENT:
+    case OP_SEND:
+    case OP_RECEIVE:
         send_message(strand, op);
         break;
     case OP_RECEIVED:
-        if (op->message.stamp->order)
-            strand_learn(strand, &((const struct snapshot *)op->message.stamp->order)->clock);
+    case OP_MATCH_SEEN:
+        if (op->message.piggyback->order)
+            strand_learn(strand, &((const struct snapshot *)op->message.piggyback->order)->clock);
         break;
     case OP_ALLOCATED:
         shadow_clear((uintptr_t)this_pe->heap + op->block.offset, op->block.size + WORD - 1);
@@ -124,6 +111,15 @@ static void take_step(const struct op *op)
     detector_unlock();
 }
 
+static void follow_window_access(struct op *op, const struct observer *const *rest)
+{
+    window_order_issue(detector_lock(), op);
+    detector_unlock();
+    observe_rest(op, rest);
+    window_order_return(detector_lock(), op);
+    detector_unlock();
+}
+
 static NOINLINE void follow(struct op *op, const struct observer *const *rest)
 {
     switch (op->kind) {
@@ -132,33 +128,34 @@ static NOINLINE void follow(struct op *op, const struct observer *const *rest)
     case OP_ATOMIC:
         follow_window_access(op, rest);
         return;
-    case OP_WINDOW_SYNC:
-        follow_window_sync(op);
+    case OP_MEMORY_SHARED:
+        direct_access.has_shared_windows = true;
         break;
     case OP_WATCH:
         follow_watch(op, rest);
         return;
     case OP_COLLECTIVE:
-        if (strcmp(op->call.routine, "MPI_Win_allocate_shared") == 0)
-            direct_access.has_shared_windows = true;
         follow_collective(op, rest);
         return;
     case OP_LOCK:
         observe_rest(op, rest);
         if (op->lock.is_taken)
-            acquire(op->lock.word);
+            take_step(op);
         return;
     case OP_FENCE:
-    case OP_QUIET:
+    case OP_COMPLETE:
         observe_rest(op, rest);
-        if (op->context)
+        if (op->queue && (op->is_symmetric || op->kind == OP_COMPLETE))
             take_step(op);
         return;
     case OP_UNLOCK:
     case OP_POINTER:
     case OP_COLLECTIVE_DONE:
-    case OP_SENT:
+    case OP_MEMORY_SYNC:
+    case OP_SEND:
+    case OP_RECEIVE:
     case OP_RECEIVED:
+    case OP_MATCH_SEEN:
     case OP_ALLOCATED:
     case OP_THREAD_CREATE:
         take_step(op);
@@ -189,12 +186,12 @@ static void wrap(struct op *op, const struct observer *const *rest)
     /* A thread that stops while it reports a race is past checking. */
     if (UNLIKELY(!this_checked_thread || this_checked_thread->holds_lock))
         pass_by(op, rest);
-    else if (op->context && op->kind == OP_ATOMIC)
+    else if (op->is_symmetric && op->kind == OP_ATOMIC)
         follow_atomic(op, rest);
-    else if (op->context && (op->kind == OP_PUT || op->kind == OP_GET))
+    else if (op->is_symmetric && (op->kind == OP_PUT || op->kind == OP_GET))
         follow_transfer(op, rest);
     else
         follow(op, rest);
 }
 
-const struct observer race_observer = {open_detector, wrap, close_detector};
+const struct observer race_observer = {open_detector, wrap, close_detector, NULL};

@@ -2,7 +2,7 @@
  *
  *   race.c, operations.c     what each operation touches, releases and acquires
  *   program.c, hooks/        the same for the loads, stores and threads of a rebuilt program
- *   order/                   who knows of what: vector clocks, fences, quiets, collectives
+ *   order/                   who knows of what: vector clocks, fences, locks, collectives
  *   memory/                  what is remembered of each word, and how an access is judged by it
  *   access_kind.c, access.c  when two accesses conflict, and when one precedes the other
  *   checked_thread.c         each thread's state, and the one lock

@@ -108,10 +108,6 @@ struct job {
     char *const *argv; /* the command line; NULL under shmemu_run */
     int cores;
 
-    /* Set by chaos. While either holds, PEs that all wait are not in a deadlock. */
-    CACHE_ALIGNED _Atomic size_t in_flight; /* operations that are issued and not yet delivered */
-    _Atomic bool is_taking_turns; /* one PE runs at a time, until soon after the end is requested */
-
     pthread_mutex_t threads_lock;
     struct thread *threads; /* a utlist DL list */
 };

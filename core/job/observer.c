@@ -2,6 +2,7 @@
 
 static const struct observer *const nobody[] = {NULL};
 static const struct observer *const *chain = nobody;
+static const struct scheduling *_Atomic scheduling;
 
 static void close_first(size_t count, struct outcome outcome)
 {
@@ -14,6 +15,10 @@ bool observers_open(const struct observer *const *observers)
 {
     chain = observers;
     job.is_observed = chain[0] != NULL;
+    scheduling = NULL;
+    for (size_t index = 0; chain[index]; index++)
+        if (chain[index]->scheduling)
+            scheduling = chain[index]->scheduling;
     for (size_t index = 0; chain[index]; index++)
         if (chain[index]->open && !chain[index]->open()) {
             close_first(index, (struct outcome){.status = STATUS_REFUSED});
@@ -28,6 +33,26 @@ void observers_close(struct outcome outcome)
     while (chain[count])
         count++;
     close_first(count, outcome);
+}
+
+bool observers_are_serializing(void)
+{
+    return scheduling && scheduling->is_serializing();
+}
+
+bool observers_have_pending_ops(void)
+{
+    return scheduling && scheduling->has_pending_ops();
+}
+
+bool observers_choose(void)
+{
+    return scheduling;
+}
+
+size_t observe_choice(size_t count)
+{
+    return scheduling && count > 1 ? scheduling->choose(count) : 0;
 }
 
 void observe(struct op *op)

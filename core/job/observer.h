@@ -1,12 +1,19 @@
-/* The observer seam: all that core/ and the APIs know of checking, chaos and tracing.
+/* The observer seam: all that core/ and the APIs know of checking, scheduling and tracing.
  *
  * When job.is_observed, an operation is written down as a struct op and passed through the
  * observers in turn. Each wraps the rest: it does what it likes before and after observe_rest, and
- * chaos may keep a copy to pass on later. The last step is the op's own perform. */
+ * the scheduler may keep a copy to pass on later. The last step is the op's own perform. */
 #pragma once
 
 #include "core/job/job.h"
 #include "core/job/op.h"
+
+/* What core/ and the APIs ask of the one observer that schedules. */
+struct scheduling {
+    size_t (*choose)(size_t count); /* a number below it; under any lock */
+    bool (*is_serializing)(void); /* one PE runs at a time, until soon after the end is requested */
+    bool (*has_pending_ops)(void); /* some are issued and not yet performed */
+};
 
 struct observer {
     /* On the supervisor, before any PE runs. Having said why, returns false to refuse the job. */
@@ -15,11 +22,21 @@ struct observer {
     /* On the supervisor, however the job ended, after its findings are printed. If it ended early
      * and owns the process, PEs may still be running, so nothing that they use may be freed. */
     void (*close)(struct outcome outcome);
+    const struct scheduling *scheduling; /* may be NULL */
 };
 
 /* The list is outermost first, and ends with NULL. If one refuses, the earlier ones are closed. */
 bool observers_open(const struct observer *const *observers);
 void observers_close(struct outcome outcome);
+
+/* While either holds, PEs that all wait are not in a deadlock. */
+bool observers_are_serializing(void);
+bool observers_have_pending_ops(void);
+
+/* Where the standard leaves it open which of several to take, a call takes the first, unless the
+ * observers choose. Then it lists them, and asks for a number below their count. */
+bool observers_choose(void);
+size_t observe_choice(size_t count);
 
 /* Performs the op, through whichever observers are on. */
 void observe(struct op *op);

@@ -1,9 +1,16 @@
-/* The record of one operation, as observers see it (core/job/observer.h). Its arguments have passed
- * the default checks. A transfer or an atomic is self-contained: a copy of it can be performed
- * later on any thread, given a copy of what `local` points to if it was a blocking put. */
+/* One operation of either API, as observers see it (core/job/observer.h). Its arguments have passed
+ * the default checks. It says three things:
+ *
+ *   accesses    whose memory, which bytes, and how; op_list_accesses gives them in one form
+ *   completion  what ends them: its return, or an OP_COMPLETE of its queue or its request
+ *   ordering    who hears from whom, by a message, a flag, a lock or a collective
+ *
+ * An op that can be deferred (op_can_be_deferred) is self-contained: a copy of it may be performed
+ * after its call has returned, on any thread unless needs_own_thread is set. */
 #pragma once
 
 #include "core/call.h"
+#include "core/kernels/combine.h"
 #include "core/scalar.h"
 
 #include <stdbool.h>
@@ -24,19 +31,44 @@ static inline struct region region_of(const void *start, size_t element_size, si
     return (struct region){(char *)start, size, size != 0, (ptrdiff_t)size, element_size};
 }
 
-/* Where operations are ordered and completed: an OpenSHMEM context. */
-struct context {
+/* One block, from the lowest byte of a region to its highest. */
+struct region region_span(struct region region);
+
+typedef void region_visitor(struct region region, void *context);
+
+/* The bytes of one argument. Where they are not equally spaced, as in an indexed datatype, there is
+ * a map, and the region is only their span. A map is good for as long as its access lasts. */
+struct buffer {
+    struct region region;
+    void (*walk_map)(const void *map, region_visitor *visit, void *context);
+    const void *map; /* NULL if the region is exact */
+};
+
+static inline struct buffer buffer_of(struct region region)
+{
+    return (struct buffer){.region = region};
+}
+
+/* Visits exactly the buffer's bytes, in the order in which they are transferred. */
+void buffer_walk(const struct buffer *buffer, region_visitor *visit, void *context);
+
+/* Where one PE's operations are ordered and completed: an OpenSHMEM context, or an MPI window. */
+struct completion_queue {
     uint64_t id; /* never reused; a PE's default context has the PE's number */
     int domain;  /* atomics are exclusive only within one domain */
     bool is_private, is_serialized;
-    bool orders_stores; /* its fence and quiet cover the program's own stores too */
-    uint64_t creator;   /* a thread's id */
+    bool orders_stores;  /* its fences and completions cover the program's own stores too */
+    bool orders_atomics; /* those that overlap take effect in the order of issue, with no fence */
+    uint64_t creator;    /* a thread's id */
 };
+
+uint64_t completion_queue_new_id(void);
 
 /* What a PE promised about its threads when it initialized an API. */
 struct threading {
     enum { THREADS_SINGLE, THREADS_FUNNELED, THREADS_SERIALIZED, THREADS_MULTIPLE } level;
     uint64_t initializer; /* a thread's id */
+    const char *prefix;   /* of the levels' names, for messages: "MPI" */
 };
 
 enum atomic_action {
@@ -47,6 +79,14 @@ enum atomic_action {
     ATOMIC_AND,
     ATOMIC_OR,
     ATOMIC_XOR,
+    ATOMIC_MULTIPLY,
+    ATOMIC_MIN,
+    ATOMIC_MAX,
+    ATOMIC_LOGICAL_AND,
+    ATOMIC_LOGICAL_OR,
+    ATOMIC_LOGICAL_XOR,
+    ATOMIC_MIN_LOCATION,
+    ATOMIC_MAX_LOCATION,
 };
 
 /* Values are the scalar's bits, zero-extended. */
@@ -58,6 +98,12 @@ struct atomic {
     uint64_t before; /* set by perform */
 };
 
+/* Of an atomic on each element of an array, whose values are in memory. The last three are local,
+ * and may be empty. */
+struct atomic_arrays {
+    struct buffer target, operands, expected, results;
+};
+
 /* Whose arrival a member's return from a collective implies. */
 enum flow {
     FLOW_NONE,
@@ -67,11 +113,13 @@ enum flow {
     FLOW_LOWER_TO_HIGHER, /* scans */
 };
 
-/* Travels with a message or a nonblocking collective, for the observers' own use. Zero at first. */
-struct stamp {
+/* The observers' data that travels with a message or a nonblocking collective. Zero at first. */
+struct piggyback {
     void *order;   /* the race detector's; one block, which the carrier passes to free */
     uint64_t flow; /* the trace's */
 };
+
+enum { ANY_MESSAGE_TAG = -1 };
 
 enum op_kind {
     /* A call with nothing to add to the common fields. Other operations may happen inside it. */
@@ -80,55 +128,72 @@ enum op_kind {
     OP_PUT,    /* transfer, with a signal if its target is set */
     OP_GET,    /* transfer */
     OP_ATOMIC, /* amo */
-    OP_FENCE,
-    OP_QUIET, /* quiet; also inside a barrier, a lock's release and a context's end */
+    OP_FENCE,  /* on its queue, orders earlier operations before later ones to the same peer */
+    /* completion: ends the earlier accesses of its queue. With a request it is a notice that the
+     * program has seen that one end. With neither, it ends all but those to symmetric memory. */
+    OP_COMPLETE,
     OP_WATCH, /* watch: a wait or a test on this PE's own variables */
     OP_LOCK,  /* lock */
     OP_UNLOCK,
     OP_COLLECTIVE,  /* collective: a blocking one, or the start of a nonblocking one */
-    OP_WINDOW_SYNC, /* MPI_Win_sync, which orders the program's own loads and stores */
-    OP_POINTER,     /* pointer: shmem_ptr */
+    OP_PROBE,       /* message, with no buffer */
+    OP_MEMORY_SYNC, /* orders the program's own loads and stores, as MPI_Win_sync does */
+    OP_POINTER,     /* pointer: the program may load and store in the peer's memory from now on */
 
-    /* Notices from inside another operation, with nothing to perform. */
+    /* Inside another operation. The first two only start what their request stands for. */
+    OP_SEND,    /* message; its piggyback goes to the receive */
+    OP_RECEIVE, /* message; its piggyback goes back to a synchronous send */
+    OP_CANCEL,  /* tries to withdraw its request's send or receive */
+    OP_BLOCK,   /* wait: the operation around it cannot go on yet */
+
+    /* Notices, with nothing to perform. */
     OP_COLLECTIVE_DONE, /* collective: a nonblocking one is seen to be complete */
-    OP_SENT,            /* message: before any receiver can see it */
     OP_RECEIVED,        /* message: on the thread that sees the receive complete */
+    OP_MATCH_SEEN,      /* message: a probe or a synchronous send has heard from the other side */
+    OP_MEMORY_SHARED,   /* PEs can load and store in one block that is not symmetric */
     OP_ALLOCATED,       /* block: on each PE, before any can use it */
     OP_FREED,           /* block: on each PE, once none can use it */
-    OP_CONTEXT_END,
+    OP_QUEUE_END,
     OP_THREAD_CREATE, /* thread: on its creator, before it runs */
     OP_THREAD_START,  /* thread: on itself, main threads too */
     OP_THREAD_END,    /* thread: on itself, also when it stops for good */
-
-    OP_BLOCK,  /* wait: inside another operation, which cannot go on yet */
-    OP_CHOOSE, /* choice: the standard leaves it open, as for a wildcard receive */
 };
 
 struct op {
     enum op_kind kind;
+    int peer; /* the other PE, by its number in the job, or -1 */
     struct call call;
-    int peer;     /* the other PE, by its number in the job, or -1 */
-    size_t bytes; /* that it moves */
-    bool is_nonblocking;
-    const struct context *context;     /* NULL where there is none, as in all of MPI */
-    const struct threading *threading; /* of the API that was called; NULL in a notice */
-    void (*perform)(struct op *op);    /* NULL for a notice */
-    void *arguments;                   /* for perform alone */
+    size_t bytes;          /* that it moves */
+    bool is_nonblocking;   /* its local accesses outlast its call; or it is a test, not a wait */
+    bool is_symmetric;     /* it names remote memory by the caller's own addresses */
+    bool needs_own_thread; /* perform may run the program's code */
+    const struct completion_queue *queue; /* may be NULL */
+    uint64_t request;                     /* unique within its PE; 0 for none */
+    const struct threading *threading;    /* of the API that was called; NULL inside another op */
+
+    void (*perform)(struct op *op); /* NULL for a notice */
+    /* Where the standard lets the op end locally before it arrives; else NULL. Makes it work from a
+     * copy of its source, and returns the copy, to be passed to free once the op is performed. */
+    void *(*copy_source)(struct op *op);
+    void *arguments; /* for those two alone */
 
     union {
         struct {
-            struct region local, remote; /* remote is on the peer */
+            struct buffer local, remote; /* remote is on the peer */
             struct atomic signal;
+            bool is_divisible; /* the regions are alike, and perform copies what is left of them */
         } transfer;
         struct {
             struct atomic atomic;
             bool is_fetching, is_signal;
-            void *result; /* where a nonblocking fetch delivers; otherwise NULL */
+            void *result;                       /* where a nonblocking fetch delivers its word */
+            const struct atomic_arrays *arrays; /* NULL for one word, whose values are in atomic */
         } amo;
         struct {
             const int *pes; /* job numbers; NULL for all */
             size_t count;
-        } quiet;
+            bool is_local; /* it ends only the accesses to the caller's own buffers */
+        } completion;
         struct {
             struct region variables;
             enum scalar scalar;
@@ -142,32 +207,71 @@ struct op {
             uint64_t value;  /* set by perform: the last that met the condition */
         } watch;
         struct {
-            char *word;    /* PE 0's, the same for all who use the lock */
+            /* Each is the address of a word, the same for all who use the lock. A set is several
+             * locks that can be taken at once, in shared mode: then word is NULL. */
+            char *word, *set;
+            bool is_shared;
             bool is_taken; /* set by perform; only a test can fail */
         } lock;
         struct {
             struct group *group;
             int rank, root;
             enum flow flow;
-            struct region source, result; /* this member's; may be empty */
-            /* An active set's work arrays, as large as the routine may assume; else empty. */
+            enum scalar scalar; /* and the operator, of a predefined reduction */
+            enum combiner combiner;
+            struct buffer source, result; /* this member's; may be empty */
+            /* Work arrays that the program supplies, as large as the routine may assume. */
             struct region sync, work;
             bool may_be_in_place;
-            struct stamp *stamp; /* of a nonblocking one */
+            struct piggyback *piggyback; /* of a nonblocking one */
         } collective;
         struct {
             char *remote;
         } pointer;
         struct {
-            struct stamp *stamp;
+            struct buffer buffer;
+            /* Sends to one peer match in the order of their issue on a channel, and so do receives.
+             * A receive's peer is -1 if it takes any. */
+            uint64_t channel;
+            int tag;
+            bool is_synchronous; /* the send ends only once it is matched */
+            bool is_ready;       /* the program promises that the receive is posted */
+            struct piggyback *piggyback;
         } message;
         struct {
             size_t offset, size;
         } block;
         struct thread *thread;
         const struct wait *wait;
-        struct {
-            size_t count, chosen; /* chosen is 0 unless an observer changes it */
-        } choice;
     };
 };
+
+/* Whether its call may return before it has been performed. */
+bool op_can_be_deferred(const struct op *op);
+
+enum access_place {
+    IN_LOCAL_BUFFER,
+    IN_OWN_MEMORY,  /* where other PEs take part: a watched variable, a collective's buffer */
+    IN_WORK_ARRAY,  /* the same, and the standard sets its size */
+    IN_PEER_MEMORY, /* which is PE 0's for a lock */
+};
+
+enum access_end {
+    ENDS_ON_RETURN,
+    ENDS_ON_LOCAL_COMPLETION, /* any OP_COMPLETE that covers the op */
+    ENDS_ON_COMPLETION,       /* one that is not local */
+};
+
+struct op_access {
+    const char *role; /* for messages: "source" */
+    int pe;           /* whose memory */
+    enum access_place place;
+    enum access_end end;
+    bool writes, is_atomic;
+    struct buffer buffer; /* not empty */
+};
+
+enum { MOST_ACCESSES = 4 };
+
+/* Returns how many there are. */
+size_t op_list_accesses(const struct op *op, struct op_access accesses[MOST_ACCESSES]);

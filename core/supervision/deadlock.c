@@ -1,5 +1,6 @@
 #include "core/supervision/deadlock.h"
 
+#include "core/job/observer.h"
 #include "core/supervision/deadlock_os.h"
 #include "core/symbols/errand.h"
 #include "core/waiting/deadline.h"
@@ -165,8 +166,8 @@ bool threads_have_settled(void)
 /* The runtime's thread may have made its last delivery, and still hold a lock that a PE wants. */
 static bool is_nothing_due(void)
 {
-    return !job.is_taking_turns && !job.in_flight && !kernel_may_run_handler() &&
-           (!ignored_id || kernel_thread_is_asleep(ignored_id));
+    return !observers_are_serializing() && !observers_have_pending_ops() &&
+           !kernel_may_run_handler() && (!ignored_id || kernel_thread_is_asleep(ignored_id));
 }
 
 static void prove(void *is_proved)

@@ -31,7 +31,7 @@ bool threads_have_settled(void);
 bool thread_is_stuck(struct thread *thread);
 
 /* For the one thread of the runtime's own. Once it has been seen asleep, it ends no PE's wait
- * unless job.in_flight or job.is_taking_turns says so. */
+ * unless the observers are serializing or have pending operations. */
 void deadlock_ignore_this_thread(void);
 
 /* For the thread behind the program's run_errand, if it has one. It is idle while it sleeps. */

@@ -4,6 +4,7 @@
 #include "core/findings/finding.h"
 #include "core/findings/finding_log.h"
 #include "core/job/ending.h"
+#include "core/job/observer.h"
 #include "core/supervision/crash.h"
 #include "core/supervision/deadlock.h"
 #include "core/supervision/deadlock_os.h"
@@ -54,8 +55,8 @@ static uint64_t settle_step(void)
  * about to make the same mistake belong in the same finding. So it waits as long as they do. */
 static void settle(void)
 {
-    /* Chaos bounds this itself, and not by the clock, so that the last lines replay too. */
-    while (job.is_taking_turns && !signals_interruption())
+    /* The scheduler bounds this itself, and not by the clock, so that the last lines replay too. */
+    while (observers_are_serializing() && !signals_interruption())
         settle_step();
 
     size_t fewest = SIZE_MAX;

@@ -4,13 +4,15 @@
 #include "mpi/errors.h"
 #include "mpi/requests/request.h"
 #include "mpi/requests/status.h"
+#include "mpi/rules.h"
 
 #include <stdlib.h>
 
 struct collective_request {
     struct request request;
     bool is_concluded;
-    struct stamp stamp;
+    uint64_t id; /* for observers */
+    struct piggyback piggyback;
     struct mpi_part part;
 };
 
@@ -35,15 +37,8 @@ static void conclude_part(struct entry *entry, struct mpi_part *part)
         reject(entry, part->error, "the ranks disagree on the amount of data");
 }
 
-static struct region region_of_layout(const struct layout *layout)
-{
-    if (!layout->size || layout->counts)
-        return (struct region){0};
-    struct data all = data_slice(&layout->data, 0, layout->data.count * (size_t)layout->blocks);
-    return data_region(&all);
-}
-
-static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part, struct stamp *stamp)
+static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part,
+                                  struct piggyback *piggyback)
 {
     return (struct op){
         .kind = kind,
@@ -53,10 +48,12 @@ static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part, stru
                        .rank = part->part.rank,
                        .root = part->part.terms.root,
                        .flow = kind_of(part)->flow,
-                       .source = region_of_layout(&part->send),
-                       .result = region_of_layout(&part->receive),
+                       .scalar = part->part.terms.scalar,
+                       .combiner = part->part.terms.combiner,
+                       .source = layout_buffer(&part->send),
+                       .result = layout_buffer(&part->receive),
                        .may_be_in_place = true,
-                       .stamp = stamp},
+                       .piggyback = piggyback},
     };
 }
 
@@ -84,9 +81,11 @@ static void conclude(struct entry *entry, struct request *request, MPI_Status *s
         return;
     pending->is_concluded = true;
     if (job.is_observed) {
-        struct op done = describe_op(OP_COLLECTIVE_DONE, &pending->part, &pending->stamp);
+        struct op done = describe_op(OP_COLLECTIVE_DONE, &pending->part, &pending->piggyback);
         done.call = entry->call;
+        done.request = pending->id;
         observe(&done);
+        notice_completion(entry->call, pending->id, NULL, -1);
     }
     conclude_part(entry, &pending->part);
 }
@@ -114,15 +113,59 @@ static void dispose_request(void *object)
     struct collective_request *pending = object;
     for_objects_used(&pending->part, object_release);
     free_layouts(&pending->part);
-    free(pending->stamp.order);
+    free(pending->piggyback.order);
 }
 
-static void start_request(struct entry *entry, void *argument)
+static bool is_never_due(const struct request *request)
 {
-    struct collective_request *pending = argument;
+    (void)request;
+    return false;
+}
+
+static bool cannot_advance(struct request *request)
+{
+    return is_never_due(request);
+}
+
+static void describe_unstarted(const struct request *request, FILE *out)
+{
+    fprintf(out, "for the other ranks (%s on %s)", request->call.routine,
+            comm_label(request->comm));
+}
+
+/* Until observers let it start. */
+static const struct request_class unstarted_class = {
+    is_never_due, cannot_advance, describe_unstarted, conclude, .let_go = let_go};
+
+static void perform_start(struct op *op)
+{
+    struct collective_request *pending = op->arguments;
+    collective_start(&pending->part.part);
+    pending->request.class = &collective_class;
+}
+
+/* The last member to start does the work, with its own copy of the program's operation. */
+static COLD void observe_start(struct entry *entry, struct collective_request *pending)
+{
+    struct op op = describe_op(OP_COLLECTIVE, &pending->part, &pending->piggyback);
+    op.call = entry->call;
+    op.is_nonblocking = op.needs_own_thread = true;
+    op.request = pending->id = new_request_id();
+    op.threading = &entry->pe->threading;
+    op.perform = perform_start;
+    op.arguments = pending;
+    pending->request.class = &unstarted_class;
+    observe(&op);
+}
+
+static void start_request(struct entry *entry, struct collective_request *pending)
+{
     *entry->request = pending->request.object.handle;
     request_activate(entry, &pending->request);
-    collective_start(&pending->part.part);
+    if (UNLIKELY(job.is_observed))
+        observe_start(entry, pending);
+    else
+        collective_start(&pending->part.part);
 }
 
 static struct collective_request *keep_part(const struct mpi_part *part)
@@ -171,16 +214,10 @@ static void run_part(struct entry *entry, void *argument)
     conclude_part(entry, part);
 }
 
-static ALWAYS_INLINE void perform_collective(struct entry *entry, struct mpi_part *part,
-                                             struct stamp *stamp, routine_work *work,
-                                             void *argument)
+static COLD void observe_part(struct entry *entry, struct mpi_part *part)
 {
-    if (UNLIKELY(job.is_observed)) {
-        struct op op = describe_op(OP_COLLECTIVE, part, stamp);
-        perform_observed(entry, &op, work, argument);
-    } else {
-        work(entry, argument);
-    }
+    struct op op = describe_op(OP_COLLECTIVE, part, NULL);
+    perform_observed(entry, &op, run_part, part);
 }
 
 int take_part(struct entry *entry, struct comm *comm, const struct mpi_collective *kind,
@@ -189,12 +226,13 @@ int take_part(struct entry *entry, struct comm *comm, const struct mpi_collectiv
     address_part(entry, comm, kind, part);
     part->returns_errors = !comm_errors_are_fatal(comm);
     if (entry->is_nonblocking && require_pointer(entry, entry->request, "request")) {
-        struct collective_request *pending = keep_part(part);
-        perform_collective(entry, &pending->part, &pending->stamp, start_request, pending);
+        start_request(entry, keep_part(part));
         return entry->error;
     }
-    if (!entry->error)
-        perform_collective(entry, part, NULL, run_part, part);
+    if (!entry->error && UNLIKELY(job.is_observed))
+        observe_part(entry, part);
+    else if (!entry->error)
+        run_part(entry, part);
     free_layouts(part);
     return entry->error;
 }
@@ -204,10 +242,29 @@ int meet(struct entry *entry, struct comm *comm, const struct mpi_collective *ki
     return take_part(entry, comm, kind, &(struct mpi_part){.extra = extra});
 }
 
+struct meeting {
+    struct comm *comm;
+    const struct mpi_collective *kind;
+};
+
+static void meet_once_complete(struct entry *entry, void *argument)
+{
+    const struct meeting *meeting = argument;
+    observe_completion(entry, meeting->comm->window ? &meeting->comm->queue : NULL, -1, false);
+    meet(entry, meeting->comm, meeting->kind, NULL);
+}
+
+int complete_and_meet(struct entry *entry, struct comm *comm, const struct mpi_collective *kind)
+{
+    if (UNLIKELY(job.is_observed))
+        return perform_call(entry, -1, 0, meet_once_complete, &(struct meeting){comm, kind});
+    return take_part(entry, comm, kind, &(struct mpi_part){.extra = NULL});
+}
+
 void compare_routines(const struct round *round)
 {
     const struct part *first = round->parts[0];
-    for (int rank = 1; job.options.check && rank < round->size; rank++) {
+    for (int rank = 1; routines_must_match() && rank < round->size; rank++) {
         const struct part *other = round->parts[rank];
         if (strcmp(first->call.routine, other->call.routine) != 0)
             collective_mismatch("PEs meet in one collective call with different routines", first,

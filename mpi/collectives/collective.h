@@ -66,6 +66,10 @@ int take_part(struct entry *entry, struct comm *comm, const struct mpi_collectiv
 /* For a collective with no buffers. */
 int meet(struct entry *entry, struct comm *comm, const struct mpi_collective *kind, void *extra);
 
+/* The same, once the accesses to the communicator's window are complete; or if it has no window,
+ * all that this rank has begun. */
+int complete_and_meet(struct entry *entry, struct comm *comm, const struct mpi_collective *kind);
+
 static inline struct mpi_part *part_in(const struct round *round, int rank)
 {
     return (struct mpi_part *)round->parts[rank];
@@ -95,6 +99,9 @@ struct layout mixed_layout(struct entry *entry, const void *buffer, const int *c
                            const MPI_Datatype *datatypes, int blocks);
 
 struct data layout_block(const struct layout *layout, int index);
+
+/* For observers: all the blocks. The result refers to the layout. */
+struct buffer layout_buffer(const struct layout *layout);
 
 /* Applies object_retain or object_release to each datatype. */
 void layout_for_types(const struct layout *layout, void (*apply)(void *object));

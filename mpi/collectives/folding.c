@@ -4,6 +4,7 @@
 
 #include "core/memory.h"
 #include "mpi/datatypes/signature.h"
+#include "mpi/rules.h"
 
 #include <stdlib.h>
 
@@ -129,7 +130,7 @@ static void compare_datatypes(const struct round *round)
                                 &first->part, type->name ? type->name : "a derived datatype",
                                 &other->part,
                                 other_type->name ? other_type->name : "a derived datatype");
-        if (job.options.check)
+        if (signatures_must_match())
             compare_signatures(
                 (struct typed_site){other_type, other->part.group->pes[rank], other->part.call},
                 (struct typed_site){type, first->part.group->pes[0], first->part.call},
@@ -141,7 +142,7 @@ static void compare_datatypes(const struct round *round)
 static bool begin(const struct round *round, enum fold fold, const struct collective *core)
 {
     const struct mpi_part *worker = part_in(round, round->worker);
-    if (!has_core_kernel(worker) || job.options.check)
+    if (!has_core_kernel(worker) || signatures_must_match() || routines_must_match())
         compare_datatypes(round);
     if (has_core_kernel(worker))
         return core->begin(round);

@@ -2,6 +2,8 @@
 #include "core/memory.h"
 #include "mpi/collectives/collective.h"
 
+#include <sys/param.h>
+
 struct layout uneven_layout(struct entry *entry, const void *buffer, const int *counts,
                             const int *displacements, MPI_Datatype datatype, int blocks)
 {
@@ -53,6 +55,39 @@ struct data layout_block(const struct layout *layout, int index)
     MPI_Aint displacement =
         layout->displacements ? layout->displacements[index] : layout->byte_displacements[index];
     return (struct data){displaced(data->buffer, displacement), count, layout->types[index]};
+}
+
+static void walk_blocks(const void *map, region_visitor *visit, void *context)
+{
+    const struct layout *layout = map;
+    for (int index = 0; index < layout->blocks; index++) {
+        struct data block = layout_block(layout, index);
+        data_walk(&block, visit, context);
+    }
+}
+
+static struct region span_of_blocks(const struct layout *layout)
+{
+    uintptr_t lowest = UINTPTR_MAX, end = 0;
+    for (int index = 0; index < layout->blocks; index++) {
+        struct data block = layout_block(layout, index);
+        struct bounds bounds = data_bounds(&block);
+        uintptr_t start = (uintptr_t)displaced(block.buffer, bounds.lower);
+        lowest = bounds.extent ? MIN(lowest, start) : lowest;
+        end = bounds.extent ? MAX(end, start + (size_t)bounds.extent) : end;
+    }
+    return region_of((char *)lowest, 1, end - lowest);
+}
+
+struct buffer layout_buffer(const struct layout *layout)
+{
+    if (!layout->size)
+        return buffer_of((struct region){0});
+    if (layout->counts)
+        return (struct buffer){span_of_blocks(layout), walk_blocks, layout};
+    struct data all = data_slice(&layout->data, 0, layout->data.count * (size_t)layout->blocks);
+    struct buffer buffer = data_buffer(&all);
+    return buffer.map ? (struct buffer){buffer.region, walk_blocks, layout} : buffer;
 }
 
 void layout_for_types(const struct layout *layout, void (*apply)(void *object))

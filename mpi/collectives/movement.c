@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "mpi/communicators/topology.h"
 #include "mpi/datatypes/signature.h"
+#include "mpi/rules.h"
 
 #include <stdlib.h>
 
@@ -54,7 +55,7 @@ static size_t agree(const struct mpi_part *sender, const struct data *from,
     if (UNLIKELY(sent != expected))
         report_sizes(sender, from, receiver, to);
     size_t size = sent < expected ? sent : expected;
-    if (UNLIKELY(job.options.check))
+    if (signatures_must_match())
         compare_signatures(site_of(sender, from), site_of(receiver, to), size);
     return size;
 }

@@ -2,6 +2,7 @@
 
 #include "mpi/datatypes/data.h"
 #include "mpi/errors.h"
+#include "mpi/rules.h"
 
 struct user_op {
     struct object object;
@@ -168,7 +169,7 @@ ROUTINE(MPI_Reduce_local, const void *inbuf, void *inoutbuf, int count, MPI_Data
     data_of(entry, inbuf, count, datatype);
     struct reducer reducer = reducer_of(entry, op, data_of(entry, inoutbuf, count, datatype).type);
     if (count && inbuf == inoutbuf &&
-        (job.options.check || !comm_errors_are_fatal(entry->pe->world)))
+        (local_reductions_need_two_buffers() || !comm_errors_are_fatal(entry->pe->world)))
         reject(entry, MPI_ERR_BUFFER, "the two buffers are the same");
     if (!entry->error && count)
         reducer_apply(&reducer, inbuf, inoutbuf, (size_t)count);

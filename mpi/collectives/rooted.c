@@ -1,5 +1,6 @@
 /* The collectives that move data to or from a root. */
 #include "mpi/collectives/movement.h"
+#include "mpi/rules.h"
 
 static int broadcast(struct entry *entry, void *buffer, int count, MPI_Datatype datatype, int root,
                      MPI_Comm handle)
@@ -105,7 +106,7 @@ static int scatter_into(struct entry *entry, struct mpi_part *part, void *buffer
         part->receive = even_layout(entry, buffer, count, datatype, 1);
     check_aliasing(entry, part);
     if (send->blocks && !send->counts && send->size <= COLLECTIVE_EARLY_BYTES &&
-        !job.options.check && !entry->error)
+        roots_may_leave_early() && !entry->error)
         serve_root_first(part);
     return take_part(entry, entry->comm, &scattering, part);
 }

@@ -14,9 +14,10 @@ struct comm {
     int rank, size;
     _Atomic(const struct members *) members; /* NULL until comm_members is asked */
     _Atomic(struct errhandler *) errhandler;
-    struct topology *topology; /* may be NULL */
-    struct info *hints;        /* may be NULL */
-    MPI_Win window;            /* that it serves, or NULL */
+    struct topology *topology;     /* may be NULL */
+    struct info *hints;            /* may be NULL */
+    MPI_Win window;                /* that it serves, or NULL */
+    struct completion_queue queue; /* of that window's accesses */
     char name[MPI_MAX_OBJECT_NAME];
 };
 

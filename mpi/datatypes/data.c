@@ -8,9 +8,7 @@ enum { BOUNCE_BYTES = 8192 };
 
 struct walk {
     void (*visit)(struct walk *walk, struct region region);
-    char *packed;        /* the next byte to fill or to take */
-    struct region found; /* by data_region */
-    size_t visits;
+    char *packed; /* the next byte to fill or to take */
 };
 
 static void visit_runs(struct walk *walk, char *start, size_t size, size_t count, MPI_Aint stride)
@@ -146,24 +144,62 @@ void data_copy_scattered(const struct data *to, const struct data *from, size_t 
         copy_through_cache(to, from, first, size);
 }
 
-static void note_region(struct walk *walk, struct region region)
+struct observed_walk {
+    struct walk walk;
+    region_visitor *visit;
+    void *context;
+};
+
+static void pass_region_on(struct walk *walk, struct region region)
 {
-    walk->found = region;
-    walk->visits++;
+    const struct observed_walk *observed = CONTAINER_OF(walk, struct observed_walk, walk);
+    observed->visit(region, observed->context);
 }
 
-struct region data_region(const struct data *data)
+void data_walk(const struct data *data, region_visitor *visit, void *context)
 {
-    const struct datatype *type = data->type;
-    if (is_contiguous(type, data->count))
-        return region_of(data_start(data), type->name ? type->size : 1,
-                         type->name ? data->count : data_size(data));
-    struct walk walk = {.visit = note_region};
+    struct observed_walk observed = {{.visit = pass_region_on}, visit, context};
     struct cursor cursor;
     data_open(&cursor, data, 0);
-    walk_on(&walk, &cursor, data_size(data));
+    walk_on(&observed.walk, &cursor, data_size(data));
     cursor_close(&cursor);
-    return walk.visits == 1 ? walk.found : (struct region){0};
+}
+
+static void walk_map(const void *data, region_visitor *visit, void *context)
+{
+    data_walk(data, visit, context);
+}
+
+static void note_last_region(struct region region, void *last)
+{
+    *(struct region *)last = region;
+}
+
+/* Where to look for a single region: data of many leaves would take long to walk. */
+static bool is_one_leaf(const struct data *data)
+{
+    struct cursor cursor;
+    data_open(&cursor, data, 0);
+    bool is_one = cursor_bytes_ahead(&cursor) >= data_size(data);
+    cursor_close(&cursor);
+    return is_one;
+}
+
+struct buffer data_buffer(const struct data *data)
+{
+    const struct datatype *type = data->type;
+    size_t size = data_size(data);
+    if (!size || is_contiguous(type, data->count))
+        return buffer_of(type->name && size ? region_of(data_start(data), type->size, data->count)
+                                            : region_of(data_start(data), 1, size));
+    struct region last = {0};
+    if (is_one_leaf(data))
+        data_walk(data, note_last_region, &last);
+    if (last.blocks * last.block_size == size)
+        return buffer_of(last);
+    struct bounds bounds = data_bounds(data);
+    return (struct buffer){
+        region_of(displaced(data->buffer, bounds.lower), 1, (size_t)bounds.extent), walk_map, data};
 }
 
 struct bounds data_bounds(const struct data *data)

@@ -61,8 +61,9 @@ static inline void blame_data(struct blame *blame, int pe, struct call call, con
                                           (size_t)bounds.extent});
 }
 
-/* For observers: empty unless the data is one run, or equally spaced runs. */
-struct region data_region(const struct data *data);
+/* For observers. The result refers to the data, unless that is one run or equally spaced runs. */
+struct buffer data_buffer(const struct data *data);
+void data_walk(const struct data *data, region_visitor *visit, void *context);
 
 void data_copy_scattered(const struct data *to, const struct data *from, size_t first, size_t size);
 

@@ -2,6 +2,7 @@
  * which takes up room until it is complete. The attached buffer only sets how much room there is.
  */
 #include "mpi/messages/exchange.h"
+#include "mpi/rules.h"
 
 static bool take_room(struct mpi_pe *pe, size_t size)
 {
@@ -27,8 +28,8 @@ static COLD void reject_for_room(struct entry *entry, size_t size)
 
 void start_from_attached_buffer(struct entry *entry, struct exchange *send)
 {
-    /* Real libraries need less than MPI_BSEND_OVERHEAD, and differ in how much. */
-    size_t size = data_size(&send->data) + (job.options.check ? MPI_BSEND_OVERHEAD : 1);
+    size_t size = data_size(&send->data) + attached_bytes_per_send();
+    send->id = 0;
     if (!take_room(entry->pe, size)) {
         reclaim_attached_bytes(entry->pe, size);
         if (!take_room(entry->pe, size)) {
@@ -41,7 +42,7 @@ void start_from_attached_buffer(struct entry *entry, struct exchange *send)
     copy->mode = SEND_STANDARD;
     copy->request.is_listed_open = false;
     copy->request.attached_bytes = size;
-    exchange_dispatch(copy);
+    exchange_dispatch_copy(copy, send);
     request_orphan(entry->pe, &copy->request);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/findings/finding.h"
 #include "mpi/datatypes/signature.h"
+#include "mpi/rules.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -112,11 +113,11 @@ static void carry(struct exchange *send, struct exchange *receive, struct exchan
 {
     receive->message.header = send->message.header;
     if (UNLIKELY(job.is_observed)) {
-        receive->message.stamp = take_stamp(&send->message.stamp);
+        receive->message.piggyback = take_piggyback(&send->message.piggyback);
         if (send->mode == SEND_SYNCHRONOUS)
-            send->answer = take_stamp(&receive->answer);
+            send->answer = take_piggyback(&receive->answer);
     }
-    if (UNLIKELY(job.options.check))
+    if (signatures_must_match())
         check_types(send, receive);
     size_t size = bytes_to_copy(receive);
     if (size >= BYTES_WORTH_SHARING && !is_oversubscribed() && !job.is_observed) {
@@ -130,8 +131,16 @@ static void carry(struct exchange *send, struct exchange *receive, struct exchan
 
 static bool may_be_buffered(const struct exchange *send)
 {
-    return send->mode == SEND_INTERNAL || (send->mode != SEND_SYNCHRONOUS && !job.options.check &&
-                                           send->message.header.size <= LARGEST_BUFFERED_SEND);
+    return send->mode == SEND_INTERNAL ||
+           (send->mode != SEND_SYNCHRONOUS && sends_may_be_buffered() &&
+            send->message.header.size <= LARGEST_BUFFERED_SEND);
+}
+
+/* Under the mailbox's lock. */
+static bool has_room_for_copy(const struct exchange *send)
+{
+    return send->mailbox->matching.buffered_bytes < MOST_BUFFERED_BYTES ||
+           send->mode == SEND_INTERNAL;
 }
 
 static COLD void report_unready(struct call call, int rank)
@@ -148,14 +157,12 @@ static void send_through_queues(struct exchange *send)
 {
     struct mailbox *mailbox = send->mailbox;
     struct message *message = &send->message;
-    notice_stamp(OP_SENT, send->request.call, send->peer, message->header.size, &message->stamp);
+    bool is_ready = send->mode == SEND_READY;
     mailbox_lock_sorted(mailbox);
     struct posted_receive *receive = matching_take_receive(&mailbox->matching, send->envelope);
-    bool has_room =
-        mailbox->matching.buffered_bytes < MOST_BUFFERED_BYTES || send->mode == SEND_INTERNAL;
-    if (!receive && may_be_buffered(send) && has_room) {
-        mailbox_file_copy(mailbox, &message->header, &send->data)->stamp =
-            take_stamp(&message->stamp);
+    if (!receive && may_be_buffered(send) && has_room_for_copy(send)) {
+        mailbox_file_copy(mailbox, &message->header, &send->data)->piggyback =
+            take_piggyback(&message->piggyback);
         complete_at_once(send);
     } else if (!receive) {
         message->send = send;
@@ -165,36 +172,12 @@ static void send_through_queues(struct exchange *send)
     pthread_mutex_unlock(&mailbox->lock);
     if (receive)
         carry(send, CONTAINER_OF(receive, struct exchange, posted), send);
-    else if (send->mode == SEND_READY && job.options.check)
+    else if (is_ready && ready_sends_need_receives())
         report_unready(send->request.call, send->peer_rank);
 }
 
-void exchange_dispatch(struct exchange *send)
-{
-    const struct header *header = &send->message.header;
-    if (header->size <= CELL_BYTES && may_be_buffered(send) && !job.is_observed &&
-        mailbox_drop(send->peer, header, &send->data))
-        complete_at_once(send);
-    else
-        send_through_queues(send);
-}
-
-static void start_send(struct entry *entry, struct exchange *send)
-{
-    send->message.header =
-        (struct header){send->envelope, send->request.call, data_size(&send->data), this_pe->number,
-                        entry->is_nonblocking ? ++entry->pe->tickets : 0};
-    if (send->mode == SEND_FROM_ATTACHED) {
-        start_from_attached_buffer(entry, send);
-        complete_at_once(send);
-    } else {
-        exchange_dispatch(send);
-    }
-}
-
 /* Any sender's earliest message may be taken. */
-static COLD struct message *choose_sender(struct message *message, struct envelope pattern,
-                                          struct call call)
+static COLD struct message *choose_sender(struct message *message, struct envelope pattern)
 {
     struct message *choices[MOST_CHOICES];
     uint8_t senders_seen[MAX_PES / CHAR_BIT];
@@ -210,14 +193,15 @@ static COLD struct message *choose_sender(struct message *message, struct envelo
         setbit(senders_seen, message->header.sender);
         choices[count++] = message;
     }
-    return choices[choose_among(call, count)];
+    return choices[observe_choice(count)];
 }
 
-struct message *choose_message(struct mailbox *mailbox, struct envelope pattern, struct call call)
+struct message *choose_message(struct mailbox *mailbox, struct envelope pattern)
 {
     struct message *first = matching_first(&mailbox->matching, pattern);
-    if (UNLIKELY(job.options.chaos) && first && pattern.source == MPI_ANY_SOURCE)
-        return choose_sender(first, pattern, call);
+    if (UNLIKELY(job.is_observed) && first && pattern.source == MPI_ANY_SOURCE &&
+        observers_choose())
+        return choose_sender(first, pattern);
     return first;
 }
 
@@ -228,17 +212,16 @@ static void take_message(struct exchange *receive, struct message *message)
         return;
     }
     struct data data = packed_data(message + 1, message->header.size);
-    receive->message.stamp = message->stamp;
+    receive->message.piggyback = message->piggyback;
     deliver_buffered(receive, &message->header, &data);
     free(message);
 }
 
-static void start_receive(struct exchange *receive)
+static void post_receive(struct exchange *receive)
 {
     struct mailbox *mailbox = receive->mailbox;
-    notice_stamp(OP_SENT, receive->request.call, -1, 0, &receive->answer);
     pthread_mutex_lock(&mailbox->lock);
-    struct message *message = choose_message(mailbox, receive->envelope, receive->request.call);
+    struct message *message = choose_message(mailbox, receive->envelope);
     if (message)
         matching_remove(&mailbox->matching, message);
     else
@@ -248,20 +231,157 @@ static void start_receive(struct exchange *receive)
         take_message(receive, message);
 }
 
+struct op exchange_op(enum op_kind kind, struct exchange *exchange)
+{
+    int tag = exchange->envelope.tag;
+    return (struct op){
+        .kind = kind,
+        .peer = exchange->peer,
+        .call = exchange->request.call,
+        .bytes = kind == OP_SEND ? data_size(&exchange->data) : 0,
+        .is_nonblocking = exchange->request.is_active,
+        .arguments = exchange,
+        .message = {.buffer = data_buffer(&exchange->data),
+                    .channel = exchange->envelope.context,
+                    .tag = tag == MPI_ANY_TAG ? ANY_MESSAGE_TAG : tag,
+                    .is_synchronous = exchange->mode == SEND_SYNCHRONOUS,
+                    .is_ready = exchange->mode == SEND_READY,
+                    .piggyback =
+                        kind == OP_SEND ? &exchange->message.piggyback : &exchange->answer},
+    };
+}
+
+/* Observers may have it start late, when its owner is waiting for it already. */
+static void perform_start(struct op *op)
+{
+    struct exchange *exchange = op->arguments;
+    struct bell *bell = exchange->bell;
+    if (op->kind == OP_SEND)
+        send_through_queues(exchange);
+    else if (exchange->matched)
+        take_message(exchange, exchange->matched);
+    else
+        post_receive(exchange);
+    atomic_thread_fence(memory_order_seq_cst);
+    bell_ring_lightly(bell);
+}
+
+static void perform_send_of_copy(struct op *op)
+{
+    struct message *copy = op->arguments;
+    struct data data = packed_data(copy + 1, copy->header.size);
+    struct mailbox *mailbox = mailbox_of(op->peer);
+    mailbox_lock_sorted(mailbox);
+    struct posted_receive *posted =
+        matching_take_receive(&mailbox->matching, copy->header.envelope);
+    if (!posted)
+        mailbox_file_copy(mailbox, &copy->header, &data)->piggyback = copy->piggyback;
+    pthread_mutex_unlock(&mailbox->lock);
+    if (posted) {
+        struct exchange *receive = CONTAINER_OF(posted, struct exchange, posted);
+        receive->message.piggyback = copy->piggyback;
+        deliver_buffered(receive, &copy->header, &data);
+    }
+}
+
+/* The send is complete, and its message still on its way. */
+static void *copy_source(struct op *op)
+{
+    struct exchange *send = op->arguments;
+    struct message *copy = message_with_copy(&send->message.header, &send->data);
+    copy->piggyback = take_piggyback(&send->message.piggyback);
+    op->arguments = copy;
+    op->perform = perform_send_of_copy;
+    announce(send, COMPLETE);
+    return copy;
+}
+
+static struct op send_op(struct exchange *send)
+{
+    struct op op = exchange_op(OP_SEND, send);
+    const struct comm *comm = send->request.comm;
+    /* A window's own messages follow what has been fenced on it. */
+    op.queue = comm->window ? &comm->queue : NULL;
+    op.request = send->id = new_request_id();
+    op.perform = perform_start;
+    pthread_mutex_lock(&send->mailbox->lock);
+    op.copy_source = may_be_buffered(send) && has_room_for_copy(send) ? copy_source : NULL;
+    pthread_mutex_unlock(&send->mailbox->lock);
+    return op;
+}
+
+static COLD void observe_send(struct exchange *send)
+{
+    struct op op = send_op(send);
+    observe(&op);
+}
+
+static COLD void observe_receive(struct exchange *receive, struct message *matched)
+{
+    struct op op = exchange_op(OP_RECEIVE, receive);
+    op.request = receive->id = new_request_id();
+    op.perform = perform_start;
+    receive->matched = matched;
+    observe(&op);
+}
+
+static void dispatch(struct exchange *send)
+{
+    const struct header *header = &send->message.header;
+    if (UNLIKELY(job.is_observed))
+        observe_send(send);
+    else if (header->size <= CELL_BYTES && may_be_buffered(send) &&
+             mailbox_drop(send->peer, header, &send->data))
+        complete_at_once(send);
+    else
+        send_through_queues(send);
+}
+
+/* To observers, the program's buffer is read within the call. */
+void exchange_dispatch_copy(struct exchange *copy, struct exchange *original)
+{
+    if (!job.is_observed) {
+        dispatch(copy);
+        return;
+    }
+    struct op op = send_op(copy);
+    original->id = op.request;
+    op.is_nonblocking = false;
+    op.message.buffer = data_buffer(&original->data);
+    observe(&op);
+}
+
+static void start_send(struct entry *entry, struct exchange *send)
+{
+    send->message.header =
+        (struct header){send->envelope, send->request.call, data_size(&send->data), this_pe->number,
+                        entry->is_nonblocking ? ++entry->pe->tickets : 0};
+    if (send->mode == SEND_FROM_ATTACHED) {
+        start_from_attached_buffer(entry, send);
+        complete_at_once(send);
+    } else {
+        dispatch(send);
+    }
+}
+
 void exchange_start(struct entry *entry, struct exchange *exchange)
 {
     exchange->is_cancelled = exchange->was_observed = false;
     atomic_store_explicit(&exchange->progress, PENDING, memory_order_relaxed);
     if (exchange->peer_rank == MPI_PROC_NULL)
         complete_at_once(exchange);
-    else if (exchange->mode == RECEIVE)
-        start_receive(exchange);
-    else
+    else if (exchange->mode != RECEIVE)
         start_send(entry, exchange);
+    else if (UNLIKELY(job.is_observed))
+        observe_receive(exchange, NULL);
+    else
+        post_receive(exchange);
 }
 
-void exchange_start_matched(struct entry *entry, struct exchange *receive, struct message *message)
+void exchange_start_matched(struct exchange *receive, struct message *message)
 {
-    notice_stamp(OP_SENT, entry->call, -1, 0, &receive->answer);
-    take_message(receive, message);
+    if (UNLIKELY(job.is_observed))
+        observe_receive(receive, message);
+    else
+        take_message(receive, message);
 }

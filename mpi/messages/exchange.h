@@ -39,13 +39,15 @@ struct exchange {
     bool is_cancelled, was_observed;
     _Atomic enum progress progress;
 
-    /* A send's message, or the header and the stamp of the one that a receive got. */
+    /* A send's message, or the header and the piggyback of the one that a receive got. */
     struct message message;
     struct posted_receive posted;
     struct exchange *partner; /* during a shared copy */
     _Atomic int halves_left;  /* of it, in the receive */
     /* For observers: from the start of a receive to the end of a synchronous send. */
-    struct stamp answer;
+    struct piggyback answer;
+    uint64_t id;             /* of its request, for observers; set as it starts */
+    struct message *matched; /* that a matched probe has taken for it; set as it starts */
 
     /* Of a send whose buffer is its own copy: the type that the data had. */
     struct datatype *original_type;
@@ -90,10 +92,10 @@ static inline size_t bytes_to_copy(const struct exchange *receive)
     return size < room ? size : room;
 }
 
-static inline struct stamp take_stamp(struct stamp *stamp)
+static inline struct piggyback take_piggyback(struct piggyback *piggyback)
 {
-    struct stamp taken = *stamp;
-    *stamp = (struct stamp){0};
+    struct piggyback taken = *piggyback;
+    *piggyback = (struct piggyback){0};
     return taken;
 }
 
@@ -109,7 +111,7 @@ struct exchange *exchange_keep(const struct exchange *model);
 
 void exchange_start(struct entry *entry, struct exchange *exchange);
 /* Starts a receive on a message that is out of the queues already. */
-void exchange_start_matched(struct entry *entry, struct exchange *receive, struct message *message);
+void exchange_start_matched(struct exchange *receive, struct message *message);
 /* Copies its half, unless the offer has been taken back. */
 void exchange_take_up_offer(struct exchange *own);
 /* Waits for one on the stack, and concludes it. */
@@ -120,11 +122,14 @@ void deliver_buffered(struct exchange *receive, const struct header *header,
                       const struct data *data);
 
 /* Under the mailbox's lock: the message that a receive or a probe is to take, or NULL. */
-struct message *choose_message(struct mailbox *mailbox, struct envelope pattern, struct call call);
+struct message *choose_message(struct mailbox *mailbox, struct envelope pattern);
 
-/* Starts a send whose header is written. */
-void exchange_dispatch(struct exchange *send);
+/* Starts the copy that a buffered send has made, whose header is written. */
+void exchange_dispatch_copy(struct exchange *copy, struct exchange *original);
 void start_from_attached_buffer(struct entry *entry, struct exchange *send);
+
+/* For observers: a send, a receive or a probe, with nothing to perform yet. */
+struct op exchange_op(enum op_kind kind, struct exchange *exchange);
 
 /* As for a wait. */
 void describe_exchange(const struct request *request, FILE *out);

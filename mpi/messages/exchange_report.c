@@ -1,6 +1,7 @@
 /* What a blocked send, receive or probe waits for, and what is pending that nearly fits it. */
 #include "core/symbols/symbols.h"
 #include "mpi/messages/exchange.h"
+#include "mpi/rules.h"
 
 enum { MOST_NEAR_FITS = 4 };
 
@@ -93,7 +94,7 @@ static void explain_waiting_send(const struct exchange *send, FILE *out)
 {
     if (send->mode == SEND_SYNCHRONOUS)
         return;
-    if (job.options.check)
+    if (!sends_may_be_buffered())
         fputs("\nunder --check no send is buffered, and MPI does not promise that any is", out);
     else if (send->message.header.size > LARGEST_BUFFERED_SEND)
         fprintf(out, "\na send of more than %d bytes is not buffered", LARGEST_BUFFERED_SEND);

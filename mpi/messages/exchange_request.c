@@ -23,28 +23,42 @@ static bool advance(struct request *request)
     return exchange->progress == COMPLETE;
 }
 
-static void forget_stamps(struct exchange *exchange)
+static void forget_piggybacks(struct exchange *exchange)
 {
-    free(take_stamp(&exchange->message.stamp).order);
-    free(take_stamp(&exchange->answer).order);
+    free(take_piggyback(&exchange->message.piggyback).order);
+    free(take_piggyback(&exchange->answer).order);
+}
+
+static void notice_match(struct entry *entry, struct exchange *exchange)
+{
+    struct op op = exchange_op(exchange->mode == RECEIVE ? OP_RECEIVED : OP_MATCH_SEEN, exchange);
+    op.call = entry->call;
+    op.request = exchange->id;
+    if (exchange->mode == RECEIVE) {
+        op.peer = exchange->message.header.sender;
+        op.bytes = bytes_to_copy(exchange);
+        op.message.tag = exchange->message.header.envelope.tag;
+        op.message.piggyback = &exchange->message.piggyback;
+    }
+    observe(&op);
+    if (exchange->mode == RECEIVE && entry->op && !exchange->request.is_active &&
+        !entry->op->bytes) {
+        entry->op->peer = op.peer;
+        entry->op->bytes = op.bytes;
+    }
 }
 
 static COLD void tell_observers(struct entry *entry, struct exchange *exchange)
 {
-    struct message *message = &exchange->message;
-    bool has_met = !exchange->is_cancelled && exchange->peer_rank != MPI_PROC_NULL;
-    if (has_met && exchange->mode == RECEIVE && !exchange->was_observed) {
-        notice_stamp(OP_RECEIVED, entry->call, message->header.sender, bytes_to_copy(exchange),
-                     &message->stamp);
-        if (entry->op && !exchange->request.is_active && !entry->op->bytes) {
-            entry->op->peer = message->header.sender;
-            entry->op->bytes = bytes_to_copy(exchange);
-        }
-    } else if (has_met && exchange->mode == SEND_SYNCHRONOUS && !exchange->was_observed) {
-        notice_stamp(OP_RECEIVED, entry->call, -1, 0, &exchange->answer);
-    }
+    if (exchange->was_observed || exchange->peer_rank == MPI_PROC_NULL)
+        return;
     exchange->was_observed = true;
-    forget_stamps(exchange);
+    if (!exchange->is_cancelled &&
+        (exchange->mode == RECEIVE || exchange->mode == SEND_SYNCHRONOUS))
+        notice_match(entry, exchange);
+    if (exchange->id)
+        notice_completion(entry->call, exchange->id, NULL, -1);
+    forget_piggybacks(exchange);
 }
 
 static COLD void reject_truncation(struct entry *entry, const struct exchange *receive)
@@ -107,7 +121,7 @@ static bool withdraw_message(struct exchange *send)
         return false;
     matching_remove(matching, message);
     if (!message->send) {
-        free(message->stamp.order);
+        free(message->piggyback.order);
         free(message);
     } else if (message->send != send) {
         announce(message->send, COMPLETE);
@@ -115,18 +129,29 @@ static bool withdraw_message(struct exchange *send)
     return true;
 }
 
-static void cancel(struct entry *entry, struct request *request)
+static void withdraw(struct entry *entry, void *argument)
 {
     (void)entry;
-    struct exchange *exchange = (struct exchange *)request;
-    if (exchange->peer_rank == MPI_PROC_NULL)
-        return;
+    struct exchange *exchange = argument;
     mailbox_lock_sorted(exchange->mailbox);
     if (exchange->mode == RECEIVE ? withdraw_receive(exchange) : withdraw_message(exchange)) {
         exchange->is_cancelled = true;
         announce(exchange, COMPLETE);
     }
     pthread_mutex_unlock(&exchange->mailbox->lock);
+}
+
+static void cancel(struct entry *entry, struct request *request)
+{
+    struct exchange *exchange = (struct exchange *)request;
+    if (exchange->peer_rank == MPI_PROC_NULL)
+        return;
+    if (job.is_observed && exchange->id)
+        perform_observed(entry,
+                         &(struct op){.kind = OP_CANCEL, .peer = -1, .request = exchange->id},
+                         withdraw, exchange);
+    else
+        withdraw(entry, exchange);
 }
 
 static void restart(struct entry *entry, struct request *request)
@@ -152,7 +177,7 @@ static void dispose_exchange(void *object)
     struct exchange *exchange = object;
     if (exchange->original_type)
         free(exchange->data.buffer);
-    forget_stamps(exchange);
+    forget_piggybacks(exchange);
     object_release(exchange->original_type);
     object_release(exchange->data.type);
     object_release(exchange->request.comm);

@@ -109,9 +109,7 @@ void mailbox_file(struct mailbox *mailbox, struct message *message)
 struct message *mailbox_file_copy(struct mailbox *mailbox, const struct header *header,
                                   const struct data *data)
 {
-    struct message *message = reallocate(NULL, 1, sizeof *message + header->size);
-    *message = (struct message){.header = *header};
-    data_copy_to_bytes(message + 1, data, header->size);
+    struct message *message = message_with_copy(header, data);
     mailbox_file(mailbox, message);
     return message;
 }

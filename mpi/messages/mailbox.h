@@ -7,6 +7,7 @@
  * message straight from the ring. */
 #pragma once
 
+#include "core/memory.h"
 #include "mpi/datatypes/data.h"
 #include "mpi/messages/matching.h"
 
@@ -65,6 +66,16 @@ void mailbox_lock_sorted(struct mailbox *mailbox);
 
 /* From now on every message is matched as it is sent. */
 void mailbox_close_ring(struct mailbox *mailbox);
+
+/* One block, from allocate. */
+static ALWAYS_INLINE struct message *message_with_copy(const struct header *header,
+                                                       const struct data *data)
+{
+    struct message *message = reallocate(NULL, 1, sizeof *message + header->size);
+    *message = (struct message){.header = *header};
+    data_copy_to_bytes(message + 1, data, header->size);
+    return message;
+}
 
 /* Under the lock. The first files a copy of the data. */
 struct message *mailbox_file_copy(struct mailbox *mailbox, const struct header *header,

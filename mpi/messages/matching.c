@@ -92,7 +92,7 @@ void matching_close(struct matching *matching)
 {
     struct message *message, *next;
     DL_FOREACH_SAFE(matching->buffered, message, next) {
-        free(message->stamp.order);
+        free(message->piggyback.order);
         free(message);
     }
     while (matching->queues)

@@ -33,7 +33,7 @@ struct link {
 
 struct message {
     struct header header;
-    struct stamp stamp;
+    struct piggyback piggyback;
     /* The send that waits for a receive. If NULL, the data follows this record instead. */
     struct exchange *send;
     bool was_probed; /* so a receive with the probe's wildcards has no other choice */

@@ -31,7 +31,7 @@ static ALWAYS_INLINE void fill_in(struct entry *entry, struct exchange *exchange
     exchange->bell = &this_pe->bell;
     exchange->is_cancelled = exchange->was_observed = false;
     atomic_init(&exchange->progress, PENDING);
-    exchange->message.stamp = exchange->answer = (struct stamp){0};
+    exchange->message.piggyback = exchange->answer = (struct piggyback){0};
     exchange->posted.link.queue = NULL;
     exchange->original_type = NULL;
 }
@@ -68,7 +68,7 @@ static void prepare(struct entry *entry, struct exchange *exchange, enum exchang
     fill_in(entry, exchange, mode, comm, data, rank, tag);
 }
 
-/* If the job ends during the wait, its stamps are then found and freed. */
+/* If the job ends during the wait, its piggybacks are then found and freed. */
 static COLD void run_transfer_as_object(struct entry *entry, struct transfer *transfer)
 {
     struct exchange *exchange = exchange_keep(&transfer->exchange);

@@ -25,7 +25,7 @@ static void dispose_matched(void *object)
 {
     struct matched_message *matched = object;
     if (matched->is_buffered) {
-        free(matched->message->stamp.order);
+        free(matched->message->piggyback.order);
         free(matched->message);
     }
     object_release(matched->comm);
@@ -41,16 +41,26 @@ static MPI_Message hold_message(struct comm *comm, struct message *message)
     return matched->object.handle;
 }
 
+static COLD void notice_match(struct probe *probe, struct message *message)
+{
+    struct op op = exchange_op(OP_MATCH_SEEN, &probe->receive);
+    op.peer = message->header.sender;
+    op.message.tag = message->header.envelope.tag;
+    op.message.piggyback = &message->piggyback;
+    observe(&op);
+}
+
 static bool look(struct probe *probe)
 {
     struct mailbox *mailbox = probe->receive.mailbox;
     mailbox_lock_sorted(mailbox);
     probe->messages_filed = mailbox->messages_filed;
-    struct message *message = choose_message(mailbox, probe->receive.envelope, probe->wait.call);
+    struct message *message = choose_message(mailbox, probe->receive.envelope);
     if (message) {
         status_fill(probe->status, message->header.envelope.source, message->header.envelope.tag,
                     message->header.size, false);
-        notice_stamp(OP_RECEIVED, probe->wait.call, -1, 0, &message->stamp);
+        if (UNLIKELY(job.is_observed))
+            notice_match(probe, message);
     }
     if (message && probe->matched) {
         matching_remove(&mailbox->matching, message);
@@ -102,11 +112,21 @@ static void prepare_probe(struct entry *entry, struct probe *probe, struct comm 
     exchange_prepare(entry, &probe->receive, RECEIVE, comm, packed_data(NULL, 0), source, tag);
 }
 
+static COLD int observe_probe(struct entry *entry, struct probe *probe)
+{
+    struct op op = exchange_op(OP_PROBE, &probe->receive);
+    op.is_nonblocking = probe->flag;
+    perform_observed(entry, &op, run_probe, probe);
+    return entry->error;
+}
+
 static int probe_for(struct entry *entry, int source, int tag, struct comm *comm, int *flag,
                      MPI_Message *matched, MPI_Status *status)
 {
     struct probe probe = {.flag = flag, .matched = matched, .status = status};
     prepare_probe(entry, &probe, comm, source, tag);
+    if (UNLIKELY(job.is_observed) && !entry->error)
+        return observe_probe(entry, &probe);
     return perform_call(entry, probe.receive.peer, 0, run_probe, &probe);
 }
 
@@ -168,7 +188,7 @@ static void run_matched_receive(struct entry *entry, void *arguments)
         request_activate(entry, &receive->request);
     }
     if (matched->message)
-        exchange_start_matched(entry, receive, matched->message);
+        exchange_start_matched(receive, matched->message);
     else
         exchange_start(entry, receive);
     if (!entry->is_nonblocking)

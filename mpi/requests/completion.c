@@ -106,7 +106,7 @@ static int await_first(struct entry *entry, struct completion *completion, int s
     }
 }
 
-static COLD int choose_complete(struct entry *entry, const struct completion *completion, int first)
+static COLD int choose_complete(const struct completion *completion, int first)
 {
     int candidates[REQUESTS_SEARCHED_FOR_CHOICES] = {first};
     size_t count = 1;
@@ -115,7 +115,7 @@ static COLD int choose_complete(struct entry *entry, const struct completion *co
          index = index_after(completion, index), searched++)
         if (is_complete(completion, index))
             candidates[count++] = index;
-    return candidates[choose_among(entry->call, count)];
+    return candidates[observe_choice(count)];
 }
 
 static void complete_any(struct entry *entry, void *arguments)
@@ -131,8 +131,8 @@ static void complete_any(struct entry *entry, void *arguments)
         status_make_empty(completion->statuses);
     if (index == MPI_UNDEFINED || !completion->is_met)
         return;
-    if (job.options.chaos)
-        index = choose_complete(entry, completion, index);
+    if (UNLIKELY(job.is_observed) && observers_choose())
+        index = choose_complete(completion, index);
     if (cursor)
         *cursor = (size_t)index + 1;
     completion->finished = index;

@@ -2,6 +2,7 @@
 
 #include "core/findings/finding.h"
 #include "mpi/requests/status.h"
+#include "mpi/rules.h"
 
 #include <utlist.h>
 
@@ -19,7 +20,7 @@ void request_activate(struct entry *entry, struct request *request)
 {
     request->call = entry->call;
     request->is_active = true;
-    if (!job.options.check)
+    if (!requests_must_be_completed())
         return;
     request->is_listed_open = true;
     pthread_mutex_lock(&entry->pe->lock);

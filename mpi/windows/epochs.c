@@ -4,6 +4,7 @@
 #include "mpi/collectives/collective.h"
 #include "mpi/communicators/group.h"
 #include "mpi/messages/exchange.h"
+#include "mpi/rules.h"
 #include "mpi/windows/window.h"
 
 #include <stdlib.h>
@@ -31,10 +32,9 @@ bool window_may_access(struct window *window, int rank)
     return window->is_fenced || window_is_locked(window, rank);
 }
 
-/* Not every library notices a later access, so only --check does. */
 void window_leave_fence(struct window *window)
 {
-    if (job.options.check)
+    if (other_epochs_end_a_fence())
         window->is_fenced = false;
 }
 
@@ -50,7 +50,7 @@ ROUTINE(MPI_Win_fence, int assert, MPI_Win win)
     if (window_is_locked(window, MPI_ANY_SOURCE) || window->started.is_open)
         return reject(entry, MPI_ERR_RMA_SYNC, "another kind of epoch is open on the window");
     window->is_fenced = !(assert &MPI_MODE_NOSUCCEED);
-    return meet(entry, window->comm, &fence, NULL);
+    return complete_and_meet(entry, window->comm, &fence);
 }
 
 static void open_epoch(struct entry *entry, const struct window *window, struct rank_list *list,
@@ -92,18 +92,27 @@ void window_await_post(struct entry *entry, const struct window *window, int ran
         probe_internally(entry, window->comm, rank, TAG_POSTED, true);
 }
 
-/* The standard lets it wait for the posts, so under --check it does. Otherwise each access waits.
- */
 static void start(struct entry *entry, void *argument)
 {
     struct window *window = argument;
     window_leave_fence(window);
-    for (int index = 0; job.options.check && index < window->started.count; index++)
+    for (int index = 0; start_waits_for_posts() && index < window->started.count; index++)
         window_await_post(entry, window, window->started.ranks[index]);
+}
+
+/* The accesses are complete here, but at a target only once it has the message that follows them.
+ */
+static COLD void observe_end_of_accesses(struct entry *entry)
+{
+    const struct completion_queue *queue = &entry->comm->queue;
+    observe_completion(entry, queue, -1, true);
+    perform_observed(entry, &(struct op){.kind = OP_FENCE, .peer = -1, .queue = queue}, NULL, NULL);
 }
 
 static void complete(struct entry *entry, void *list)
 {
+    if (UNLIKELY(job.is_observed))
+        observe_end_of_accesses(entry);
     hear_from_each(entry, list, TAG_POSTED);
     tell_each(entry, list, TAG_COMPLETED);
     ((struct rank_list *)list)->is_open = false;

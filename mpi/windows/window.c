@@ -5,9 +5,10 @@
 #include "mpi/attributes.h"
 #include "mpi/collectives/collective.h"
 #include "mpi/communicators/group.h"
-#include "mpi/windows/lock_order.h"
 
 #include <stdlib.h>
+
+enum { LEAST_PENDING_ROOM = 16 };
 
 struct offer {
     struct window *window;
@@ -22,10 +23,8 @@ static void release_memory(struct window_memory *memory)
         return;
     for (int rank = 0; rank < memory->size; rank++) {
         attachments_clear(&memory->targets[rank].attachments);
-        free_releases(memory->targets[rank].releases);
         fair_lock_close(&memory->targets[rank].lock);
     }
-    free_releases(memory->releases_of_all);
     free(memory->shared_block);
     free(memory->targets);
     free(memory);
@@ -35,11 +34,33 @@ static void dispose_window(void *object)
 {
     struct window *window = object;
     window_forget_locks(window);
+    while (window->pending_count)
+        object_release(window->pending_records[--window->pending_count]);
+    free(window->pending_records);
     release_memory(window->memory);
     object_release(window->comm);
     free(window->started.ranks);
     free(window->posted.ranks);
     free(window->own_block);
+}
+
+void window_keep_until(struct window *window, void *record, bool (*is_done)(const void *record))
+{
+    pthread_mutex_lock(&window->mutex);
+    if (window->pending_count == window->pending_room) {
+        void **records = window->pending_records;
+        size_t kept = 0;
+        for (size_t index = 0; index < window->pending_count; index++)
+            if (is_done(records[index]))
+                object_release(records[index]);
+            else
+                records[kept++] = records[index];
+        window->pending_count = kept;
+        window->pending_room = 2 * kept + LEAST_PENDING_ROOM;
+        window->pending_records = reallocate(records, window->pending_room, sizeof *records);
+    }
+    window->pending_records[window->pending_count++] = record;
+    pthread_mutex_unlock(&window->mutex);
 }
 
 static struct window_target *own_target(const struct window *window)
@@ -72,7 +93,6 @@ static bool begin_creation(const struct round *round)
     compare_routines(round);
     struct window_memory *memory = allocate(1, sizeof *memory);
     memory->references = memory->size = round->size;
-    pthread_mutex_init(&memory->mutex, NULL);
     memory->targets = allocate_aligned((size_t)round->size, sizeof *memory->targets);
     for (int rank = 0; rank < round->size; rank++) {
         const struct offer *offer = offer_of(round, rank);
@@ -97,6 +117,8 @@ static struct window *new_window(struct entry *entry, int flavor, MPI_Info info)
     window->model = MPI_WIN_UNIFIED;
     window->comm = comm_new(NULL);
     window->comm->window = window->object.handle;
+    window->comm->queue =
+        (struct completion_queue){completion_queue_new_id(), .orders_atomics = true};
     pthread_mutex_init(&window->mutex, NULL);
     comm_take_hints(entry, window->comm, info);
     return window;
@@ -143,6 +165,8 @@ static int create(struct entry *entry, int flavor, struct offer offer, MPI_Info 
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE)
         offer.base = window->own_block = calloc(offer.size ? (size_t)offer.size : 1, 1);
     take_part(entry, parent, &creation, &(struct mpi_part){.extra = &offer, .made = window->comm});
+    if (flavor == MPI_WIN_FLAVOR_SHARED)
+        observe_notice((struct op){.kind = OP_MEMORY_SHARED, .call = entry->call});
     if (allocates && !entry->error)
         give_base(entry, base_result, window);
     *result = entry->error ? MPI_WIN_NULL : window->object.handle;
@@ -203,7 +227,7 @@ ROUTINE(MPI_Win_free, MPI_Win *win)
         window->posted.is_open)
         return reject(entry, MPI_ERR_RMA_SYNC, "an epoch is still open on the window");
     /* A delete callback may free the window's memory, so the others must be done with it. */
-    meet(entry, window->comm, &freeing, NULL);
+    complete_and_meet(entry, window->comm, &freeing);
     attributes_delete_all(entry, *win);
     object_take_back(window);
     *win = MPI_WIN_NULL;

@@ -1,5 +1,6 @@
-/* Windows. Every access is a copy that is complete when its call returns, so synchronization only
- * has to order the ranks and to keep track of the epochs that allow an access. */
+/* Windows. An access is a copy that is complete when its call returns, unless observers defer it
+ * (rma_observed.h). So synchronization orders the ranks, keeps track of the epochs that allow an
+ * access, and tells observers what it completes. */
 #pragma once
 
 #include "mpi/communicators/comm.h"
@@ -16,10 +17,8 @@ struct window_target {
 
     CACHE_ALIGNED struct fair_lock lock;
 
-    pthread_mutex_t mutex; /* makes accumulates atomic, and guards the next two */
+    pthread_mutex_t mutex; /* makes accumulates atomic, and guards the attachments */
     struct attachments attachments;
-    struct lock_release *releases; /* for observers, as is the next */
-    uint64_t unlocks_of_all_seen;  /* by the last exclusive holder */
 };
 
 /* What the members share. */
@@ -28,12 +27,6 @@ struct window_memory {
     int size;
     char *shared_block; /* of MPI_Win_allocate_shared */
     struct window_target *targets;
-
-    /* For observers. Each rank's latest MPI_Win_unlock_all is kept once, not once for each target.
-     */
-    pthread_mutex_t mutex;
-    struct lock_release *releases_of_all;
-    uint64_t unlocks_of_all;
 };
 
 struct rank_list {
@@ -52,14 +45,19 @@ struct window {
     _Atomic bool is_fenced;
     enum { NOT_ALL_LOCKED, ALL_LOCKED, ALL_ASSUMED_LOCKED } all_locked;
     struct rank_list started, posted;
-    pthread_mutex_t mutex; /* guards the locks */
+    pthread_mutex_t mutex; /* guards the rest */
     struct held_lock *locks;
+    void **pending_records; /* of accesses that observers have deferred */
+    size_t pending_count, pending_room;
 };
 
 /* NULL on an error. From here on, the entry's errors go to the window's handler. */
 struct window *window_of(struct entry *entry, MPI_Win handle);
 /* Its communicator, or MPI_COMM_WORLD on an error. */
 struct comm *window_comm_of(struct entry *entry, MPI_Win handle);
+
+/* Takes over a reference to an object, and releases it some time after it is done. */
+void window_keep_until(struct window *window, void *record, bool (*is_done)(const void *record));
 
 /* The value of a builtin attribute. */
 void *window_builtin(struct window *window, int key);

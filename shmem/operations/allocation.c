@@ -14,6 +14,7 @@
 #include "shmem/operations/direct.h"
 #include "shmem/operations/members.h"
 #include "shmem/ordering.h"
+#include "shmem/rules.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -303,7 +304,8 @@ void *allocate_aligned_block(struct call call, size_t alignment, size_t size)
 {
     initialized_state(call);
     bool is_power_of_two = alignment && !(alignment & (alignment - 1));
-    if (size && (!is_power_of_two || (alignment < sizeof(void *) && job.options.check))) {
+    if (size &&
+        (!is_power_of_two || (alignment < sizeof(void *) && small_alignments_are_refused()))) {
         struct finding *finding =
             finding_new(FINDING_BAD_ARGUMENT, "%s is given an alignment of %zu%s", call.routine,
                         alignment, is_power_of_two ? "" : ", and returns NULL");

@@ -21,12 +21,13 @@ uint64_t atomic_slowly(struct call call, shmem_ctx_t ctx, struct atomic_routine 
     struct op op;
     begin_op(&op, OP_ATOMIC, call, perform_atomic);
     op.peer = valid_pe(call, context->team, pe);
-    op.context = &context->context;
+    op.queue = &context->context;
     op.bytes = atomic_size(routine.scalar);
     op.is_nonblocking = routine.form == FETCHING_NBI;
     op.amo.is_signal = routine.form == SIGNALING || routine.form == SIGNAL_FETCHING;
     op.amo.is_fetching = routine.form != UPDATING && routine.form != SIGNALING;
     op.amo.result = result;
+    op.amo.arrays = NULL;
 
     bool only_reads = routine.action == ATOMIC_FETCH;
     const char *role = op.amo.is_signal ? "signal" : only_reads ? "source" : "destination";

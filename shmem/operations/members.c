@@ -8,6 +8,7 @@
 #include "core/symbols/symbols.h"
 #include "shmem/operations/direct.h"
 #include "shmem/ordering.h"
+#include "shmem/rules.h"
 
 #include <stdlib.h>
 #include <uthash.h>
@@ -131,7 +132,7 @@ static void perform_join(struct op *op)
 {
     const struct joining *joining = op->arguments;
     take_part(joining->part, joining->effect);
-    op->collective.result = joining->effect->result;
+    op->collective.result.region = joining->effect->result;
 }
 
 static COLD void join_observed(const struct members *members, struct part *part,
@@ -145,12 +146,14 @@ static COLD void join_observed(const struct members *members, struct part *part,
     op.collective.rank = members->rank;
     op.collective.root = part->terms.root;
     op.collective.flow = effect->flow;
-    op.collective.source = effect->source;
-    op.collective.result = effect->result;
+    op.collective.scalar = part->terms.scalar;
+    op.collective.combiner = part->terms.combiner;
+    op.collective.source = buffer_of(effect->source);
+    op.collective.result = buffer_of(effect->result);
     op.collective.work = effect->work;
     op.collective.sync =
         region_of(members->sync, sizeof(long), members->sync ? SHMEM_SYNC_SIZE : 0);
-    op.collective.stamp = NULL;
+    op.collective.piggyback = NULL;
     op.collective.may_be_in_place = effect->may_be_in_place;
     observe(&op);
 }
@@ -240,7 +243,7 @@ void require_same_buffers(const struct members *members, const void *dest, const
                           const void *work)
 {
     static const struct collective comparison = {"comparison", compare_buffers, NULL};
-    if (!job.options.check)
+    if (!collectives_compare_buffers())
         return;
     struct buffers_part own = {part_of(members, &comparison), {dest, source, work}, {{0}}};
     for (size_t role = 0; role < COUNT_OF(buffer_roles); role++)

@@ -3,6 +3,7 @@
 #include "core/findings/finding.h"
 #include "core/findings/translate.h"
 #include "core/job/observer.h"
+#include "core/memory.h"
 #include "shmem/operations/atomic.h"
 
 static void copy_region(struct region to, struct region from)
@@ -15,15 +16,25 @@ static void copy_region(struct region to, struct region from)
 
 static void perform_put(struct op *op)
 {
-    copy_region(op->transfer.remote, op->transfer.local);
+    copy_region(op->transfer.remote.region, op->transfer.local.region);
     if (op->transfer.signal.target)
         apply_atomic(&op->transfer.signal);
     bell_ring_lightly(&job.pes[op->peer].bell);
 }
 
+static void *copy_source(struct op *op)
+{
+    struct region *source = &op->transfer.local.region, packed = *source;
+    packed.start = reallocate(NULL, op->bytes, 1);
+    packed.stride = (ptrdiff_t)packed.block_size;
+    copy_region(packed, *source);
+    *source = packed;
+    return packed.start;
+}
+
 static void perform_get(struct op *op)
 {
-    copy_region(op->transfer.local, op->transfer.remote);
+    copy_region(op->transfer.local.region, op->transfer.remote.region);
     complete_get();
 }
 
@@ -37,18 +48,23 @@ static ALWAYS_INLINE void check_transfer(struct op *op, struct call call, shmem_
     bool puts = is_put(kind);
     begin_op(op, puts ? OP_PUT : OP_GET, call, puts ? perform_put : perform_get);
     op->peer = valid_pe(call, context->team, pe);
-    op->context = &context->context;
+    op->queue = &context->context;
     op->is_nonblocking = kind == PUT_NBI || kind == GET_NBI;
 
     struct region to = layout_region(call, layout, dest, layout->dest_stride);
     struct region from = layout_region(call, layout, source, layout->source_stride);
     op->bytes = to.block_size * to.blocks;
-    op->transfer.local = puts ? from : to;
-    op->transfer.remote = puts ? translate_region(call, "destination", to, op->peer, ACCESS_WRITE)
-                               : translate_region(call, "source", from, op->peer, ACCESS_READ);
+    op->transfer.local.region = puts ? from : to;
+    op->transfer.remote.region =
+        puts ? translate_region(call, "destination", to, op->peer, ACCESS_WRITE)
+             : translate_region(call, "source", from, op->peer, ACCESS_READ);
     if (op->bytes)
-        require_pointer(call, puts ? "source" : "destination", op->transfer.local.start);
+        require_pointer(call, puts ? "source" : "destination", op->transfer.local.region.start);
+    op->transfer.local.map = op->transfer.remote.map = NULL;
     op->transfer.signal = (struct atomic){0};
+    op->transfer.is_divisible = true;
+    if (kind == PUT && op->bytes)
+        op->copy_source = copy_source;
 }
 
 static NOINLINE void transfer_slowly(struct call call, shmem_ctx_t ctx, void *dest,
@@ -60,7 +76,7 @@ static NOINLINE void transfer_slowly(struct call call, shmem_ctx_t ctx, void *de
     check_transfer(&op, call, ctx, dest, source, &layout, pe, kind);
     observe(&op);
     if (!is_put(kind))
-        poll_copied(op.transfer.remote.start, op.bytes);
+        poll_copied(op.transfer.remote.region.start, op.bytes);
 }
 
 void transfer(struct call call, shmem_ctx_t ctx, void *dest, const void *source, size_t elements,

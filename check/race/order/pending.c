@@ -179,11 +179,11 @@ static void complete_covered(struct link *ring, const struct strand *strand, uin
 
 void pending_quiet(struct strand *strand, const struct op *quiet, fetch_callback *on_fetched)
 {
-    uint64_t context = quiet->context->id, time = now.times[ordering_slot(strand->pe)] + 1;
-    if (quiet->quiet.pes) {
-        for (size_t index = 0; index < quiet->quiet.count; index++)
-            complete_covered(find_queue(QUEUE_INCOMPLETE, context, quiet->quiet.pes[index]), strand,
-                             time, on_fetched);
+    uint64_t context = quiet->queue->id, time = now.times[ordering_slot(strand->pe)] + 1;
+    if (quiet->completion.pes) {
+        for (size_t index = 0; index < quiet->completion.count; index++)
+            complete_covered(find_queue(QUEUE_INCOMPLETE, context, quiet->completion.pes[index]),
+                             strand, time, on_fetched);
     } else {
         struct link *list = find_queue(QUEUES_OF_CONTEXT, context, -1);
         for (struct link *ring = NULL; (ring = next_listed(list, ring));)

@@ -177,6 +177,9 @@ PORTABLE_TEST(freed_requests_and_types_still_do_their_work, 2)
         MPI_Request_free(&request);
     }
     MPI_Type_free(&type);
+    /* A barrier would say nothing of them, but a message cannot overtake them. */
+    MPI_Sendrecv(NULL, 0, MPI_INT, rank ? MPI_PROC_NULL : 1, 0, NULL, 0, MPI_INT,
+                 rank ? 0 : MPI_PROC_NULL, 0, WORLD, MPI_STATUS_IGNORE);
     MPI_Barrier(WORLD);
     EXPECT(values[0] == 0 && values[99] == 99);
 }

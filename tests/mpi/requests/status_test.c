@@ -111,15 +111,15 @@ PORTABLE_TEST(any_and_some_tell_which_completed, 1)
     EXPECT(!flag && index == MPI_UNDEFINED);
     MPI_Testsome(4, requests, &count, indices, statuses);
     EXPECT(count == 0);
-    MPI_Send(&rank, 1, MPI_INT, 0, 2, WORLD);
+    MPI_Ssend(&rank, 1, MPI_INT, 0, 2, WORLD);
     MPI_Request_get_status(requests[2], &flag, statuses);
     EXPECT(flag && statuses->MPI_TAG == 2);
     MPI_Testall(4, requests, &flag, statuses);
     EXPECT(!flag && requests[2] != MPI_REQUEST_NULL);
     MPI_Waitany(4, requests, &index, statuses);
     EXPECT(index == 2 && requests[2] == MPI_REQUEST_NULL);
-    MPI_Send(&rank, 1, MPI_INT, 0, 3, WORLD);
-    MPI_Send(&rank, 1, MPI_INT, 0, 0, WORLD);
+    MPI_Ssend(&rank, 1, MPI_INT, 0, 3, WORLD);
+    MPI_Ssend(&rank, 1, MPI_INT, 0, 0, WORLD);
     MPI_Waitsome(4, requests, &count, indices, statuses);
     EXPECT(count == 2 && indices[0] == 0 && indices[1] == 3 && statuses[1].MPI_TAG == 3);
     MPI_Cancel(&requests[1]);

@@ -7,7 +7,7 @@
 
 static const char *scenes(void)
 {
-    return build("oshcc -O1 -pthread", "tests/check/chaos/programs/scenes.c");
+    return build("oshcc -O1 -pthread", "tests/schedule/programs/scenes.c");
 }
 
 static struct result play(const char *flags, const char *scene)

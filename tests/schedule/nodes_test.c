@@ -5,7 +5,7 @@
 
 static struct result play(const char *flags, const char *scene)
 {
-    const char *program = build("oshcc -O1", "tests/check/chaos/programs/hybrid.c");
+    const char *program = build("oshcc -O1", "tests/schedule/programs/hybrid.c");
     return run("oshrun %s %s %s", flags, program, scene);
 }
 

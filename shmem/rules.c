@@ -1,8 +1,8 @@
-#include "check/psync.h"
+#include "shmem/rules.h"
 
-#include "check/arguments.h"
 #include "core/collectives/group.h"
 #include "core/findings/finding_stream.h"
+#include "core/findings/symmetric_object.h"
 #include "core/heap/partition.h"
 #include "core/memory.h"
 #include "core/symbols/symbols.h"
@@ -41,14 +41,18 @@ static struct gathering {
 } * gatherings;
 static pthread_mutex_t gatherings_lock = PTHREAD_MUTEX_INITIALIZER;
 
-void psync_open(void)
+static bool open_rules(void)
 {
     latest_of_pe = allocate_aligned((size_t)job.npes, sizeof *latest_of_pe);
     has_direct_access = has_more_threads = false;
+    return true;
 }
 
-void psync_close(void)
+static void close_rules(struct outcome outcome)
 {
+    (void)outcome;
+    if (job.program->owns_process)
+        return;
     free(latest_of_pe);
     struct gathering *gathering = gatherings;
     HASH_CLEAR(hh, gatherings);
@@ -58,22 +62,50 @@ void psync_close(void)
     }
 }
 
+static struct finding *bad_work_array(struct call call, const char *role, const char *start,
+                                      const char *complaint)
+{
+    struct finding *finding =
+        finding_new(FINDING_BAD_PSYNC, "the %s of %s %s", role, call.routine, complaint);
+    finding_site(finding, this_pe->number, call);
+    finding_address(finding, start);
+    return finding;
+}
+
 static struct finding *bad_psync(const struct op *op, const char *complaint)
 {
-    struct argument sync = {"pSync", USE_WORK_ARRAY, op->collective.sync,
-                            op->collective.sync.start};
-    return argument_finding(FINDING_BAD_PSYNC, op->call, &sync, complaint);
+    return bad_work_array(op->call, "pSync", op->collective.sync.start, complaint);
+}
+
+/* One that is freed, or in no object, is left to the rules for every argument. */
+static void require_room(struct call call, const char *role, struct region array)
+{
+    if (!array.blocks || !array.start)
+        return;
+    struct symmetric_object object = object_near(array.start);
+    size_t offset = (uintptr_t)array.start - (uintptr_t)object.start;
+    size_t room = offset < object.size ? object.size - offset : 0, size = array.element_size;
+    if (!object.start || (object.is_freed && room) || array.block_size <= room)
+        return;
+    struct finding *finding = bad_work_array(call, role, array.start, "is too small");
+    finding_detail(finding,
+                   "the routine may use %zu elements of %zu bytes, and there is room for %zu",
+                   array.block_size / size, size, room / size);
+    finding_help(finding, "pSync needs SHMEM_SYNC_SIZE longs; pWrk needs nreduce / 2 + 1 elements, "
+                          "and at least SHMEM_REDUCE_MIN_WRKDATA_SIZE");
+    finding_stop(finding);
 }
 
 static void require_initialized(const struct op *op)
 {
-    const long *values = (const void *)op->collective.sync.start;
-    for (size_t index = 0; index < op->collective.sync.block_size / sizeof *values; index++) {
-        if (values[index] == SHMEM_SYNC_VALUE)
+    long value;
+    for (size_t index = 0; index < op->collective.sync.block_size / sizeof value; index++) {
+        memcpy(&value, op->collective.sync.start + index * sizeof value, sizeof value);
+        if (value == SHMEM_SYNC_VALUE)
             continue;
         struct finding *finding = bad_psync(op, "is not initialized");
-        finding_detail(finding, "its element %zu is %ld, but SHMEM_SYNC_VALUE is %ld", index,
-                       values[index], SHMEM_SYNC_VALUE);
+        finding_detail(finding, "its element %zu is %ld, but SHMEM_SYNC_VALUE is %ld", index, value,
+                       SHMEM_SYNC_VALUE);
         finding_help(finding, "set every element to SHMEM_SYNC_VALUE, then call shmem_barrier_all "
                               "before its first use");
         finding_stop(finding);
@@ -154,15 +186,18 @@ static void require_same_on_all(const struct op *op)
 static bool may_synchronize(const struct op *op)
 {
     if (op->kind == OP_CALL)
-        return is_mpi_call(op->call);
-    return op->kind != OP_FENCE && op->kind != OP_QUIET && op->kind != OP_BLOCK;
+        return !op->is_symmetric;
+    return op->kind != OP_FENCE && op->kind != OP_COMPLETE && op->kind != OP_BLOCK;
 }
 
-void psync_observe(const struct op *op)
+static void follow_psync(const struct op *op)
 {
     bool has_sync = op->kind == OP_COLLECTIVE && op->collective.sync.blocks;
-    if (has_sync)
+    if (has_sync) {
+        require_room(op->call, "pSync", op->collective.sync);
+        require_room(op->call, "pWrk", op->collective.work);
         require_initialized(op);
+    }
     if (op->kind == OP_POINTER && !has_direct_access)
         has_direct_access = true;
     if (op->kind == OP_THREAD_CREATE && !op->thread->is_main)
@@ -179,3 +214,13 @@ void psync_observe(const struct op *op)
         latest->sync = NULL;
     }
 }
+
+static void wrap(struct op *op, const struct observer *const *rest)
+{
+    /* The exit handlers of shmem_global_exit run whatever the other PEs were doing. */
+    if (this_thread && !this_thread->is_ending_job)
+        follow_psync(op);
+    observe_rest(op, rest);
+}
+
+const struct observer shmem_rules_observer = {open_rules, wrap, close_rules, NULL};

@@ -1,4 +1,4 @@
-#include "check/chaos/replay.h"
+#include "schedule/replay.h"
 
 #include "core/findings/finding.h"
 

@@ -1,14 +1,15 @@
 /* A PE is charged only with its own time: the CPU time that it uses, and the ticks at which it is
  * found asleep. A loaded machine or a pause in a debugger adds to neither, and so changes no run.
  */
-#include "check/chaos/watchdog.h"
+#include "schedule/watchdog.h"
 
-#include "check/chaos/pace.h"
-#include "check/chaos/replay.h"
-#include "check/chaos/turns.h"
 #include "core/supervision/deadlock.h"
 #include "core/supervision/deadlock_os.h"
 #include "core/system/os.h"
+#include "schedule/network.h"
+#include "schedule/replay.h"
+#include "schedule/runners.h"
+#include "schedule/steps.h"
 
 #include <signal.h>
 #include <string.h>
@@ -25,9 +26,9 @@ enum {
 };
 
 struct account {
-    struct holder holder; /* at the last tick */
+    struct running_pe running; /* at the last tick */
     uint64_t cpu_time;
-    uint64_t running, asleep;
+    uint64_t computing, asleep;
 };
 
 static pthread_t handle;
@@ -52,18 +53,18 @@ static bool is_idle(pid_t id)
     return id && kernel_thread_is_asleep(id) && !kernel_thread_state(id).is_printing;
 }
 
-static void charge(struct account *account, struct holder holder)
+static void charge(struct account *account, struct running_pe running)
 {
-    pid_t id = holder.thread ? holder.thread->kernel_id : 0;
-    uint64_t cpu_time = id ? cpu_time_of(holder.thread) : 0;
-    if (holder.steps == account->holder.steps && holder.pe == account->holder.pe) {
-        account->running += account->cpu_time && cpu_time ? cpu_time - account->cpu_time : 0;
+    pid_t id = running.thread ? running.thread->kernel_id : 0;
+    uint64_t cpu_time = id ? cpu_time_of(running.thread) : 0;
+    if (running.steps == account->running.steps && running.pe == account->running.pe) {
+        account->computing += account->cpu_time && cpu_time ? cpu_time - account->cpu_time : 0;
         if (is_idle(id))
             account->asleep += TICK;
     } else if (!job_end_is_requested()) {
-        account->running = account->asleep = 0;
+        account->computing = account->asleep = 0;
     }
-    account->holder = holder;
+    account->running = running;
     account->cpu_time = cpu_time;
 }
 
@@ -71,67 +72,68 @@ static void charge(struct account *account, struct holder holder)
 static const char *offence(const struct account *account)
 {
     uint64_t haste = job_end_is_requested() ? HASTE_WHEN_ENDING : 1;
-    if (account->running * haste >= MOST_TIME_RUNNING)
+    if (account->computing * haste >= MOST_TIME_RUNNING)
         return "spins or computes for over a second outside the library";
     if (account->asleep * haste >= MOST_TIME_ASLEEP)
         return "sleeps or blocks for over a second outside the library";
     return NULL;
 }
 
-/* Under both locks, and while turns are taken in a job that is not over, the holder's thread cannot
- * be freed. Returns why the turns must end, or NULL. */
-static const char *judge_holder(struct account *account)
+/* Under both locks, and while PEs are serialized in a job that is not over, the running PE's thread
+ * cannot be freed. Returns why they must be set free, or NULL. */
+static const char *judge_running_pe(struct account *account)
 {
-    if (!job.is_taking_turns || job.is_over)
+    if (!runners_are_serialized() || job.is_over)
         return NULL;
-    struct holder holder = turns_holder();
-    if (holder.thread && holder.thread->state == THREAD_STOPPED) {
-        turns_leave(holder.pe); /* it crashed */
+    struct running_pe running = runners_running();
+    if (running.thread && running.thread->state == THREAD_STOPPED) {
+        step_at_exit(running.pe); /* it crashed */
         return NULL;
     }
-    charge(account, holder);
+    charge(account, running);
     const char *reason = offence(account);
-    return reason && (job_end_is_requested() || turns_are_held_up()) ? reason : NULL;
+    return reason && (job_end_is_requested() || (runners_are_held_up() || network_count())) ? reason
+                                                                                            : NULL;
 }
 
 static bool try_both_locks(void)
 {
-    if (!turns_try_lock())
+    if (!scheduler_try_lock())
         return false;
     if (pthread_mutex_trylock(&job.threads_lock) == 0)
         return true;
-    turns_unlock();
+    scheduler_unlock();
     return false;
 }
 
-static void watch_holder(struct account *account)
+static void watch_running_pe(struct account *account)
 {
     if (!try_both_locks()) {
         /* A thread that crashed may never let go. */
         if (job_end_is_requested() && (account->asleep += TICK) >= MOST_TIME_ASLEEP)
-            turns_end();
+            runners_set_free();
         return;
     }
-    const char *reason = judge_holder(account);
+    const char *reason = judge_running_pe(account);
     pthread_mutex_unlock(&job.threads_lock);
-    turns_unlock();
+    scheduler_unlock();
     if (reason) {
-        replay_lose(account->holder.pe, account->holder.last_call, reason,
+        replay_lose(account->running.pe, account->running.last_call, reason,
                     job_is_mpi_alone() ? "wait with MPI_Wait or poll with MPI_Test; in a long "
                                          "computation, call MPI_Iprobe now and then"
                                        : "wait with shmem_wait_until or poll with shmem_test; in a "
                                          "long computation, call shmem_fence now and then");
-        turns_end();
+        runners_set_free();
     }
 }
 
 /* Returns the next tick, which grows while there is nothing to do. */
 static uint64_t deliver(uint64_t tick)
 {
-    if (!turns_try_lock())
+    if (!scheduler_try_lock())
         return SHORTEST_TICK;
-    uint64_t pause = pace_deliver_by_clock();
-    turns_unlock();
+    uint64_t pause = step_at_tick();
+    scheduler_unlock();
     if (pause)
         return pause;
     return 2 * tick < TICK ? 2 * tick : TICK;
@@ -145,14 +147,14 @@ static bool outlasts(uint64_t nanoseconds)
 
 static void *run(void *unused)
 {
-    pthread_setname_np(pthread_self(), "chaos");
+    pthread_setname_np(pthread_self(), "scheduler");
     deadlock_ignore_this_thread();
     struct account account = {0};
-    while (job.is_taking_turns && outlasts(TICK))
-        watch_holder(&account);
-    /* PEs that wait for their turn in a job that is over must wake to be collected. */
+    while (runners_are_serialized() && outlasts(TICK))
+        watch_running_pe(&account);
+    /* PEs that wait to be run in a job that is over must wake to be collected. */
     if (!job.program->owns_process)
-        turns_end();
+        runners_set_free();
     for (uint64_t tick = SHORTEST_TICK; outlasts(tick);)
         tick = deliver(tick);
     return unused;

@@ -1,1 +1,0 @@
-LIBRARY_SOURCES += $(wildcard check/chaos/*.c)

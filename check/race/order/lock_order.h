@@ -1,0 +1,9 @@
+/* Locks, as the detector sees them: whoever takes one learns of the releases that it could have had
+ * to wait for. So shared holders learn nothing from each other. Both need the detector's lock. */
+#pragma once
+
+#include "check/race/order/strand.h"
+#include "core/job/op.h"
+
+void lock_order_acquire(struct strand *strand, const struct op *lock);
+void lock_order_release(struct strand *strand, const struct op *unlock);

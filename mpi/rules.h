@@ -1,0 +1,85 @@
+/* Where MPI's standard is stricter than its libraries. By default shmemu allows what they allow,
+ * and under --check only what the standard promises. This is the whole list, and the one place in
+ * mpi/ that asks for the mode. The rules that both APIs share are in check/. */
+#pragma once
+
+#include "core/job/job.h"
+
+#include <mpi.h>
+
+static ALWAYS_INLINE bool follows_standard_strictly(void)
+{
+    return UNLIKELY(job.options.check);
+}
+
+/* Messages. */
+
+/* Small standard sends return before their receives are posted. */
+static ALWAYS_INLINE bool sends_may_be_buffered(void)
+{
+    return !follows_standard_strictly();
+}
+
+static ALWAYS_INLINE bool ready_sends_need_receives(void)
+{
+    return follows_standard_strictly();
+}
+
+/* Real libraries need less than MPI_BSEND_OVERHEAD, and differ in how much. */
+static ALWAYS_INLINE size_t attached_bytes_per_send(void)
+{
+    return follows_standard_strictly() ? MPI_BSEND_OVERHEAD : 1;
+}
+
+/* The two sides of a message, a collective or a window's access agree on basic types. */
+static ALWAYS_INLINE bool signatures_must_match(void)
+{
+    return follows_standard_strictly();
+}
+
+/* None is open at MPI_Finalize. */
+static ALWAYS_INLINE bool requests_must_be_completed(void)
+{
+    return follows_standard_strictly();
+}
+
+/* Collectives. */
+
+/* A blocking collective does not match a nonblocking one, nor a plain form its v form. */
+static ALWAYS_INLINE bool routines_must_match(void)
+{
+    return follows_standard_strictly();
+}
+
+/* The root of a small scatter returns before the others have come. */
+static ALWAYS_INLINE bool roots_may_leave_early(void)
+{
+    return !follows_standard_strictly();
+}
+
+static ALWAYS_INLINE bool local_reductions_need_two_buffers(void)
+{
+    return follows_standard_strictly();
+}
+
+/* Epochs. */
+
+/* After a lock or MPI_Win_start, the last fence allows no further access. */
+static ALWAYS_INLINE bool other_epochs_end_a_fence(void)
+{
+    return follows_standard_strictly();
+}
+
+/* The standard lets MPI_Win_start wait for the posts. Otherwise each access waits for its own. */
+static ALWAYS_INLINE bool start_waits_for_posts(void)
+{
+    return follows_standard_strictly();
+}
+
+/* Handles. */
+
+/* While attributes keep a keyval alive, libraries let a copy of its key be freed again. */
+static ALWAYS_INLINE bool keyvals_may_be_freed_twice(void)
+{
+    return !follows_standard_strictly();
+}
