@@ -9,6 +9,7 @@
 #include "core/heap/partition.h"
 #include "core/job/ending.h"
 #include "core/job/observer.h"
+#include "core/options/option_table.h"
 #include "core/supervision/supervisor.h"
 #include "core/waiting/wait.h"
 #include "pe_threads.h"

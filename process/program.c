@@ -2,6 +2,7 @@
 
 #include "core/job/ending.h"
 #include "core/memory.h"
+#include "core/options/option_table.h"
 #include "core/supervision/signals.h"
 #include "process/dlopen/libraries.h"
 #include "process/image/image.h"

@@ -1,6 +1,7 @@
 #include "schedule/replay.h"
 
 #include "core/findings/finding.h"
+#include "core/options/option_table.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -3,6 +3,7 @@
 #include "core/heap/partition.h"
 #include "core/job/ending.h"
 #include "core/memory.h"
+#include "core/options/option_table.h"
 #include "shmem/entry.h"
 #include "shmem/operations/members.h"
 #include "shmem/teams.h"

@@ -2,6 +2,7 @@
 
 #include "core/findings/finding_log.h"
 #include "core/memory.h"
+#include "core/options/option_table.h"
 #include "core/system/os.h"
 #include "trace/advice.h"
 #include "trace/names.h"

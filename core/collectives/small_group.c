@@ -205,8 +205,7 @@ static ALWAYS_INLINE struct payloads allgather_among(int members, const struct p
 }
 
 /* A pair gets code of its own, with the layout worked out by the compiler. */
-static ALWAYS_INLINE struct payloads try_allgather(const struct part *part, const void *payload,
-                                                   size_t size)
+struct payloads small_allgather(const struct part *part, const void *payload, size_t size)
 {
     int members = part->group->size;
     before_synchronizing();
@@ -217,15 +216,15 @@ static ALWAYS_INLINE struct payloads try_allgather(const struct part *part, cons
                         : allgather_among(members, part, payload, size);
 }
 
-struct payloads small_allgather(const struct part *part, const void *payload, size_t size)
-{
-    return try_allgather(part, payload, size);
-}
-
 bool small_broadcast(const struct part *part, size_t *value)
 {
-    const size_t *first = (const void *)try_allgather(part, value, sizeof *value).first;
-    if (first)
-        *value = *first;
-    return first;
+    int members = part->group->size;
+    before_synchronizing();
+    if (UNLIKELY(this_thread->is_ending_job))
+        return false;
+    struct payloads payloads = members == 2 ? allgather_among(2, part, value, sizeof *value)
+                                            : allgather_among(members, part, value, sizeof *value);
+    if (payloads.first)
+        *value = *(const size_t *)payload_of(payloads, 0);
+    return payloads.first;
 }

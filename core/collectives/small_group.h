@@ -20,7 +20,7 @@ struct payloads {
  * run the call as a round and wait for it. */
 struct payloads small_allgather(const struct part *part, const void *payload, size_t size);
 
-/* The same for one word each, of which only that of rank 0 is wanted. */
+/* The same in a group that is known to be small, for one word that is taken from rank 0. */
 bool small_broadcast(const struct part *part, size_t *value);
 
 /* Aligned for any type. */

@@ -1,8 +1,10 @@
-/* The table of options, for the launcher. The rest of the runtime needs only options.h. */
+/* One table yields the launcher's flags, the variables that carry them, --help and SHMEM_INFO. */
 #pragma once
 
 #include "core/options/option_values.h"
 #include "core/options/options.h"
+
+#include <stdio.h>
 
 enum option_id {
     OPTION_NPES,
@@ -50,3 +52,13 @@ bool option_is_switched_off(const struct option_row *row, const char *text);
 
 /* Parses text into *field. A bad value gets a message that calls the option by name, and false. */
 bool option_parse(const struct option_row *row, const char *name, const char *text, void *field);
+
+/* Reads the variables. A bad value gets a "shmemu:" message on standard error, and false. */
+bool options_from_environment(struct options *options);
+
+/* What SHMEM_INFO prints: each variable, its value and its meaning. */
+void options_print_info(FILE *out);
+
+/* The oshrun command that runs argv with the present variables and these options' seed, quoted
+ * for a shell, with no newline. */
+void options_print_command(FILE *out, const struct options *options, char *const *argv);

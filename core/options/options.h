@@ -1,11 +1,9 @@
-/* A job's options. One table in options.c yields the launcher's flags, the variables that carry
- * them, --help and SHMEM_INFO. */
+/* A job's options. option_table.h reads them. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <stdio.h>
 
 enum { MAX_PES = 32768 };
 
@@ -28,13 +26,3 @@ struct options {
     bool stats;
     const char *trace_path, *report_path;
 };
-
-/* Reads the variables. A bad value gets a "shmemu:" message on standard error, and false. */
-bool options_from_environment(struct options *options);
-
-/* What SHMEM_INFO prints: each variable, its value and its meaning. */
-void options_print_info(FILE *out);
-
-/* The oshrun command that runs argv with the present variables and these options' seed, quoted
- * for a shell, with no newline. */
-void options_print_command(FILE *out, const struct options *options, char *const *argv);

@@ -4,6 +4,7 @@
 #include "tests/support/harness.h"
 #include "tests/support/marks.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 

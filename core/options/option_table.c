@@ -1,10 +1,9 @@
 /* Every option, once. The launcher turns a flag into its variable, and the job reads only the
  * variables, so a job started with no launcher has the same options. */
-#include "core/options/options.h"
+#include "core/options/option_table.h"
 
 #include "core/compiler.h"
 #include "core/memory.h"
-#include "core/options/option_table.h"
 #include "core/options/shell_words.h"
 #include "core/options/suppressions.h"
 #include "core/system/text_file.h"
