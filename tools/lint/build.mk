@@ -1,4 +1,4 @@
-# `make lint` checks every C, C++ and Python file, tests and samples too;
+# `make lint` checks every C, C++ and Python file, tests and samples too, and the layering;
 # `make format` mends the layout.
 # clang-tidy reports clang's own warnings as well, and `make test-asan` builds with clang -Werror.
 
@@ -13,8 +13,8 @@ TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) -fopenmp-simd
 $(PROGRAM_RUNS): TIDY_FLAGS = -I. -Iinclude -fopenmp -Wall -Wextra -Wconversion \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I hdf5 python3-embed))
 
-.PHONY: lint format check-format check-python $(TIDY_RUNS)
-lint: check-format check-python $(TIDY_RUNS)
+.PHONY: lint format check-format check-layers check-python $(TIDY_RUNS)
+lint: check-format check-layers check-python $(TIDY_RUNS)
 
 check-format:
 	@clang-format --dry-run --Werror $(LINTED)
@@ -25,7 +25,13 @@ format:
 $(TIDY_RUNS): tidy/%:
 	@report=$$(clang-tidy --quiet $* -- $(TIDY_FLAGS) 2>&1) || { echo "$$report"; exit 1; }
 
+# The folders that keep to the rules so far.
+LAYERED := . check core explain process schedule shmem tools
+
+check-layers:
+	@python3 tools/lint/layers.py $(LAYERED)
+
 check-python:
-	@flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tools/gdb/*.py)
+	@flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tools/*/*.py)
 	@mypy --disallow-untyped-defs --ignore-missing-imports --no-error-summary \
-	    --cache-dir $(BUILD)/mypy tools/gdb/shmemu_show.py
+	    --cache-dir $(BUILD)/mypy tools/gdb/shmemu_show.py tools/lint/layers.py
