@@ -19,6 +19,14 @@ void refuse_entry(struct call call)
          call.routine);
 }
 
+struct mpi_pe *mpi_state(struct call call)
+{
+    thread_stop_if_job_is_over();
+    if (!this_thread)
+        refuse_entry(call);
+    return mpi_state_of_this_pe();
+}
+
 int give_int(struct entry *entry, int *result, int value)
 {
     if (require_pointer(entry, result, "result"))

@@ -37,6 +37,9 @@ struct entry {
 
 _Noreturn void refuse_entry(struct call call);
 
+/* The calling PE's, in any phase. */
+struct mpi_pe *mpi_state(struct call call);
+
 static ALWAYS_INLINE struct entry *enter_mpi(struct entry *entry)
 {
     thread_stop_if_job_is_over();

@@ -3,6 +3,7 @@
 #include "core/system/os.h"
 #include "mpi/attributes.h"
 #include "mpi/collectives/collective.h"
+#include "mpi/messages/mailbox.h"
 #include "mpi/requests/request.h"
 #include "shmemu.h"
 
@@ -20,7 +21,10 @@ static const int thread_levels[] = {
 
 static void open_api(struct entry *entry, void *unused)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     (void)unused;
+    pthread_once(&once, define_predefined_datatypes);
+    mailboxes_open();
     create_predefined_comms(entry->pe);
     job_api_opened(API_MPI);
     entry->pe->phase = PHASE_OPEN;

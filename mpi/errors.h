@@ -2,7 +2,9 @@
 #pragma once
 
 #include "core/findings/finding.h"
-#include "mpi/communicators/comm.h"
+#include "mpi/entry.h"
+
+struct comm;
 
 struct error_class {
     const char *name, *meaning;

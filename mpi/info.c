@@ -6,20 +6,20 @@
 #include <string.h>
 #include <uthash.h>
 
-struct pair {
+struct info_pair {
     char *key, *value;
     UT_hash_handle hh;
 };
 
 struct info {
     struct object object;
-    struct pair *pairs; /* by key, in the order they were added */
+    struct info_pair *pairs; /* by key, in the order they were added */
     /* Where MPI_Info_get_nthkey last looked, or NULL. Readers change it, under their PE's lock. */
-    struct pair *bookmark;
+    struct info_pair *bookmark;
     int bookmark_number;
 };
 
-static void remove_pair(struct info *info, struct pair *pair)
+static void remove_pair(struct info *info, struct info_pair *pair)
 {
     info->bookmark = info->bookmark == pair ? pair->hh.next : NULL;
     HASH_DEL(info->pairs, pair);
@@ -42,16 +42,16 @@ struct info *info_new(void)
     return info;
 }
 
-static struct pair *find_pair(const struct info *info, const char *key)
+static struct info_pair *find_pair(const struct info *info, const char *key)
 {
-    struct pair *pair;
+    struct info_pair *pair;
     HASH_FIND_STR(info->pairs, key, pair);
     return pair;
 }
 
 void info_set(struct info *info, const char *key, const char *value)
 {
-    struct pair *pair = find_pair(info, key);
+    struct info_pair *pair = find_pair(info, key);
     if (!pair) {
         pair = allocate(1, sizeof *pair);
         pair->key = format_text("%s", key);
@@ -63,7 +63,7 @@ void info_set(struct info *info, const char *key, const char *value)
 
 void info_merge(struct info *to, const struct info *from)
 {
-    for (const struct pair *pair = from ? from->pairs : NULL; pair; pair = pair->hh.next)
+    for (const struct info_pair *pair = from ? from->pairs : NULL; pair; pair = pair->hh.next)
         info_set(to, pair->key, pair->value);
 }
 
@@ -120,7 +120,7 @@ static bool require_key(struct entry *entry, const char *key)
     return !entry->error;
 }
 
-static struct pair *pair_of(struct entry *entry, struct info *info, const char *key)
+static struct info_pair *pair_of(struct entry *entry, struct info *info, const char *key)
 {
     return require_key(entry, key) ? find_pair(info, key) : NULL;
 }
@@ -164,7 +164,7 @@ ROUTINE(MPI_Info_delete, MPI_Info info, const char *key)
 {
     struct entry *entry = ENTER_ANY_TIME();
     struct info *changed = info_of(entry, info);
-    struct pair *pair = pair_of(entry, changed, key);
+    struct info_pair *pair = pair_of(entry, changed, key);
     if (pair)
         remove_pair(changed, pair);
     else if (!entry->error)
@@ -175,7 +175,7 @@ ROUTINE(MPI_Info_delete, MPI_Info info, const char *key)
 ROUTINE(MPI_Info_get, MPI_Info info, const char *key, int valuelen, char *value, int *flag)
 {
     struct entry *entry = ENTER_ANY_TIME();
-    const struct pair *pair = pair_of(entry, info_of(entry, info), key);
+    const struct info_pair *pair = pair_of(entry, info_of(entry, info), key);
     if (require_array(entry, value, valuelen, "characters") && pair)
         give_text(entry, value, &(int){0}, (size_t)valuelen + 1, pair->value);
     return give_int(entry, flag, pair != NULL);
@@ -184,7 +184,7 @@ ROUTINE(MPI_Info_get, MPI_Info info, const char *key, int valuelen, char *value,
 ROUTINE(MPI_Info_get_valuelen, MPI_Info info, const char *key, int *valuelen, int *flag)
 {
     struct entry *entry = ENTER_ANY_TIME();
-    const struct pair *pair = pair_of(entry, info_of(entry, info), key);
+    const struct info_pair *pair = pair_of(entry, info_of(entry, info), key);
     if (pair)
         give_int(entry, valuelen, (int)strlen(pair->value));
     return give_int(entry, flag, pair != NULL);
@@ -203,11 +203,11 @@ ROUTINE(MPI_Info_get_nkeys, MPI_Info info, int *nkeys)
 }
 
 /* Walks from the nearest of the first, the last and the bookmark. */
-static const struct pair *nth_pair(struct info *info, int n)
+static const struct info_pair *nth_pair(struct info *info, int n)
 {
     int last = count_pairs(info) - 1, number = n <= last / 2 ? 0 : last;
-    struct pair *pair =
-        number ? CONTAINER_OF(info->pairs->hh.tbl->tail, struct pair, hh) : info->pairs;
+    struct info_pair *pair =
+        number ? CONTAINER_OF(info->pairs->hh.tbl->tail, struct info_pair, hh) : info->pairs;
     if (info->bookmark && abs(n - info->bookmark_number) < abs(n - number)) {
         pair = info->bookmark;
         number = info->bookmark_number;
@@ -227,7 +227,7 @@ ROUTINE(MPI_Info_get_nthkey, MPI_Info info, int n, char *key)
     if (n < 0 || n >= count_pairs(found))
         return reject(entry, MPI_ERR_ARG, "there is no key number %d", n);
     pthread_mutex_lock(&entry->pe->lock);
-    const struct pair *pair = nth_pair(found, n);
+    const struct info_pair *pair = nth_pair(found, n);
     pthread_mutex_unlock(&entry->pe->lock);
     return give_text(entry, key, &(int){0}, MPI_MAX_INFO_KEY, pair->key);
 }

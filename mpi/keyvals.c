@@ -12,7 +12,7 @@ _Static_assert((int)KEY_TAG_UB == MPI_TAG_UB && (int)KEY_UNIVERSE_SIZE == MPI_UN
                    LAST_BUILTIN_ERROR_CODE == MPI_ERR_LASTCODE,
                "core numbers the builtin attributes as the ABI does");
 
-enum use { READING, CHANGING };
+enum keyval_use { READING, CHANGING };
 
 static COLD void reject_builtin(struct entry *entry, const struct keyval *keyval)
 {
@@ -23,7 +23,8 @@ static COLD void reject_builtin(struct entry *entry, const struct keyval *keyval
 }
 
 /* NULL once the entry has failed. */
-static struct keyval *keyval_of(struct entry *entry, enum holder holder, int key, enum use use)
+static struct keyval *keyval_of(struct entry *entry, enum holder holder, int key,
+                                enum keyval_use use)
 {
     static const char *const holders[] = {[HOLDER_COMMUNICATOR] = "communicators",
                                           [HOLDER_WINDOW] = "windows",
@@ -67,7 +68,7 @@ static int free_keyval(struct entry *entry, enum holder holder, int *key)
 }
 
 static struct keyval *keyval_on(struct entry *entry, enum holder holder, void *handle, int key,
-                                enum use use)
+                                enum keyval_use use)
 {
     if (holder == HOLDER_COMMUNICATOR)
         comm_of(entry, handle);

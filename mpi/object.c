@@ -95,3 +95,9 @@ void object_destroy(void *object)
         dead->dispose(dead);
     free(dead);
 }
+
+void objects_close(struct mpi_pe *pe)
+{
+    for (int kind = 0; kind < OBJECT_KINDS; kind++)
+        handles_close(&pe->tables[kind], object_destroy);
+}

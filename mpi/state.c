@@ -2,9 +2,6 @@
 
 #include "core/collectives/group.h"
 #include "core/memory.h"
-#include "mpi/datatypes/datatype.h"
-#include "mpi/messages/mailbox.h"
-#include "mpi/object.h"
 
 #include <stdlib.h>
 
@@ -17,8 +14,7 @@ static pthread_mutex_t creation_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void close_pe(struct mpi_pe *pe)
 {
-    for (int kind = 0; kind < OBJECT_KINDS; kind++)
-        handles_close(&pe->tables[kind], object_destroy);
+    objects_close(pe);
     annotations_close(pe);
     added_errors_close(pe);
     numbered_handles_close(pe);
@@ -31,20 +27,14 @@ static void close_job(void)
         if (job.pes[pe].mpi)
             close_pe(job.pes[pe].mpi);
         job.pes[pe].mpi = NULL;
-        if (mpi_job.mailboxes[pe])
-            mailbox_destroy(mpi_job.mailboxes[pe]);
     }
-    free(mpi_job.mailboxes);
     group_release(mpi_job.world);
     mpi_job = (struct mpi_job){0};
 }
 
 static void open_job(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, define_predefined_datatypes);
     mpi_job.world = group_create_strided(0, 1, job.npes);
-    mpi_job.mailboxes = allocate_aligned((size_t)job.npes, sizeof *mpi_job.mailboxes);
     job_on_close(close_job);
 }
 
@@ -57,13 +47,10 @@ static struct mpi_pe *open_pe(void)
     return pe;
 }
 
-struct mpi_pe *mpi_state(struct call call)
+struct mpi_pe *mpi_state_of_this_pe(void)
 {
-    thread_stop_if_job_is_over();
     if (this_pe->mpi)
         return this_pe->mpi;
-    if (!this_thread)
-        refuse_entry(call);
     pthread_mutex_lock(&creation_lock);
     if (!mpi_job.world)
         open_job();

@@ -35,8 +35,8 @@ struct mpi_pe {
     struct annotations *annotations;
     struct added_error *added_errors;
     struct numbered_handle *handles_by_number, *numbers_by_handle;
-    struct request *open_requests; /* kept under --check only */
-    struct request *orphans;       /* under way, with no handle */
+    struct mpi_request *open_requests; /* kept under --check only */
+    struct mpi_request *orphans;       /* under way, with no handle */
     size_t orphan_count, orphans_before_sweep;
     struct attached_buffer {
         bool is_attached;
@@ -47,15 +47,14 @@ struct mpi_pe {
 
 struct mpi_job {
     struct group *world;
-    _Atomic(struct mailbox *) *mailboxes; /* by PE */
 };
 
 extern struct mpi_job mpi_job;
 
-/* The calling PE's. */
-struct mpi_pe *mpi_state(struct call call);
+struct mpi_pe *mpi_state_of_this_pe(void);
 
 /* Each module's part in closing the job. */
+void objects_close(struct mpi_pe *pe);
 void annotations_close(struct mpi_pe *pe);
 void added_errors_close(struct mpi_pe *pe);
 void numbered_handles_close(struct mpi_pe *pe);

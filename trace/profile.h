@@ -16,7 +16,7 @@ struct site {
     const char *function; /* or NULL */
     char *text;           /* of the line, or NULL */
     enum activity activity;
-    struct totals totals;
+    struct call_totals totals;
     struct tally *tallies; /* linked by next_at_site */
     char *advice;          /* or NULL */
 
@@ -29,7 +29,7 @@ struct track {
     int pe;
     bool has_exited; /* its PE, before the job ended */
     uint64_t start, end;
-    struct totals totals;
+    struct call_totals totals;
     const struct event *events; /* in the order in which they ended */
     size_t event_count;
     uint64_t calls_left_out; /* they lay in the gap */
@@ -63,7 +63,7 @@ struct profile {
     int npes;
     struct outcome outcome;
     uint64_t duration;
-    struct totals totals;
+    struct call_totals totals;
 
     struct site *sites; /* a uthash table, the costliest first */
     struct track *tracks;
@@ -80,17 +80,6 @@ struct profile {
     struct verdict *findings;
     size_t finding_count;
 };
-
-/* One moment by both clocks. Two of them give the rate of the ticks. */
-struct moment {
-    uint64_t ticks, nanoseconds;
-};
-
-struct moment moment_now(void);
-
-/* Freezes the lanes, whose events it goes on using. */
-struct profile *profile_create(struct moment start, struct outcome outcome);
-void profile_destroy(struct profile *profile);
 
 /* Whether the timeline holds the call that the track was in at this time. */
 static inline bool track_shows(const struct track *track, uint64_t time)

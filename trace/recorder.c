@@ -186,7 +186,7 @@ static ALWAYS_INLINE void end_call(struct lane *lane, uint64_t now)
 {
     struct event *call = &lane->call;
     uint64_t time = ticks_between(call->start, now);
-    totals_add(&call->tally->totals, (struct totals){1, call->bytes, time, call->waited});
+    totals_add(&call->tally->totals, (struct call_totals){1, call->bytes, time, call->waited});
     call->tally->prompt_calls += !call->wait_start;
     event_log_add(&lane->log, call)->end = call->start + time;
     lane->is_in_call = false;

@@ -10,7 +10,7 @@ enum { MOST_ROUTINES = 24, MOST_LINES = 16, LEAST_NAME_WIDTH = 16 };
 
 struct row {
     char *name;
-    struct totals totals;
+    struct call_totals totals;
 };
 
 struct table {
@@ -84,7 +84,7 @@ static void shorten(struct table *table, size_t most)
 {
     if (table->count <= most)
         return;
-    struct totals rest = {0};
+    struct call_totals rest = {0};
     for (size_t index = most - 1; index < table->count; index++) {
         totals_add(&rest, table->rows[index].totals);
         free(table->rows[index].name);

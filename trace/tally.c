@@ -9,7 +9,7 @@ static COLD struct recent_use find_use(struct tally *tally, size_t key)
 {
     uint64_t heap_changes = touched_heap_changes;
     struct key_range range = touched_find(key);
-    struct use *use;
+    struct object_use *use;
     HASH_FIND(hh, tally->uses, &range.object, sizeof range.object, use);
     if (!use) {
         use = allocate(1, sizeof *use);
@@ -19,8 +19,8 @@ static COLD struct recent_use find_use(struct tally *tally, size_t key)
     return (struct recent_use){use, range.key, range.size, heap_changes};
 }
 
-void tally_access(struct event *event, enum role role, int pe, const char *address, size_t read,
-                  size_t written)
+void tally_access(struct event *event, enum object_role role, int pe, const char *address,
+                  size_t read, size_t written)
 {
     size_t key = touched_key(address, pe);
     if (key == NOT_SYMMETRIC)
@@ -29,7 +29,7 @@ void tally_access(struct event *event, enum role role, int pe, const char *addre
     if (UNLIKELY(key - recent->key >= recent->size || recent->heap_changes != touched_heap_changes))
         *recent = find_use(event->tally, key);
 
-    struct use *use = recent->use;
+    struct object_use *use = recent->use;
     use->calls += role == ROLE_MAIN || use->object != event->object;
     use->bytes_read += read;
     use->bytes_written += written;
@@ -132,7 +132,7 @@ void tally_pattern(struct event *event, const struct op *transfer, uint64_t phas
 
 void tally_destroy(struct tally *tally)
 {
-    struct use *use, *next;
+    struct object_use *use, *next;
     HASH_ITER(hh, tally->uses, use, next) {
         HASH_DEL(tally->uses, use);
         free(use);

@@ -21,12 +21,12 @@ enum activity {
     ACTIVITY_PUT,
 };
 
-struct totals {
+struct call_totals {
     uint64_t calls, bytes;
     uint64_t time, waited; /* the time includes the waiting */
 };
 
-static inline void totals_add(struct totals *sum, struct totals more)
+static inline void totals_add(struct call_totals *sum, struct call_totals more)
 {
     sum->calls += more.calls;
     sum->bytes += more.bytes;
@@ -56,7 +56,7 @@ struct runs {
 };
 
 /* A tally's traffic with one symmetric object. */
-struct use {
+struct object_use {
     uint16_t object;
     uint64_t calls, bytes_read, bytes_written;
     UT_hash_handle hh;
@@ -64,19 +64,19 @@ struct use {
 
 /* The object that a site touched last, which it will probably touch next. */
 struct recent_use {
-    struct use *use;
+    struct object_use *use;
     size_t key, size; /* as in struct key_range */
     uint64_t heap_changes;
 };
 
 /* A call has up to two objects: the data and the signal of a put, a collective's two buffers. */
-enum role { ROLE_MAIN, ROLE_SECOND, ROLE_COUNT };
+enum object_role { ROLE_MAIN, ROLE_SECOND, ROLE_COUNT };
 
 struct tally {
     struct call call;
     int pe;
     enum activity activity;
-    struct totals totals;
+    struct call_totals totals;
     uint64_t misses;       /* tests that failed */
     uint64_t prompt_calls; /* those that did not have to wait */
     bool is_symmetric;     /* its transfers are */
@@ -90,7 +90,7 @@ struct tally {
         uint64_t length, phase;
     } run;
 
-    struct use *uses;
+    struct object_use *uses;
     struct recent_use recent[ROLE_COUNT];
     struct shape *shapes;
     uint8_t shape_count;
@@ -103,8 +103,8 @@ struct tally {
 };
 
 /* Counts an access to a PE's memory. Describes it in the event, if it is the main one. */
-void tally_access(struct event *event, enum role role, int pe, const char *address, size_t read,
-                  size_t written);
+void tally_access(struct event *event, enum object_role role, int pe, const char *address,
+                  size_t read, size_t written);
 
 /* For a transfer whose access has been counted. The phase changes when its thread synchronizes. */
 void tally_pattern(struct event *event, const struct op *transfer, uint64_t phase);

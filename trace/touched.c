@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <uthash.h>
 
-struct entry {
+struct numbered_object {
     struct touched object; /* the key: a block that takes another's place is another object */
     UT_hash_handle hh;
 };
@@ -16,8 +16,8 @@ struct entry {
 CACHE_ALIGNED _Atomic uint64_t touched_heap_changes;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct entry *entries; /* by number */
-static struct entry *table;
+static struct numbered_object *entries; /* by number */
+static struct numbered_object *table;
 
 void touched_open(void)
 {
@@ -50,7 +50,7 @@ static bool identify(size_t key, struct touched *object)
 
 static uint16_t number_of(const struct touched *object)
 {
-    struct entry *entry;
+    struct numbered_object *entry;
     pthread_mutex_lock(&lock);
     HASH_FIND(hh, table, object, sizeof *object, entry);
     if (!entry && HASH_COUNT(table) < OBJECT_LIMIT) {

@@ -2,6 +2,7 @@
 
 #include "core/system/plugin.h"
 #include "trace/output_file.h"
+#include "trace/profile_builder.h"
 #include "trace/recorder.h"
 #include "trace/stats.h"
 #include "trace/touched.h"

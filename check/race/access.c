@@ -24,7 +24,7 @@ bool accesses_conflict(const struct access_record *one, const struct access_reco
                        bool is_symmetric)
 {
     const struct access_kind *first = &one->kind, *second = &other->kind;
-    bool is_one_pe = one->strand->pe == other->strand->pe;
+    bool is_one_pe = one->agent->pe == other->agent->pe;
     if (!first->writes && !second->writes)
         return false;
     /* Private memory that another PE used has changed hands since, through malloc. */
@@ -41,7 +41,7 @@ static bool shares_path(const struct access_record *earlier, const struct access
 {
     const struct access_kind *first = &earlier->kind, *second = &later->kind;
     if (kind_is_programs(second))
-        return second->writes && first->is_remote && later->strand->pe == earlier->strand->pe;
+        return second->writes && first->is_remote && later->agent->pe == earlier->agent->pe;
     return second->follows_fence && second->context == first->context &&
            second->target == first->target;
 }
@@ -49,11 +49,11 @@ static bool shares_path(const struct access_record *earlier, const struct access
 bool access_precedes(const struct access_record *earlier, bool is_seen,
                      const struct access_record *later, const struct clock *known)
 {
-    if (!clock_knows(known, earlier->strand->slot, earlier->time))
+    if (!clock_knows(known, earlier->agent->slot, earlier->time))
         return false;
     if (!earlier->kind.outlives_call || is_seen)
         return true;
-    size_t ordering = ordering_slot(earlier->strand->pe);
+    size_t ordering = ordering_slot(earlier->agent->pe);
     return clock_knows(known, ordering, earlier->completed_at) ||
            clock_knows(known, delivery_slot(earlier->kind.target), earlier->delivered_at) ||
            (clock_knows(known, ordering, earlier->fenced_at) && shares_path(earlier, later));
@@ -79,7 +79,7 @@ static bool is_as_exclusive(const struct access_kind *later, const struct access
 static bool repeats(const struct access_record *later, const struct access_record *earlier)
 {
     const struct access_kind *one = &later->kind, *other = &earlier->kind;
-    if (later->strand != earlier->strand || one->context != other->context ||
+    if (later->agent != earlier->agent || one->context != other->context ||
         one->outlives_call != other->outlives_call || one->is_fenceable != other->is_fenceable)
         return false;
     return kind_is_atomic(one) || one->call.return_address == other->call.return_address;
@@ -90,8 +90,8 @@ bool access_supersedes(const struct access_record *later, const struct access_re
 {
     if (!is_as_exclusive(&later->kind, &earlier->kind))
         return false;
-    /* An update builds on other strands' updates, and must leave what they carry. */
-    if (earlier->carried && kind_is_atomic(&later->kind) && later->strand != earlier->strand)
+    /* An update builds on other agents' updates, and must leave what they carry. */
+    if (earlier->carried && kind_is_atomic(&later->kind) && later->agent != earlier->agent)
         return false;
     return is_ordered || repeats(later, earlier);
 }

@@ -1,21 +1,21 @@
 /* Accesses, and the two questions that make a race: do two of them conflict, and is one ordered
  * before the other?
  *
- * One record stands for all that a strand does from one line, in one way, between two changes of
+ * One record stands for all that an agent does from one line, in one way, between two changes of
  * its clock. It says nothing of addresses; those are in the histories that refer to it. */
 #pragma once
 
 #include "check/race/access_kind.h"
-#include "check/race/order/strand.h"
+#include "check/race/order/agent.h"
 
-struct link {
-    struct link *prev, *next; /* NULL when it is in no queue */
+struct ring_link {
+    struct ring_link *prev, *next; /* NULL when it is in no queue */
 };
 
 struct access_record {
     struct access_kind kind;
-    const struct strand *strand;
-    uint64_t time, version; /* the strand's, when it was issued */
+    const struct agent *agent;
+    uint64_t time, version; /* the agent's, when it was issued */
     uint64_t serial;
     uint32_t tag, pool_changes; /* see memory/coalescing.h */
     struct snapshot *carried;   /* what one who sees its value learns; NULL if it carries nothing */
@@ -24,7 +24,7 @@ struct access_record {
     /* For one that outlives its call, 0 until they happen. The first two are times of its PE's
      * ordering slot, and the last of its target's delivery slot. */
     uint64_t fenced_at, completed_at, delivered_at;
-    struct link completion, ordering, signaling; /* see order/pending.c */
+    struct ring_link completion, ordering, signaling; /* see order/pending.c */
     bool signal_is_set;
     uint64_t signal_value;
     const char *fetched; /* for a nonblocking fetch's buffer, the variable */

@@ -36,7 +36,7 @@ static const struct {
     [ROLE_SIGNAL_ADD] = {MANNER_SIGNAL_ADD, POSTED},
 };
 
-struct access_kind kind_of_call(enum role role, struct call call)
+struct access_kind kind_of_call(enum access_role role, struct call call)
 {
     unsigned traits = roles[role].traits;
     return (struct access_kind){.call = call,
@@ -59,7 +59,7 @@ static enum scalar scalar_of(const struct op *op, const struct access_kind *kind
     return kind_is_signal(kind) ? SCALAR_UINT64 : SCALAR_NONE;
 }
 
-struct access_kind kind_of_op(enum role role, const struct op *op, size_t element_size)
+struct access_kind kind_of_op(enum access_role role, const struct op *op, size_t element_size)
 {
     struct access_kind kind = kind_of_call(role, op->call);
     kind.element_size = (uint16_t)element_size;

@@ -3,7 +3,7 @@
 
 #include "core/job/op.h"
 
-enum role {
+enum access_role {
     ROLE_LOAD, /* the program's own, its string functions included */
     ROLE_STORE,
     ROLE_ATOMIC_LOAD,
@@ -56,13 +56,13 @@ struct access_kind {
     bool follows_fence; /* a fence orders earlier operations before it */
 };
 
-static inline bool role_has_target(enum role role)
+static inline bool role_has_target(enum access_role role)
 {
     return role >= ROLE_NBI_SOURCE;
 }
 
-struct access_kind kind_of_call(enum role role, struct call call);
-struct access_kind kind_of_op(enum role role, const struct op *op, size_t element_size);
+struct access_kind kind_of_call(enum access_role role, struct call call);
+struct access_kind kind_of_op(enum access_role role, const struct op *op, size_t element_size);
 
 bool kind_is_programs(const struct access_kind *kind);
 bool kind_is_signal(const struct access_kind *kind);

@@ -80,7 +80,7 @@ static void advise_on_issued(struct finding *finding, const struct race *race)
     const struct access_kind *earlier = &race->earlier.kind, *later = &race->later.kind;
     const struct release *release = &race->release;
     /* The specification's text lets a fence order a blocking get, but its table does not. */
-    if (race->is_one_strand || (race->earlier.pe == race->later.pe && !release->call.routine))
+    if (race->is_one_agent || (race->earlier.pe == race->later.pe && !release->call.routine))
         advise_completion(finding, race, later->call,
                           later->follows_fence && later->role != ROLE_GET &&
                               shares_path(earlier, later->target, later->context));

@@ -14,10 +14,10 @@ struct race {
     struct side earlier, later;
     const char *address;
     bool is_unready; /* see race_note */
-    bool is_one_strand;
+    bool is_one_agent;
     bool is_issue_known;    /* the later is ordered after the earlier's call, though not its end */
     bool is_fenced;         /* the earlier */
-    struct release release; /* through which that order left its strand; may be zeroed */
+    struct release release; /* through which that order left its agent; may be zeroed */
     struct race *next;
 };
 

@@ -56,18 +56,18 @@ static void collect(void)
     histories_sweep(bytes + shadow_scan(history_keep));
 }
 
-struct strand *detector_lock(void)
+struct agent *detector_lock(void)
 {
     this_checked_thread->holds_lock = true;
     programs_errno = errno;
     pthread_mutex_lock(&lock);
-    return this_checked_thread->strand;
+    return this_checked_thread->agent;
 }
 
 void detector_unlock(void)
 {
     struct checked_thread *thread = this_checked_thread;
-    thread->version = strand_version_of(thread);
+    thread->version = agent_version_of(thread);
     thread->caches.version = (uint32_t)thread->version;
     if (histories_need_collecting())
         collect();
@@ -84,20 +84,20 @@ void detector_unlock(void)
     thread->holds_lock = false;
 }
 
-void checked_thread_switch_to(struct strand *strand)
+void checked_thread_switch_to(struct agent *agent)
 {
     int pe = this_checked_thread->pe;
-    if (strands_are_merged(pe))
-        strand = main_strand(pe);
-    this_checked_thread->strand = strand;
-    strand_renew(strand);
-    if (strand != main_strand(pe))
+    if (agents_are_merged(pe))
+        agent = main_agent(pe);
+    this_checked_thread->agent = agent;
+    agent_renew(agent);
+    if (agent != main_agent(pe))
         check_private_memory(pe);
 }
 
 void check_private_memory(int pe)
 {
-    if (this_checked_thread->checks_private_memory || strands_are_merged(pe))
+    if (this_checked_thread->checks_private_memory || agents_are_merged(pe))
         return;
     struct checked_thread *thread;
     DL_FOREACH(checked_threads, thread)
@@ -107,14 +107,14 @@ void check_private_memory(int pe)
 
 void checked_threads_merge(int pe)
 {
-    if (strands_are_merged(pe))
+    if (agents_are_merged(pe))
         return;
-    strands_merge(pe);
-    strand_renew(main_strand(pe));
+    agents_merge(pe);
+    agent_renew(main_agent(pe));
     struct checked_thread *thread;
     DL_FOREACH(checked_threads, thread) {
         if (thread->pe == pe) {
-            thread->strand = main_strand(pe);
+            thread->agent = main_agent(pe);
             thread->checks_private_memory = false;
         }
     }
@@ -127,8 +127,8 @@ void checked_thread_start(const struct thread *started)
     shmemu_check_grooves = &thread->caches;
     detector_lock();
     DL_APPEND(checked_threads, thread);
-    checked_thread_switch_to(started->is_main ? main_strand(thread->pe)
-                                              : strand_begin(thread->pe, started));
+    checked_thread_switch_to(started->is_main ? main_agent(thread->pe)
+                                              : agent_begin(thread->pe, started));
     forget_key(started);
     shadow_clear((uintptr_t)started->stack, started->stack_size);
     detector_unlock();
@@ -145,7 +145,7 @@ void checked_thread_stop(void)
     struct checked_thread *thread = this_checked_thread;
     stop_checking();
     pthread_mutex_lock(&lock);
-    strand_end(thread->strand);
+    agent_end(thread->agent);
     DL_DELETE(checked_threads, thread);
     pthread_mutex_unlock(&lock);
     free(thread);

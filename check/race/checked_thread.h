@@ -1,4 +1,4 @@
-/* The detector's state for one thread: its strand, and the outcomes that it remembers so as to do
+/* The detector's state for one thread: its agent, and the outcomes that it remembers so as to do
  * without the detector's one lock (memory/touch.h). The lock is here too, since whoever lets go of
  * it collects the garbage and reports the new races. */
 #pragma once
@@ -17,9 +17,9 @@ struct shortcut {
 };
 
 struct checked_thread {
-    struct strand *_Atomic strand;
-    uint64_t version; /* the strand's, when this thread last held the lock */
-    /* With several strands in its PE, a buffer's race may begin before the call that names it. */
+    struct agent *_Atomic agent;
+    uint64_t version; /* the agent's, when this thread last held the lock */
+    /* With several agents in its PE, a buffer's race may begin before the call that names it. */
     _Atomic bool checks_private_memory;
     bool holds_lock;
     bool expects_threads; /* those that it creates now synchronize in ways that are seen */
@@ -41,8 +41,8 @@ extern THREAD_LOCAL struct checked_thread *this_checked_thread;
 void checked_threads_open(void);
 void checked_threads_close(void);
 
-/* Takes the detector's lock, and returns the thread's strand. Unlocking reports the new races. */
-struct strand *detector_lock(void);
+/* Takes the detector's lock, and returns the thread's agent. Unlocking reports the new races. */
+struct agent *detector_lock(void);
 void detector_unlock(void);
 
 /* Both take the lock themselves. A thread that is not a main one knows what its key holds. */
@@ -50,12 +50,12 @@ void checked_thread_start(const struct thread *started);
 void checked_thread_stop(void);
 
 /* These need the lock. */
-void checked_thread_switch_to(struct strand *strand);
+void checked_thread_switch_to(struct agent *agent);
 void check_private_memory(int pe);
 void checked_threads_merge(int pe);
 
-static ALWAYS_INLINE uint64_t strand_version_of(struct checked_thread *thread)
+static ALWAYS_INLINE uint64_t agent_version_of(struct checked_thread *thread)
 {
-    const struct strand *strand = atomic_load_explicit(&thread->strand, memory_order_acquire);
-    return atomic_load_explicit(&strand->version, memory_order_relaxed);
+    const struct agent *agent = atomic_load_explicit(&thread->agent, memory_order_acquire);
+    return atomic_load_explicit(&agent->version, memory_order_relaxed);
 }

@@ -7,13 +7,13 @@
 
 #include <string.h>
 
-static COLD struct access_record *make_record(const struct op *op, enum role role,
+static COLD struct access_record *make_record(const struct op *op, enum access_role role,
                                               size_t element_size)
 {
     return record_for(kind_of_op(role, op, element_size));
 }
 
-static ALWAYS_INLINE struct access_record *record_of(const struct op *op, enum role role,
+static ALWAYS_INLINE struct access_record *record_of(const struct op *op, enum access_role role,
                                                      size_t element_size)
 {
     struct access_record *access = role_has_target(role)
@@ -22,7 +22,8 @@ static ALWAYS_INLINE struct access_record *record_of(const struct op *op, enum r
     return LIKELY(access) ? access : make_record(op, role, element_size);
 }
 
-static ALWAYS_INLINE void touch(const struct op *op, enum role role, const struct region *region)
+static ALWAYS_INLINE void touch(const struct op *op, enum access_role role,
+                                const struct region *region)
 {
     if (!region->blocks)
         return;
@@ -33,21 +34,21 @@ static ALWAYS_INLINE void touch(const struct op *op, enum role role, const struc
         touch_region(access, *region, NULL);
 }
 
-static ALWAYS_INLINE void touch_locally(const struct op *op, enum role role,
+static ALWAYS_INLINE void touch_locally(const struct op *op, enum access_role role,
                                         const struct region *region)
 {
     if (may_be_worth_checking(*region))
         touch(op, role, region);
 }
 
-static void touch_variable_as(const struct op *op, enum role role, const char *variable,
+static void touch_variable_as(const struct op *op, enum access_role role, const char *variable,
                               size_t size)
 {
     touch_variable(record_of(op, role, size), variable, size);
 }
 
 /* With a record that no other call shares: a signal's put, a nonblocking fetch, a collective. */
-static void touch_apart(const struct op *op, enum role role, const struct region *region,
+static void touch_apart(const struct op *op, enum access_role role, const struct region *region,
                         const struct clock *known_to_writers)
 {
     if (!region->blocks)
@@ -71,12 +72,12 @@ static bool is_one_word(const struct region *region)
            !((uintptr_t)region->start & (size - 1));
 }
 
-static enum role role_of_signal(const struct atomic *signal)
+static enum access_role role_of_signal(const struct atomic *signal)
 {
     return signal->action == ATOMIC_SWAP ? ROLE_SIGNAL_SET : ROLE_SIGNAL_ADD;
 }
 
-static void record_put_with_signal(const struct op *op, enum role role)
+static void record_put_with_signal(const struct op *op, enum access_role role)
 {
     const struct atomic *signal = &op->transfer.signal;
     if (op->is_nonblocking)
@@ -87,7 +88,7 @@ static void record_put_with_signal(const struct op *op, enum role role)
 
 static void record_put(const struct op *op)
 {
-    enum role role = is_one_word(&op->transfer.remote.region) ? ROLE_PUT_WORD : ROLE_PUT;
+    enum access_role role = is_one_word(&op->transfer.remote.region) ? ROLE_PUT_WORD : ROLE_PUT;
     if (!op->is_nonblocking)
         touch_locally(op, ROLE_READ, &op->transfer.local.region);
     if (op->transfer.signal.target) {
@@ -135,7 +136,7 @@ static void follow_signal_fetch(struct op *op, const struct observer *const *res
     touch_variable_as(op, ROLE_WATCH, signal->target, op->bytes);
 }
 
-static enum role role_of_atomic(const struct op *op)
+static enum access_role role_of_atomic(const struct op *op)
 {
     if (op->amo.is_signal)
         return op->amo.is_fetching ? ROLE_WATCH : role_of_signal(&op->amo.atomic);
@@ -157,7 +158,7 @@ static void see_fetched(const struct op *op, struct access_record *access)
 
 void follow_atomic(struct op *op, const struct observer *const *rest)
 {
-    enum role role = role_of_atomic(op);
+    enum access_role role = role_of_atomic(op);
     if (role == ROLE_WATCH) {
         follow_signal_fetch(op, rest);
         return;
@@ -179,11 +180,11 @@ static void see_watched(const struct op *op, size_t index, bool is_met)
     bool is_explained = see_variable(variable, size, true, knows_value ? &op->watch.value : NULL);
     if (!is_met)
         return;
-    struct strand *strand = detector_lock();
-    strand_acquire(strand, variable); /* from a C11 atomic of the program's */
-    strand_end_runs(strand);
+    struct agent *agent = detector_lock();
+    agent_acquire(agent, variable); /* from a C11 atomic of the program's */
+    agent_end_runs(agent);
     if (!is_explained)
-        direct_access_explain_wakeup(strand);
+        direct_access_explain_wakeup(agent);
     detector_unlock();
     touch_variable_as(op, ROLE_WATCH, variable, size);
 }

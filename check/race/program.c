@@ -58,7 +58,7 @@ static ALWAYS_INLINE void check_word(uintptr_t address, size_t size, bool writes
                                 bytes_in_word(address, size));
     const struct shortcut *shortcut =
         cell && address % WORD + size <= WORD
-            ? take_shortcut(thread, strand_version_of(thread), key, cell)
+            ? take_shortcut(thread, agent_version_of(thread), key, cell)
             : NULL;
     if (UNLIKELY(!shortcut))
         touch_slowly(address, size, key, writes, return_address);
@@ -76,7 +76,7 @@ void shmemu_check_store(const void *address, size_t size, const void *return_add
     check_word((uintptr_t)address, size, true, return_address);
 }
 
-static void touch(const void *address, size_t size, enum role role, struct call call)
+static void touch(const void *address, size_t size, enum access_role role, struct call call)
 {
     struct region region = region_of(address, 1, size);
     if (size && may_be_worth_checking(region))
@@ -99,7 +99,7 @@ static const void *key_or_pes_own(const void *key)
 void shmemu_check_release(const void *key)
 {
     if (is_checked()) {
-        strand_release(detector_lock(), key_or_pes_own(key), (struct call){0});
+        agent_release(detector_lock(), key_or_pes_own(key), (struct call){0});
         detector_unlock();
     }
 }
@@ -107,7 +107,7 @@ void shmemu_check_release(const void *key)
 void shmemu_check_acquire(const void *key)
 {
     if (is_checked()) {
-        strand_acquire(detector_lock(), key_or_pes_own(key));
+        agent_acquire(detector_lock(), key_or_pes_own(key));
         detector_unlock();
     }
 }
@@ -142,18 +142,18 @@ static const void *pes_key(enum releaser releaser)
     return (const char *)&this_pe->heap + releaser;
 }
 
-static void release_to_all(struct strand *strand, enum releaser releaser)
+static void release_to_all(struct agent *agent, enum releaser releaser)
 {
-    strand_release(strand, pes_key(releaser), (struct call){0});
-    strand_release(strand, &jobs_keys[releaser], (struct call){0});
+    agent_release(agent, pes_key(releaser), (struct call){0});
+    agent_release(agent, &jobs_keys[releaser], (struct call){0});
 }
 
-static void acquire_from_all(struct strand *strand, enum releaser releaser)
+static void acquire_from_all(struct agent *agent, enum releaser releaser)
 {
-    strand_acquire(strand, pes_share_memory() ? &jobs_keys[releaser] : pes_key(releaser));
+    agent_acquire(agent, pes_share_memory() ? &jobs_keys[releaser] : pes_key(releaser));
 }
 
-/* A lone strand has nobody to hear from in private memory, and a later one will know its past. */
+/* A lone agent has nobody to hear from in private memory, and a later one will know its past. */
 static bool may_synchronize(const void *address)
 {
     return is_checked() && (is_worth_checking(this_checked_thread, (uintptr_t)address) ||
@@ -168,9 +168,9 @@ void shmemu_check_before_atomic(const void *address, size_t size, bool writes, i
     touch(address, size, writes ? ROLE_ATOMIC_STORE : ROLE_ATOMIC_LOAD,
           (struct call){"a C atomic", return_address});
     if (writes && is_release(order)) {
-        struct strand *strand = detector_lock();
-        strand_release(strand, address, (struct call){"a C atomic", return_address});
-        release_to_all(strand, ATOMICS);
+        struct agent *agent = detector_lock();
+        agent_release(agent, address, (struct call){"a C atomic", return_address});
+        release_to_all(agent, ATOMICS);
         detector_unlock();
     }
 }
@@ -178,10 +178,10 @@ void shmemu_check_before_atomic(const void *address, size_t size, bool writes, i
 void shmemu_check_after_atomic(const void *address, int order)
 {
     if (is_acquire(order) && may_synchronize(address)) {
-        struct strand *strand = detector_lock();
-        strand_acquire(strand, address);
-        acquire_from_all(strand, FENCES);
-        direct_access_note_acquire(strand, address);
+        struct agent *agent = detector_lock();
+        agent_acquire(agent, address);
+        acquire_from_all(agent, FENCES);
+        direct_access_note_acquire(agent, address);
         detector_unlock();
     }
 }
@@ -190,14 +190,14 @@ void shmemu_check_fence(int order)
 {
     if (!is_checked())
         return;
-    struct strand *strand = detector_lock();
+    struct agent *agent = detector_lock();
     if (is_acquire(order)) {
-        acquire_from_all(strand, ATOMICS);
-        acquire_from_all(strand, FENCES);
-        direct_access_explain_wakeup(strand);
+        acquire_from_all(agent, ATOMICS);
+        acquire_from_all(agent, FENCES);
+        direct_access_explain_wakeup(agent);
     }
     if (is_release(order))
-        release_to_all(strand, FENCES);
+        release_to_all(agent, FENCES);
     detector_unlock();
 }
 
@@ -235,23 +235,23 @@ static void recycle_thread_locals(void)
         shadow_clear(start, size);
 }
 
-void *shmemu_check_begin_strand(const void *key, const void *live_stack)
+void *shmemu_check_begin_agent(const void *key, const void *live_stack)
 {
     if (!is_checked())
         return NULL;
-    struct strand *old_strand = detector_lock();
-    checked_thread_switch_to(strand_begin(old_strand->pe, key));
+    struct agent *old_agent = detector_lock();
+    checked_thread_switch_to(agent_begin(old_agent->pe, key));
     recycle_stack(live_stack);
     recycle_thread_locals();
     detector_unlock();
-    return old_strand;
+    return old_agent;
 }
 
-void shmemu_check_end_strand(void *old_strand, const void *live_stack)
+void shmemu_check_end_agent(void *old_agent, const void *live_stack)
 {
-    if (is_checked() && old_strand) {
-        strand_end(detector_lock());
-        checked_thread_switch_to(old_strand);
+    if (is_checked() && old_agent) {
+        agent_end(detector_lock());
+        checked_thread_switch_to(old_agent);
         recycle_stack(live_stack);
         recycle_thread_locals();
         detector_unlock();

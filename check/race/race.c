@@ -12,7 +12,7 @@ static bool open_detector(void)
 {
     if (!shadow_open())
         return false;
-    strands_open();
+    agents_open();
     pending_open();
     coalescing_open();
     direct_access_open();
@@ -30,7 +30,7 @@ static void close_detector(struct outcome outcome)
     collective_order_close();
     window_order_close();
     pending_close();
-    strands_close();
+    agents_close();
     races_close();
     coalescing_close();
     direct_access_close();
@@ -39,69 +39,69 @@ static void close_detector(struct outcome outcome)
 
 static void release(const void *key, struct call call)
 {
-    strand_release(detector_lock(), key, call);
+    agent_release(detector_lock(), key, call);
     detector_unlock();
 }
 
-static void create_thread(struct strand *strand, const struct op *op)
+static void create_thread(struct agent *agent, const struct op *op)
 {
     if (!this_checked_thread->expects_threads)
-        checked_threads_merge(strand->pe);
+        checked_threads_merge(agent->pe);
     else
-        check_private_memory(strand->pe);
-    strand_release(this_checked_thread->strand, op->thread, (struct call){0});
+        check_private_memory(agent->pe);
+    agent_release(this_checked_thread->agent, op->thread, (struct call){0});
 }
 
-static void send_message(struct strand *strand, const struct op *op)
+static void send_message(struct agent *agent, const struct op *op)
 {
-    op->message.piggyback->order = snapshot_of(&strand->clock);
-    strand_tick(strand, op->call);
+    op->message.piggyback->order = snapshot_of(&agent->clock);
+    agent_tick(agent, op->call);
 }
 
 /* The operations that touch none of the program's memory, and wait for nobody. */
-static void follow_step(struct strand *strand, const struct op *op)
+static void follow_step(struct agent *agent, const struct op *op)
 {
     switch (op->kind) {
     case OP_FENCE:
-        pending_fence(strand, op->queue->id);
+        pending_fence(agent, op->queue->id);
         break;
     case OP_COMPLETE:
         if (op->is_symmetric)
-            pending_quiet(strand, op, see_fetched_variable);
+            pending_quiet(agent, op, see_fetched_variable);
         else
-            window_order_complete(strand, op);
+            window_order_complete(agent, op);
         break;
     case OP_LOCK:
-        lock_order_acquire(strand, op);
+        lock_order_acquire(agent, op);
         break;
     case OP_MEMORY_SYNC:
-        window_order_sync(strand, op);
+        window_order_sync(agent, op);
         break;
     case OP_UNLOCK:
-        lock_order_release(strand, op);
+        lock_order_release(agent, op);
         break;
     case OP_POINTER:
-        direct_access_note_pointer(strand, op->pointer.remote);
+        direct_access_note_pointer(agent, op->pointer.remote);
         break;
     case OP_COLLECTIVE_DONE:
         if (op->collective.piggyback->order)
             collective_order_leave(*(const struct participant *)op->collective.piggyback->order,
-                                   strand);
+                                   agent);
         break;
     case OP_SEND:
     case OP_RECEIVE:
-        send_message(strand, op);
+        send_message(agent, op);
         break;
     case OP_RECEIVED:
     case OP_MATCH_SEEN:
         if (op->message.piggyback->order)
-            strand_learn(strand, &((const struct snapshot *)op->message.piggyback->order)->clock);
+            agent_learn(agent, &((const struct snapshot *)op->message.piggyback->order)->clock);
         break;
     case OP_ALLOCATED:
         shadow_clear((uintptr_t)this_pe->heap + op->block.offset, op->block.size + WORD - 1);
         break;
     default:
-        create_thread(strand, op);
+        create_thread(agent, op);
     }
 }
 

@@ -12,22 +12,23 @@
 #include <utlist.h>
 
 /* Two instructions, by their offsets in the program, whose race was noted. */
-struct pair {
+struct racing_pair {
     uintptr_t offsets[2];
     UT_hash_handle hh;
 };
 
-static struct pair *pairs;
+static struct racing_pair *pairs;
 static struct race *new_races;
 
 static bool is_first_between(const struct access_record *one, const struct access_record *other)
 {
     uintptr_t first =
-        (uintptr_t)one->kind.call.return_address - (uintptr_t)job.pes[one->strand->pe].image;
+        (uintptr_t)one->kind.call.return_address - (uintptr_t)job.pes[one->agent->pe].image;
     uintptr_t second =
-        (uintptr_t)other->kind.call.return_address - (uintptr_t)job.pes[other->strand->pe].image;
-    struct pair wanted = {{first < second ? first : second, first < second ? second : first}, {0}};
-    struct pair *pair;
+        (uintptr_t)other->kind.call.return_address - (uintptr_t)job.pes[other->agent->pe].image;
+    struct racing_pair wanted = {{first < second ? first : second, first < second ? second : first},
+                                 {0}};
+    struct racing_pair *pair;
     HASH_FIND(hh, pairs, wanted.offsets, sizeof wanted.offsets, pair);
     if (pair)
         return false;
@@ -39,7 +40,7 @@ static bool is_first_between(const struct access_record *one, const struct acces
 
 static struct side side_of(const struct access_record *access)
 {
-    struct side side = {access->kind, access->strand->pe};
+    struct side side = {access->kind, access->agent->pe};
     if (!side.kind.call.routine)
         side.kind.call.routine = side.kind.writes ? "a store" : "a load";
     return side;
@@ -50,17 +51,17 @@ void race_note(const struct access_record *earlier, const struct access_record *
 {
     if (!is_first_between(earlier, later))
         return;
-    uint64_t heard_time = clock_time(known, earlier->strand->slot);
+    uint64_t heard_time = clock_time(known, earlier->agent->slot);
     struct race *race = allocate(1, sizeof *race);
     *race = (struct race){.earlier = side_of(earlier),
                           .later = side_of(later),
                           .address = address,
                           .is_unready = is_unready,
-                          .is_one_strand = earlier->strand == later->strand,
+                          .is_one_agent = earlier->agent == later->agent,
                           .is_issue_known = heard_time >= earlier->time,
                           .is_fenced = earlier->fenced_at};
-    const struct release *release = strand_release_at(earlier->strand, heard_time);
-    if (release && !race->is_one_strand && heard_time > earlier->time - !earlier->carried)
+    const struct release *release = agent_release_at(earlier->agent, heard_time);
+    if (release && !race->is_one_agent && heard_time > earlier->time - !earlier->carried)
         race->release = *release;
     LL_PREPEND(new_races, race);
 }
@@ -76,7 +77,7 @@ struct race *races_take_new(void)
 void races_close(void)
 {
     while (pairs) {
-        struct pair *pair = pairs;
+        struct racing_pair *pair = pairs;
         HASH_DEL(pairs, pair);
         free(pair);
     }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 struct collective_request {
-    struct request request;
+    struct mpi_request request;
     bool is_concluded;
     uint64_t id; /* for observers */
     struct piggyback piggyback;
@@ -57,23 +57,23 @@ static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part,
     };
 }
 
-static bool is_due(const struct request *request)
+static bool is_due(const struct mpi_request *request)
 {
     return collective_is_done(&((const struct collective_request *)request)->part.part);
 }
 
-static bool advance(struct request *request)
+static bool advance(struct mpi_request *request)
 {
     return collective_test(&((struct collective_request *)request)->part.part);
 }
 
-static void describe(const struct request *request, FILE *out)
+static void describe(const struct mpi_request *request, FILE *out)
 {
     collective_describe(&((const struct collective_request *)request)->part.part, out);
     fprintf(out, " (%s on %s)", request->call.routine, comm_label(request->comm));
 }
 
-static void conclude(struct entry *entry, struct request *request, MPI_Status *status)
+static void conclude(struct entry *entry, struct mpi_request *request, MPI_Status *status)
 {
     struct collective_request *pending = (struct collective_request *)request;
     status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, false);
@@ -90,7 +90,7 @@ static void conclude(struct entry *entry, struct request *request, MPI_Status *s
     conclude_part(entry, &pending->part);
 }
 
-static bool let_go(struct entry *entry, struct request *request)
+static bool let_go(struct entry *entry, struct mpi_request *request)
 {
     if (request->is_active)
         reject(entry, MPI_ERR_REQUEST, "the request of a collective must be completed, not freed");
@@ -116,18 +116,18 @@ static void dispose_request(void *object)
     free(pending->piggyback.order);
 }
 
-static bool is_never_due(const struct request *request)
+static bool is_never_due(const struct mpi_request *request)
 {
     (void)request;
     return false;
 }
 
-static bool cannot_advance(struct request *request)
+static bool cannot_advance(struct mpi_request *request)
 {
     return is_never_due(request);
 }
 
-static void describe_unstarted(const struct request *request, FILE *out)
+static void describe_unstarted(const struct mpi_request *request, FILE *out)
 {
     fprintf(out, "for the other ranks (%s on %s)", request->call.routine,
             comm_label(request->comm));
@@ -190,7 +190,7 @@ static bool may_leave_early(const struct mpi_part *part)
 
 static void leave_early(const struct mpi_part *part)
 {
-    const struct layout *send = &part->send;
+    const struct block_layout *send = &part->send;
     struct data all = data_slice(&send->data, 0, send->data.count * (size_t)send->blocks);
     struct data copy = all.type->name ? all : packed_data(NULL, send->size);
     struct mpi_part *left = allocate(1, sizeof *left + (size_t)data_bounds(&copy).extent);
@@ -287,13 +287,14 @@ static bool coincide(struct data one, struct data other)
 }
 
 /* A layout of one block has it for every rank. */
-static struct data block_for(const struct layout *layout, int rank)
+static struct data block_for(const struct block_layout *layout, int rank)
 {
     return layout_block(layout, layout->blocks > 1 ? rank : 0);
 }
 
 /* Only blocks that surely overlap count: one array may serve both roles in different places. */
-static bool is_aliased(const struct layout *send, const struct layout *receive, int own_rank)
+static bool is_aliased(const struct block_layout *send, const struct block_layout *receive,
+                       int own_rank)
 {
     if (!send->counts && !receive->counts)
         return coincide(send->data, receive->data) ||

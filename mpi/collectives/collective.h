@@ -10,7 +10,7 @@
 #include "mpi/datatypes/data.h"
 
 /* A buffer that holds a block for each rank or neighbour. All is zero in one that is not used. */
-struct layout {
+struct block_layout {
     struct data data; /* the first block, unless the arrays below say otherwise */
     int blocks;
     size_t size; /* of all blocks together */
@@ -34,7 +34,7 @@ struct mpi_part {
         struct reduction_part reduction;
         struct split_part split;
     };
-    struct layout send, receive;
+    struct block_layout send, receive;
     struct reducer reducer;
     struct comm *comm;
     size_t first_result; /* the index of its first element, in a reduction that scatters */
@@ -84,27 +84,27 @@ bool take_root(struct entry *entry, const struct comm *comm, struct mpi_part *pa
 /* Says so if a routine is given one buffer for both roles. */
 void check_aliasing(struct entry *entry, const struct mpi_part *part);
 
-static ALWAYS_INLINE struct layout even_layout(struct entry *entry, const void *buffer, int count,
-                                               MPI_Datatype datatype, int blocks)
+static ALWAYS_INLINE struct block_layout even_layout(struct entry *entry, const void *buffer,
+                                                     int count, MPI_Datatype datatype, int blocks)
 {
     struct data data = data_of(entry, buffer, blocks || count < 0 ? count : 0, datatype);
-    return (struct layout){data, blocks, .size = data_size(&data) * (size_t)blocks};
+    return (struct block_layout){data, blocks, .size = data_size(&data) * (size_t)blocks};
 }
 
-struct layout uneven_layout(struct entry *entry, const void *buffer, const int *counts,
-                            const int *displacements, MPI_Datatype datatype, int blocks);
+struct block_layout uneven_layout(struct entry *entry, const void *buffer, const int *counts,
+                                  const int *displacements, MPI_Datatype datatype, int blocks);
 /* One of the two arrays of displacements is NULL. */
-struct layout mixed_layout(struct entry *entry, const void *buffer, const int *counts,
-                           const int *displacements, const MPI_Aint *byte_displacements,
-                           const MPI_Datatype *datatypes, int blocks);
+struct block_layout mixed_layout(struct entry *entry, const void *buffer, const int *counts,
+                                 const int *displacements, const MPI_Aint *byte_displacements,
+                                 const MPI_Datatype *datatypes, int blocks);
 
-struct data layout_block(const struct layout *layout, int index);
+struct data layout_block(const struct block_layout *layout, int index);
 
 /* For observers: all the blocks. The result refers to the layout. */
-struct buffer layout_buffer(const struct layout *layout);
+struct buffer layout_buffer(const struct block_layout *layout);
 
 /* Applies object_retain or object_release to each datatype. */
-void layout_for_types(const struct layout *layout, void (*apply)(void *object));
+void layout_for_types(const struct block_layout *layout, void (*apply)(void *object));
 
 /* The conclusion of a collective that begins with split_begin: the part's `made` gets its group. */
 void join_new_comm(struct mpi_part *part);

@@ -4,11 +4,11 @@
 
 #include <sys/param.h>
 
-struct layout uneven_layout(struct entry *entry, const void *buffer, const int *counts,
-                            const int *displacements, MPI_Datatype datatype, int blocks)
+struct block_layout uneven_layout(struct entry *entry, const void *buffer, const int *counts,
+                                  const int *displacements, MPI_Datatype datatype, int blocks)
 {
-    struct layout layout = {data_of(entry, buffer, 0, datatype), blocks, .counts = counts,
-                            .displacements = displacements};
+    struct block_layout layout = {data_of(entry, buffer, 0, datatype), blocks, .counts = counts,
+                                  .displacements = displacements};
     require_array(entry, counts, blocks, "counts");
     require_array(entry, displacements, blocks, "displacements");
     for (int index = 0; index < blocks && !entry->error; index++) {
@@ -20,17 +20,17 @@ struct layout uneven_layout(struct entry *entry, const void *buffer, const int *
     return layout;
 }
 
-struct layout mixed_layout(struct entry *entry, const void *buffer, const int *counts,
-                           const int *displacements, const MPI_Aint *byte_displacements,
-                           const MPI_Datatype *datatypes, int blocks)
+struct block_layout mixed_layout(struct entry *entry, const void *buffer, const int *counts,
+                                 const int *displacements, const MPI_Aint *byte_displacements,
+                                 const MPI_Datatype *datatypes, int blocks)
 {
-    struct layout layout = {packed_data(buffer, 0),
-                            blocks,
-                            0,
-                            counts,
-                            displacements,
-                            byte_displacements,
-                            allocate((size_t)blocks, sizeof *layout.types)};
+    struct block_layout layout = {packed_data(buffer, 0),
+                                  blocks,
+                                  0,
+                                  counts,
+                                  displacements,
+                                  byte_displacements,
+                                  allocate((size_t)blocks, sizeof *layout.types)};
     require_array(entry, counts, blocks, "counts");
     require_array(entry, displacements ? (const void *)displacements : byte_displacements, blocks,
                   "displacements");
@@ -44,7 +44,7 @@ struct layout mixed_layout(struct entry *entry, const void *buffer, const int *c
     return layout;
 }
 
-struct data layout_block(const struct layout *layout, int index)
+struct data layout_block(const struct block_layout *layout, int index)
 {
     const struct data *data = &layout->data;
     if (!layout->counts)
@@ -59,14 +59,14 @@ struct data layout_block(const struct layout *layout, int index)
 
 static void walk_blocks(const void *map, region_visitor *visit, void *context)
 {
-    const struct layout *layout = map;
+    const struct block_layout *layout = map;
     for (int index = 0; index < layout->blocks; index++) {
         struct data block = layout_block(layout, index);
         data_walk(&block, visit, context);
     }
 }
 
-static struct region span_of_blocks(const struct layout *layout)
+static struct region span_of_blocks(const struct block_layout *layout)
 {
     uintptr_t lowest = UINTPTR_MAX, end = 0;
     for (int index = 0; index < layout->blocks; index++) {
@@ -79,7 +79,7 @@ static struct region span_of_blocks(const struct layout *layout)
     return region_of((char *)lowest, 1, end - lowest);
 }
 
-struct buffer layout_buffer(const struct layout *layout)
+struct buffer layout_buffer(const struct block_layout *layout)
 {
     if (!layout->size)
         return buffer_of((struct region){0});
@@ -90,15 +90,15 @@ struct buffer layout_buffer(const struct layout *layout)
     return buffer.map ? (struct buffer){buffer.region, walk_blocks, layout} : buffer;
 }
 
-void layout_for_types(const struct layout *layout, void (*apply)(void *object))
+void layout_for_types(const struct block_layout *layout, void (*apply)(void *object))
 {
     apply(layout->data.type);
     for (int index = 0; layout->types && index < layout->blocks; index++)
         apply(layout->types[index]);
 }
 
-static void list_blocks(const struct part *part, const struct layout *layout, const char *role,
-                        struct blame *blame)
+static void list_blocks(const struct part *part, const struct block_layout *layout,
+                        const char *role, struct blame *blame)
 {
     for (int index = 0; layout->size && index < layout->blocks; index++) {
         struct data block = layout_block(layout, index);

@@ -119,7 +119,7 @@ static size_t piece_of(size_t size, size_t first)
 static void swap_blocks(struct mpi_part *one, struct mpi_part *other)
 {
     struct mpi_part *members[2] = {one, other};
-    struct cursor sources[2], destinations[2];
+    struct type_cursor sources[2], destinations[2];
     size_t sizes[2];
     for (int way = 0; way < 2; way++) {
         struct mpi_part *sender = members[way], *receiver = members[1 - way];

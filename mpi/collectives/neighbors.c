@@ -1,6 +1,6 @@
 /* The collectives that move data along the edges of a topology. */
 #include "mpi/collectives/movement.h"
-#include "mpi/communicators/topology.h"
+#include "mpi/communicators/comm_topology.h"
 
 static int gather(struct entry *entry, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
                   void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm handle)

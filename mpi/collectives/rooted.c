@@ -100,7 +100,7 @@ static void serve_root_first(struct mpi_part *part)
 static int scatter_into(struct entry *entry, struct mpi_part *part, void *buffer, int count,
                         MPI_Datatype datatype)
 {
-    const struct layout *send = &part->send;
+    const struct block_layout *send = &part->send;
     part->is_in_place = buffer == MPI_IN_PLACE && send->blocks;
     if (!part->is_in_place)
         part->receive = even_layout(entry, buffer, count, datatype, 1);

@@ -1,5 +1,5 @@
 /* Cartesian topologies: grids of ranks in row-major order. */
-#include "mpi/communicators/topology.h"
+#include "mpi/communicators/comm_topology.h"
 
 /* How far apart in rank the neighbours along an axis are. */
 static int axis_stride(const struct topology *grid, int axis)

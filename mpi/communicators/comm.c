@@ -1,7 +1,6 @@
 #include "mpi/communicators/comm.h"
 
 #include "mpi/attributes.h"
-#include "mpi/communicators/group.h"
 #include "mpi/communicators/topology.h"
 #include "mpi/errors.h"
 
@@ -34,11 +33,11 @@ void comm_join(struct comm *comm, struct group *group, int rank)
     comm->group = group;
 }
 
-const struct members *comm_members(struct comm *comm)
+const struct member_set *comm_members(struct comm *comm)
 {
     if (!comm->members) {
         /* A thread that got here first has stored the same. */
-        const struct members *members = members_share(comm->group->pes, comm->size);
+        const struct member_set *members = members_share(comm->group->pes, comm->size);
         members_release(atomic_exchange(&comm->members, members));
     }
     return comm->members;
@@ -127,12 +126,6 @@ ROUTINE(MPI_Comm_size, MPI_Comm comm, int *size)
 {
     struct entry *entry = ENTER();
     return give_int(entry, size, comm_of(entry, comm)->size);
-}
-
-ROUTINE(MPI_Comm_group, MPI_Comm comm, MPI_Group *group)
-{
-    struct entry *entry = ENTER();
-    return give_group_of(entry, group, comm_of(entry, comm));
 }
 
 ROUTINE(MPI_Comm_compare, MPI_Comm comm1, MPI_Comm comm2, int *result)

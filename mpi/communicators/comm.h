@@ -12,7 +12,7 @@ struct comm {
     struct object object;
     struct group *group; /* NULL while MPI_Comm_idup is under way */
     int rank, size;
-    _Atomic(const struct members *) members; /* NULL until comm_members is asked */
+    _Atomic(const struct member_set *) members; /* NULL until comm_members is asked */
     _Atomic(struct errhandler *) errhandler;
     struct topology *topology;     /* may be NULL */
     struct info *hints;            /* may be NULL */
@@ -28,7 +28,7 @@ struct comm *comm_new(const struct comm *parent);
 /* Takes over a reference to the group. */
 void comm_join(struct comm *comm, struct group *group, int rank);
 
-const struct members *comm_members(struct comm *comm);
+const struct member_set *comm_members(struct comm *comm);
 
 /* Collective. NULL for a member whose color is MPI_UNDEFINED, and after an error. */
 struct comm *comm_split(struct entry *entry, struct comm *parent, int color, int key);

@@ -4,7 +4,7 @@
 #include "mpi/collectives/collective.h"
 #include "mpi/communicators/group.h"
 #include "mpi/communicators/topology.h"
-#include "mpi/messages/exchange.h"
+#include "mpi/messages/p2p.h"
 
 void join_new_comm(struct mpi_part *part)
 {
@@ -99,7 +99,7 @@ ROUTINE(MPI_Comm_create, MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm)
 {
     struct entry *entry = ENTER();
     struct comm *parent = parent_of(entry, comm, newcomm);
-    const struct members *members = subgroup_of(entry, group, parent);
+    const struct member_set *members = subgroup_of(entry, group, parent);
     int rank = rank_among(members, this_pe->number);
     /* Members may pass different groups, if they are disjoint. */
     struct comm *child =
@@ -112,7 +112,7 @@ ROUTINE(MPI_Comm_create, MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm)
 
 struct assembly {
     struct comm *parent, *child;
-    const struct members *members;
+    const struct member_set *members;
     int rank, tag;
 };
 
@@ -121,7 +121,7 @@ static void gather_members(struct entry *entry, void *arguments)
 {
     const struct assembly *assembly = arguments;
     struct comm *parent = assembly->parent;
-    const struct members *members = assembly->members, *in_parent = comm_members(parent);
+    const struct member_set *members = assembly->members, *in_parent = comm_members(parent);
     struct group *group = NULL;
     if (assembly->rank == 0) {
         int *pes = allocate((size_t)members->size, sizeof *pes);

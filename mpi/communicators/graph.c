@@ -1,7 +1,7 @@
 /* Graph topologies, where every rank has the whole graph, and distributed ones. */
 #include "core/memory.h"
 #include "mpi/collectives/collective.h"
-#include "mpi/communicators/topology.h"
+#include "mpi/communicators/comm_topology.h"
 
 #include <string.h>
 

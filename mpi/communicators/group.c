@@ -6,7 +6,7 @@
 
 struct mpi_group {
     struct object object;
-    const struct members *members;
+    const struct member_set *members;
 };
 
 static void dispose_group(void *object)
@@ -15,7 +15,7 @@ static void dispose_group(void *object)
 }
 
 /* Takes over a reference to the members. */
-static int give_group(struct entry *entry, MPI_Group *result, const struct members *members)
+static int give_group(struct entry *entry, MPI_Group *result, const struct member_set *members)
 {
     struct mpi_group *group = object_new(OBJECT_GROUP, sizeof *group, dispose_group);
     group->members = members;
@@ -32,22 +32,22 @@ int give_group_of(struct entry *entry, MPI_Group *result, struct comm *comm)
 }
 
 /* On an error there are none. */
-static const struct members *members_of(struct entry *entry, MPI_Group handle)
+static const struct member_set *members_of(struct entry *entry, MPI_Group handle)
 {
     const struct mpi_group *group =
         handle == MPI_GROUP_EMPTY ? NULL : object_of(entry, OBJECT_GROUP, handle);
     return group ? group->members : &no_members;
 }
 
-const struct members *subgroup_of(struct entry *entry, MPI_Group handle, struct comm *parent)
+const struct member_set *subgroup_of(struct entry *entry, MPI_Group handle, struct comm *parent)
 {
-    const struct members *members = members_of(entry, handle);
+    const struct member_set *members = members_of(entry, handle);
     if (parent->size < job.npes && !members_include(comm_members(parent), members))
         reject(entry, MPI_ERR_GROUP, "the group has members that the communicator lacks");
     return members;
 }
 
-static bool require_member(struct entry *entry, const struct members *members, long rank)
+static bool require_member(struct entry *entry, const struct member_set *members, long rank)
 {
     if (rank < 0 || rank >= members->size)
         reject(entry, MPI_ERR_RANK, "rank %ld is not in the group, whose size is %d", rank,
@@ -71,7 +71,7 @@ ROUTINE(MPI_Group_translate_ranks, MPI_Group group1, int n, const int ranks1[], 
         int ranks2[])
 {
     struct entry *entry = ENTER();
-    const struct members *from = members_of(entry, group1), *to = members_of(entry, group2);
+    const struct member_set *from = members_of(entry, group1), *to = members_of(entry, group2);
     if (!require_array(entry, ranks1, n, "ranks") || !require_array(entry, ranks2, n, "results"))
         return entry->error;
     for (int index = 0; index < n; index++) {
@@ -103,14 +103,14 @@ static struct draft begin_draft(int room)
 
 static int give_draft(struct entry *entry, MPI_Group *result, struct draft draft)
 {
-    const struct members *members = members_share(draft.pes, draft.size);
+    const struct member_set *members = members_share(draft.pes, draft.size);
     free(draft.pes);
     return give_group(entry, result, members);
 }
 
 /* Adds those of the members that are, or are not, in `other`. */
-static void add_filtered(struct draft *draft, const struct members *members, bool is_in_other,
-                         const struct members *other)
+static void add_filtered(struct draft *draft, const struct member_set *members, bool is_in_other,
+                         const struct member_set *other)
 {
     for (int rank = 0; rank < members->size; rank++)
         if ((rank_among(other, members->pes[rank]) != MPI_UNDEFINED) == is_in_other)
@@ -120,7 +120,7 @@ static void add_filtered(struct draft *draft, const struct members *members, boo
 ROUTINE(MPI_Group_union, MPI_Group group1, MPI_Group group2, MPI_Group *newgroup)
 {
     struct entry *entry = ENTER();
-    const struct members *one = members_of(entry, group1), *other = members_of(entry, group2);
+    const struct member_set *one = members_of(entry, group1), *other = members_of(entry, group2);
     struct draft draft = begin_draft(one->size + other->size);
     add_filtered(&draft, one, false, &no_members);
     add_filtered(&draft, other, false, one);
@@ -130,7 +130,7 @@ ROUTINE(MPI_Group_union, MPI_Group group1, MPI_Group group2, MPI_Group *newgroup
 static int give_filtered(struct entry *entry, MPI_Group handle, bool is_in_other, MPI_Group other,
                          MPI_Group *result)
 {
-    const struct members *members = members_of(entry, handle);
+    const struct member_set *members = members_of(entry, handle);
     struct draft draft = begin_draft(members->size);
     add_filtered(&draft, members, is_in_other, members_of(entry, other));
     return give_draft(entry, result, draft);
@@ -148,14 +148,14 @@ ROUTINE(MPI_Group_difference, MPI_Group group1, MPI_Group group2, MPI_Group *new
 
 /* Ranks picked from a group, each at most once. */
 struct picking {
-    const struct members *from;
+    const struct member_set *from;
     bool *is_picked;
     struct draft draft;
 };
 
 static struct picking begin_picking(struct entry *entry, MPI_Group handle)
 {
-    const struct members *from = members_of(entry, handle);
+    const struct member_set *from = members_of(entry, handle);
     return (struct picking){from, allocate((size_t)from->size, sizeof(bool)),
                             begin_draft(from->size)};
 }
@@ -243,4 +243,10 @@ ROUTINE(MPI_Group_free, MPI_Group *group)
         object_take_back(freed);
     *group = MPI_GROUP_NULL;
     return entry->error;
+}
+
+ROUTINE(MPI_Comm_group, MPI_Comm comm, MPI_Group *group)
+{
+    struct entry *entry = ENTER();
+    return give_group_of(entry, group, comm_of(entry, comm));
 }

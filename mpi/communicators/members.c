@@ -8,46 +8,46 @@
 #include <string.h>
 #include <uthash.h>
 
-struct place {
+struct ranked_pe {
     int pe, rank;
 };
 
 struct shared_members {
-    struct members members;
-    struct place *places; /* in the order of their PEs */
+    struct member_set members;
+    struct ranked_pe *places; /* in the order of their PEs */
     int references;
     UT_hash_handle hh;
     int pes[];
 };
 
-const struct members no_members;
+const struct member_set no_members;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the table and the references */
 static struct shared_members *table;
 
-static struct shared_members *shared_of(const struct members *members)
+static struct shared_members *shared_of(const struct member_set *members)
 {
     return CONTAINER_OF(members, struct shared_members, members);
 }
 
 static int by_pe(const void *left, const void *right)
 {
-    return ((const struct place *)left)->pe - ((const struct place *)right)->pe;
+    return ((const struct ranked_pe *)left)->pe - ((const struct ranked_pe *)right)->pe;
 }
 
 static struct shared_members *make_copy(const int *pes, int size)
 {
     size_t bytes = (size_t)size * sizeof *pes;
     struct shared_members *shared = allocate(1, sizeof *shared + bytes);
-    shared->members = (struct members){size, memcpy(shared->pes, pes, bytes)};
+    shared->members = (struct member_set){size, memcpy(shared->pes, pes, bytes)};
     shared->places = allocate((size_t)size, sizeof *shared->places);
     for (int rank = 0; rank < size; rank++)
-        shared->places[rank] = (struct place){pes[rank], rank};
+        shared->places[rank] = (struct ranked_pe){pes[rank], rank};
     qsort(shared->places, (size_t)size, sizeof *shared->places, by_pe);
     return shared;
 }
 
-const struct members *members_share(const int *pes, int size)
+const struct member_set *members_share(const int *pes, int size)
 {
     if (!size)
         return &no_members;
@@ -65,7 +65,7 @@ const struct members *members_share(const int *pes, int size)
     return &shared->members;
 }
 
-const struct members *members_retain(const struct members *members)
+const struct member_set *members_retain(const struct member_set *members)
 {
     pthread_mutex_lock(&lock);
     if (members->size)
@@ -74,7 +74,7 @@ const struct members *members_retain(const struct members *members)
     return members;
 }
 
-void members_release(const struct members *members)
+void members_release(const struct member_set *members)
 {
     if (!members || !members->size)
         return;
@@ -88,7 +88,7 @@ void members_release(const struct members *members)
     pthread_mutex_unlock(&lock);
 }
 
-int rank_among(const struct members *members, int pe)
+int rank_among(const struct member_set *members, int pe)
 {
     if (!members->size)
         return MPI_UNDEFINED;
@@ -96,12 +96,13 @@ int rank_among(const struct members *members, int pe)
     int guess = pe - members->pes[0];
     if (guess >= 0 && guess < members->size && members->pes[guess] == pe)
         return guess;
-    const struct place *found = bsearch(&(struct place){.pe = pe}, shared_of(members)->places,
-                                        (size_t)members->size, sizeof *found, by_pe);
+    const struct ranked_pe *found =
+        bsearch(&(struct ranked_pe){.pe = pe}, shared_of(members)->places, (size_t)members->size,
+                sizeof *found, by_pe);
     return found ? found->rank : MPI_UNDEFINED;
 }
 
-bool members_include(const struct members *whole, const struct members *part)
+bool members_include(const struct member_set *whole, const struct member_set *part)
 {
     for (int rank = 0; whole != part && rank < part->size; rank++)
         if (rank_among(whole, part->pes[rank]) == MPI_UNDEFINED)
@@ -109,7 +110,7 @@ bool members_include(const struct members *whole, const struct members *part)
     return true;
 }
 
-int compare_members(const struct members *one, const struct members *other)
+int compare_members(const struct member_set *one, const struct member_set *other)
 {
     if (one == other)
         return MPI_IDENT;

@@ -72,25 +72,6 @@ void topology_destroy(struct topology *topology)
     free(topology);
 }
 
-const struct topology *topology_of(struct entry *entry, MPI_Comm handle, int kind)
-{
-    static const struct topology none;
-    const struct comm *comm = comm_of(entry, handle);
-    if (comm->topology && (kind == ANY_TOPOLOGY || kind == comm->topology->kind))
-        return comm->topology;
-    reject(entry, MPI_ERR_TOPOLOGY, "%s has no %stopology", comm_label(comm),
-           kind == MPI_CART         ? "Cartesian "
-           : kind == MPI_GRAPH      ? "graph "
-           : kind == MPI_DIST_GRAPH ? "distributed-graph "
-                                    : "");
-    return &none;
-}
-
-struct comm *comm_of_first_ranks(struct entry *entry, struct comm *parent, long size)
-{
-    return comm_split(entry, parent, parent->rank < size ? 0 : MPI_UNDEFINED, parent->rank);
-}
-
 int matching_destination(const struct topology *own, int rank, int source_index,
                          const struct topology *senders)
 {
@@ -109,11 +90,4 @@ int matching_destination(const struct topology *own, int rank, int source_index,
         if (senders->destinations.values[index] == rank && earlier-- == 0)
             return index;
     return -1;
-}
-
-ROUTINE(MPI_Topo_test, MPI_Comm comm, int *status)
-{
-    struct entry *entry = ENTER();
-    const struct topology *topology = comm_of(entry, comm)->topology;
-    return give_int(entry, status, topology ? topology->kind : MPI_UNDEFINED);
 }

@@ -2,14 +2,13 @@
  * all that the neighbourhood collectives need. Ranks are never reordered. */
 #pragma once
 
-#include "mpi/communicators/comm.h"
+#include <mpi.h>
+#include <stdbool.h>
 
 struct ints {
     int count;
     int *values;
 };
-
-enum { ANY_TOPOLOGY = 0 };
 
 struct topology {
     int kind; /* MPI_CART, MPI_GRAPH or MPI_DIST_GRAPH */
@@ -33,12 +32,6 @@ void topology_destroy(struct topology *topology);
 
 /* Gives a topology the whole graph of another, if that has one. */
 void topology_share_graph(struct topology *topology, const struct topology *other);
-
-/* The topology of a communicator, which becomes the entry's. On an error it is empty. */
-const struct topology *topology_of(struct entry *entry, MPI_Comm handle, int kind);
-
-/* Collective: a communicator of the parent's first so many ranks, or NULL for the others. */
-struct comm *comm_of_first_ranks(struct entry *entry, struct comm *parent, long size);
 
 /* Which of the sender's destinations is the edge that a rank has as this source; -1 if none is. */
 int matching_destination(const struct topology *own, int rank, int source_index,

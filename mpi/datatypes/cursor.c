@@ -30,8 +30,8 @@ static size_t seek(struct cursor_level *level, size_t offset)
     return offset % repeat_size - level->block->offset;
 }
 
-static ALWAYS_INLINE void descend(struct cursor *cursor, const struct datatype *type, char *base,
-                                  size_t count, size_t offset)
+static ALWAYS_INLINE void descend(struct type_cursor *cursor, const struct datatype *type,
+                                  char *base, size_t count, size_t offset)
 {
     while (!is_leaf(cursor->kind, type)) {
         struct cursor_level *level = &cursor->levels[cursor->depth++];
@@ -48,7 +48,7 @@ static ALWAYS_INLINE void descend(struct cursor *cursor, const struct datatype *
     cursor->offset = offset;
 }
 
-void cursor_open(struct cursor *cursor, enum leaf_kind kind, const struct datatype *type,
+void cursor_open(struct type_cursor *cursor, enum leaf_kind kind, const struct datatype *type,
                  char *buffer, size_t offset)
 {
     bool is_shallow = type->depth <= CURSOR_INLINE_LEVELS || is_leaf(kind, type);
@@ -59,7 +59,7 @@ void cursor_open(struct cursor *cursor, enum leaf_kind kind, const struct dataty
     descend(cursor, type, buffer, type->size ? SIZE_MAX / type->size : 0, offset);
 }
 
-void cursor_close(struct cursor *cursor)
+void cursor_close(struct type_cursor *cursor)
 {
     if (cursor->levels != cursor->inline_levels)
         free(cursor->levels);
@@ -79,7 +79,7 @@ static bool next_block(struct cursor_level *level)
     return --level->elements_left;
 }
 
-void cursor_next_leaf(struct cursor *cursor)
+void cursor_next_leaf(struct type_cursor *cursor)
 {
     struct cursor_level *level = &cursor->levels[cursor->depth - 1];
     for (; !next_block(level); level--)

@@ -21,7 +21,7 @@ struct cursor_level {
     size_t repeat, elements_left;
 };
 
-struct cursor {
+struct type_cursor {
     /* The leaf: an array of `size` packed bytes, of which `offset` are behind the cursor. */
     const struct datatype *type;
     char *base;
@@ -33,15 +33,15 @@ struct cursor {
 };
 
 /* At that offset of the packed form. In a type of size 0 there is nowhere to move. */
-void cursor_open(struct cursor *cursor, enum leaf_kind kind, const struct datatype *type,
+void cursor_open(struct type_cursor *cursor, enum leaf_kind kind, const struct datatype *type,
                  char *buffer, size_t offset);
-void cursor_close(struct cursor *cursor);
+void cursor_close(struct type_cursor *cursor);
 
-void cursor_next_leaf(struct cursor *cursor);
+void cursor_next_leaf(struct type_cursor *cursor);
 
 /* The bytes left in the leaf, after moving on to the next if there are none. The caller adds those
  * that it takes to the offset. */
-static inline size_t cursor_bytes_ahead(struct cursor *cursor)
+static inline size_t cursor_bytes_ahead(struct type_cursor *cursor)
 {
     if (cursor->offset == cursor->size)
         cursor_next_leaf(cursor);

@@ -36,7 +36,7 @@ static void walk_runs(struct walk *walk, char *start, size_t run, MPI_Aint strid
 }
 
 /* So many bytes of the cursor's leaf, from its offset on. */
-static void walk_leaf(struct walk *walk, const struct cursor *cursor, size_t size)
+static void walk_leaf(struct walk *walk, const struct type_cursor *cursor, size_t size)
 {
     const struct datatype *type = cursor->type;
     char *start = displaced(cursor->base, type->true_bounds.lower);
@@ -56,7 +56,7 @@ static void walk_leaf(struct walk *walk, const struct cursor *cursor, size_t siz
     }
 }
 
-static void walk_on(struct walk *walk, struct cursor *cursor, size_t size)
+static void walk_on(struct walk *walk, struct type_cursor *cursor, size_t size)
 {
     while (size) {
         size_t ahead = cursor_bytes_ahead(cursor), part = MIN(size, ahead);
@@ -86,24 +86,24 @@ static void unpack_region(struct walk *walk, struct region to)
     walk->packed += to.block_size * to.blocks;
 }
 
-void data_open(struct cursor *cursor, const struct data *data, size_t first)
+void data_open(struct type_cursor *cursor, const struct data *data, size_t first)
 {
     cursor_open(cursor, LEAF_STRIDED, data->type, data->buffer, first);
 }
 
-void data_pack_next(void *bytes, struct cursor *from, size_t size)
+void data_pack_next(void *bytes, struct type_cursor *from, size_t size)
 {
     walk_on(&(struct walk){pack_region, .packed = bytes}, from, size);
 }
 
-void data_unpack_next(struct cursor *to, const void *bytes, size_t size)
+void data_unpack_next(struct type_cursor *to, const void *bytes, size_t size)
 {
     walk_on(&(struct walk){unpack_region, .packed = (char *)bytes}, to, size);
 }
 
 void data_pack(void *bytes, const struct data *from, size_t first, size_t size)
 {
-    struct cursor cursor;
+    struct type_cursor cursor;
     data_open(&cursor, from, first);
     data_pack_next(bytes, &cursor, size);
     cursor_close(&cursor);
@@ -111,7 +111,7 @@ void data_pack(void *bytes, const struct data *from, size_t first, size_t size)
 
 void data_unpack(const struct data *to, const void *bytes, size_t first, size_t size)
 {
-    struct cursor cursor;
+    struct type_cursor cursor;
     data_open(&cursor, to, first);
     data_unpack_next(&cursor, bytes, size);
     cursor_close(&cursor);
@@ -122,7 +122,7 @@ static void copy_through_cache(const struct data *to, const struct data *from, s
                                size_t size)
 {
     char bounce[BOUNCE_BYTES];
-    struct cursor source, destination;
+    struct type_cursor source, destination;
     data_open(&source, from, first);
     data_open(&destination, to, first);
     for (size_t done = 0; done < size; done += sizeof bounce) {
@@ -159,7 +159,7 @@ static void pass_region_on(struct walk *walk, struct region region)
 void data_walk(const struct data *data, region_visitor *visit, void *context)
 {
     struct observed_walk observed = {{.visit = pass_region_on}, visit, context};
-    struct cursor cursor;
+    struct type_cursor cursor;
     data_open(&cursor, data, 0);
     walk_on(&observed.walk, &cursor, data_size(data));
     cursor_close(&cursor);
@@ -178,7 +178,7 @@ static void note_last_region(struct region region, void *last)
 /* Where to look for a single region: data of many leaves would take long to walk. */
 static bool is_one_leaf(const struct data *data)
 {
-    struct cursor cursor;
+    struct type_cursor cursor;
     data_open(&cursor, data, 0);
     bool is_one = cursor_bytes_ahead(&cursor) >= data_size(data);
     cursor_close(&cursor);

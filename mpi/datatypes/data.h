@@ -83,9 +83,9 @@ void data_pack(void *bytes, const struct data *from, size_t first, size_t size);
 void data_unpack(const struct data *to, const void *bytes, size_t first, size_t size);
 
 /* The same for one range after another, each where the last ended. End with cursor_close. */
-void data_open(struct cursor *cursor, const struct data *data, size_t first);
-void data_pack_next(void *bytes, struct cursor *from, size_t size);
-void data_unpack_next(struct cursor *to, const void *bytes, size_t size);
+void data_open(struct type_cursor *cursor, const struct data *data, size_t first);
+void data_pack_next(void *bytes, struct type_cursor *from, size_t size);
+void data_unpack_next(struct type_cursor *to, const void *bytes, size_t size);
 
 /* The same from the start of the data, and quicker for a few contiguous bytes. */
 

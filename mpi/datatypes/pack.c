@@ -13,7 +13,7 @@ __extension__ typedef __float128 quadruple;
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "external32 is made by reversing bytes");
 
-enum direction { PACKING, UNPACKING };
+enum pack_direction { PACKING, UNPACKING };
 
 /* Moves the position past so many bytes of the packed buffer, and returns where they begin. */
 static char *advance(struct entry *entry, const void *buffer, MPI_Aint size, MPI_Aint *position,
@@ -34,7 +34,7 @@ static char *advance(struct entry *entry, const void *buffer, MPI_Aint size, MPI
     return displaced(buffer, *position - (MPI_Aint)bytes);
 }
 
-static int pack_natively(struct entry *entry, enum direction direction, struct data data,
+static int pack_natively(struct entry *entry, enum pack_direction direction, struct data data,
                          const void *buffer, int size, int *position)
 {
     if (!require_pointer(entry, position, "position"))
@@ -83,7 +83,7 @@ static void reverse_into(char *to, const char *from, size_t size)
 }
 
 /* Converts one real number or integer. A long loses its upper half, as the standard has it. */
-static void convert(enum direction direction, const struct datatype *basic, char *native,
+static void convert(enum pack_direction direction, const struct datatype *basic, char *native,
                     size_t native_size, char *external, size_t size)
 {
     quadruple wide;
@@ -111,13 +111,13 @@ static void require_external32(struct entry *entry, const char *representation)
         reject(entry, MPI_ERR_UNSUPPORTED_DATAREP, "the only representation is \"external32\"");
 }
 
-static int pack_externally(struct entry *entry, enum direction direction, struct data data,
+static int pack_externally(struct entry *entry, enum pack_direction direction, struct data data,
                            const void *buffer, MPI_Aint size, MPI_Aint *position)
 {
     char *external = advance(entry, buffer, size, position, data.count * data.type->external_size);
     if (!external)
         return entry->error;
-    struct cursor cursor;
+    struct type_cursor cursor;
     cursor_open(&cursor, LEAF_BASIC, data.type, data.buffer, 0);
     for (size_t done = 0; done < data_size(&data);) {
         cursor_bytes_ahead(&cursor);

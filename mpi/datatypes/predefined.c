@@ -71,7 +71,7 @@ static const struct basic {
     }
 
 /* A value and an int, laid out as a C struct. */
-static const struct pair {
+static const struct pair_type {
     MPI_Datatype handle;
     const char *name;
     MPI_Datatype value;
@@ -105,7 +105,7 @@ static void define_basic(const struct basic *basic)
     type->external_size = basic->external_size;
 }
 
-static void define_pair(const struct pair *pair, struct type_block blocks[2])
+static void define_pair(const struct pair_type *pair, struct type_block blocks[2])
 {
     struct datatype *type = predefined_datatype(pair->handle);
     struct datatype *value = predefined_datatype(pair->value);

@@ -65,7 +65,7 @@ void compare_signatures(struct typed_site sender, struct typed_site receiver, si
         bytes = sender.type->size + receiver.type->size;
     if (!bytes)
         return;
-    struct cursor sending, receiving;
+    struct type_cursor sending, receiving;
     cursor_open(&sending, LEAF_UNIFORM, sender.type, NULL, 0);
     cursor_open(&receiving, LEAF_UNIFORM, receiver.type, NULL, 0);
     size_t offset = 0;

@@ -1,7 +1,7 @@
 /* Buffered sends, as in the standard's model: the data is copied and goes on as a standard send,
  * which takes up room until it is complete. The attached buffer only sets how much room there is.
  */
-#include "mpi/messages/exchange.h"
+#include "mpi/messages/p2p.h"
 #include "mpi/rules.h"
 
 static bool take_room(struct mpi_pe *pe, size_t size)
@@ -26,7 +26,7 @@ static COLD void reject_for_room(struct entry *entry, size_t size)
         reject(entry, MPI_ERR_BUFFER, "no buffer has been attached with MPI_Buffer_attach");
 }
 
-void start_from_attached_buffer(struct entry *entry, struct exchange *send)
+void start_from_attached_buffer(struct entry *entry, struct p2p_request *send)
 {
     size_t size = data_size(&send->data) + attached_bytes_per_send();
     send->id = 0;
@@ -37,12 +37,12 @@ void start_from_attached_buffer(struct entry *entry, struct exchange *send)
             return;
         }
     }
-    struct exchange *copy = exchange_keep(send);
-    exchange_take_copy(copy);
+    struct p2p_request *copy = p2p_keep(send);
+    p2p_take_copy(copy);
     copy->mode = SEND_STANDARD;
     copy->request.is_listed_open = false;
     copy->request.attached_bytes = size;
-    exchange_dispatch_copy(copy, send);
+    p2p_dispatch_copy(copy, send);
     request_orphan(entry->pe, &copy->request);
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include "core/system/os.h"
-#include "mpi/messages/exchange.h"
+#include "mpi/messages/p2p_request.h"
 #include "mpi/requests/status.h"
 
 #include <sched.h>
@@ -11,21 +11,39 @@
 /* In the tail, it puts every cell past the limit. */
 static const uint64_t RING_IS_CLOSED = UINT64_C(1) << 63;
 
+_Atomic(struct mailbox *) *mailboxes;
+
 struct mailbox *mailbox_create(int pe)
 {
     struct mailbox *mailbox = allocate_aligned(1, sizeof *mailbox), *earlier = NULL;
     mailbox->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
     mailbox->bell = &job.pes[pe].bell;
-    if (atomic_compare_exchange_strong(&mpi_job.mailboxes[pe], &earlier, mailbox))
+    if (atomic_compare_exchange_strong(&mailboxes[pe], &earlier, mailbox))
         return mailbox;
     free(mailbox);
     return earlier;
 }
 
-void mailbox_destroy(struct mailbox *mailbox)
+static void close_mailboxes(void)
 {
-    matching_close(&mailbox->matching);
-    free(mailbox);
+    for (int pe = 0; pe < job.npes; pe++) {
+        if (mailboxes[pe])
+            matching_close(&mailboxes[pe]->matching);
+        free(mailboxes[pe]);
+    }
+    free(mailboxes);
+    mailboxes = NULL;
+}
+
+void mailboxes_open(void)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    if (!mailboxes) {
+        mailboxes = allocate_aligned((size_t)job.npes, sizeof *mailboxes);
+        job_on_close(close_mailboxes);
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 /* The limit saves reading the head, which is in the receiver's cache, more than once a lap. Reading
@@ -99,17 +117,17 @@ bool mailbox_pick_up(struct mailbox *mailbox, struct envelope pattern, const str
     return is_taken;
 }
 
-void mailbox_file(struct mailbox *mailbox, struct message *message)
+void mailbox_file(struct mailbox *mailbox, struct mpi_message *message)
 {
     matching_file(&mailbox->matching, message);
     mailbox->messages_filed++;
     bell_ring_lightly(mailbox->bell);
 }
 
-struct message *mailbox_file_copy(struct mailbox *mailbox, const struct header *header,
-                                  const struct data *data)
+struct mpi_message *mailbox_file_copy(struct mailbox *mailbox, const struct header *header,
+                                      const struct data *data)
 {
-    struct message *message = message_with_copy(header, data);
+    struct mpi_message *message = message_with_copy(header, data);
     mailbox_file(mailbox, message);
     return message;
 }
@@ -123,7 +141,7 @@ static bool sort_one(struct mailbox *mailbox)
     struct posted_receive *receive =
         matching_take_receive(&mailbox->matching, cell->header.envelope);
     if (receive)
-        deliver_buffered(CONTAINER_OF(receive, struct exchange, posted), &cell->header, &data);
+        deliver_buffered(CONTAINER_OF(receive, struct p2p_request, posted), &cell->header, &data);
     else
         mailbox_file_copy(mailbox, &cell->header, &data);
     atomic_store_explicit(&mailbox->head, head + 1, memory_order_release);

@@ -33,13 +33,17 @@ struct mailbox {
     CACHE_ALIGNED struct cell cells[RING_CELLS];
 };
 
+extern INTERNAL _Atomic(struct mailbox *) *mailboxes; /* by PE */
+
+/* As each PE initializes MPI. They last until the job is closed. */
+void mailboxes_open(void);
+
 struct mailbox *mailbox_create(int pe);
-void mailbox_destroy(struct mailbox *mailbox);
 
 /* Made on first need, so a PE can be sent to before it has initialized MPI. */
 static inline struct mailbox *mailbox_of(int pe)
 {
-    struct mailbox *mailbox = atomic_load_explicit(&mpi_job.mailboxes[pe], memory_order_acquire);
+    struct mailbox *mailbox = atomic_load_explicit(&mailboxes[pe], memory_order_acquire);
     return mailbox ? mailbox : mailbox_create(pe);
 }
 
@@ -68,16 +72,16 @@ void mailbox_lock_sorted(struct mailbox *mailbox);
 void mailbox_close_ring(struct mailbox *mailbox);
 
 /* One block, from allocate. */
-static ALWAYS_INLINE struct message *message_with_copy(const struct header *header,
-                                                       const struct data *data)
+static ALWAYS_INLINE struct mpi_message *message_with_copy(const struct header *header,
+                                                           const struct data *data)
 {
-    struct message *message = reallocate(NULL, 1, sizeof *message + header->size);
-    *message = (struct message){.header = *header};
+    struct mpi_message *message = reallocate(NULL, 1, sizeof *message + header->size);
+    *message = (struct mpi_message){.header = *header};
     data_copy_to_bytes(message + 1, data, header->size);
     return message;
 }
 
 /* Under the lock. The first files a copy of the data. */
-struct message *mailbox_file_copy(struct mailbox *mailbox, const struct header *header,
-                                  const struct data *data);
-void mailbox_file(struct mailbox *mailbox, struct message *message);
+struct mpi_message *mailbox_file_copy(struct mailbox *mailbox, const struct header *header,
+                                      const struct data *data);
+void mailbox_file(struct mailbox *mailbox, struct mpi_message *message);

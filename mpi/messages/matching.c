@@ -16,9 +16,9 @@ enum { QUEUES_KEPT = 64 };
 
 enum { ANY_SOURCE_BIT = 1, ANY_TAG_BIT = 2 };
 
-struct queue {
+struct match_queue {
     struct envelope pattern;
-    struct link *messages, *receives;
+    struct match_link *messages, *receives;
     UT_hash_handle hh;
 };
 
@@ -46,17 +46,17 @@ static struct envelope with_wildcards(struct envelope envelope, int wildcards)
                              wildcards & ANY_TAG_BIT ? MPI_ANY_TAG : envelope.tag};
 }
 
-static ALWAYS_INLINE struct queue *find_queue(const struct matching *matching,
-                                              struct envelope pattern)
+static ALWAYS_INLINE struct match_queue *find_queue(const struct matching *matching,
+                                                    struct envelope pattern)
 {
-    struct queue *queue;
+    struct match_queue *queue;
     HASH_FIND(hh, matching->queues, &pattern, sizeof pattern, queue);
     return queue;
 }
 
-static struct queue *need_queue(struct matching *matching, struct envelope pattern)
+static struct match_queue *need_queue(struct matching *matching, struct envelope pattern)
 {
-    struct queue *queue = find_queue(matching, pattern);
+    struct match_queue *queue = find_queue(matching, pattern);
     if (!queue) {
         queue = allocate(1, sizeof *queue);
         queue->pattern = pattern;
@@ -65,15 +65,16 @@ static struct queue *need_queue(struct matching *matching, struct envelope patte
     return queue;
 }
 
-static void discard_queue(struct matching *matching, struct queue *queue)
+static void discard_queue(struct matching *matching, struct match_queue *queue)
 {
     HASH_DEL(matching->queues, queue);
     free(queue);
 }
 
-static void leave_queue(struct matching *matching, struct link **list, struct link *link)
+static void leave_queue(struct matching *matching, struct match_link **list,
+                        struct match_link *link)
 {
-    struct queue *queue = link->queue;
+    struct match_queue *queue = link->queue;
     DL_DELETE(*list, link);
     link->queue = NULL;
     if (!queue->messages && !queue->receives && HASH_COUNT(matching->queues) > QUEUES_KEPT)
@@ -90,7 +91,7 @@ static void count_waiting(struct matching *matching, int change)
 /* The queues may lead into the stacks of threads that are gone, so they are not followed. */
 void matching_close(struct matching *matching)
 {
-    struct message *message, *next;
+    struct mpi_message *message, *next;
     DL_FOREACH_SAFE(matching->buffered, message, next) {
         free(message->piggyback.order);
         free(message);
@@ -102,7 +103,7 @@ void matching_close(struct matching *matching)
 void matching_post(struct matching *matching, struct posted_receive *receive,
                    struct envelope pattern)
 {
-    struct link *link = &receive->link;
+    struct match_link *link = &receive->link;
     receive->number = matching->receives_posted++;
     link->queue = need_queue(matching, pattern);
     DL_APPEND(link->queue->receives, link);
@@ -112,13 +113,13 @@ void matching_post(struct matching *matching, struct posted_receive *receive,
 
 void matching_withdraw(struct matching *matching, struct posted_receive *receive)
 {
-    struct queue *queue = receive->link.queue;
+    struct match_queue *queue = receive->link.queue;
     matching->receives_pending[wildcards_in(queue->pattern)]--;
     count_waiting(matching, -1);
     leave_queue(matching, &queue->receives, &receive->link);
 }
 
-static struct posted_receive *first_receive(const struct queue *queue)
+static struct posted_receive *first_receive(const struct match_queue *queue)
 {
     return queue && queue->receives ? CONTAINER_OF(queue->receives, struct posted_receive, link)
                                     : NULL;
@@ -140,10 +141,10 @@ struct posted_receive *matching_take_receive(struct matching *matching, struct e
     return earliest;
 }
 
-void matching_file(struct matching *matching, struct message *message)
+void matching_file(struct matching *matching, struct mpi_message *message)
 {
     for (int wildcards = 0; wildcards < PATTERNS; wildcards++) {
-        struct link *link = &message->links[wildcards];
+        struct match_link *link = &message->links[wildcards];
         link->queue = need_queue(matching, with_wildcards(message->header.envelope, wildcards));
         DL_APPEND(link->queue->messages, link);
     }
@@ -154,9 +155,9 @@ void matching_file(struct matching *matching, struct message *message)
     }
 }
 
-void matching_remove(struct matching *matching, struct message *message)
+void matching_remove(struct matching *matching, struct mpi_message *message)
 {
-    for (struct link *link = message->links; link < message->links + PATTERNS; link++)
+    for (struct match_link *link = message->links; link < message->links + PATTERNS; link++)
         leave_queue(matching, &link->queue->messages, link);
     count_waiting(matching, -1);
     if (!message->send) {
@@ -165,29 +166,29 @@ void matching_remove(struct matching *matching, struct message *message)
     }
 }
 
-static struct message *message_at(struct link *link, struct envelope pattern)
+static struct mpi_message *message_at(struct match_link *link, struct envelope pattern)
 {
-    return link ? CONTAINER_OF(link - wildcards_in(pattern), struct message, links) : NULL;
+    return link ? CONTAINER_OF(link - wildcards_in(pattern), struct mpi_message, links) : NULL;
 }
 
-struct message *matching_first(const struct matching *matching, struct envelope pattern)
+struct mpi_message *matching_first(const struct matching *matching, struct envelope pattern)
 {
-    const struct queue *queue = find_queue(matching, pattern);
+    const struct match_queue *queue = find_queue(matching, pattern);
     return queue ? message_at(queue->messages, pattern) : NULL;
 }
 
-struct message *matching_next(const struct message *message, struct envelope pattern)
+struct mpi_message *matching_next(const struct mpi_message *message, struct envelope pattern)
 {
     return message_at(message->links[wildcards_in(pattern)].next, pattern);
 }
 
 /* From both ends, because programs cancel their sends in order or in reverse. */
-struct message *matching_find_ticket(const struct matching *matching, struct envelope envelope,
-                                     uint32_t ticket)
+struct mpi_message *matching_find_ticket(const struct matching *matching, struct envelope envelope,
+                                         uint32_t ticket)
 {
-    const struct queue *queue = find_queue(matching, envelope);
-    struct link *front = queue ? queue->messages : NULL;
-    for (struct link *back = front; front; front = front->next) {
+    const struct match_queue *queue = find_queue(matching, envelope);
+    struct match_link *front = queue ? queue->messages : NULL;
+    for (struct match_link *back = front; front; front = front->next) {
         back = back->prev;
         if (message_at(front, envelope)->header.ticket == ticket)
             return message_at(front, envelope);
@@ -200,11 +201,11 @@ struct message *matching_find_ticket(const struct matching *matching, struct env
 }
 
 void matching_visit(const struct matching *matching,
-                    void (*visit)(const struct message *message,
+                    void (*visit)(const struct mpi_message *message,
                                   const struct posted_receive *receive, void *context),
                     void *context)
 {
-    for (const struct queue *queue = matching->queues; queue; queue = queue->hh.next)
+    for (const struct match_queue *queue = matching->queues; queue; queue = queue->hh.next)
         visit(wildcards_in(queue->pattern) ? NULL : message_at(queue->messages, queue->pattern),
               first_receive(queue), context);
 }

@@ -26,33 +26,33 @@ struct header {
 enum { PATTERNS = 4 };
 
 /* A place in a queue. */
-struct link {
-    struct link *prev, *next;
-    struct queue *queue;
+struct match_link {
+    struct match_link *prev, *next;
+    struct match_queue *queue;
 };
 
-struct message {
+struct mpi_message {
     struct header header;
     struct piggyback piggyback;
     /* The send that waits for a receive. If NULL, the data follows this record instead. */
-    struct exchange *send;
+    struct p2p_request *send;
     bool was_probed; /* so a receive with the probe's wildcards has no other choice */
-    struct link links[PATTERNS];
-    struct message *prev, *next; /* among the buffered ones */
+    struct match_link links[PATTERNS];
+    struct mpi_message *prev, *next; /* among the buffered ones */
 };
 
 struct posted_receive {
-    struct link link; /* its queue is NULL unless it is posted */
-    uint64_t number;  /* in the order of posting */
+    struct match_link link; /* its queue is NULL unless it is posted */
+    uint64_t number;        /* in the order of posting */
 };
 
 /* Ready for use when zeroed. */
 struct matching {
-    struct queue *queues;
+    struct match_queue *queues;
     _Atomic size_t waiting; /* messages and receives */
     uint64_t receives_posted;
     size_t receives_pending[PATTERNS];
-    struct message *buffered;
+    struct mpi_message *buffered;
     size_t buffered_bytes;
 };
 
@@ -70,19 +70,19 @@ void matching_withdraw(struct matching *matching, struct posted_receive *receive
 /* Withdraws the earliest receive that fits, or returns NULL. */
 struct posted_receive *matching_take_receive(struct matching *matching, struct envelope envelope);
 
-void matching_file(struct matching *matching, struct message *message);
-void matching_remove(struct matching *matching, struct message *message);
+void matching_file(struct matching *matching, struct mpi_message *message);
+void matching_remove(struct matching *matching, struct mpi_message *message);
 
 /* The earliest message that fits, or NULL. */
-struct message *matching_first(const struct matching *matching, struct envelope pattern);
+struct mpi_message *matching_first(const struct matching *matching, struct envelope pattern);
 /* The one after it that fits the same pattern. */
-struct message *matching_next(const struct message *message, struct envelope pattern);
+struct mpi_message *matching_next(const struct mpi_message *message, struct envelope pattern);
 /* The message with that envelope and ticket, or NULL. */
-struct message *matching_find_ticket(const struct matching *matching, struct envelope envelope,
-                                     uint32_t ticket);
+struct mpi_message *matching_find_ticket(const struct matching *matching, struct envelope envelope,
+                                         uint32_t ticket);
 
 /* For reports: the first of each queue with no wildcard, and the first receive of each queue. */
 void matching_visit(const struct matching *matching,
-                    void (*visit)(const struct message *message,
+                    void (*visit)(const struct mpi_message *message,
                                   const struct posted_receive *receive, void *context),
                     void *context);

@@ -1,12 +1,11 @@
 /* The routines that send and receive. */
 #include "core/memory.h"
-#include "mpi/messages/exchange.h"
+#include "mpi/messages/p2p.h"
 
 #include <stdlib.h>
 
-static ALWAYS_INLINE void fill_in(struct entry *entry, struct exchange *exchange,
-                                  enum exchange_mode mode, struct comm *comm, struct data data,
-                                  int rank, int tag)
+static ALWAYS_INLINE void fill_in(struct entry *entry, struct p2p_request *p2p, enum p2p_mode mode,
+                                  struct comm *comm, struct data data, int rank, int tag)
 {
     bool receives = mode == RECEIVE;
     bool has_peer = rank != MPI_PROC_NULL && !(receives && rank == MPI_ANY_SOURCE) &&
@@ -15,34 +14,33 @@ static ALWAYS_INLINE void fill_in(struct entry *entry, struct exchange *exchange
         require_tag(entry, tag);
 
     /* Clearing all of it would take as long as the rest of a tiny send. */
-    exchange->request.class = &exchange_class;
-    exchange->request.call = exchange->prepared_by = entry->call;
-    exchange->request.comm = comm;
-    exchange->request.is_active = exchange->request.is_persistent = false;
-    exchange->request.is_listed_open = false;
-    exchange->request.attached_bytes = 0;
-    exchange->mode = mode;
-    exchange->data = data;
-    exchange->envelope =
-        (struct envelope){context_of(comm, false), receives ? rank : comm->rank, tag};
-    exchange->peer_rank = rank;
-    exchange->peer = has_peer ? comm->group->pes[rank] : -1;
-    exchange->mailbox = mailbox_of(receives || !has_peer ? this_pe->number : exchange->peer);
-    exchange->bell = &this_pe->bell;
-    exchange->is_cancelled = exchange->was_observed = false;
-    atomic_init(&exchange->progress, PENDING);
-    exchange->message.piggyback = exchange->answer = (struct piggyback){0};
-    exchange->posted.link.queue = NULL;
-    exchange->original_type = NULL;
+    p2p->request.class = &p2p_class;
+    p2p->request.call = p2p->prepared_by = entry->call;
+    p2p->request.comm = comm;
+    p2p->request.is_active = p2p->request.is_persistent = false;
+    p2p->request.is_listed_open = false;
+    p2p->request.attached_bytes = 0;
+    p2p->mode = mode;
+    p2p->data = data;
+    p2p->envelope = (struct envelope){context_of(comm, false), receives ? rank : comm->rank, tag};
+    p2p->peer_rank = rank;
+    p2p->peer = has_peer ? comm->group->pes[rank] : -1;
+    p2p->mailbox = mailbox_of(receives || !has_peer ? this_pe->number : p2p->peer);
+    p2p->bell = &this_pe->bell;
+    p2p->is_cancelled = p2p->was_observed = false;
+    atomic_init(&p2p->progress, PENDING);
+    p2p->message.piggyback = p2p->answer = (struct piggyback){0};
+    p2p->posted.link.queue = NULL;
+    p2p->original_type = NULL;
 }
 
-void exchange_prepare(struct entry *entry, struct exchange *exchange, enum exchange_mode mode,
-                      struct comm *comm, struct data data, int rank, int tag)
+void p2p_prepare(struct entry *entry, struct p2p_request *p2p, enum p2p_mode mode,
+                 struct comm *comm, struct data data, int rank, int tag)
 {
-    fill_in(entry, exchange, mode, comm, data, rank, tag);
+    fill_in(entry, p2p, mode, comm, data, rank, tag);
 }
 
-void exchange_take_copy(struct exchange *send)
+void p2p_take_copy(struct p2p_request *send)
 {
     size_t size = data_size(&send->data);
     char *copy = reallocate(NULL, size, 1);
@@ -52,11 +50,11 @@ void exchange_take_copy(struct exchange *send)
 }
 
 struct transfer {
-    struct exchange exchange;
+    struct p2p_request p2p;
     MPI_Status *status;
 };
 
-static void prepare(struct entry *entry, struct exchange *exchange, enum exchange_mode mode,
+static void prepare(struct entry *entry, struct p2p_request *p2p, enum p2p_mode mode,
                     const void *buffer, int count, MPI_Datatype datatype, int rank, int tag,
                     MPI_Comm handle)
 {
@@ -65,16 +63,16 @@ static void prepare(struct entry *entry, struct exchange *exchange, enum exchang
     struct data data = rank == MPI_PROC_NULL && count >= 0
                            ? packed_data(NULL, 0)
                            : data_of(entry, buffer, count, datatype);
-    fill_in(entry, exchange, mode, comm, data, rank, tag);
+    fill_in(entry, p2p, mode, comm, data, rank, tag);
 }
 
 /* If the job ends during the wait, its piggybacks are then found and freed. */
 static COLD void run_transfer_as_object(struct entry *entry, struct transfer *transfer)
 {
-    struct exchange *exchange = exchange_keep(&transfer->exchange);
-    exchange_start(entry, exchange);
-    exchange_wait(entry, exchange, transfer->status);
-    object_take_back(exchange);
+    struct p2p_request *p2p = p2p_keep(&transfer->p2p);
+    p2p_start(entry, p2p);
+    p2p_wait(entry, p2p, transfer->status);
+    object_take_back(p2p);
 }
 
 static void run_transfer(struct entry *entry, void *arguments)
@@ -84,45 +82,45 @@ static void run_transfer(struct entry *entry, void *arguments)
         run_transfer_as_object(entry, transfer);
         return;
     }
-    exchange_start(entry, &transfer->exchange);
-    exchange_wait(entry, &transfer->exchange, transfer->status);
+    p2p_start(entry, &transfer->p2p);
+    p2p_wait(entry, &transfer->p2p, transfer->status);
 }
 
 static void begin_transfer(struct entry *entry, void *arguments)
 {
-    struct exchange *exchange = exchange_keep(&((struct transfer *)arguments)->exchange);
-    *entry->request = exchange->request.object.handle;
-    request_activate(entry, &exchange->request);
-    exchange_start(entry, exchange);
+    struct p2p_request *p2p = p2p_keep(&((struct transfer *)arguments)->p2p);
+    *entry->request = p2p->request.object.handle;
+    request_activate(entry, &p2p->request);
+    p2p_start(entry, p2p);
 }
 
-static int transfer(struct entry *entry, enum exchange_mode mode, const void *buffer, int count,
+static int transfer(struct entry *entry, enum p2p_mode mode, const void *buffer, int count,
                     MPI_Datatype datatype, int rank, int tag, MPI_Comm comm, MPI_Status *status)
 {
     struct transfer transfer;
-    struct exchange *exchange = &transfer.exchange;
+    struct p2p_request *p2p = &transfer.p2p;
     transfer.status = status;
-    prepare(entry, exchange, mode, buffer, count, datatype, rank, tag, comm);
-    size_t bytes = mode == RECEIVE ? 0 : data_size(&exchange->data);
+    prepare(entry, p2p, mode, buffer, count, datatype, rank, tag, comm);
+    size_t bytes = mode == RECEIVE ? 0 : data_size(&p2p->data);
     if (!entry->is_nonblocking)
-        return perform_call(entry, exchange->peer, bytes, run_transfer, &transfer);
+        return perform_call(entry, p2p->peer, bytes, run_transfer, &transfer);
     require_pointer(entry, entry->request, "request");
-    return perform_call(entry, exchange->peer, bytes, begin_transfer, &transfer);
+    return perform_call(entry, p2p->peer, bytes, begin_transfer, &transfer);
 }
 
-static int make_persistent(struct entry *entry, enum exchange_mode mode, const void *buffer,
-                           int count, MPI_Datatype datatype, int rank, int tag, MPI_Comm comm,
+static int make_persistent(struct entry *entry, enum p2p_mode mode, const void *buffer, int count,
+                           MPI_Datatype datatype, int rank, int tag, MPI_Comm comm,
                            MPI_Request *request)
 {
-    struct exchange model;
+    struct p2p_request model;
     prepare(entry, &model, mode, buffer, count, datatype, rank, tag, comm);
     model.request.is_persistent = true;
     if (require_pointer(entry, request, "request"))
-        *request = exchange_keep(&model)->request.object.handle;
+        *request = p2p_keep(&model)->request.object.handle;
     return entry->error;
 }
 
-/* A tiny blocking transfer needs no exchange if the ring can serve it. These two return false when
+/* A tiny blocking transfer needs no request if the ring can serve it. These two return false when
  * it cannot, also after an error, which the entry then remembers. */
 
 static ALWAYS_INLINE bool send_directly(struct entry *entry, const void *buffer, int count,
@@ -259,25 +257,25 @@ ROUTINE(MPI_Recv_init, void *buf, int count, MPI_Datatype datatype, int source, 
 }
 
 struct swap {
-    struct exchange send, receive;
+    struct p2p_request send, receive;
     MPI_Status *status;
 };
 
 static void run_swap(struct entry *entry, void *arguments)
 {
     struct swap *swap = arguments;
-    exchange_start(entry, &swap->receive);
-    exchange_start(entry, &swap->send);
+    p2p_start(entry, &swap->receive);
+    p2p_start(entry, &swap->send);
     request_wait(&swap->receive.request, entry->call);
-    exchange_wait(entry, &swap->send, NULL);
-    exchange_wait(entry, &swap->receive, swap->status);
+    p2p_wait(entry, &swap->send, NULL);
+    p2p_wait(entry, &swap->receive, swap->status);
 }
 
 static int swap_through_copy(struct entry *entry, struct swap *swap)
 {
     if (entry->error)
         return entry->error;
-    exchange_take_copy(&swap->send);
+    p2p_take_copy(&swap->send);
     perform_call(entry, swap->send.peer, data_size(&swap->send.data), run_swap, swap);
     free(swap->send.data.buffer);
     return entry->error;
@@ -309,23 +307,23 @@ ROUTINE(MPI_Sendrecv_replace, void *buf, int count, MPI_Datatype datatype, int d
     return swap_through_copy(entry, &swap);
 }
 
-static void exchange_internally(struct entry *entry, enum exchange_mode mode, struct comm *comm,
+static void transfer_internally(struct entry *entry, enum p2p_mode mode, struct comm *comm,
                                 struct data data, int rank, int tag)
 {
     struct transfer transfer = {.status = NULL};
-    exchange_prepare(entry, &transfer.exchange, mode, comm, data, rank, tag);
-    transfer.exchange.envelope.context = context_of(comm, true);
+    p2p_prepare(entry, &transfer.p2p, mode, comm, data, rank, tag);
+    transfer.p2p.envelope.context = context_of(comm, true);
     run_transfer(entry, &transfer);
 }
 
 void send_internally(struct entry *entry, struct comm *comm, int rank, int tag, const void *bytes,
                      size_t size)
 {
-    exchange_internally(entry, SEND_INTERNAL, comm, packed_data(bytes, size), rank, tag);
+    transfer_internally(entry, SEND_INTERNAL, comm, packed_data(bytes, size), rank, tag);
 }
 
 void receive_internally(struct entry *entry, struct comm *comm, int rank, int tag, void *bytes,
                         size_t size)
 {
-    exchange_internally(entry, RECEIVE, comm, packed_data(bytes, size), rank, tag);
+    transfer_internally(entry, RECEIVE, comm, packed_data(bytes, size), rank, tag);
 }

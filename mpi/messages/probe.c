@@ -1,6 +1,6 @@
 /* Probes, and receives of the messages that a matched probe has taken. */
 #include "core/supervision/polls.h"
-#include "mpi/messages/exchange.h"
+#include "mpi/messages/p2p.h"
 #include "mpi/requests/status.h"
 
 #include <stdlib.h>
@@ -8,16 +8,16 @@
 struct matched_message {
     struct object object;
     struct comm *comm;
-    struct message *message;
+    struct mpi_message *message;
     bool is_buffered;
 };
 
 struct probe {
     struct wait wait;
-    struct exchange receive; /* that would take the message; never started */
-    uint64_t messages_filed; /* at the last look */
-    int *flag;               /* NULL in a probe that waits */
-    MPI_Message *matched;    /* NULL in one that leaves the message */
+    struct p2p_request receive; /* that would take the message; never started */
+    uint64_t messages_filed;    /* at the last look */
+    int *flag;                  /* NULL in a probe that waits */
+    MPI_Message *matched;       /* NULL in one that leaves the message */
     MPI_Status *status;
 };
 
@@ -31,7 +31,7 @@ static void dispose_matched(void *object)
     object_release(matched->comm);
 }
 
-static MPI_Message hold_message(struct comm *comm, struct message *message)
+static MPI_Message hold_message(struct comm *comm, struct mpi_message *message)
 {
     struct matched_message *matched = object_new(OBJECT_MESSAGE, sizeof *matched, dispose_matched);
     object_retain(comm);
@@ -41,9 +41,9 @@ static MPI_Message hold_message(struct comm *comm, struct message *message)
     return matched->object.handle;
 }
 
-static COLD void notice_match(struct probe *probe, struct message *message)
+static COLD void notice_match(struct probe *probe, struct mpi_message *message)
 {
-    struct op op = exchange_op(OP_MATCH_SEEN, &probe->receive);
+    struct op op = p2p_op(OP_MATCH_SEEN, &probe->receive);
     op.peer = message->header.sender;
     op.message.tag = message->header.envelope.tag;
     op.message.piggyback = &message->piggyback;
@@ -55,7 +55,7 @@ static bool look(struct probe *probe)
     struct mailbox *mailbox = probe->receive.mailbox;
     mailbox_lock_sorted(mailbox);
     probe->messages_filed = mailbox->messages_filed;
-    struct message *message = choose_message(mailbox, probe->receive.envelope);
+    struct mpi_message *message = choose_message(mailbox, probe->receive.envelope);
     if (message) {
         status_fill(probe->status, message->header.envelope.source, message->header.envelope.tag,
                     message->header.size, false);
@@ -81,7 +81,7 @@ static bool has_news(const struct wait *wait)
 
 static void describe_probe(const struct wait *wait, FILE *out)
 {
-    describe_exchange(&CONTAINER_OF(wait, struct probe, wait)->receive.request, out);
+    p2p_describe(&CONTAINER_OF(wait, struct probe, wait)->receive.request, out);
 }
 
 static void run_probe(struct entry *entry, void *arguments)
@@ -109,12 +109,12 @@ static void prepare_probe(struct entry *entry, struct probe *probe, struct comm 
                           int tag)
 {
     probe->wait = (struct wait){entry->call, has_news, describe_probe, &this_pe->bell, RUNG_SURELY};
-    exchange_prepare(entry, &probe->receive, RECEIVE, comm, packed_data(NULL, 0), source, tag);
+    p2p_prepare(entry, &probe->receive, RECEIVE, comm, packed_data(NULL, 0), source, tag);
 }
 
 static COLD int observe_probe(struct entry *entry, struct probe *probe)
 {
-    struct op op = exchange_op(OP_PROBE, &probe->receive);
+    struct op op = p2p_op(OP_PROBE, &probe->receive);
     op.is_nonblocking = probe->flag;
     perform_observed(entry, &op, run_probe, probe);
     return entry->error;
@@ -173,26 +173,26 @@ ROUTINE(MPI_Improbe, int source, int tag, MPI_Comm comm, int *flag, MPI_Message 
 }
 
 struct matched_receive {
-    struct exchange receive;
-    struct message *message; /* NULL for MPI_MESSAGE_NO_PROC */
+    struct p2p_request receive;
+    struct mpi_message *message; /* NULL for MPI_MESSAGE_NO_PROC */
     MPI_Status *status;
 };
 
 static void run_matched_receive(struct entry *entry, void *arguments)
 {
     struct matched_receive *matched = arguments;
-    struct exchange *receive = &matched->receive;
+    struct p2p_request *receive = &matched->receive;
     if (entry->is_nonblocking) {
-        receive = exchange_keep(receive);
+        receive = p2p_keep(receive);
         *entry->request = receive->request.object.handle;
         request_activate(entry, &receive->request);
     }
     if (matched->message)
-        exchange_start_matched(receive, matched->message);
+        p2p_start_matched(receive, matched->message);
     else
-        exchange_start(entry, receive);
+        p2p_start(entry, receive);
     if (!entry->is_nonblocking)
-        exchange_wait(entry, receive, matched->status);
+        p2p_wait(entry, receive, matched->status);
 }
 
 static int receive_matched(struct entry *entry, void *buffer, int count, MPI_Datatype datatype,
@@ -204,9 +204,9 @@ static int receive_matched(struct entry *entry, void *buffer, int count, MPI_Dat
         *handle == MPI_MESSAGE_NO_PROC ? NULL : object_of(entry, OBJECT_MESSAGE, *handle);
     struct matched_receive matched = {.message = held ? held->message : NULL, .status = status};
     entry->comm = held ? held->comm : entry->pe->world;
-    exchange_prepare(entry, &matched.receive, RECEIVE, entry->comm,
-                     data_of(entry, buffer, count, datatype),
-                     held ? held->message->header.envelope.source : MPI_PROC_NULL, MPI_ANY_TAG);
+    p2p_prepare(entry, &matched.receive, RECEIVE, entry->comm,
+                data_of(entry, buffer, count, datatype),
+                held ? held->message->header.envelope.source : MPI_PROC_NULL, MPI_ANY_TAG);
     if (entry->error)
         return entry->error;
     *handle = MPI_MESSAGE_NULL;

@@ -20,16 +20,16 @@ struct completion {
 };
 
 /* NULL for one that is null, inactive or invalid. */
-static struct request *active_request(const struct completion *completion, int index)
+static struct mpi_request *active_request(const struct completion *completion, int index)
 {
-    struct request *request =
+    struct mpi_request *request =
         handle_find(&completion->pe->tables[OBJECT_REQUEST], (uintptr_t)completion->handles[index]);
     return request && request->is_active ? request : NULL;
 }
 
 static bool is_complete(const struct completion *completion, int index)
 {
-    struct request *request = active_request(completion, index);
+    struct mpi_request *request = active_request(completion, index);
     return request && request->class->advance(request);
 }
 
@@ -37,7 +37,7 @@ static bool any_is_due(const struct wait *wait)
 {
     const struct completion *completion = CONTAINER_OF(wait, struct completion, wait);
     for (int index = 0; index < completion->count; index++) {
-        const struct request *request = active_request(completion, index);
+        const struct mpi_request *request = active_request(completion, index);
         if (request && request->class->is_due(request))
             return true;
     }
@@ -49,7 +49,7 @@ static void describe_pending(const struct wait *wait, FILE *out, bool needs_all)
     const struct completion *completion = CONTAINER_OF(wait, struct completion, wait);
     int described = 0;
     for (int index = 0; index < completion->count; index++) {
-        const struct request *request = active_request(completion, index);
+        const struct mpi_request *request = active_request(completion, index);
         if (!request || request->class->is_due(request) || ++described > MOST_REQUESTS_DESCRIBED)
             continue;
         fputs(described == 1 ? "" : needs_all ? "\nand " : "\nor ", out);
@@ -87,7 +87,8 @@ static int await_first(struct entry *entry, struct completion *completion, int s
              index = index_after(completion, index)) {
             if (completion->handles[index] == MPI_REQUEST_NULL)
                 continue;
-            struct request *request = object_of(entry, OBJECT_REQUEST, completion->handles[index]);
+            struct mpi_request *request =
+                object_of(entry, OBJECT_REQUEST, completion->handles[index]);
             if (!request)
                 return completion->count;
             if (request->is_active && request->class->advance(request))
@@ -144,7 +145,7 @@ static void complete_any(struct entry *entry, void *arguments)
 static void finish_into_next(struct entry *entry, struct completion *completion, int index)
 {
     MPI_Status *status = completion->statuses ? &completion->statuses[completion->finished] : NULL;
-    struct request *request = active_request(completion, index);
+    struct mpi_request *request = active_request(completion, index);
     if (request)
         request_finish(entry, request, &completion->handles[index], status);
     else
@@ -191,7 +192,7 @@ static struct miss *last_miss_in(const struct completion *completion)
 static bool test_from(const struct completion *completion, int first, struct miss *miss)
 {
     for (int index = first; index < completion->count; index++) {
-        struct request *request = active_request(completion, index);
+        struct mpi_request *request = active_request(completion, index);
         if (request && !request->class->advance(request)) {
             *miss = (struct miss){completion->handles, completion->count, index,
                                   completion->handles[index]};
@@ -218,7 +219,7 @@ static void complete_all(struct entry *entry, void *arguments)
     if (completion->is_test ? !test_all(entry, completion) : !require_requests(entry, completion))
         return;
     for (int index = 0; !completion->is_test && index < completion->count; index++) {
-        struct request *request = active_request(completion, index);
+        struct mpi_request *request = active_request(completion, index);
         if (request)
             request_wait(request, entry->call);
     }
@@ -350,7 +351,7 @@ static void look_at_request(struct entry *entry, void *arguments)
     if (index == MPI_UNDEFINED) {
         status_make_empty(completion->statuses);
     } else if (completion->is_met) {
-        struct request *request = active_request(completion, index);
+        struct mpi_request *request = active_request(completion, index);
         entry->comm = request->comm;
         request->class->conclude(entry, request, completion->statuses);
     }

@@ -3,7 +3,7 @@
 #include "mpi/requests/status.h"
 
 struct generalized {
-    struct request request;
+    struct mpi_request request;
     /* All three are NULL in the library's own. */
     MPI_Grequest_query_function *query;
     MPI_Grequest_free_function *release;
@@ -14,17 +14,17 @@ struct generalized {
     _Atomic int claims;
 };
 
-static bool is_complete(const struct request *request)
+static bool is_complete(const struct mpi_request *request)
 {
     return ((const struct generalized *)request)->is_complete;
 }
 
-static bool advance(struct request *request)
+static bool advance(struct mpi_request *request)
 {
     return is_complete(request);
 }
 
-static void describe(const struct request *request, FILE *out)
+static void describe(const struct mpi_request *request, FILE *out)
 {
     (void)request;
     fputs("for a call of MPI_Grequest_complete", out);
@@ -36,7 +36,7 @@ static void pass_on(struct entry *entry, const char *callback, int code)
         reject(entry, code, "the %s callback of a generalized request returned %d", callback, code);
 }
 
-static void conclude(struct entry *entry, struct request *request, MPI_Status *status)
+static void conclude(struct entry *entry, struct mpi_request *request, MPI_Status *status)
 {
     struct generalized *own = (struct generalized *)request;
     MPI_Status queried;
@@ -47,14 +47,14 @@ static void conclude(struct entry *entry, struct request *request, MPI_Status *s
                 queried.MPI_internal[STATUS_IS_CANCELLED]);
 }
 
-static void cancel(struct entry *entry, struct request *request)
+static void cancel(struct entry *entry, struct mpi_request *request)
 {
     struct generalized *own = (struct generalized *)request;
     if (own->cancel)
         pass_on(entry, "cancel", own->cancel(own->state, own->is_complete));
 }
 
-static bool drop_claim(struct entry *entry, struct request *request)
+static bool drop_claim(struct entry *entry, struct mpi_request *request)
 {
     struct generalized *own = (struct generalized *)request;
     if (--own->claims == 0 && own->release)

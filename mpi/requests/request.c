@@ -8,15 +8,15 @@
 
 enum { LEAST_ORPHANS_BEFORE_SWEEP = 16 };
 
-void *request_keep(const struct request *model, size_t size, void (*dispose)(void *object))
+void *request_keep(const struct mpi_request *model, size_t size, void (*dispose)(void *object))
 {
-    struct request *request = object_new(OBJECT_REQUEST, size, dispose);
-    memcpy(&request->class, &model->class, size - offsetof(struct request, class));
+    struct mpi_request *request = object_new(OBJECT_REQUEST, size, dispose);
+    memcpy(&request->class, &model->class, size - offsetof(struct mpi_request, class));
     object_retain(request->comm);
     return request;
 }
 
-void request_activate(struct entry *entry, struct request *request)
+void request_activate(struct entry *entry, struct mpi_request *request)
 {
     request->call = entry->call;
     request->is_active = true;
@@ -28,7 +28,7 @@ void request_activate(struct entry *entry, struct request *request)
     pthread_mutex_unlock(&entry->pe->lock);
 }
 
-static void unlist(struct mpi_pe *pe, struct request *request)
+static void unlist(struct mpi_pe *pe, struct mpi_request *request)
 {
     if (!request->is_listed_open)
         return;
@@ -40,7 +40,7 @@ static void unlist(struct mpi_pe *pe, struct request *request)
 
 void report_open_requests(struct mpi_pe *pe)
 {
-    const struct request *request;
+    const struct mpi_request *request;
     DL_FOREACH(pe->open_requests, request) {
         struct finding *finding =
             finding_new(FINDING_OPEN_REQUEST, "a request from %s is still open at MPI_Finalize",
@@ -54,29 +54,29 @@ void report_open_requests(struct mpi_pe *pe)
 
 struct request_wait {
     struct wait wait;
-    const struct request *request;
+    const struct mpi_request *request;
 };
 
 static bool is_due(const struct wait *wait)
 {
-    const struct request *request = CONTAINER_OF(wait, struct request_wait, wait)->request;
+    const struct mpi_request *request = CONTAINER_OF(wait, struct request_wait, wait)->request;
     return request->class->is_due(request);
 }
 
 static void describe(const struct wait *wait, FILE *out)
 {
-    const struct request *request = CONTAINER_OF(wait, struct request_wait, wait)->request;
+    const struct mpi_request *request = CONTAINER_OF(wait, struct request_wait, wait)->request;
     request->class->describe(request, out);
 }
 
-void request_wait(struct request *request, struct call call)
+void request_wait(struct mpi_request *request, struct call call)
 {
     struct request_wait awaited = {{call, is_due, describe, &this_pe->bell, RUNG_SURELY}, request};
     while (!request->class->advance(request))
         wait_until_over(&awaited.wait);
 }
 
-void request_finish(struct entry *entry, struct request *request, MPI_Request *handle,
+void request_finish(struct entry *entry, struct mpi_request *request, MPI_Request *handle,
                     MPI_Status *status)
 {
     entry->comm = request->comm;
@@ -92,7 +92,7 @@ void request_finish(struct entry *entry, struct request *request, MPI_Request *h
     }
 }
 
-static void add_orphan(struct mpi_pe *pe, struct request *request)
+static void add_orphan(struct mpi_pe *pe, struct mpi_request *request)
 {
     pthread_mutex_lock(&pe->lock);
     DL_APPEND(pe->orphans, request);
@@ -105,13 +105,13 @@ static void add_orphan(struct mpi_pe *pe, struct request *request)
 static void sweep(struct mpi_pe *pe, const struct call *wait_in, size_t enough_bytes)
 {
     pthread_mutex_lock(&pe->lock);
-    struct request *unseen = pe->orphans, *incomplete = NULL;
+    struct mpi_request *unseen = pe->orphans, *incomplete = NULL;
     pe->orphans = NULL;
     pthread_mutex_unlock(&pe->lock);
 
     size_t freed = 0, freed_bytes = 0;
     while (unseen && freed_bytes < enough_bytes) {
-        struct request *request = unseen;
+        struct mpi_request *request = unseen;
         DL_DELETE(unseen, request);
         if (wait_in && request->attached_bytes)
             request_wait(request, *wait_in);
@@ -143,7 +143,7 @@ void reclaim_attached_bytes(struct mpi_pe *pe, size_t bytes)
     sweep(pe, NULL, bytes);
 }
 
-void request_orphan(struct mpi_pe *pe, struct request *request)
+void request_orphan(struct mpi_pe *pe, struct mpi_request *request)
 {
     request->object.handed_out = 0;
     add_orphan(pe, request);
@@ -155,11 +155,11 @@ void request_orphan(struct mpi_pe *pe, struct request *request)
 }
 
 /* NULL on an error, which MPI_REQUEST_NULL is. */
-static struct request *live_request_at(struct entry *entry, const MPI_Request *handle)
+static struct mpi_request *live_request_at(struct entry *entry, const MPI_Request *handle)
 {
-    struct request *request = require_pointer(entry, handle, "request")
-                                  ? object_of(entry, OBJECT_REQUEST, *handle)
-                                  : NULL;
+    struct mpi_request *request = require_pointer(entry, handle, "request")
+                                      ? object_of(entry, OBJECT_REQUEST, *handle)
+                                      : NULL;
     entry->comm = request ? request->comm : NULL;
     return request;
 }
@@ -167,7 +167,7 @@ static struct request *live_request_at(struct entry *entry, const MPI_Request *h
 ROUTINE(MPI_Request_free, MPI_Request *request)
 {
     struct entry *entry = ENTER();
-    struct request *freed = live_request_at(entry, request);
+    struct mpi_request *freed = live_request_at(entry, request);
     if (!freed)
         return entry->error;
     unlist(entry->pe, freed);
@@ -181,7 +181,7 @@ ROUTINE(MPI_Request_free, MPI_Request *request)
 
 static void cancel_request(struct entry *entry, void *argument)
 {
-    struct request *request = argument;
+    struct mpi_request *request = argument;
     if (!request->class->cancel)
         reject(entry, MPI_ERR_REQUEST, "a request from %s cannot be cancelled",
                request->call.routine);
@@ -204,7 +204,7 @@ static void start_requests(struct entry *entry, void *arguments)
 {
     const struct starting *starting = arguments;
     for (int index = 0; index < starting->count && !entry->error; index++) {
-        struct request *request = live_request_at(entry, &starting->handles[index]);
+        struct mpi_request *request = live_request_at(entry, &starting->handles[index]);
         if (!request)
             return;
         if (!request->is_persistent || request->is_active) {

@@ -8,55 +8,55 @@
 #include "core/waiting/wait.h"
 #include "mpi/communicators/comm.h"
 
-struct request;
+struct mpi_request;
 
 struct request_class {
     /* Whether advance has something to do or to tell. Changes nothing, on any thread. */
-    bool (*is_due)(const struct request *request);
+    bool (*is_due)(const struct mpi_request *request);
     /* Does what is due, and tells whether the request is complete. */
-    bool (*advance)(struct request *request);
+    bool (*advance)(struct mpi_request *request);
     /* As for a wait: "for a message from ...". */
-    void (*describe)(const struct request *request, FILE *out);
+    void (*describe)(const struct mpi_request *request, FILE *out);
     /* Of a complete request: fills the status and raises its error. May be called again. */
-    void (*conclude)(struct entry *entry, struct request *request, MPI_Status *status);
+    void (*conclude)(struct entry *entry, struct mpi_request *request, MPI_Status *status);
 
     /* These may be NULL. */
-    void (*start)(struct entry *entry, struct request *request);
-    void (*cancel)(struct entry *entry, struct request *request);
+    void (*start)(struct entry *entry, struct mpi_request *request);
+    void (*cancel)(struct entry *entry, struct mpi_request *request);
     /* The program gives up its handle. Returns whether the request may go at once, though it is
      * active. */
-    bool (*let_go)(struct entry *entry, struct request *request);
+    bool (*let_go)(struct entry *entry, struct mpi_request *request);
 };
 
 /* The first member of each kind of request. */
-struct request {
+struct mpi_request {
     struct object object;
     const struct request_class *class;
     struct call call; /* that started it */
     struct comm *comm;
     bool is_active, is_persistent;
     bool is_listed_open;
-    size_t attached_bytes;       /* of the buffer for MPI_Bsend that it takes up */
-    struct request *prev, *next; /* among its PE's open requests or orphans */
+    size_t attached_bytes;           /* of the buffer for MPI_Bsend that it takes up */
+    struct mpi_request *prev, *next; /* among its PE's open requests or orphans */
 };
 
 /* Makes a lasting copy of a request on the stack, which is not started yet. `dispose` must release
  * the communicator, which this retains. */
-void *request_keep(const struct request *model, size_t size, void (*dispose)(void *object));
+void *request_keep(const struct mpi_request *model, size_t size, void (*dispose)(void *object));
 
-void request_activate(struct entry *entry, struct request *request);
+void request_activate(struct entry *entry, struct mpi_request *request);
 
-void request_wait(struct request *request, struct call call);
+void request_wait(struct mpi_request *request, struct call call);
 
 /* Of a complete request: concludes it, and then frees it or makes it inactive. */
-void request_finish(struct entry *entry, struct request *request, MPI_Request *handle,
+void request_finish(struct entry *entry, struct mpi_request *request, MPI_Request *handle,
                     MPI_Status *status);
 
 /* Returns a request that is complete from the start. */
 void give_finished_request(struct entry *entry);
 
 /* An active request lives on without its handle, until a sweep finds it complete. */
-void request_orphan(struct mpi_pe *pe, struct request *request);
+void request_orphan(struct mpi_pe *pe, struct mpi_request *request);
 /* With `wait_in`, waits for those that take up the attached buffer. */
 void sweep_orphans(struct mpi_pe *pe, const struct call *wait_in);
 /* Sweeps only until that much of the attached buffer has come free. */

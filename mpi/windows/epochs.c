@@ -3,7 +3,7 @@
 #include "core/memory.h"
 #include "mpi/collectives/collective.h"
 #include "mpi/communicators/group.h"
-#include "mpi/messages/exchange.h"
+#include "mpi/messages/p2p.h"
 #include "mpi/rules.h"
 #include "mpi/windows/window.h"
 
@@ -56,7 +56,7 @@ ROUTINE(MPI_Win_fence, int assert, MPI_Win win)
 static void open_epoch(struct entry *entry, const struct window *window, struct rank_list *list,
                        MPI_Group handle)
 {
-    const struct members *members = subgroup_of(entry, handle, window->comm);
+    const struct member_set *members = subgroup_of(entry, handle, window->comm);
     if (list->is_open)
         reject(entry, MPI_ERR_RMA_SYNC, "the epoch from the last %s is still open",
                entry->call.routine);

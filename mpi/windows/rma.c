@@ -48,14 +48,14 @@ void rma_get(const struct rma *access)
 }
 
 /* Brings the next of the data into an array of its predefined type, or back. */
-static void load_units(const struct data *units, struct cursor *from)
+static void load_units(const struct data *units, struct type_cursor *from)
 {
     char packed[PIECE_BYTES];
     data_pack_next(packed, from, data_size(units));
     data_unpack(units, packed, 0, data_size(units));
 }
 
-static void store_units(struct cursor *to, const struct data *units)
+static void store_units(struct type_cursor *to, const struct data *units)
 {
     char packed[PIECE_BYTES];
     data_pack(packed, units, 0, data_size(units));
@@ -80,7 +80,7 @@ static void combine(const struct rma *access)
     }
     CACHE_ALIGNED char operands[PIECE_BYTES], values[PIECE_BYTES];
     size_t most = PIECE_BYTES / (size_t)unit->bounds.extent;
-    struct cursor origin, loaded, stored;
+    struct type_cursor origin, loaded, stored;
     data_open(&origin, &access->origin, 0);
     data_open(&loaded, &access->remote, 0);
     data_open(&stored, &access->remote, 0);

@@ -5,7 +5,7 @@
 #include "mpi/requests/status.h"
 
 struct rma_record {
-    struct request request;
+    struct mpi_request request;
     struct rma access;
     rma_work *work;
     struct datatype *origin_type; /* which the access loses once it works from a copy */
@@ -18,37 +18,37 @@ struct rma_record {
     _Alignas(max_align_t) char operand[LARGEST_ELEMENT];
 };
 
-static bool is_due(const struct request *request)
+static bool is_due(const struct mpi_request *request)
 {
     return ((const struct rma_record *)request)->is_locally_complete;
 }
 
-static bool advance(struct request *request)
+static bool advance(struct mpi_request *request)
 {
     return is_due(request);
 }
 
-static void describe(const struct request *request, FILE *out)
+static void describe(const struct mpi_request *request, FILE *out)
 {
     fprintf(out, "for its %s to rank %d", request->call.routine,
             ((const struct rma_record *)request)->access.rank);
 }
 
-static void conclude(struct entry *entry, struct request *request, MPI_Status *status)
+static void conclude(struct entry *entry, struct mpi_request *request, MPI_Status *status)
 {
     const struct rma_record *record = (const struct rma_record *)request;
     notice_completion(entry->call, record->id, record->queue, record->access.peer);
     status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, false);
 }
 
-static void fail_to_cancel(struct entry *entry, struct request *request)
+static void fail_to_cancel(struct entry *entry, struct mpi_request *request)
 {
     (void)entry;
     (void)request;
 }
 
 /* The window keeps it for as long as it is pending. */
-static bool let_go(struct entry *entry, struct request *request)
+static bool let_go(struct entry *entry, struct mpi_request *request)
 {
     (void)entry;
     (void)request;

@@ -44,7 +44,7 @@ json_t *json_count(uint64_t count)
     return json_integer((json_int_t)count);
 }
 
-json_t *json_totals(struct totals totals)
+json_t *json_totals(struct call_totals totals)
 {
     return json_pack("{so so so so}", "calls", json_count(totals.calls), "bytes",
                      json_count(totals.bytes), "time_ns", json_count(totals.time), "wait_ns",

@@ -11,7 +11,7 @@ json_t *json_text(const char *bytes);
 json_t *json_count(uint64_t count);
 
 /* {calls, bytes, time_ns, wait_ns} */
-json_t *json_totals(struct totals totals);
+json_t *json_totals(struct call_totals totals);
 
 /* The command, how the job ended, its totals and what the timeline left out. */
 json_t *json_job(const struct profile *profile);

@@ -12,14 +12,14 @@
 extern const unsigned char report_page[];
 static const char data_mark[] = "@DATA@";
 
-struct key {
+struct json_key {
     char text[128];
 };
 
 /* The same on every PE that makes the same strided call. */
-static struct key shape_key(const struct tally *tally, const struct shape *shape)
+static struct json_key shape_key(const struct tally *tally, const struct shape *shape)
 {
-    struct key key;
+    struct json_key key;
     snprintf(key.text, sizeof key.text, "%zu %u %zu %zu %td %td", tally->site->index, shape->object,
              shape->block_size, shape->blocks, shape->source_stride, shape->dest_stride);
     return key;
@@ -27,7 +27,7 @@ static struct key shape_key(const struct tally *tally, const struct shape *shape
 
 static void add_shape(json_t *shapes, const struct tally *tally, const struct shape *shape)
 {
-    struct key key = shape_key(tally, shape);
+    struct json_key key = shape_key(tally, shape);
     const json_t *known = json_object_get(shapes, key.text);
     size_t number = known ? (size_t)json_integer_value(json_object_get(known, "number"))
                           : json_object_size(shapes) + 1;
@@ -58,7 +58,7 @@ static json_t *json_objects_used_at(const struct site *site)
     bool is_used[OBJECT_LIMIT + 1] = {0};
     json_t *numbers = json_array();
     for (const struct tally *tally = site->tallies; tally; tally = tally->next_at_site)
-        for (const struct use *use = tally->uses; use; use = use->hh.next) {
+        for (const struct object_use *use = tally->uses; use; use = use->hh.next) {
             if (!is_used[use->object])
                 json_array_append_new(numbers, json_integer(use->object));
             is_used[use->object] = true;
@@ -98,7 +98,7 @@ static uint64_t number_of_shape(const json_t *shapes, const struct event *event)
 {
     if (!event->shape)
         return 0;
-    struct key key = shape_key(event->tally, &event->tally->shapes[event->shape - 1]);
+    struct json_key key = shape_key(event->tally, &event->tally->shapes[event->shape - 1]);
     return (uint64_t)json_integer_value(
         json_object_get(json_object_get(shapes, key.text), "number"));
 }

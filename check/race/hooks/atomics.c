@@ -9,7 +9,7 @@ typedef unsigned __int128 value;
 
 enum change { EXCHANGE, ADD, SUB, AND, OR, XOR, NAND };
 
-struct variable {
+struct atomic_variable {
     void *address;
     size_t size;
     const void *caller;
@@ -30,7 +30,7 @@ static bool swap_wide(value *address, value *expected, value desired)
     return is_equal;
 }
 
-static ALWAYS_INLINE value read_value(struct variable variable)
+static ALWAYS_INLINE value read_value(struct atomic_variable variable)
 {
     value wide = 0;
     switch (variable.size) {
@@ -49,7 +49,7 @@ static ALWAYS_INLINE value read_value(struct variable variable)
 }
 
 /* Returns what it found. */
-static ALWAYS_INLINE value swap_if(struct variable variable, value expected, value desired)
+static ALWAYS_INLINE value swap_if(struct atomic_variable variable, value expected, value desired)
 {
     void *address = variable.address;
     switch (variable.size) {
@@ -96,13 +96,13 @@ static int plain_order(int order)
     return order & 0x7;
 }
 
-static ALWAYS_INLINE void announce(struct variable variable, bool writes, int order)
+static ALWAYS_INLINE void announce(struct atomic_variable variable, bool writes, int order)
 {
     shmemu_check_before_atomic(variable.address, variable.size, writes, plain_order(order),
                                variable.caller);
 }
 
-static ALWAYS_INLINE value load(struct variable variable, int order)
+static ALWAYS_INLINE value load(struct atomic_variable variable, int order)
 {
     value found = read_value(variable);
     shmemu_check_after_atomic(variable.address, plain_order(order));
@@ -110,8 +110,8 @@ static ALWAYS_INLINE value load(struct variable variable, int order)
     return found;
 }
 
-static ALWAYS_INLINE value update(struct variable variable, enum change change, value operand,
-                                  int order, bool reads)
+static ALWAYS_INLINE value update(struct atomic_variable variable, enum change change,
+                                  value operand, int order, bool reads)
 {
     announce(variable, true, order);
     value old = read_value(variable), found;
@@ -122,7 +122,7 @@ static ALWAYS_INLINE value update(struct variable variable, enum change change, 
     return old;
 }
 
-static ALWAYS_INLINE value compare(struct variable variable, value expected, value desired,
+static ALWAYS_INLINE value compare(struct atomic_variable variable, value expected, value desired,
                                    int order, int failure_order)
 {
     announce(variable, true, order);
@@ -132,17 +132,17 @@ static ALWAYS_INLINE value compare(struct variable variable, value expected, val
     return found;
 }
 
-static ALWAYS_INLINE bool compare_and_tell(struct variable variable, void *expected, value desired,
-                                           int order, int failure_order)
+static ALWAYS_INLINE bool compare_and_tell(struct atomic_variable variable, void *expected,
+                                           value desired, int order, int failure_order)
 {
-    struct variable wanted = {expected, variable.size, NULL};
+    struct atomic_variable wanted = {expected, variable.size, NULL};
     value old = read_value(wanted), found = compare(variable, old, desired, order, failure_order);
     if (found != old)
         swap_if(wanted, old, found);
     return found == old;
 }
 
-#define VARIABLE ((struct variable){address, sizeof *address, CALLER})
+#define VARIABLE ((struct atomic_variable){address, sizeof *address, CALLER})
 
 #define UPDATE(bits, type, name, change)                                             \
     HOOK(type, __tsan_atomic##bits##_##name, type *address, type operand, int order) \

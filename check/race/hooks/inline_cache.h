@@ -31,7 +31,7 @@ struct inline_cache {
 
 struct inline_caches {
     struct inline_cache all[INLINE_CACHES];
-    /* Of the strand, when the thread last looked. If another thread has moved a merged strand on
+    /* Of the agent, when the thread last looked. If another thread has moved a merged agent on
      * since, an access is recorded as earlier than it was, which invents no race. */
     uint32_t version;
 };

@@ -1,15 +1,15 @@
 #include "check/race/hooks/openmp.h"
 
-struct region {
+struct parallel_region {
     outlined *body;
     void *data;
-    struct team team;
+    struct openmp_team team;
     bool were_expected;
 };
 
 static void run_member(void *argument)
 {
-    struct region *region = argument;
+    struct parallel_region *region = argument;
     struct scope scope = {&region->team, .live_stack = __builtin_frame_address(0)};
     struct scope *outer = enter_scope(&scope);
     shmemu_check_expect_threads(false);
@@ -21,14 +21,14 @@ static void run_member(void *argument)
     enter_scope(outer);
 }
 
-static struct region *open_region(struct region *region)
+static struct parallel_region *open_region(struct parallel_region *region)
 {
     region->were_expected = shmemu_check_expect_threads(true);
     shmemu_check_release(&region->team.start);
     return region;
 }
 
-static void close_region(const struct region *region)
+static void close_region(const struct parallel_region *region)
 {
     shmemu_check_expect_threads(region->were_expected);
     shmemu_check_acquire(&region->team.end);
@@ -40,7 +40,7 @@ static void close_region(const struct region *region)
 #define PARALLEL(name, parameters, arguments)                           \
     WRAPPER(void, name, outlined *body, void *data, UNPACK parameters)  \
     {                                                                   \
-        struct region region = {.body = body, .data = data};            \
+        struct parallel_region region = {.body = body, .data = data};   \
         REAL(name)(run_member, open_region(&region), UNPACK arguments); \
         close_region(&region);                                          \
     }

@@ -1,5 +1,5 @@
 /* OpenMP, through the calls that gcc makes to libgomp. A section or a task may run on any thread,
- * so each is a strand of its own, whichever thread happens to run it. For the few constructs that
+ * so each is an agent of its own, whichever thread happens to run it. For the few constructs that
  * are not followed, the PE's threads are merged. */
 #pragma once
 
@@ -8,19 +8,19 @@
 typedef void outlined(void *data);
 
 /* Of one parallel region. The members serve only as keys. */
-struct team {
+struct openmp_team {
     char start, end, ordered, copied, tasks;
     char barriers[2]; /* in turn, so that a fast thread's next arrival stays out of this one */
 };
 
 /* What a thread is running: its part of a region, or a task. */
 struct scope {
-    struct team *team;
+    struct openmp_team *team;
     unsigned barriers_passed;
-    const void *live_stack;  /* what is below was made inside the region */
-    struct family *children; /* NULL until it has some */
-    bool is_final;           /* its tasks run at once, as part of it */
-    void *host;              /* in a section or a deferred task, the strand that it interrupts */
+    const void *live_stack;         /* what is below was made inside the region */
+    struct sibling_tasks *children; /* NULL until it has some */
+    bool is_final;                  /* its tasks run at once, as part of it */
+    void *host; /* in a section or a deferred task, the agent that it interrupts */
     bool knows_its_thread;
     char sections; /* the key of those that it has run */
 };
@@ -39,7 +39,7 @@ const void *barrier_key(const struct scope *scope);
 void begin_unit(struct scope *scope, const void *key);
 void end_unit(struct scope *scope);
 
-void family_release(struct family *family);
+void family_release(struct sibling_tasks *family);
 
 #define EXCLUSION(take, give, key, parameters, arguments) \
     WRAPPER(void, take, parameters)                       \

@@ -29,7 +29,7 @@ const void *barrier_key(const struct scope *scope)
 void begin_unit(struct scope *scope, const void *key)
 {
     shmemu_check_release(thread_key());
-    scope->host = shmemu_check_begin_strand(key, scope->live_stack);
+    scope->host = shmemu_check_begin_agent(key, scope->live_stack);
     scope->knows_its_thread = false;
 }
 
@@ -41,7 +41,7 @@ void end_unit(struct scope *scope)
     shmemu_check_release(&scope->team->end);
     if (scope->knows_its_thread)
         shmemu_check_release(thread_key());
-    shmemu_check_end_strand(scope->host, scope->live_stack);
+    shmemu_check_end_agent(scope->host, scope->live_stack);
     scope->host = NULL;
     if (scope->knows_its_thread)
         shmemu_check_acquire(thread_key());

@@ -10,22 +10,22 @@ EXPORT void *__real_memcpy(void *to, const void *from, size_t size);
 enum { TASK_IS_FINAL = 1 << 1, TASK_DEPENDS = 1 << 3, TASK_IS_DETACHED = 1 << 13 };
 
 /* The children of one task, which may outlive it. */
-struct family {
+struct sibling_tasks {
     _Atomic size_t references;
     char ended, ended_with_depend; /* keys */
 };
 
-struct task {
+struct openmp_task {
     outlined *body;
     void (*copy)(void *to, void *from);
     void *data;
     size_t data_size, data_offset;
-    struct family *siblings;
+    struct sibling_tasks *siblings;
     struct scope scope;
     bool is_deferrable, depends;
 };
 
-void family_release(struct family *family)
+void family_release(struct sibling_tasks *family)
 {
     if (family && atomic_fetch_sub(&family->references, 1) == 1) {
         shmemu_check_forget(&family->ended);
@@ -34,7 +34,7 @@ void family_release(struct family *family)
     }
 }
 
-static struct family *children_of(struct scope *scope)
+static struct sibling_tasks *children_of(struct scope *scope)
 {
     if (!scope->children && (scope->children = calloc(1, sizeof *scope->children)))
         scope->children->references = 1;
@@ -43,8 +43,8 @@ static struct family *children_of(struct scope *scope)
 
 static void copy_task(void *to, void *from)
 {
-    struct task *task = to;
-    *task = *(struct task *)from;
+    struct openmp_task *task = to;
+    *task = *(struct openmp_task *)from;
     char *data = (char *)to + task->data_offset;
     shmemu_check_recycle(data, task->data_size);
     if (task->copy)
@@ -57,7 +57,7 @@ static void copy_task(void *to, void *from)
 
 static void run_task(void *argument)
 {
-    struct task *task = argument;
+    struct openmp_task *task = argument;
     struct scope *scope = &task->scope, *outer = enter_scope(scope);
     bool is_in_region = outer && outer->team == scope->team;
     scope->live_stack = is_in_region ? outer->live_stack : __builtin_frame_address(0);
@@ -90,10 +90,10 @@ WRAPPER(void, GOMP_task, outlined *body, void *data, void (*copy)(void *, void *
         (body, data, copy, size, alignment, may_defer, flags, depend, priority, detach);
         return;
     }
-    if (alignment < (long)_Alignof(struct task))
-        alignment = _Alignof(struct task);
-    long offset = ((long)sizeof(struct task) + alignment - 1) / alignment * alignment;
-    struct task task = {
+    if (alignment < (long)_Alignof(struct openmp_task))
+        alignment = _Alignof(struct openmp_task);
+    long offset = ((long)sizeof(struct openmp_task) + alignment - 1) / alignment * alignment;
+    struct openmp_task task = {
         .body = body,
         .copy = copy,
         .data = data,

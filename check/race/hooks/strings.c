@@ -2,24 +2,24 @@
  * reports only the bytes that its result depends on. */
 #include "check/race/hooks/hook.h"
 
-#define THIS_USE(routine) ((struct use){routine, CALLER})
+#define THIS_USE(routine) ((struct string_call){routine, CALLER})
 
-struct use {
+struct string_call {
     const char *routine;
     const void *caller;
 };
 
-static void reads(struct use use, const void *address, size_t size)
+static void reads(struct string_call use, const void *address, size_t size)
 {
     shmemu_check_range(address, size, false, use.routine, use.caller);
 }
 
-static void writes(struct use use, const void *address, size_t size)
+static void writes(struct string_call use, const void *address, size_t size)
 {
     shmemu_check_range(address, size, true, use.routine, use.caller);
 }
 
-static void *copies(struct use use, void *to, const void *from, size_t size)
+static void *copies(struct string_call use, void *to, const void *from, size_t size)
 {
     reads(use, from, size);
     writes(use, to, size);
@@ -101,7 +101,7 @@ WRAPPER(char *, strncpy, char *to, const char *from, size_t size)
     return REAL(strncpy)(to, from, size);
 }
 
-static void appends(struct use use, char *to, const char *from, size_t most)
+static void appends(struct string_call use, char *to, const char *from, size_t most)
 {
     size_t old_length = REAL(strlen)(to), length = REAL(strnlen)(from, most);
     reads(use, to, old_length);
@@ -121,7 +121,7 @@ WRAPPER(char *, strncat, char *to, const char *from, size_t most)
     return REAL(strncat)(to, from, most);
 }
 
-static void compares(struct use use, const char *one, const char *other, size_t most)
+static void compares(struct string_call use, const char *one, const char *other, size_t most)
 {
     size_t same = 0;
     while (same < most && one[same] && one[same] == other[same])

@@ -39,20 +39,20 @@ bool coalescing_is_heard_by(const struct access_record *access)
     return access->pool_changes == pools[access->kind.target].changes;
 }
 
-void coalescing_count_miss(struct strand *strand, const struct access_record *access)
+void coalescing_count_miss(struct agent *agent, const struct access_record *access)
 {
-    if (may_join(&access->kind) && strand->is_in_long_run &&
-        ++strand->misses == MISSES_BEFORE_COALESCING)
-        strand_renew(strand);
+    if (may_join(&access->kind) && agent->is_in_long_run &&
+        ++agent->misses == MISSES_BEFORE_COALESCING)
+        agent_renew(agent);
 }
 
 void coalescing_pool(const struct access_record *access)
 {
     struct pool *pool = &pools[access->kind.target];
     bool has_changed = clock_join(&pool->clock, &access->carried->clock);
-    has_changed |= clock_raise(&pool->clock, access->strand->slot, access->time);
+    has_changed |= clock_raise(&pool->clock, access->agent->slot, access->time);
     has_changed |=
-        clock_raise(&pool->clock, ordering_slot(access->strand->pe), access->carried_ordering);
+        clock_raise(&pool->clock, ordering_slot(access->agent->pe), access->carried_ordering);
     pending_arrived(access);
     has_changed |= pending_note_deliveries(&pool->clock, access->kind.target);
     if (has_changed)
@@ -62,21 +62,21 @@ void coalescing_pool(const struct access_record *access)
 
 void coalescing_enroll(struct access_record *access)
 {
-    if (may_join(&access->kind) && access->strand->misses >= MISSES_BEFORE_COALESCING) {
+    if (may_join(&access->kind) && access->agent->misses >= MISSES_BEFORE_COALESCING) {
         access->tag = 2u * access->kind.scalar + access->kind.outlives_call;
         coalescing_pool(access);
     }
 }
 
-void coalescing_hear(struct strand *strand, struct access_record *access)
+void coalescing_hear(struct agent *agent, struct access_record *access)
 {
     access->pool_changes = pools[access->kind.target].changes;
-    strand_learn(strand, &pools[access->kind.target].clock);
+    agent_learn(agent, &pools[access->kind.target].clock);
 }
 
-void coalescing_acquire(struct strand *strand, const char *variable)
+void coalescing_acquire(struct agent *agent, const char *variable)
 {
     int owner = is_any_pooled ? place_of(variable).pe : -1;
     if (owner >= 0)
-        strand_learn(strand, &pools[owner].clock);
+        agent_learn(agent, &pools[owner].clock);
 }

@@ -19,7 +19,7 @@ enum { MOST_ENTRIES_SHARED = 12 };
 enum { MOST_ENTRIES_ALIKE = 32 };
 
 /* It has no padding, so that equal histories have equal bytes. */
-struct entry {
+struct history_entry {
     struct access_record *access;
     uint32_t bytes;
     uint32_t is_seen;
@@ -29,7 +29,7 @@ struct history {
     uint32_t number, count;
     bool is_marked, carries_order, has_signal, has_coalesced;
     UT_hash_handle hh;
-    struct entry entries[]; /* by their accesses' serials */
+    struct history_entry entries[]; /* by their accesses' serials */
 };
 
 static struct store {
@@ -38,7 +38,7 @@ static struct store {
     struct access_record *accesses;
     uint64_t last_serial;
     size_t new_bytes, allowance;
-    struct entry *draft;
+    struct history_entry *draft;
     uint32_t draft_count, draft_capacity;
 } store;
 
@@ -48,19 +48,19 @@ static const struct history *history_of(uint32_t cell)
     return cell ? store.by_number[cell & NUMBER_MASK] : &empty;
 }
 
-struct access_record *access_new(struct strand *strand, const struct access_kind *kind)
+struct access_record *access_new(struct agent *agent, const struct access_kind *kind)
 {
     struct access_record *access = reallocate(NULL, 1, sizeof *access);
     *access = (struct access_record){.kind = *kind,
-                                     .strand = strand,
-                                     .time = strand_time(strand),
-                                     .version = strand->version,
+                                     .agent = agent,
+                                     .time = agent_time(agent),
+                                     .version = agent->version,
                                      .serial = ++store.last_serial};
     store.new_bytes += sizeof *access;
     if (kind_releases(kind)) {
-        store.new_bytes += strand->snapshot ? 0 : strand->clock.size * sizeof(uint64_t);
-        access->carried = strand_snapshot(strand);
-        access->carried_ordering = clock_time(&strand->clock, ordering_slot(strand->pe));
+        store.new_bytes += agent->snapshot ? 0 : agent->clock.size * sizeof(uint64_t);
+        access->carried = agent_snapshot(agent);
+        access->carried_ordering = clock_time(&agent->clock, ordering_slot(agent->pe));
     }
     if (kind->outlives_call)
         pending_issue(access);
@@ -100,9 +100,9 @@ static void begin_draft(const struct history *from)
 /* The draft is not empty. New histories mostly differ in their latest access alone. */
 static unsigned hash_draft(void)
 {
-    const struct entry *latest = &store.draft[store.draft_count - 1];
+    const struct history_entry *latest = &store.draft[store.draft_count - 1];
     uint64_t rest = 2 * latest->bytes + latest->is_seen;
-    for (const struct entry *entry = store.draft; entry < latest; entry++)
+    for (const struct history_entry *entry = store.draft; entry < latest; entry++)
         rest =
             hash_serial(rest << 32 | (2 * entry->bytes + entry->is_seen), (uintptr_t)entry->access);
     return hash_serial(rest, latest->access->serial);
@@ -138,7 +138,7 @@ static uint32_t finish_draft(const struct history *from)
 }
 
 /* Returns whether the entry is ordered before the touch. */
-static bool judge(const struct entry *entry, const struct touch *touch)
+static bool judge(const struct history_entry *entry, const struct touch *touch)
 {
     const struct access_record *earlier = entry->access, *later = touch->access;
     bool is_ordered = access_precedes(earlier, entry->is_seen, later, touch->known);
@@ -153,32 +153,32 @@ static bool judge(const struct entry *entry, const struct touch *touch)
     return is_ordered;
 }
 
-/* A load or a store adds nothing to one that its strand made at the same time. */
-static bool is_echo(const struct entry *entry, const struct touch *touch)
+/* A load or a store adds nothing to one that its agent made at the same time. */
+static bool is_echo(const struct history_entry *entry, const struct touch *touch)
 {
     const struct access_record *earlier = entry->access, *later = touch->access;
     return later->kind.manner == MANNER_PROGRAM && earlier->kind.manner == MANNER_PROGRAM &&
-           earlier->strand == later->strand && earlier->time == later->time &&
+           earlier->agent == later->agent && earlier->time == later->time &&
            earlier->kind.writes >= later->kind.writes && !(touch->bytes & ~entry->bytes);
 }
 
 /* The touch then carries all that the entry does, bar the deliveries on the entry's context. */
-static bool is_alike(const struct entry *entry, const struct touch *touch)
+static bool is_alike(const struct history_entry *entry, const struct touch *touch)
 {
     const struct access_record *earlier = entry->access, *later = touch->access;
-    return earlier != later && earlier->strand == later->strand && entry->bytes == touch->bytes &&
+    return earlier != later && earlier->agent == later->agent && entry->bytes == touch->bytes &&
            earlier->kind.role == later->kind.role && earlier->kind.scalar == later->kind.scalar;
 }
 
 /* What its value would have shown is taken as seen. That can hide a race, but not invent one. */
-static void give_up(struct entry *entry)
+static void give_up(struct history_entry *entry)
 {
     if (entry->access->carried && entry->access->kind.is_remote)
         pending_arrived(entry->access);
     entry->bytes = 0;
 }
 
-static void insert_in_draft(struct entry entry)
+static void insert_in_draft(struct history_entry entry)
 {
     uint32_t index = store.draft_count++;
     for (; index && store.draft[index - 1].access->serial > entry.access->serial; index--)
@@ -189,12 +189,12 @@ static void insert_in_draft(struct entry entry)
 uint32_t history_after(uint32_t history, const struct touch *touch)
 {
     const struct history *before = history_of(history);
-    struct entry own = {(struct access_record *)touch->access, touch->bytes, false};
+    struct history_entry own = {(struct access_record *)touch->access, touch->bytes, false};
     bool adds_nothing = false;
     bool is_coalesced_fetch = own.access->tag && !own.access->kind.outlives_call;
     begin_draft(before);
     for (uint32_t index = 0, alike = 0; index < before->count; index++) {
-        struct entry entry = before->entries[index];
+        struct history_entry entry = before->entries[index];
         if (entry.bytes & touch->bytes) {
             adds_nothing |= is_echo(&entry, touch);
             if (access_supersedes(touch->access, entry.access, judge(&entry, touch)))
@@ -217,29 +217,29 @@ uint32_t history_after(uint32_t history, const struct touch *touch)
     return finish_draft(before) | touch->access->tag << TAG_SHIFT;
 }
 
-static void acquire(struct strand *strand, const struct access_record *access)
+static void acquire(struct agent *agent, const struct access_record *access)
 {
-    size_t slot = access->strand->slot;
-    if (access->strand != strand && clock_raise(&strand->acquired, slot, access->version)) {
-        strand_learn(strand, &access->carried->clock);
-        strand_learn_time(strand, slot, access->time);
-        strand_learn_time(strand, ordering_slot(access->strand->pe), access->carried_ordering);
+    size_t slot = access->agent->slot;
+    if (access->agent != agent && clock_raise(&agent->acquired, slot, access->version)) {
+        agent_learn(agent, &access->carried->clock);
+        agent_learn_time(agent, slot, access->time);
+        agent_learn_time(agent, ordering_slot(access->agent->pe), access->carried_ordering);
     }
 }
 
-uint32_t history_seen(uint32_t history, struct sighting *sighting)
+uint32_t history_seen(uint32_t history, struct seen_value *sighting)
 {
     const struct history *before = history_of(history);
     int owner = -1;
     begin_draft(before);
     for (uint32_t index = 0; index < before->count; index++) {
-        struct entry entry = before->entries[index];
+        struct history_entry entry = before->entries[index];
         const struct access_record *access = entry.access;
         if (entry.bytes & sighting->bytes && access->carried &&
             (sighting->sees_flags || kind_is_atomic(&access->kind))) {
             sighting->is_news |=
-                !clock_knows(&sighting->strand->clock, access->strand->slot, access->time);
-            acquire(sighting->strand, access);
+                !clock_knows(&sighting->agent->clock, access->agent->slot, access->time);
+            acquire(sighting->agent, access);
             if (access->kind.outlives_call && access->kind.is_remote && !entry.is_seen)
                 pending_arrived(access);
             entry.is_seen = access->kind.outlives_call;
@@ -247,11 +247,11 @@ uint32_t history_seen(uint32_t history, struct sighting *sighting)
         }
         store.draft[store.draft_count++] = entry;
     }
-    coalescing_acquire(sighting->strand, sighting->variable);
+    coalescing_acquire(sighting->agent, sighting->variable);
     if (before->has_signal)
-        pending_signal_seen(sighting->strand, sighting->variable, sighting->value);
+        pending_signal_seen(sighting->agent, sighting->variable, sighting->value);
     if (owner >= 0)
-        pending_learn_deliveries(sighting->strand, owner);
+        pending_learn_deliveries(sighting->agent, owner);
     return finish_draft(before);
 }
 

@@ -11,7 +11,7 @@ struct touch {
     const struct access_record *access;
     uintptr_t word;
     uint8_t bytes;             /* a bit for each */
-    const struct clock *known; /* its strand's clock */
+    const struct clock *known; /* its agent's clock */
     /* For a collective's result, what all who may write it know. Otherwise NULL. */
     const struct clock *known_to_writers;
     bool is_symmetric;
@@ -19,24 +19,24 @@ struct touch {
 
 void histories_close(void);
 
-/* A record of what the strand does now. */
-struct access_record *access_new(struct strand *strand, const struct access_kind *kind);
+/* A record of what the agent does now. */
+struct access_record *access_new(struct agent *agent, const struct access_kind *kind);
 
 /* Notes the races between the touch and the history, and returns the history that follows. */
 uint32_t history_after(uint32_t history, const struct touch *touch);
 
-struct sighting {
-    struct strand *strand;
+struct seen_value {
+    struct agent *agent;
     const char *variable;
     uint8_t bytes;
     bool sees_flags;       /* as a wait does; a fetch sees only atomics */
     const uint64_t *value; /* NULL if it is not known */
-    bool is_news;          /* set by history_seen: the strand had not heard of one of the writes */
+    bool is_news;          /* set by history_seen: the agent had not heard of one of the writes */
 };
 
-/* The strand has seen the variable's value, and acquires what the writes in its history carry.
+/* The agent has seen the variable's value, and acquires what the writes in its history carry.
  * Returns the history that follows. */
-uint32_t history_seen(uint32_t history, struct sighting *sighting);
+uint32_t history_seen(uint32_t history, struct seen_value *sighting);
 
 bool history_carries_order(uint32_t history);
 

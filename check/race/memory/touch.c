@@ -5,7 +5,7 @@
 
 struct access_record *record_new(const struct access_kind *kind)
 {
-    return this_checked_thread->in_use = access_new(this_checked_thread->strand, kind);
+    return this_checked_thread->in_use = access_new(this_checked_thread->agent, kind);
 }
 
 static struct access_record *recall(const struct access_kind *kind)
@@ -13,14 +13,14 @@ static struct access_record *recall(const struct access_kind *kind)
     return record_recall(kind->role, kind->call, kind->context, kind->target);
 }
 
-static struct access_record *remember_access(struct strand *strand, const struct access_kind *kind)
+static struct access_record *remember_access(struct agent *agent, const struct access_kind *kind)
 {
     if (kind->follows_fence && !kind->outlives_call)
-        pending_returned(strand, kind);
+        pending_returned(agent, kind);
     struct access_record *access = record_new(kind);
     if (access->carried)
-        strand_tick_unless_repeated(strand,
-                                    (struct release){0, kind->call, kind->target, kind->context});
+        agent_tick_unless_repeated(agent,
+                                   (struct release){0, kind->call, kind->target, kind->context});
     *recent_for(this_checked_thread, kind->role, kind->call.return_address, kind->context,
                 kind->target) = (struct recent){access->version, access};
     return access;
@@ -40,13 +40,13 @@ static void remember_shortcut(uint64_t key, uint32_t before, uint32_t after, boo
 {
     struct checked_thread *thread = this_checked_thread;
     *shortcut_for(thread, key, before) =
-        (struct shortcut){key, strand_version_of(thread) << 32 | before, after, is_contested};
+        (struct shortcut){key, agent_version_of(thread) << 32 | before, after, is_contested};
 }
 
 /* With the lock held. */
 static void judge_word(struct touch touch, uint64_t key, shadow_cell *cell)
 {
-    touch.known = &this_checked_thread->strand->clock;
+    touch.known = &this_checked_thread->agent->clock;
     touch.is_symmetric =
         shadow_page_state(shadow_chunk_of(touch.word), touch.word) == PAGE_SYMMETRIC;
     uint32_t before = *cell, after;
@@ -64,7 +64,7 @@ static COLD void judge_record(struct touch touch, uint64_t key, shadow_cell *cel
     detector_lock();
     this_checked_thread->in_use = (struct access_record *)touch.access;
     judge_word(touch, key, cell);
-    coalescing_count_miss(this_checked_thread->strand, touch.access);
+    coalescing_count_miss(this_checked_thread->agent, touch.access);
     detector_unlock();
 }
 
@@ -187,16 +187,16 @@ void touch_slowly(uintptr_t address, size_t size, uint64_t key, bool writes,
         touch_region(record_for(kind), region_of((void *)address, 1, size), NULL);
         return;
     }
-    struct strand *strand = detector_lock();
+    struct agent *agent = detector_lock();
     struct access_record *access = recall(&kind);
-    access = access ? access : remember_access(strand, &kind);
+    access = access ? access : remember_access(agent, &kind);
     judge_word((struct touch){access, address / WORD * WORD, bytes_in_word(address, size), 0, 0, 0},
                key, cell);
     detector_unlock();
 }
 
 /* With the lock held. */
-static bool see(struct sighting sighting, uint64_t key, shadow_cell *cell)
+static bool see(struct seen_value sighting, uint64_t key, shadow_cell *cell)
 {
     uint32_t before = *cell, after;
     do
@@ -213,10 +213,10 @@ bool see_variable(const char *variable, size_t size, bool sees_flags, const uint
     shadow_cell *cell = shadow_find((uintptr_t)variable);
     uint8_t bytes = bytes_in_word((uintptr_t)variable, size);
     uint64_t key = shortcut_key(0, sees_flags ? KEY_WATCH : KEY_FETCH, bytes);
-    if (!cell || !*cell || take_shortcut(thread, strand_version_of(thread), key, cell))
+    if (!cell || !*cell || take_shortcut(thread, agent_version_of(thread), key, cell))
         return false;
     bool is_news = see(
-        (struct sighting){detector_lock(), variable, bytes, sees_flags, value, false}, key, cell);
+        (struct seen_value){detector_lock(), variable, bytes, sees_flags, value, false}, key, cell);
     detector_unlock();
     return is_news;
 }
@@ -226,6 +226,6 @@ void see_fetched_variable(const char *variable, size_t size)
     shadow_cell *cell = shadow_find((uintptr_t)variable);
     uint8_t bytes = bytes_in_word((uintptr_t)variable, size);
     if (cell)
-        see((struct sighting){.strand = this_checked_thread->strand, variable, bytes},
+        see((struct seen_value){.agent = this_checked_thread->agent, variable, bytes},
             shortcut_key(0, KEY_FETCH, bytes), cell);
 }

@@ -1,7 +1,7 @@
 /* The way from an access to the cells of the words that it touches.
  *
  * Judging an access against a history takes the detector's one lock. But the outcome depends only
- * on the line, the bytes, the history and the strand's version, and loops meet the same ones over
+ * on the line, the bytes, the history and the agent's version, and loops meet the same ones over
  * and over. So each thread remembers its outcomes as shortcuts, and nearly every word costs one
  * look-up and one store, with no lock. */
 #pragma once
@@ -18,7 +18,7 @@ enum { ALL_BYTES = 0xff };
  * It needs the lock. */
 struct access_record *record_new(const struct access_kind *kind);
 
-/* The record of this kind at the strand's present version. Making one that carries order is a
+/* The record of this kind at the agent's present version. Making one that carries order is a
  * release. */
 struct access_record *record_for(struct access_kind kind);
 
@@ -81,7 +81,7 @@ static ALWAYS_INLINE bool may_be_worth_checking(struct region region)
            shadow_find(start) || is_worth_checking(this_checked_thread, start);
 }
 
-static ALWAYS_INLINE struct recent *recent_for(struct checked_thread *thread, enum role role,
+static ALWAYS_INLINE struct recent *recent_for(struct checked_thread *thread, enum access_role role,
                                                const void *return_address, uint64_t context,
                                                int target)
 {
@@ -92,12 +92,12 @@ static ALWAYS_INLINE struct recent *recent_for(struct checked_thread *thread, en
 
 /* The record that record_for would return, or NULL if it has yet to be made. The rest of a kind
  * follows from these. */
-static ALWAYS_INLINE struct access_record *record_recall(enum role role, struct call call,
+static ALWAYS_INLINE struct access_record *record_recall(enum access_role role, struct call call,
                                                          uint64_t context, int target)
 {
     struct checked_thread *thread = this_checked_thread;
     const struct recent *recent = recent_for(thread, role, call.return_address, context, target);
-    if (recent->version != strand_version_of(thread))
+    if (recent->version != agent_version_of(thread))
         return NULL;
     const struct access_kind *kind = &recent->access->kind;
     bool is_same = kind->call.return_address == call.return_address && kind->role == role &&

@@ -89,17 +89,17 @@ static struct instance *next_instance_for(const struct op *op)
     return instance;
 }
 
-struct participant collective_order_arrive(struct strand *strand, const struct op *op)
+struct participant collective_order_arrive(struct agent *agent, const struct op *op)
 {
     struct instance *instance = next_instance_for(op);
     int rank = op->collective.rank;
     instance->members[rank].has_arrived = true;
     if (instance->flow == FLOW_LOWER_TO_HIGHER)
-        pool(&instance->members[rank].knowledge, &strand->clock, &strand->clock);
+        pool(&instance->members[rank].knowledge, &agent->clock, &agent->clock);
     else if (instance->flow != FLOW_NONE &&
              (instance->flow != FLOW_ROOT_TO_ALL || rank == instance->root))
-        pool(&instance->of_senders, &strand->clock, &strand->clock);
-    strand_tick(strand, op->call);
+        pool(&instance->of_senders, &agent->clock, &agent->clock);
+    agent_tick(agent, op->call);
     return (struct participant){instance, rank};
 }
 
@@ -147,11 +147,11 @@ static void end_instance(struct instance *instance)
     free(instance);
 }
 
-void collective_order_leave(struct participant participant, struct strand *strand)
+void collective_order_leave(struct participant participant, struct agent *agent)
 {
     const struct knowledge *knowledge = knowledge_for(participant);
     if (knowledge)
-        strand_learn(strand, &knowledge->any);
+        agent_learn(agent, &knowledge->any);
     if (++participant.instance->left == participant.instance->size)
         end_instance(participant.instance);
 }

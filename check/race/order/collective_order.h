@@ -3,7 +3,7 @@
  * functions need the detector's lock. */
 #pragma once
 
-#include "check/race/order/strand.h"
+#include "check/race/order/agent.h"
 #include "core/job/op.h"
 
 /* One member's part. It holds nothing that must be freed. */
@@ -12,11 +12,11 @@ struct participant {
     int rank;
 };
 
-struct participant collective_order_arrive(struct strand *strand, const struct op *op);
+struct participant collective_order_arrive(struct agent *agent, const struct op *op);
 
 /* Keeps of `common` only what all whose data reaches this member knew when they arrived. */
 void collective_order_common(struct participant participant, struct clock *common);
 
-void collective_order_leave(struct participant participant, struct strand *strand);
+void collective_order_leave(struct participant participant, struct agent *agent);
 
 void collective_order_close(void);

@@ -28,9 +28,9 @@ void direct_access_close(void)
     free(pointers);
 }
 
-void direct_access_note_pointer(struct strand *strand, const void *remote)
+void direct_access_note_pointer(struct agent *agent, const void *remote)
 {
-    int holder = strand->pe;
+    int holder = agent->pe;
     struct place place = place_of(remote);
     if (place.area == PLACE_NOWHERE || place.pe == holder)
         return;
@@ -38,23 +38,23 @@ void direct_access_note_pointer(struct strand *strand, const void *remote)
     direct_access.has_pointers = true;
     if (place.area == PLACE_IMAGE) {
         direct_access.reaches_other_globals = true;
-        strand_renew(strand);
+        agent_renew(agent);
     }
 }
 
-void direct_access_note_acquire(struct strand *strand, const void *variable)
+void direct_access_note_acquire(struct agent *agent, const void *variable)
 {
     int owner = direct_access.has_pointers ? place_of(variable).pe : -1;
     if (owner >= 0 && pointers[owner].is_pointed_at)
-        pending_store_seen(strand, owner);
+        pending_store_seen(agent, owner);
 }
 
-void direct_access_explain_wakeup(struct strand *strand)
+void direct_access_explain_wakeup(struct agent *agent)
 {
-    if (!pointers[strand->pe].is_pointed_at)
+    if (!pointers[agent->pe].is_pointed_at)
         return;
     for (int pe = 0; pe < job.npes; pe++)
-        if (pointers[pe].holds_some && pe != strand->pe)
-            strand_learn_all_of(strand, pe);
-    pending_store_seen(strand, strand->pe);
+        if (pointers[pe].holds_some && pe != agent->pe)
+            agent_learn_all_of(agent, pe);
+    pending_store_seen(agent, agent->pe);
 }

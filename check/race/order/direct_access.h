@@ -2,7 +2,7 @@
  * MPI's shared windows. PEs can synchronize there without the library. */
 #pragma once
 
-#include "check/race/order/strand.h"
+#include "check/race/order/agent.h"
 #include "core/heap/partition.h"
 
 struct direct_access {
@@ -36,11 +36,11 @@ void direct_access_open(void);
 void direct_access_close(void);
 
 /* The rest need the detector's lock. */
-void direct_access_note_pointer(struct strand *strand, const void *remote);
+void direct_access_note_pointer(struct agent *agent, const void *remote);
 
-/* The strand has acquired what a store to this variable released. */
-void direct_access_note_acquire(struct strand *strand, const void *variable);
+/* The agent has acquired what a store to this variable released. */
+void direct_access_note_acquire(struct agent *agent, const void *variable);
 
 /* A wait has ended with no new operation behind its value. It may have been stored through a
- * pointer, so the strand is taken to have heard from every PE that has one. */
-void direct_access_explain_wakeup(struct strand *strand);
+ * pointer, so the agent is taken to have heard from every PE that has one. */
+void direct_access_explain_wakeup(struct agent *agent);

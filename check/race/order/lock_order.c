@@ -8,20 +8,20 @@ static const void *key_of(const char *word, bool is_shared)
     return word + is_shared;
 }
 
-void lock_order_acquire(struct strand *strand, const struct op *lock)
+void lock_order_acquire(struct agent *agent, const struct op *lock)
 {
     const char *word = lock->lock.word, *set = lock->lock.set;
-    strand_acquire(strand, key_of(word ? word : set, false));
+    agent_acquire(agent, key_of(word ? word : set, false));
     if (lock->lock.is_shared || !set)
         return;
-    strand_acquire(strand, key_of(word, true));
-    strand_acquire(strand, key_of(set, true));
+    agent_acquire(agent, key_of(word, true));
+    agent_acquire(agent, key_of(set, true));
 }
 
-void lock_order_release(struct strand *strand, const struct op *unlock)
+void lock_order_release(struct agent *agent, const struct op *unlock)
 {
     const char *word = unlock->lock.word, *set = unlock->lock.set;
-    strand_release(strand, key_of(word ? word : set, unlock->lock.is_shared), unlock->call);
+    agent_release(agent, key_of(word ? word : set, unlock->lock.is_shared), unlock->call);
     if (set && !unlock->lock.is_shared)
-        strand_release(strand, key_of(set, false), unlock->call);
+        agent_release(agent, key_of(set, false), unlock->call);
 }

@@ -2,8 +2,8 @@
  * to wait for. So shared holders learn nothing from each other. Both need the detector's lock. */
 #pragma once
 
-#include "check/race/order/strand.h"
+#include "check/race/order/agent.h"
 #include "core/job/op.h"
 
-void lock_order_acquire(struct strand *strand, const struct op *lock);
-void lock_order_release(struct strand *strand, const struct op *unlock);
+void lock_order_acquire(struct agent *agent, const struct op *lock);
+void lock_order_release(struct agent *agent, const struct op *unlock);

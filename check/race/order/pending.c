@@ -25,17 +25,17 @@ enum queue_kind {
  *
  * They outlast their context, since a flag may be seen after its sender has moved on. Two further
  * kinds hold queues that may not be empty: a context's INCOMPLETE ones and a target's FENCED. */
-struct queue {
+struct pending_queue {
     struct queue_name {
         uint64_t owner;
         int target, kind;
     } name;
-    struct link ring;
-    struct link listing; /* in a queue of queues */
+    struct ring_link ring;
+    struct ring_link listing; /* in a queue of queues */
     UT_hash_handle hh;
 };
 
-static struct queue *queues;
+static struct pending_queue *queues;
 static struct clock now; /* of the ordering and delivery slots */
 
 static unsigned hash_name(const struct queue_name *name)
@@ -43,55 +43,56 @@ static unsigned hash_name(const struct queue_name *name)
     return hash_serial((uint64_t)name->kind << 32 | (unsigned)name->target, name->owner);
 }
 
-static struct link *find_queue(enum queue_kind kind, uint64_t owner, int target)
+static struct ring_link *find_queue(enum queue_kind kind, uint64_t owner, int target)
 {
     struct queue_name name = {owner, target, (int)kind};
-    struct queue *queue;
+    struct pending_queue *queue;
     HASH_FIND(hh, queues, &name, sizeof name, queue);
     return queue ? &queue->ring : NULL;
 }
 
-static struct link *queue_for(enum queue_kind kind, uint64_t owner, int target)
+static struct ring_link *queue_for(enum queue_kind kind, uint64_t owner, int target)
 {
-    struct link *ring = find_queue(kind, owner, target);
+    struct ring_link *ring = find_queue(kind, owner, target);
     if (ring)
         return ring;
-    struct queue *queue = allocate(1, sizeof *queue);
+    struct pending_queue *queue = allocate(1, sizeof *queue);
     queue->name = (struct queue_name){owner, target, (int)kind};
     queue->ring.prev = queue->ring.next = &queue->ring;
     HASH_ADD(hh, queues, name, sizeof queue->name, queue);
     return &queue->ring;
 }
 
-static void join(struct link *ring, struct link *link)
+static void join(struct ring_link *ring, struct ring_link *link)
 {
-    *link = (struct link){ring->prev, ring};
+    *link = (struct ring_link){ring->prev, ring};
     ring->prev->next = link;
     ring->prev = link;
 }
 
-static void leave(struct link *link)
+static void leave(struct ring_link *link)
 {
     if (link->next) {
         link->prev->next = link->next;
         link->next->prev = link->prev;
-        *link = (struct link){0};
+        *link = (struct ring_link){0};
     }
 }
 
-static void list_queue(struct link *ring, enum queue_kind list, uint64_t owner)
+static void list_queue(struct ring_link *ring, enum queue_kind list, uint64_t owner)
 {
-    struct queue *queue = CONTAINER_OF(ring, struct queue, ring);
+    struct pending_queue *queue = CONTAINER_OF(ring, struct pending_queue, ring);
     if (!queue->listing.next)
         join(queue_for(list, owner, -1), &queue->listing);
 }
 
 /* The queue after this one in a list, or with NULL the first. Takes out those that are empty. */
-static struct link *next_listed(struct link *list, struct link *ring)
+static struct ring_link *next_listed(struct ring_link *list, struct ring_link *ring)
 {
-    struct link *place = ring ? &CONTAINER_OF(ring, struct queue, ring)->listing : list;
+    struct ring_link *place =
+        ring ? &CONTAINER_OF(ring, struct pending_queue, ring)->listing : list;
     while (list && place->next != list) {
-        struct queue *queue = CONTAINER_OF(place->next, struct queue, listing);
+        struct pending_queue *queue = CONTAINER_OF(place->next, struct pending_queue, listing);
         if (queue->ring.next != &queue->ring)
             return &queue->ring;
         leave(&queue->listing);
@@ -112,7 +113,7 @@ void pending_close(void)
 
 void pending_issue(struct access_record *access)
 {
-    struct link *ring = queue_for(QUEUE_INCOMPLETE, access->kind.context, access->kind.target);
+    struct ring_link *ring = queue_for(QUEUE_INCOMPLETE, access->kind.context, access->kind.target);
     join(ring, &access->completion);
     list_queue(ring, QUEUES_OF_CONTEXT, access->kind.context);
     if (access->kind.is_fenceable)
@@ -127,48 +128,48 @@ void pending_attach_signal(struct access_record *access, const struct atomic *si
 }
 
 /* A fence or a quiet covers another thread's operations only if it is ordered after their issue. */
-static bool is_covered(const struct access_record *access, const struct strand *strand)
+static bool is_covered(const struct access_record *access, const struct agent *agent)
 {
-    return clock_knows(&strand->clock, access->strand->slot, access->time);
+    return clock_knows(&agent->clock, access->agent->slot, access->time);
 }
 
 /* Even a call that found nothing to do learns the time: another thread may have done its work. */
-static void finish_ordering(struct strand *strand)
+static void finish_ordering(struct agent *agent)
 {
-    size_t slot = ordering_slot(strand->pe);
-    strand_learn_time(strand, slot, now.times[slot]);
-    strand_end_runs(strand);
+    size_t slot = ordering_slot(agent->pe);
+    agent_learn_time(agent, slot, now.times[slot]);
+    agent_end_runs(agent);
 }
 
-void pending_fence(struct strand *strand, uint64_t context)
+void pending_fence(struct agent *agent, uint64_t context)
 {
-    struct link *ring = queue_for(QUEUE_UNFENCED, context, -1);
-    uint64_t *time = &now.times[ordering_slot(strand->pe)], next_time = *time + 1;
-    for (struct link *link = ring->next, *next; link != ring; link = next) {
+    struct ring_link *ring = queue_for(QUEUE_UNFENCED, context, -1);
+    uint64_t *time = &now.times[ordering_slot(agent->pe)], next_time = *time + 1;
+    for (struct ring_link *link = ring->next, *next; link != ring; link = next) {
         struct access_record *access = CONTAINER_OF(link, struct access_record, ordering);
         next = link->next;
-        if (is_covered(access, strand)) {
+        if (is_covered(access, agent)) {
             access->fenced_at = *time = next_time;
             leave(link);
-            struct link *fenced = queue_for(QUEUE_FENCED, context, access->kind.target);
+            struct ring_link *fenced = queue_for(QUEUE_FENCED, context, access->kind.target);
             join(fenced, link);
             list_queue(fenced, QUEUES_OF_TARGET, (uint64_t)access->kind.target);
         }
     }
-    finish_ordering(strand);
+    finish_ordering(agent);
 }
 
 /* The ring may be NULL. */
-static void complete_covered(struct link *ring, const struct strand *strand, uint64_t time,
+static void complete_covered(struct ring_link *ring, const struct agent *agent, uint64_t time,
                              fetch_callback *on_fetched)
 {
-    for (struct link *link = ring ? ring->next : NULL, *next; link != ring; link = next) {
+    for (struct ring_link *link = ring ? ring->next : NULL, *next; link != ring; link = next) {
         struct access_record *access = CONTAINER_OF(link, struct access_record, completion);
         next = link->next;
-        if (!is_covered(access, strand))
+        if (!is_covered(access, agent))
             continue;
         if (!access->completed_at)
-            access->completed_at = now.times[ordering_slot(strand->pe)] = time;
+            access->completed_at = now.times[ordering_slot(agent->pe)] = time;
         leave(link);
         if (!access->fenced_at)
             leave(&access->ordering);
@@ -177,19 +178,19 @@ static void complete_covered(struct link *ring, const struct strand *strand, uin
     }
 }
 
-void pending_quiet(struct strand *strand, const struct op *quiet, fetch_callback *on_fetched)
+void pending_quiet(struct agent *agent, const struct op *quiet, fetch_callback *on_fetched)
 {
-    uint64_t context = quiet->queue->id, time = now.times[ordering_slot(strand->pe)] + 1;
+    uint64_t context = quiet->queue->id, time = now.times[ordering_slot(agent->pe)] + 1;
     if (quiet->completion.pes) {
         for (size_t index = 0; index < quiet->completion.count; index++)
             complete_covered(find_queue(QUEUE_INCOMPLETE, context, quiet->completion.pes[index]),
-                             strand, time, on_fetched);
+                             agent, time, on_fetched);
     } else {
-        struct link *list = find_queue(QUEUES_OF_CONTEXT, context, -1);
-        for (struct link *ring = NULL; (ring = next_listed(list, ring));)
-            complete_covered(ring, strand, time, on_fetched);
+        struct ring_link *list = find_queue(QUEUES_OF_CONTEXT, context, -1);
+        for (struct ring_link *ring = NULL; (ring = next_listed(list, ring));)
+            complete_covered(ring, agent, time, on_fetched);
     }
-    finish_ordering(strand);
+    finish_ordering(agent);
 }
 
 static void deliver(struct access_record *access)
@@ -199,13 +200,13 @@ static void deliver(struct access_record *access)
     leave(&access->signaling);
 }
 
-static struct access_record *first_fenced(struct link *ring)
+static struct access_record *first_fenced(struct ring_link *ring)
 {
     return CONTAINER_OF(ring->next, struct access_record, ordering);
 }
 
 /* Those fenced by that time of their PE's ordering slot. */
-static void deliver_fenced(struct link *ring, uint64_t time)
+static void deliver_fenced(struct ring_link *ring, uint64_t time)
 {
     while (ring && ring->next != ring && first_fenced(ring)->fenced_at <= time)
         deliver(first_fenced(ring));
@@ -217,43 +218,43 @@ void pending_arrived(const struct access_record *access)
                    access->carried_ordering);
 }
 
-void pending_store_seen(struct strand *strand, int pe)
+void pending_store_seen(struct agent *agent, int pe)
 {
-    struct link *list = find_queue(QUEUES_OF_TARGET, (uint64_t)pe, -1);
-    for (struct link *ring = NULL; (ring = next_listed(list, ring));)
+    struct ring_link *list = find_queue(QUEUES_OF_TARGET, (uint64_t)pe, -1);
+    for (struct ring_link *ring = NULL; (ring = next_listed(list, ring));)
         deliver_fenced(ring,
-                       clock_time(&strand->clock, ordering_slot(first_fenced(ring)->strand->pe)));
-    pending_learn_deliveries(strand, pe);
+                       clock_time(&agent->clock, ordering_slot(first_fenced(ring)->agent->pe)));
+    pending_learn_deliveries(agent, pe);
 }
 
 /* They stay in the queue, for one who sees a later flag and has not heard of this. */
-void pending_returned(struct strand *strand, const struct access_kind *kind)
+void pending_returned(struct agent *agent, const struct access_kind *kind)
 {
-    struct link *ring = find_queue(QUEUE_FENCED, kind->context, kind->target);
+    struct ring_link *ring = find_queue(QUEUE_FENCED, kind->context, kind->target);
     if (!ring)
         return;
-    size_t slot = ordering_slot(strand->pe);
-    for (struct link *link = ring->prev; link != ring; link = link->prev) {
+    size_t slot = ordering_slot(agent->pe);
+    for (struct ring_link *link = ring->prev; link != ring; link = link->prev) {
         struct access_record *fenced = CONTAINER_OF(link, struct access_record, ordering);
         if (fenced->completed_at)
             break;
-        if (clock_knows(&strand->clock, slot, fenced->fenced_at))
+        if (clock_knows(&agent->clock, slot, fenced->fenced_at))
             fenced->completed_at = ++now.times[slot];
     }
-    strand_learn_time(strand, slot, now.times[slot]);
+    agent_learn_time(agent, slot, now.times[slot]);
 }
 
 /* A sum holds every update so far, but a value that was set speaks only for the puts that set it.
  * One that is known to be complete may be of an earlier round, which used the same values. */
-void pending_signal_seen(const struct strand *strand, const char *signal, const uint64_t *value)
+void pending_signal_seen(const struct agent *agent, const char *signal, const uint64_t *value)
 {
-    struct link *ring = find_queue(QUEUE_SIGNALED, (uintptr_t)signal, -1);
+    struct ring_link *ring = find_queue(QUEUE_SIGNALED, (uintptr_t)signal, -1);
     bool has_matched = false;
-    for (struct link *link = ring ? ring->next : NULL, *next; link != ring; link = next) {
+    for (struct ring_link *link = ring ? ring->next : NULL, *next; link != ring; link = next) {
         struct access_record *access = CONTAINER_OF(link, struct access_record, signaling);
         next = link->next;
         if (!value || !access->signal_is_set ||
-            clock_knows(&strand->clock, ordering_slot(access->strand->pe), access->completed_at)) {
+            clock_knows(&agent->clock, ordering_slot(access->agent->pe), access->completed_at)) {
             deliver(access);
         } else if (access->signal_value == *value) {
             deliver(access);
@@ -264,9 +265,9 @@ void pending_signal_seen(const struct strand *strand, const char *signal, const 
     }
 }
 
-void pending_learn_deliveries(struct strand *strand, int pe)
+void pending_learn_deliveries(struct agent *agent, int pe)
 {
-    strand_learn_time(strand, delivery_slot(pe), now.times[delivery_slot(pe)]);
+    agent_learn_time(agent, delivery_slot(pe), now.times[delivery_slot(pe)]);
 }
 
 bool pending_note_deliveries(struct clock *clock, int pe)
@@ -283,7 +284,7 @@ void pending_withdraw(struct access_record *access)
 
 void pending_tidy(void)
 {
-    struct queue *queue, *next;
+    struct pending_queue *queue, *next;
     HASH_ITER(hh, queues, queue, next)
         if (queue->ring.next == &queue->ring)
             leave(&queue->listing);

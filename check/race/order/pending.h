@@ -4,9 +4,9 @@
  *   - delivered, when one of those, or its own signal, is seen to have arrived;
  *   - completed, by a quiet.
  *
- * Each step stamps the access with a time of one of the PEs' extra slots (strand.h), and the strand
+ * Each step marks the access with a time of one of the PEs' extra slots (agent.h), and the agent
  * that took the step learns that time. So the step counts only for those who hear of it from that
- * strand. All functions need the detector's lock. */
+ * agent. All functions need the detector's lock. */
 #pragma once
 
 #include "check/race/access.h"
@@ -19,28 +19,28 @@ void pending_issue(struct access_record *access);
 /* The access is delivered once this update of its signal is seen. */
 void pending_attach_signal(struct access_record *access, const struct atomic *signal);
 
-void pending_fence(struct strand *strand, uint64_t context);
+void pending_fence(struct agent *agent, uint64_t context);
 
 /* Calls on_fetched with the variable of each nonblocking fetch that it completes. */
 typedef void fetch_callback(const char *variable, size_t size);
-void pending_quiet(struct strand *strand, const struct op *quiet, fetch_callback *on_fetched);
+void pending_quiet(struct agent *agent, const struct op *quiet, fetch_callback *on_fetched);
 
 /* A release is seen to have reached its target, and so has all that was fenced before it. */
 void pending_arrived(const struct access_record *access);
 
-/* The strand has seen a store in this PE's memory. A store follows a fence on any context, so all
- * that the strand knows to be fenced has arrived there. */
-void pending_store_seen(struct strand *strand, int pe);
+/* The agent has seen a store in this PE's memory. A store follows a fence on any context, so all
+ * that the agent knows to be fenced has arrived there. */
+void pending_store_seen(struct agent *agent, int pe);
 
 /* A blocking get or fetch is over when it returns, which completes what was fenced before it. */
-void pending_returned(struct strand *strand, const struct access_kind *kind);
+void pending_returned(struct agent *agent, const struct access_kind *kind);
 
-/* The strand has seen a signal, with this value unless that is NULL. */
-void pending_signal_seen(const struct strand *strand, const char *signal, const uint64_t *value);
+/* The agent has seen a signal, with this value unless that is NULL. */
+void pending_signal_seen(const struct agent *agent, const char *signal, const uint64_t *value);
 
-/* The strand has seen something arrive in this PE's memory. */
-void pending_learn_deliveries(struct strand *strand, int pe);
-/* The same for a clock of no strand. Returns whether it was news. */
+/* The agent has seen something arrive in this PE's memory. */
+void pending_learn_deliveries(struct agent *agent, int pe);
+/* The same for a clock of no agent. Returns whether it was news. */
 bool pending_note_deliveries(struct clock *clock, int pe);
 
 /* Queues do not keep an access alive: the collector withdraws it, and then tidies up. */

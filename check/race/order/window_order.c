@@ -59,44 +59,44 @@ static void forget(struct unread_peers *unread)
     free(unread);
 }
 
-void window_order_issue(struct strand *strand, const struct op *access)
+void window_order_issue(struct agent *agent, const struct op *access)
 {
-    strand_release(strand, memory_of(access->peer), access->call);
+    agent_release(agent, memory_of(access->peer), access->call);
     if (access->kind == OP_GET || (access->kind == OP_ATOMIC && access->amo.is_fetching))
         note_unread(access);
 }
 
-void window_order_return(struct strand *strand, const struct op *access)
+void window_order_return(struct agent *agent, const struct op *access)
 {
-    strand_acquire(strand, memory_of(access->peer));
+    agent_acquire(agent, memory_of(access->peer));
 }
 
-void window_order_complete(struct strand *strand, const struct op *completion)
+void window_order_complete(struct agent *agent, const struct op *completion)
 {
     const int *pes = completion->completion.pes;
     struct unread_peers *unread = unread_of(completion->queue);
     for (size_t index = 0; pes && index < completion->completion.count; index++)
-        strand_acquire(strand, memory_of(pes[index]));
+        agent_acquire(agent, memory_of(pes[index]));
     if (pes)
         return;
     /* Another thread's completion may have covered this one's accesses, so it passes on what it
      * learns. The queue's first bytes serve as the key. */
     for (const struct unread_peer *peer = unread ? unread->peers : NULL; peer; peer = peer->hh.next)
-        strand_acquire(strand, memory_of(peer->pe));
-    strand_acquire(strand, completion->queue);
+        agent_acquire(agent, memory_of(peer->pe));
+    agent_acquire(agent, completion->queue);
     if (unread) {
-        strand_release(strand, completion->queue, completion->call);
+        agent_release(agent, completion->queue, completion->call);
         forget(unread);
     }
 }
 
 /* A flag may also be stored directly, into any PE's part of a shared window. */
-void window_order_sync(struct strand *strand, const struct op *sync)
+void window_order_sync(struct agent *agent, const struct op *sync)
 {
     static const char every_window;
-    strand_release(strand, &every_window, sync->call);
-    strand_acquire(strand, &every_window);
-    strand_acquire(strand, memory_of(this_pe->number));
+    agent_release(agent, &every_window, sync->call);
+    agent_acquire(agent, &every_window);
+    agent_acquire(agent, memory_of(this_pe->number));
 }
 
 void window_order_close(void)

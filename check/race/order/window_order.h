@@ -3,14 +3,14 @@
  * issued, and acquires from there when it may have read. All need the detector's lock. */
 #pragma once
 
-#include "check/race/order/strand.h"
+#include "check/race/order/agent.h"
 #include "core/job/op.h"
 
 /* Before and after the access's call. */
-void window_order_issue(struct strand *strand, const struct op *access);
-void window_order_return(struct strand *strand, const struct op *access);
+void window_order_issue(struct agent *agent, const struct op *access);
+void window_order_return(struct agent *agent, const struct op *access);
 
-void window_order_complete(struct strand *strand, const struct op *completion);
-void window_order_sync(struct strand *strand, const struct op *sync);
+void window_order_complete(struct agent *agent, const struct op *completion);
+void window_order_sync(struct agent *agent, const struct op *sync);
 
 void window_order_close(void);

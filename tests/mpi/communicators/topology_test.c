@@ -1,4 +1,4 @@
-#include "mpi/communicators/topology.h"
+#include "mpi/communicators/comm_topology.h"
 #include "tests/support/ranks.h"
 
 #include <string.h>

@@ -10,7 +10,7 @@ enum { STEPS = 2000 };
 struct step {
     bool is_pending, is_message;
     struct envelope envelope;
-    struct message message;
+    struct mpi_message message;
     struct posted_receive receive;
 };
 
@@ -47,7 +47,8 @@ static void take_step(struct matching *matching, struct step *steps, struct step
     if (step->is_message) {
         assert_ptr_equal(matching_take_receive(matching, step->envelope),
                          partner ? &partner->receive : NULL);
-        step->message = (struct message){.header.envelope = step->envelope, .send = (void *)step};
+        step->message =
+            (struct mpi_message){.header.envelope = step->envelope, .send = (void *)step};
         if (partner)
             partner->is_pending = false;
         else

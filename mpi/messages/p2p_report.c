@@ -1,12 +1,12 @@
 /* What a blocked send, receive or probe waits for, and what is pending that nearly fits it. */
 #include "core/symbols/symbols.h"
-#include "mpi/messages/exchange.h"
+#include "mpi/messages/p2p.h"
 #include "mpi/rules.h"
 
 enum { MOST_NEAR_FITS = 4 };
 
 struct search {
-    const struct exchange *exchange;
+    const struct p2p_request *p2p;
     FILE *out;
     int found;
 };
@@ -30,7 +30,7 @@ static void print_source_and_tag(FILE *out, struct envelope envelope)
 
 /* The one thing that keeps the two apart, or NULL if there is more. Ranks differ from one
  * communicator to another, so sources are compared as PEs. */
-static const char *sole_difference(const struct header *message, const struct exchange *receive)
+static const char *sole_difference(const struct header *message, const struct p2p_request *receive)
 {
     struct envelope pattern = receive->envelope;
     bool source = pattern.source != MPI_ANY_SOURCE && receive->peer != message->sender;
@@ -50,7 +50,7 @@ static void print_call_and_difference(FILE *out, struct call call, const char *d
 
 static void consider_message(struct search *search, const struct header *header)
 {
-    const char *difference = sole_difference(header, search->exchange);
+    const char *difference = sole_difference(header, search->p2p);
     if (!difference || ++search->found > MOST_NEAR_FITS)
         return;
     fprintf(search->out, "\nan unmatched message of %zu bytes ", header->size);
@@ -58,9 +58,9 @@ static void consider_message(struct search *search, const struct header *header)
     print_call_and_difference(search->out, header->call, difference);
 }
 
-static void consider_receive(struct search *search, const struct exchange *receive)
+static void consider_receive(struct search *search, const struct p2p_request *receive)
 {
-    const char *difference = sole_difference(&search->exchange->message.header, receive);
+    const char *difference = sole_difference(&search->p2p->message.header, receive);
     if (!difference || ++search->found > MOST_NEAR_FITS)
         return;
     fputs("\nan unmatched receive there ", search->out);
@@ -68,29 +68,29 @@ static void consider_receive(struct search *search, const struct exchange *recei
     print_call_and_difference(search->out, receive->request.call, difference);
 }
 
-static void consider(const struct message *message, const struct posted_receive *receive,
+static void consider(const struct mpi_message *message, const struct posted_receive *receive,
                      void *context)
 {
     struct search *search = context;
-    if (search->exchange->mode == RECEIVE && message)
+    if (search->p2p->mode == RECEIVE && message)
         consider_message(search, &message->header);
-    else if (search->exchange->mode != RECEIVE && receive)
-        consider_receive(search, CONTAINER_OF(receive, struct exchange, posted));
+    else if (search->p2p->mode != RECEIVE && receive)
+        consider_receive(search, CONTAINER_OF(receive, struct p2p_request, posted));
 }
 
 /* After a crash the lock may be held for good, and the report must still be written. */
-static void list_near_fits(const struct exchange *exchange, FILE *out)
+static void list_near_fits(const struct p2p_request *p2p, FILE *out)
 {
-    struct search search = {exchange, out, 0};
-    if (pthread_mutex_trylock(&exchange->mailbox->lock) != 0)
+    struct search search = {p2p, out, 0};
+    if (pthread_mutex_trylock(&p2p->mailbox->lock) != 0)
         return;
-    matching_visit(&exchange->mailbox->matching, consider, &search);
-    pthread_mutex_unlock(&exchange->mailbox->lock);
+    matching_visit(&p2p->mailbox->matching, consider, &search);
+    pthread_mutex_unlock(&p2p->mailbox->lock);
     if (search.found > MOST_NEAR_FITS)
         fprintf(out, "\nand %d more nearly fit", search.found - MOST_NEAR_FITS);
 }
 
-static void explain_waiting_send(const struct exchange *send, FILE *out)
+static void explain_waiting_send(const struct p2p_request *send, FILE *out)
 {
     if (send->mode == SEND_SYNCHRONOUS)
         return;
@@ -102,23 +102,22 @@ static void explain_waiting_send(const struct exchange *send, FILE *out)
         fprintf(out, "\n%d MiB of messages are buffered there already", MOST_BUFFERED_BYTES >> 20);
 }
 
-void describe_exchange(const struct request *request, FILE *out)
+void p2p_describe(const struct mpi_request *request, FILE *out)
 {
-    const struct exchange *exchange = (const struct exchange *)request;
-    if (is_internal(exchange->envelope)) {
-        fprintf(out, "for rank %d to make the matching call", exchange->peer_rank);
-    } else if (exchange->mode == RECEIVE) {
+    const struct p2p_request *p2p = (const struct p2p_request *)request;
+    if (is_internal(p2p->envelope)) {
+        fprintf(out, "for rank %d to make the matching call", p2p->peer_rank);
+    } else if (p2p->mode == RECEIVE) {
         fputs("for a message ", out);
-        print_source_and_tag(out, exchange->envelope);
+        print_source_and_tag(out, p2p->envelope);
     } else {
-        fprintf(out, "for rank %d to receive %zu bytes ", exchange->peer_rank,
-                exchange->message.header.size);
-        print_tag(out, exchange->envelope.tag);
+        fprintf(out, "for rank %d to receive %zu bytes ", p2p->peer_rank, p2p->message.header.size);
+        print_tag(out, p2p->envelope.tag);
     }
     fprintf(out, " on %s", comm_label(request->comm));
-    if (exchange->peer >= 0 && job.pes[exchange->peer].has_exited)
-        fprintf(out, ", but PE %d has already exited", exchange->peer);
-    if (exchange->mode != RECEIVE)
-        explain_waiting_send(exchange, out);
-    list_near_fits(exchange, out);
+    if (p2p->peer >= 0 && job.pes[p2p->peer].has_exited)
+        fprintf(out, ", but PE %d has already exited", p2p->peer);
+    if (p2p->mode != RECEIVE)
+        explain_waiting_send(p2p, out);
+    list_near_fits(p2p, out);
 }

@@ -1,4 +1,4 @@
-#include "mpi/messages/exchange.h"
+#include "mpi/messages/p2p.h"
 
 #include "core/findings/finding.h"
 #include "mpi/datatypes/signature.h"
@@ -10,47 +10,30 @@
 enum { BYTES_WORTH_SHARING = 16384, MOST_CHOICES = 64, MESSAGES_SEARCHED_FOR_CHOICES = 256 };
 
 /* For the thread that is starting it: nobody can be waiting yet. */
-static void complete_at_once(struct exchange *exchange)
+static void complete_at_once(struct p2p_request *p2p)
 {
-    atomic_store_explicit(&exchange->progress, COMPLETE, memory_order_release);
-}
-
-static void list_buffer(const void *context, struct blame *blame)
-{
-    const struct exchange *exchange = context;
-    const struct comm *comm = exchange->request.comm;
-    blame_data(blame, comm->group->pes[comm->rank], exchange->prepared_by,
-               exchange->mode == RECEIVE ? "receive buffer" : "send buffer", &exchange->data);
+    atomic_store_explicit(&p2p->progress, COMPLETE, memory_order_release);
 }
 
 static void list_both_buffers(const void *context, struct blame *blame)
 {
-    const struct exchange *const *sides = context;
-    list_buffer(sides[0], blame);
-    list_buffer(sides[1], blame);
+    const struct p2p_request *const *sides = context;
+    p2p_list_buffer(sides[0], blame);
+    p2p_list_buffer(sides[1], blame);
 }
 
-static ALWAYS_INLINE void copy_between(const struct exchange *send, const struct exchange *receive,
-                                       size_t first, size_t size)
+static ALWAYS_INLINE void copy_between(const struct p2p_request *send,
+                                       const struct p2p_request *receive, size_t first, size_t size)
 {
-    const struct exchange *sides[] = {send, receive};
+    const struct p2p_request *sides[] = {send, receive};
     begin_using_buffers(list_both_buffers, sides);
     data_copy(&receive->data, &send->data, first, size);
     end_using_buffers();
 }
 
-void deliver_buffered(struct exchange *receive, const struct header *header,
-                      const struct data *data)
-{
-    receive->message.header = *header;
-    begin_using_buffers(list_buffer, receive);
-    data_copy(&receive->data, data, 0, bytes_to_copy(receive));
-    end_using_buffers();
-    announce(receive, COMPLETE);
-}
-
 /* Each side always has the same half, which therefore stays in its core's cache. */
-static void copy_half(struct exchange *send, struct exchange *receive, const struct exchange *whose)
+static void copy_half(struct p2p_request *send, struct p2p_request *receive,
+                      const struct p2p_request *whose)
 {
     size_t size = bytes_to_copy(receive), middle = size / 2 / CACHE_LINE * CACHE_LINE;
     if (whose == receive)
@@ -60,7 +43,7 @@ static void copy_half(struct exchange *send, struct exchange *receive, const str
 }
 
 /* Unless the other side is done as well, it may complete both at any moment after this. */
-static void finish_halves(struct exchange *send, struct exchange *receive, int halves)
+static void finish_halves(struct p2p_request *send, struct p2p_request *receive, int halves)
 {
     if (atomic_fetch_sub(&receive->halves_left, halves) == halves) {
         announce(send, COMPLETE);
@@ -68,15 +51,15 @@ static void finish_halves(struct exchange *send, struct exchange *receive, int h
     }
 }
 
-static bool claim_offer(struct exchange *exchange)
+static bool claim_offer(struct p2p_request *p2p)
 {
-    return atomic_compare_exchange_strong(&exchange->progress, &(enum progress){HALF_OFFERED},
-                                          PENDING);
+    return atomic_compare_exchange_strong(&p2p->progress, &(enum progress){HALF_OFFERED}, PENDING);
 }
 
-static void share_copy(struct exchange *send, struct exchange *receive, struct exchange *own)
+static void share_copy(struct p2p_request *send, struct p2p_request *receive,
+                       struct p2p_request *own)
 {
-    struct exchange *other = own == send ? receive : send;
+    struct p2p_request *other = own == send ? receive : send;
     atomic_store_explicit(&receive->halves_left, 2, memory_order_relaxed);
     other->partner = own;
     announce(other, HALF_OFFERED);
@@ -87,17 +70,17 @@ static void share_copy(struct exchange *send, struct exchange *receive, struct e
     finish_halves(send, receive, is_alone ? 2 : 1);
 }
 
-void exchange_take_up_offer(struct exchange *own)
+void p2p_take_up_offer(struct p2p_request *own)
 {
     if (!claim_offer(own))
         return;
-    struct exchange *send = own->mode == RECEIVE ? own->partner : own;
-    struct exchange *receive = own->mode == RECEIVE ? own : own->partner;
+    struct p2p_request *send = own->mode == RECEIVE ? own->partner : own;
+    struct p2p_request *receive = own->mode == RECEIVE ? own : own->partner;
     copy_half(send, receive, own);
     finish_halves(send, receive, 1);
 }
 
-static COLD void check_types(const struct exchange *send, const struct exchange *receive)
+static COLD void check_types(const struct p2p_request *send, const struct p2p_request *receive)
 {
     const struct comm *comm = receive->request.comm;
     compare_signatures(
@@ -109,7 +92,7 @@ static COLD void check_types(const struct exchange *send, const struct exchange 
 }
 
 /* The two have been matched by the thread that is starting `own`. */
-static void carry(struct exchange *send, struct exchange *receive, struct exchange *own)
+static void carry(struct p2p_request *send, struct p2p_request *receive, struct p2p_request *own)
 {
     receive->message.header = send->message.header;
     if (UNLIKELY(job.is_observed)) {
@@ -129,7 +112,7 @@ static void carry(struct exchange *send, struct exchange *receive, struct exchan
     complete_at_once(own);
 }
 
-static bool may_be_buffered(const struct exchange *send)
+static bool may_be_buffered(const struct p2p_request *send)
 {
     return send->mode == SEND_INTERNAL ||
            (send->mode != SEND_SYNCHRONOUS && sends_may_be_buffered() &&
@@ -137,7 +120,7 @@ static bool may_be_buffered(const struct exchange *send)
 }
 
 /* Under the mailbox's lock. */
-static bool has_room_for_copy(const struct exchange *send)
+static bool has_room_for_copy(const struct p2p_request *send)
 {
     return send->mailbox->matching.buffered_bytes < MOST_BUFFERED_BYTES ||
            send->mode == SEND_INTERNAL;
@@ -153,10 +136,10 @@ static COLD void report_unready(struct call call, int rank)
     finding_report(finding);
 }
 
-static void send_through_queues(struct exchange *send)
+static void send_through_queues(struct p2p_request *send)
 {
     struct mailbox *mailbox = send->mailbox;
-    struct message *message = &send->message;
+    struct mpi_message *message = &send->message;
     bool is_ready = send->mode == SEND_READY;
     mailbox_lock_sorted(mailbox);
     struct posted_receive *receive = matching_take_receive(&mailbox->matching, send->envelope);
@@ -171,15 +154,15 @@ static void send_through_queues(struct exchange *send)
     }
     pthread_mutex_unlock(&mailbox->lock);
     if (receive)
-        carry(send, CONTAINER_OF(receive, struct exchange, posted), send);
+        carry(send, CONTAINER_OF(receive, struct p2p_request, posted), send);
     else if (is_ready && ready_sends_need_receives())
         report_unready(send->request.call, send->peer_rank);
 }
 
 /* Any sender's earliest message may be taken. */
-static COLD struct message *choose_sender(struct message *message, struct envelope pattern)
+static COLD struct mpi_message *choose_sender(struct mpi_message *message, struct envelope pattern)
 {
-    struct message *choices[MOST_CHOICES];
+    struct mpi_message *choices[MOST_CHOICES];
     uint8_t senders_seen[MAX_PES / CHAR_BIT];
     memset(senders_seen, 0, (size_t)howmany(job.npes, CHAR_BIT));
     size_t count = 0;
@@ -196,16 +179,16 @@ static COLD struct message *choose_sender(struct message *message, struct envelo
     return choices[observe_choice(count)];
 }
 
-struct message *choose_message(struct mailbox *mailbox, struct envelope pattern)
+struct mpi_message *choose_message(struct mailbox *mailbox, struct envelope pattern)
 {
-    struct message *first = matching_first(&mailbox->matching, pattern);
+    struct mpi_message *first = matching_first(&mailbox->matching, pattern);
     if (UNLIKELY(job.is_observed) && first && pattern.source == MPI_ANY_SOURCE &&
         observers_choose())
         return choose_sender(first, pattern);
     return first;
 }
 
-static void take_message(struct exchange *receive, struct message *message)
+static void take_message(struct p2p_request *receive, struct mpi_message *message)
 {
     if (message->send) {
         carry(message->send, receive, receive);
@@ -217,11 +200,11 @@ static void take_message(struct exchange *receive, struct message *message)
     free(message);
 }
 
-static void post_receive(struct exchange *receive)
+static void post_receive(struct p2p_request *receive)
 {
     struct mailbox *mailbox = receive->mailbox;
     pthread_mutex_lock(&mailbox->lock);
-    struct message *message = choose_message(mailbox, receive->envelope);
+    struct mpi_message *message = choose_message(mailbox, receive->envelope);
     if (message)
         matching_remove(&mailbox->matching, message);
     else
@@ -231,44 +214,43 @@ static void post_receive(struct exchange *receive)
         take_message(receive, message);
 }
 
-struct op exchange_op(enum op_kind kind, struct exchange *exchange)
+struct op p2p_op(enum op_kind kind, struct p2p_request *p2p)
 {
-    int tag = exchange->envelope.tag;
+    int tag = p2p->envelope.tag;
     return (struct op){
         .kind = kind,
-        .peer = exchange->peer,
-        .call = exchange->request.call,
-        .bytes = kind == OP_SEND ? data_size(&exchange->data) : 0,
-        .is_nonblocking = exchange->request.is_active,
-        .arguments = exchange,
-        .message = {.buffer = data_buffer(&exchange->data),
-                    .channel = exchange->envelope.context,
+        .peer = p2p->peer,
+        .call = p2p->request.call,
+        .bytes = kind == OP_SEND ? data_size(&p2p->data) : 0,
+        .is_nonblocking = p2p->request.is_active,
+        .arguments = p2p,
+        .message = {.buffer = data_buffer(&p2p->data),
+                    .channel = p2p->envelope.context,
                     .tag = tag == MPI_ANY_TAG ? ANY_MESSAGE_TAG : tag,
-                    .is_synchronous = exchange->mode == SEND_SYNCHRONOUS,
-                    .is_ready = exchange->mode == SEND_READY,
-                    .piggyback =
-                        kind == OP_SEND ? &exchange->message.piggyback : &exchange->answer},
+                    .is_synchronous = p2p->mode == SEND_SYNCHRONOUS,
+                    .is_ready = p2p->mode == SEND_READY,
+                    .piggyback = kind == OP_SEND ? &p2p->message.piggyback : &p2p->answer},
     };
 }
 
 /* Observers may have it start late, when its owner is waiting for it already. */
 static void perform_start(struct op *op)
 {
-    struct exchange *exchange = op->arguments;
-    struct bell *bell = exchange->bell;
+    struct p2p_request *p2p = op->arguments;
+    struct bell *bell = p2p->bell;
     if (op->kind == OP_SEND)
-        send_through_queues(exchange);
-    else if (exchange->matched)
-        take_message(exchange, exchange->matched);
+        send_through_queues(p2p);
+    else if (p2p->matched)
+        take_message(p2p, p2p->matched);
     else
-        post_receive(exchange);
+        post_receive(p2p);
     atomic_thread_fence(memory_order_seq_cst);
     bell_ring_lightly(bell);
 }
 
 static void perform_send_of_copy(struct op *op)
 {
-    struct message *copy = op->arguments;
+    struct mpi_message *copy = op->arguments;
     struct data data = packed_data(copy + 1, copy->header.size);
     struct mailbox *mailbox = mailbox_of(op->peer);
     mailbox_lock_sorted(mailbox);
@@ -278,7 +260,7 @@ static void perform_send_of_copy(struct op *op)
         mailbox_file_copy(mailbox, &copy->header, &data)->piggyback = copy->piggyback;
     pthread_mutex_unlock(&mailbox->lock);
     if (posted) {
-        struct exchange *receive = CONTAINER_OF(posted, struct exchange, posted);
+        struct p2p_request *receive = CONTAINER_OF(posted, struct p2p_request, posted);
         receive->message.piggyback = copy->piggyback;
         deliver_buffered(receive, &copy->header, &data);
     }
@@ -287,8 +269,8 @@ static void perform_send_of_copy(struct op *op)
 /* The send is complete, and its message still on its way. */
 static void *copy_source(struct op *op)
 {
-    struct exchange *send = op->arguments;
-    struct message *copy = message_with_copy(&send->message.header, &send->data);
+    struct p2p_request *send = op->arguments;
+    struct mpi_message *copy = message_with_copy(&send->message.header, &send->data);
     copy->piggyback = take_piggyback(&send->message.piggyback);
     op->arguments = copy;
     op->perform = perform_send_of_copy;
@@ -296,9 +278,9 @@ static void *copy_source(struct op *op)
     return copy;
 }
 
-static struct op send_op(struct exchange *send)
+static struct op send_op(struct p2p_request *send)
 {
-    struct op op = exchange_op(OP_SEND, send);
+    struct op op = p2p_op(OP_SEND, send);
     const struct comm *comm = send->request.comm;
     /* A window's own messages follow what has been fenced on it. */
     op.queue = comm->window ? &comm->queue : NULL;
@@ -310,22 +292,22 @@ static struct op send_op(struct exchange *send)
     return op;
 }
 
-static COLD void observe_send(struct exchange *send)
+static COLD void observe_send(struct p2p_request *send)
 {
     struct op op = send_op(send);
     observe(&op);
 }
 
-static COLD void observe_receive(struct exchange *receive, struct message *matched)
+static COLD void observe_receive(struct p2p_request *receive, struct mpi_message *matched)
 {
-    struct op op = exchange_op(OP_RECEIVE, receive);
+    struct op op = p2p_op(OP_RECEIVE, receive);
     op.request = receive->id = new_request_id();
     op.perform = perform_start;
     receive->matched = matched;
     observe(&op);
 }
 
-static void dispatch(struct exchange *send)
+static void dispatch(struct p2p_request *send)
 {
     const struct header *header = &send->message.header;
     if (UNLIKELY(job.is_observed))
@@ -338,7 +320,7 @@ static void dispatch(struct exchange *send)
 }
 
 /* To observers, the program's buffer is read within the call. */
-void exchange_dispatch_copy(struct exchange *copy, struct exchange *original)
+void p2p_dispatch_copy(struct p2p_request *copy, struct p2p_request *original)
 {
     if (!job.is_observed) {
         dispatch(copy);
@@ -351,7 +333,7 @@ void exchange_dispatch_copy(struct exchange *copy, struct exchange *original)
     observe(&op);
 }
 
-static void start_send(struct entry *entry, struct exchange *send)
+static void start_send(struct entry *entry, struct p2p_request *send)
 {
     send->message.header =
         (struct header){send->envelope, send->request.call, data_size(&send->data), this_pe->number,
@@ -364,21 +346,21 @@ static void start_send(struct entry *entry, struct exchange *send)
     }
 }
 
-void exchange_start(struct entry *entry, struct exchange *exchange)
+void p2p_start(struct entry *entry, struct p2p_request *p2p)
 {
-    exchange->is_cancelled = exchange->was_observed = false;
-    atomic_store_explicit(&exchange->progress, PENDING, memory_order_relaxed);
-    if (exchange->peer_rank == MPI_PROC_NULL)
-        complete_at_once(exchange);
-    else if (exchange->mode != RECEIVE)
-        start_send(entry, exchange);
+    p2p->is_cancelled = p2p->was_observed = false;
+    atomic_store_explicit(&p2p->progress, PENDING, memory_order_relaxed);
+    if (p2p->peer_rank == MPI_PROC_NULL)
+        complete_at_once(p2p);
+    else if (p2p->mode != RECEIVE)
+        start_send(entry, p2p);
     else if (UNLIKELY(job.is_observed))
-        observe_receive(exchange, NULL);
+        observe_receive(p2p, NULL);
     else
-        post_receive(exchange);
+        post_receive(p2p);
 }
 
-void exchange_start_matched(struct exchange *receive, struct message *message)
+void p2p_start_matched(struct p2p_request *receive, struct mpi_message *message)
 {
     if (UNLIKELY(job.is_observed))
         observe_receive(receive, message);

@@ -1,4 +1,4 @@
-#include "trace/profile.h"
+#include "trace/profile_builder.h"
 
 #include "core/findings/finding_log.h"
 #include "core/memory.h"
@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct clock {
+struct tick_scale {
     uint64_t origin;
     double nanoseconds_per_tick;
 };
@@ -23,12 +23,12 @@ struct moment moment_now(void)
     return (struct moment){os_ticks(), os_nanoseconds()};
 }
 
-static uint64_t length_of(const struct clock *clock, uint64_t ticks)
+static uint64_t length_of(const struct tick_scale *clock, uint64_t ticks)
 {
     return (uint64_t)((double)ticks * clock->nanoseconds_per_tick);
 }
 
-static uint64_t time_of(const struct clock *clock, uint64_t ticks)
+static uint64_t time_of(const struct tick_scale *clock, uint64_t ticks)
 {
     return ticks > clock->origin ? length_of(clock, ticks - clock->origin) : 0;
 }
@@ -40,7 +40,7 @@ static uint64_t later_of(uint64_t one, uint64_t other)
 
 static void add_uses(struct profile *profile, const struct tally *tally)
 {
-    for (const struct use *use = tally->uses; use; use = use->hh.next) {
+    for (const struct object_use *use = tally->uses; use; use = use->hh.next) {
         struct named_object *object = &profile->objects[use->object];
         object->calls += use->calls;
         object->bytes_read += use->bytes_read;
@@ -49,7 +49,7 @@ static void add_uses(struct profile *profile, const struct tally *tally)
 }
 
 static void add_tally(struct profile *profile, struct track *track, struct tally *tally,
-                      const struct clock *clock)
+                      const struct tick_scale *clock)
 {
     tally->totals.time = length_of(clock, tally->totals.time);
     tally->totals.waited = length_of(clock, tally->totals.waited);
@@ -65,7 +65,7 @@ static void add_tally(struct profile *profile, struct track *track, struct tally
 }
 
 /* Calls are kept from overlapping, even if their thread moved to a core whose ticks lag. */
-static void convert_event(struct event *event, const struct clock *clock, uint64_t earliest)
+static void convert_event(struct event *event, const struct tick_scale *clock, uint64_t earliest)
 {
     event->start = later_of(time_of(clock, event->start), earliest);
     event->end = later_of(time_of(clock, event->end), event->start);
@@ -75,7 +75,7 @@ static void convert_event(struct event *event, const struct clock *clock, uint64
         event->waited = event->end - event->start;
 }
 
-static void add_events(struct track *track, struct event_log *log, const struct clock *clock)
+static void add_events(struct track *track, struct event_log *log, const struct tick_scale *clock)
 {
     track->event_count = event_log_finish(log);
     track->events = log->events;
@@ -115,7 +115,7 @@ static void add_traffic(struct profile *profile, const struct lane *lane)
     }
 }
 
-static void add_lane(struct profile *profile, struct lane *lane, const struct clock *clock)
+static void add_lane(struct profile *profile, struct lane *lane, const struct tick_scale *clock)
 {
     struct track *track = &profile->tracks[lane->number];
     *track = (struct track){.pe = lane->pe,
@@ -215,9 +215,9 @@ struct profile *profile_create(struct moment start, struct outcome outcome)
 {
     const struct lanes *lanes = lanes_freeze();
     struct moment end = moment_now();
-    struct clock clock = {first_start(lanes, end.ticks),
-                          (double)(end.nanoseconds - start.nanoseconds) /
-                              (double)later_of(end.ticks - start.ticks, 1)};
+    struct tick_scale clock = {first_start(lanes, end.ticks),
+                               (double)(end.nanoseconds - start.nanoseconds) /
+                                   (double)later_of(end.ticks - start.ticks, 1)};
     struct profile *profile = empty_profile(lanes, outcome);
     for (size_t index = 0; index < lanes->count; index++) {
         recorder_cut_off(lanes->all[index], end.ticks);

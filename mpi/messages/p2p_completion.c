@@ -1,0 +1,186 @@
+/* A started request as a request: advancing, concluding, cancelling and freeing it. */
+#include "core/findings/finding.h"
+#include "mpi/messages/p2p.h"
+#include "mpi/requests/status.h"
+
+#include <stdlib.h>
+
+static bool is_due(const struct mpi_request *request)
+{
+    const struct p2p_request *p2p = (const struct p2p_request *)request;
+    return p2p->progress != PENDING || (p2p->mode == RECEIVE && mailbox_has_drops(p2p->mailbox));
+}
+
+static bool advance(struct mpi_request *request)
+{
+    struct p2p_request *p2p = (struct p2p_request *)request;
+    while (p2p->progress != COMPLETE && is_due(request))
+        if (p2p->progress == PENDING && p2p->mode == RECEIVE)
+            mailbox_sort(p2p->mailbox);
+        else
+            p2p_take_up_offer(p2p);
+    return p2p->progress == COMPLETE;
+}
+
+static void forget_piggybacks(struct p2p_request *p2p)
+{
+    free(take_piggyback(&p2p->message.piggyback).order);
+    free(take_piggyback(&p2p->answer).order);
+}
+
+static void notice_match(struct entry *entry, struct p2p_request *p2p)
+{
+    struct op op = p2p_op(p2p->mode == RECEIVE ? OP_RECEIVED : OP_MATCH_SEEN, p2p);
+    op.call = entry->call;
+    op.request = p2p->id;
+    if (p2p->mode == RECEIVE) {
+        op.peer = p2p->message.header.sender;
+        op.bytes = bytes_to_copy(p2p);
+        op.message.tag = p2p->message.header.envelope.tag;
+        op.message.piggyback = &p2p->message.piggyback;
+    }
+    observe(&op);
+    if (p2p->mode == RECEIVE && entry->op && !p2p->request.is_active && !entry->op->bytes) {
+        entry->op->peer = op.peer;
+        entry->op->bytes = op.bytes;
+    }
+}
+
+static COLD void tell_observers(struct entry *entry, struct p2p_request *p2p)
+{
+    if (p2p->was_observed || p2p->peer_rank == MPI_PROC_NULL)
+        return;
+    p2p->was_observed = true;
+    if (!p2p->is_cancelled && (p2p->mode == RECEIVE || p2p->mode == SEND_SYNCHRONOUS))
+        notice_match(entry, p2p);
+    if (p2p->id)
+        notice_completion(entry->call, p2p->id, NULL, -1);
+    forget_piggybacks(p2p);
+}
+
+static COLD void reject_truncation(struct entry *entry, const struct p2p_request *receive)
+{
+    const struct header *header = &receive->message.header;
+    struct finding *finding = reject_in_detail(
+        entry, MPI_ERR_TRUNCATE,
+        "a message of %zu bytes from rank %d with tag %d is truncated: the buffer holds %zu",
+        header->size, header->envelope.source, header->envelope.tag, data_size(&receive->data));
+    if (!finding)
+        return;
+    if (receive->request.call.return_address != entry->call.return_address)
+        finding_site_noted(finding, this_pe->number, receive->request.call, "%s began the receive",
+                           receive->request.call.routine);
+    finding_site_noted(finding, header->sender, header->call, "%s sent the message",
+                       header->call.routine);
+    finding_stop(finding);
+}
+
+static void conclude(struct entry *entry, struct mpi_request *request, MPI_Status *status)
+{
+    struct p2p_request *p2p = (struct p2p_request *)request;
+    const struct header *header = &p2p->message.header;
+    if (UNLIKELY(job.is_observed))
+        tell_observers(entry, p2p);
+    if (p2p->peer_rank == MPI_PROC_NULL) {
+        status_fill(status, MPI_PROC_NULL, MPI_ANY_TAG, 0, false);
+    } else if (p2p->mode != RECEIVE || p2p->is_cancelled) {
+        status_fill(status, MPI_ANY_SOURCE, MPI_ANY_TAG, 0, p2p->is_cancelled);
+    } else {
+        status_fill(status, header->envelope.source, header->envelope.tag, bytes_to_copy(p2p),
+                    false);
+        if (UNLIKELY(header->size > data_size(&p2p->data)))
+            reject_truncation(entry, p2p);
+    }
+}
+
+void p2p_wait(struct entry *entry, struct p2p_request *p2p, MPI_Status *status)
+{
+    if (p2p->progress != COMPLETE)
+        request_wait(&p2p->request, entry->call);
+    conclude(entry, &p2p->request, status);
+}
+
+static bool withdraw_receive(struct p2p_request *receive)
+{
+    if (!receive->posted.link.queue)
+        return false;
+    matching_withdraw(&receive->mailbox->matching, &receive->posted);
+    return true;
+}
+
+/* A send may be complete and its message still unmatched, in a copy or in another send. */
+static bool withdraw_message(struct p2p_request *send)
+{
+    struct matching *matching = &send->mailbox->matching;
+    struct mpi_message *message =
+        matching_find_ticket(matching, send->envelope, send->message.header.ticket);
+    if (!message)
+        return false;
+    matching_remove(matching, message);
+    if (!message->send) {
+        free(message->piggyback.order);
+        free(message);
+    } else if (message->send != send) {
+        announce(message->send, COMPLETE);
+    }
+    return true;
+}
+
+static void withdraw(struct entry *entry, void *argument)
+{
+    (void)entry;
+    struct p2p_request *p2p = argument;
+    mailbox_lock_sorted(p2p->mailbox);
+    if (p2p->mode == RECEIVE ? withdraw_receive(p2p) : withdraw_message(p2p)) {
+        p2p->is_cancelled = true;
+        announce(p2p, COMPLETE);
+    }
+    pthread_mutex_unlock(&p2p->mailbox->lock);
+}
+
+static void cancel(struct entry *entry, struct mpi_request *request)
+{
+    struct p2p_request *p2p = (struct p2p_request *)request;
+    if (p2p->peer_rank == MPI_PROC_NULL)
+        return;
+    if (job.is_observed && p2p->id)
+        perform_observed(entry, &(struct op){.kind = OP_CANCEL, .peer = -1, .request = p2p->id},
+                         withdraw, p2p);
+    else
+        withdraw(entry, p2p);
+}
+
+static void restart(struct entry *entry, struct mpi_request *request)
+{
+    p2p_start(entry, (struct p2p_request *)request);
+}
+
+/* Nobody will look for the message of a freed receive, so it must not be left in the ring. */
+static bool let_go(struct entry *entry, struct mpi_request *request)
+{
+    (void)entry;
+    struct p2p_request *p2p = (struct p2p_request *)request;
+    if (request->is_active && p2p->mode == RECEIVE && !advance(request))
+        mailbox_close_ring(p2p->mailbox);
+    return p2p->progress == COMPLETE;
+}
+
+const struct request_class p2p_class = {is_due,  advance, p2p_describe, conclude,
+                                        restart, cancel,  let_go};
+
+static void dispose_p2p(void *object)
+{
+    struct p2p_request *p2p = object;
+    if (p2p->original_type)
+        free(p2p->data.buffer);
+    forget_piggybacks(p2p);
+    object_release(p2p->original_type);
+    object_release(p2p->data.type);
+    object_release(p2p->request.comm);
+}
+
+struct p2p_request *p2p_keep(const struct p2p_request *model)
+{
+    object_retain(model->data.type);
+    return request_keep(&model->request, sizeof *model, dispose_p2p);
+}
