@@ -23,7 +23,7 @@
     }
 
 /* FORM is one of the two above. */
-#define EXCHANGES(FORM, members, T, before, after, scalar)                           \
+#define MOVEMENTS(FORM, members, T, before, after, scalar)                           \
     FORM(T, before##broadcast##after, (size_t nelems, int PE_root),                  \
          broadcast(members, scalar, dest, source, nelems, PE_root))                  \
     FORM(T, before##collect##after, (size_t nelems),                                 \
@@ -35,7 +35,7 @@
     FORM(T, before##alltoalls##after, (ptrdiff_t dst, ptrdiff_t sst, size_t nelems), \
          all_to_all(members, scalar, dest, source, dst, sst, nelems))
 
-#define TYPED_EXCHANGES(T, NAME) EXCHANGES(ON_TEAM, TEAM(team), T, NAME##_, , SCALAR_OF(T))
+#define TYPED_MOVEMENTS(T, NAME) MOVEMENTS(ON_TEAM, TEAM(team), T, NAME##_, , SCALAR_OF(T))
 
 #define REDUCTION(T, name, combiner, kind) \
     ON_TEAM(T, name, (size_t nreduce),     \
@@ -73,14 +73,14 @@
     TO_ALL(T, NAME##_prod_to_all, COMBINE_PRODUCT)
 
 /* clang-format off */
-RMA_TYPES(TYPED_EXCHANGES)
-EXCHANGES(ON_TEAM, TEAM(team), void, , mem, SCALAR_NONE)
+RMA_TYPES(TYPED_MOVEMENTS)
+MOVEMENTS(ON_TEAM, TEAM(team), void, , mem, SCALAR_NONE)
 BITWISE_REDUCTION_TYPES(BITWISE)
 RMA_TYPES(ORDERED)
 ARITHMETIC_TYPES(ARITHMETIC)
 
-EXCHANGES(ON_ACTIVE_SET, ACTIVE_SET, void, , 32, SCALAR_UINT32)
-EXCHANGES(ON_ACTIVE_SET, ACTIVE_SET, void, , 64, SCALAR_UINT64)
+MOVEMENTS(ON_ACTIVE_SET, ACTIVE_SET, void, , 32, SCALAR_UINT32)
+MOVEMENTS(ON_ACTIVE_SET, ACTIVE_SET, void, , 64, SCALAR_UINT64)
 OLD_INTEGER_TYPES(OLD_BITWISE)
 OLD_ORDERED_TYPES(OLD_ORDERED)
 OLD_ARITHMETIC_TYPES(OLD_ARITHMETIC)

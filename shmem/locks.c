@@ -183,8 +183,8 @@ static bool try_to_take(struct call call, lock_word *word)
 
 static void release(struct call call, lock_word *word)
 {
-    /* The exchange publishes earlier puts to the next holder alone; this puts them before later
-     * puts for everybody. Free on x86. */
+    /* The compare-and-swap publishes earlier puts to the next holder alone; this puts them before
+     * later puts for everybody. Free on x86. */
     atomic_thread_fence(memory_order_release);
     struct lock_state state = {0, 1, as_holder(), 0}, changed = {0};
     while (!atomic_compare_exchange_weak(word, &state, changed)) {
@@ -206,7 +206,7 @@ static void release(struct call call, lock_word *word)
         return;
     bell_ring_lightly(bell_for(changed.serving));
     /* Stands back while the next in line takes over. Queueing up again at once would make every
-     * later turn cost a trip of the cache line, or in a crowd a switch of threads. */
+     * later turn cost a trip of the cache line, or, if oversubscribed, a switch of threads. */
     if (is_oversubscribed())
         yield_if_cheap();
     for (int spins = spins_before_waiting() / 2; spins > 0; spins--)

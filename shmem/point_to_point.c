@@ -24,16 +24,16 @@
         return watch_all(THIS_CALL, ONE(T, cmp), TESTING);                \
     }
 
-#define ANY_AND_SOME(T, name, form, value_parameter, condition, patience)                         \
+#define ANY_AND_SOME(T, name, form, value_parameter, condition, mode)                             \
     ENTRY(size_t, name##_any##form, T *ivars, size_t nelems, const int *status, int cmp,          \
           value_parameter)                                                                        \
     {                                                                                             \
-        return watch_any(THIS_CALL, UNPARENTHESIZED condition, patience);                         \
+        return watch_any(THIS_CALL, UNPARENTHESIZED condition, mode);                             \
     }                                                                                             \
     ENTRY(size_t, name##_some##form, T *ivars, size_t nelems, size_t *indices, const int *status, \
           int cmp, value_parameter)                                                               \
     {                                                                                             \
-        return watch_some(THIS_CALL, UNPARENTHESIZED condition, patience, indices);               \
+        return watch_some(THIS_CALL, UNPARENTHESIZED condition, mode, indices);                   \
     }
 
 #define ARRAY(T, NAME, form, value_parameter, condition)                                           \

@@ -15,7 +15,7 @@
 #include <utstring.h>
 
 /* Stands for all the findings with one key. */
-struct sameness {
+struct finding_class {
     UT_string key;
     struct finding *first;
     bool has_other_figures;
@@ -24,7 +24,7 @@ struct sameness {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct finding *pending, *printed;
-static struct sameness *printed_once;
+static struct finding_class *printed_once;
 
 static void ask_for_color(void *is_wanted)
 {
@@ -86,10 +86,10 @@ static void add_wording(UT_string *key, const char *text)
 }
 
 /* The table's entry for such a finding; it is the entry's first if there was none. */
-static struct sameness *classify(struct sameness **table, struct finding *finding,
-                                 bool does_wording_count)
+static struct finding_class *classify(struct finding_class **table, struct finding *finding,
+                                      bool does_wording_count)
 {
-    struct sameness *entry = allocate(1, sizeof *entry), *known;
+    struct finding_class *entry = allocate(1, sizeof *entry), *known;
     entry->first = finding;
     utstring_init(&entry->key);
     utstring_printf(&entry->key, "%d %d\n", finding->kind, finding->is_error);
@@ -107,12 +107,12 @@ static struct sameness *classify(struct sameness **table, struct finding *findin
     return entry;
 }
 
-static void clear_table(struct sameness **table)
+static void clear_table(struct finding_class **table)
 {
-    struct sameness *entry = *table;
+    struct finding_class *entry = *table;
     HASH_CLEAR(hh, *table);
     while (entry) {
-        struct sameness *next = entry->hh.next;
+        struct finding_class *next = entry->hh.next;
         utstring_done(&entry->key);
         free(entry);
         entry = next;
@@ -153,7 +153,7 @@ static bool differ(const char *one, const char *other)
     return strcmp(one ? one : "", other ? other : "") != 0;
 }
 
-static void absorb(struct sameness *entry, struct finding *finding)
+static void absorb(struct finding_class *entry, struct finding *finding)
 {
     entry->has_other_figures |= differ(entry->first->headline, finding->headline) ||
                                 differ(entry->first->details, finding->details);
@@ -165,17 +165,17 @@ static void absorb(struct sameness *entry, struct finding *finding)
 
 void findings_print_pending(void)
 {
-    struct sameness *table = NULL;
+    struct finding_class *table = NULL;
     struct finding *finding, *next;
     pthread_mutex_lock(&lock);
     DL_SORT(pending, by_first_pe);
     DL_FOREACH_SAFE(pending, finding, next) {
-        struct sameness *entry = classify(&table, finding, true);
+        struct finding_class *entry = classify(&table, finding, true);
         if (entry->first != finding)
             absorb(entry, finding);
     }
     pending = NULL;
-    for (const struct sameness *entry = table; entry; entry = entry->hh.next) {
+    for (const struct finding_class *entry = table; entry; entry = entry->hh.next) {
         if (entry->has_other_figures && entry->first->site_count)
             finding_add_detail(entry->first, format_text("(the values shown are PE %d's)",
                                                          first_pe(entry->first)));

@@ -9,7 +9,7 @@
 #include <string.h>
 #include <uthash.h>
 
-/* A line with more different notes than this is one entry, with a few of them as examples. */
+/* A line with more different notes than this is one group, with a few of them as examples. */
 enum { MOST_NOTES_AT_A_LINE = 8, EXAMPLES = 4 };
 
 struct palette {
@@ -17,7 +17,7 @@ struct palette {
 };
 
 /* The sites that are printed as one. */
-struct entry {
+struct site_group {
     char *key;
     const struct location *location;
     char *note;
@@ -33,8 +33,8 @@ static bool is_same_line(const struct location *one, const struct location *othe
     return one->line == other->line && strcmp(one->path, other->path) == 0;
 }
 
-static struct entry *entry_for(struct entry **entries, const struct location *location,
-                               const char *note)
+static struct site_group *group_for(struct site_group **groups, const struct location *location,
+                                    const char *note)
 {
     struct text_stream stream;
     FILE *out = text_begin(&stream);
@@ -43,89 +43,88 @@ static struct entry *entry_for(struct entry **entries, const struct location *lo
     fprintf(out, "\n%s\n%s", location->path ? location->path : "", note ? note : "");
     char *key = text_end(&stream);
 
-    struct entry *entry;
-    HASH_FIND_STR(*entries, key, entry);
-    if (entry) {
+    struct site_group *group;
+    HASH_FIND_STR(*groups, key, group);
+    if (group) {
         free(key);
-        return entry;
+        return group;
     }
-    entry = allocate(1, sizeof *entry);
-    *entry = (struct entry){
+    group = allocate(1, sizeof *group);
+    *group = (struct site_group){
         .key = key, .location = location, .note = note ? format_text("%s", note) : NULL};
-    HASH_ADD_STR(*entries, key, entry);
-    return entry;
+    HASH_ADD_STR(*groups, key, group);
+    return group;
 }
 
-static void add_pe(struct entry *entry, int pe)
+static void add_pe(struct site_group *group, int pe)
 {
-    entry->pes = reallocate(entry->pes, entry->pe_count + 1, sizeof *entry->pes);
-    entry->pes[entry->pe_count++] = pe;
+    group->pes = reallocate(group->pes, group->pe_count + 1, sizeof *group->pes);
+    group->pes[group->pe_count++] = pe;
 }
 
-static void discard(struct entry **entries, struct entry *entry)
+static void discard(struct site_group **groups, struct site_group *group)
 {
-    HASH_DEL(*entries, entry);
-    free(entry->key);
-    free(entry->note);
-    free(entry->pes);
-    free(entry);
+    HASH_DEL(*groups, group);
+    free(group->key);
+    free(group->note);
+    free(group->pes);
+    free(group);
 }
 
-/* The next entry that differs from this one in its note alone. */
-static struct entry *next_variant(const struct entry *entry)
+/* The next group that differs from this one in its note alone. */
+static struct site_group *next_variant(const struct site_group *group)
 {
-    size_t length = strlen(entry->key) - (entry->note ? strlen(entry->note) : 0);
-    struct entry *other = entry->hh.next;
-    while (other && !(entry->note && other->note && strncmp(entry->key, other->key, length) == 0))
+    size_t length = strlen(group->key) - (group->note ? strlen(group->note) : 0);
+    struct site_group *other = group->hh.next;
+    while (other && !(group->note && other->note && strncmp(group->key, other->key, length) == 0))
         other = other->hh.next;
     return other;
 }
 
-static bool has_too_many_variants(const struct entry *entry)
+static bool has_too_many_variants(const struct site_group *group)
 {
-    for (int count = 0; entry && count < MOST_NOTES_AT_A_LINE; count++)
-        entry = next_variant(entry);
-    return entry;
+    for (int count = 0; group && count < MOST_NOTES_AT_A_LINE; count++)
+        group = next_variant(group);
+    return group;
 }
 
-static char *examples_from(struct entry *entry)
+static char *examples_from(struct site_group *group)
 {
     struct text_stream stream;
     FILE *out = text_begin(&stream);
     fputs("the values differ between PEs; for example", out);
-    for (int count = 0; count < EXAMPLES; count++, entry = next_variant(entry)) {
+    for (int count = 0; count < EXAMPLES; count++, group = next_variant(group)) {
         fputc('\n', out);
-        print_pe_list(out, entry->pes, entry->pe_count);
-        fprintf(out, ": %s", entry->note);
+        print_pe_list(out, group->pes, group->pe_count);
+        fprintf(out, ": %s", group->note);
     }
     return text_end(&stream);
 }
 
-static void absorb_variants(struct entry **entries, struct entry *first)
+static void absorb_variants(struct site_group **groups, struct site_group *first)
 {
     char *examples = examples_from(first);
-    for (struct entry *variant = next_variant(first), *next; variant; variant = next) {
+    for (struct site_group *variant = next_variant(first), *next; variant; variant = next) {
         next = next_variant(variant);
         for (size_t index = 0; index < variant->pe_count; index++)
             add_pe(first, variant->pes[index]);
-        discard(entries, variant);
+        discard(groups, variant);
     }
     free(first->note);
     first->note = examples;
 }
 
-static struct entry *group_sites(const struct finding *finding)
+static struct site_group *group_sites(const struct finding *finding)
 {
-    struct entry *entries = NULL;
+    struct site_group *groups = NULL;
     for (size_t index = 0; index < finding->site_count; index++) {
         const struct finding_site *site = &finding->sites[index];
-        add_pe(entry_for(&entries, symbols_locate(site->call.return_address), site->note),
-               site->pe);
+        add_pe(group_for(&groups, symbols_locate(site->call.return_address), site->note), site->pe);
     }
-    for (struct entry *entry = entries; entry; entry = entry->hh.next)
-        if (has_too_many_variants(entry))
-            absorb_variants(&entries, entry);
-    return entries;
+    for (struct site_group *group = groups; group; group = group->hh.next)
+        if (has_too_many_variants(group))
+            absorb_variants(&groups, group);
+    return groups;
 }
 
 static void print_indented(FILE *out, const char *indentation, const char *lines)
@@ -153,25 +152,25 @@ static void print_source(FILE *out, const struct location *location, const struc
 }
 
 /* A note's first line follows the place, and its others follow the source. */
-static void print_entry(FILE *out, struct entry *entry, bool shows_source,
+static void print_group(FILE *out, struct site_group *group, bool shows_source,
                         const struct palette *colors)
 {
     fprintf(out, "  %s", colors->strong);
-    if (entry->pes[0] < 0)
+    if (group->pes[0] < 0)
         fputs("a thread of no PE", out);
     else
-        print_pe_list(out, entry->pes, entry->pe_count);
-    if (entry->location->module) {
+        print_pe_list(out, group->pes, group->pe_count);
+    if (group->location->module) {
         fputs(" at ", out);
-        location_print(out, entry->location);
+        location_print(out, group->location);
     }
     fputs(colors->plain, out);
-    const char *rest = entry->note ? strchrnul(entry->note, '\n') : "";
-    if (entry->note)
-        fprintf(out, ": %.*s", (int)(rest - entry->note), entry->note);
+    const char *rest = group->note ? strchrnul(group->note, '\n') : "";
+    if (group->note)
+        fprintf(out, ": %.*s", (int)(rest - group->note), group->note);
     fputc('\n', out);
     if (shows_source)
-        print_source(out, entry->location, colors);
+        print_source(out, group->location, colors);
     print_indented(out, "    ", rest + (*rest == '\n'));
 }
 
@@ -179,13 +178,13 @@ static void print_entry(FILE *out, struct entry *entry, bool shows_source,
 static bool print_sites(FILE *out, const struct finding *finding, const struct palette *colors)
 {
     bool lacks_lines = false;
-    struct entry *entries = group_sites(finding), *entry, *next;
-    HASH_ITER(hh, entries, entry, next) {
+    struct site_group *groups = group_sites(finding), *group, *next;
+    HASH_ITER(hh, groups, group, next) {
         bool is_repeated =
-            next && is_same_line(entry->location, next->location) && !entry->location->inlined_into;
-        print_entry(out, entry, !is_repeated, colors);
-        lacks_lines |= entry->location->is_users && !entry->location->file;
-        discard(&entries, entry);
+            next && is_same_line(group->location, next->location) && !group->location->inlined_into;
+        print_group(out, group, !is_repeated, colors);
+        lacks_lines |= group->location->is_users && !group->location->file;
+        discard(&groups, group);
     }
     return lacks_lines;
 }

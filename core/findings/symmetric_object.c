@@ -60,19 +60,19 @@ struct symmetric_object object_near(const void *address)
 }
 
 /* Its number within the region, and its distance from the region's start. */
-struct element {
+struct region_element {
     size_t number, distance;
 };
 
-static struct element first_beyond(struct region region, size_t room)
+static struct region_element first_beyond(struct region region, size_t room)
 {
     size_t block = 0;
     if (room >= region.block_size && region.stride > 0)
         block = (room - region.block_size) / (size_t)region.stride + 1;
     size_t block_start = block * (size_t)region.stride;
     size_t within = room > block_start ? (room - block_start) / region.element_size : 0;
-    return (struct element){block * (region.block_size / region.element_size) + within,
-                            block_start + within * region.element_size};
+    return (struct region_element){block * (region.block_size / region.element_size) + within,
+                                   block_start + within * region.element_size};
 }
 
 void finding_overrun(struct finding *finding, struct region region)
@@ -84,7 +84,7 @@ void finding_overrun(struct finding *finding, struct region region)
     size_t room = (size_t)start < object.size ? object.size - (size_t)start : 0;
     if ((region.blocks - 1) * (size_t)region.stride + region.block_size <= room)
         return;
-    struct element bad = first_beyond(region, room);
+    struct region_element bad = first_beyond(region, room);
     const char *unit = size == 1 ? "byte" : "element";
     size_t count = region.blocks * (region.block_size / region.element_size);
     if (count > 1)

@@ -25,7 +25,7 @@ enum {
 };
 
 struct record {
-    struct range range;
+    struct heap_range range;
     struct heap_block block;
     struct record *prev, *next; /* once freed: in quarantine, then among the released */
 };
@@ -34,7 +34,7 @@ struct heap {
     pthread_mutex_t lock;
     size_t capacity;
     bool is_guarded;
-    struct range *holes, *records;
+    struct heap_range *holes, *records;
     size_t bytes_in_use, bytes_in_gaps;
     struct record *quarantine, *released; /* oldest first */
     size_t bytes_in_quarantine, released_count;
@@ -47,7 +47,7 @@ static size_t padded(size_t size)
     return round_up(size, HEAP_GRANULE);
 }
 
-static struct record *record_of(struct range *range)
+static struct record *record_of(struct heap_range *range)
 {
     return range ? CONTAINER_OF(range, struct record, range) : NULL;
 }
@@ -56,12 +56,12 @@ static void insert_hole(struct heap *heap, size_t start, size_t end)
 {
     if (start == end)
         return;
-    struct range *hole = allocate(1, sizeof *hole);
-    *hole = (struct range){.start = start, .length = end - start};
+    struct heap_range *hole = allocate(1, sizeof *hole);
+    *hole = (struct heap_range){.start = start, .length = end - start};
     ranges_insert(&heap->holes, hole);
 }
 
-static void delete_hole(struct heap *heap, struct range *hole)
+static void delete_hole(struct heap *heap, struct heap_range *hole)
 {
     ranges_remove(&heap->holes, hole);
     free(hole);
@@ -69,7 +69,8 @@ static void delete_hole(struct heap *heap, struct range *hole)
 
 static void give_back(struct heap *heap, size_t start, size_t end)
 {
-    struct range *before = ranges_at(heap->holes, start - 1), *after = ranges_at(heap->holes, end);
+    struct heap_range *before = ranges_at(heap->holes, start - 1),
+                      *after = ranges_at(heap->holes, end);
     if (before && after) {
         end = range_end(after);
         delete_hole(heap, after);
@@ -97,12 +98,12 @@ static void forget(struct heap *heap, struct record *released)
 
 static void forget_between(struct heap *heap, size_t start, size_t end)
 {
-    struct range *old;
+    struct heap_range *old;
     while (start < end && (old = ranges_first(heap->records, start, 1)) && old->start < end)
         forget(heap, record_of(old));
 }
 
-static void take(struct heap *heap, struct range *hole, size_t start, size_t end)
+static void take(struct heap *heap, struct heap_range *hole, size_t start, size_t end)
 {
     size_t hole_start = hole->start;
     if (end < range_end(hole))
@@ -124,7 +125,7 @@ static struct record *record_over(struct heap *heap, size_t start, size_t end)
     } else {
         forget_between(heap, start, end);
         record = allocate(1, sizeof *record);
-        record->range = (struct range){.start = start, .length = end - start};
+        record->range = (struct heap_range){.start = start, .length = end - start};
         ranges_insert(&heap->records, &record->range);
     }
     return record;
@@ -180,10 +181,10 @@ size_t heap_span(size_t capacity, bool is_guarded)
     return is_guarded ? 3 * capacity + scattering : capacity;
 }
 
-static struct range *first_aligned_fit(struct heap *heap, size_t length, size_t alignment,
-                                       size_t tries)
+static struct heap_range *first_aligned_fit(struct heap *heap, size_t length, size_t alignment,
+                                            size_t tries)
 {
-    for (struct range *hole = ranges_first(heap->holes, 0, length); hole && tries--;
+    for (struct heap_range *hole = ranges_first(heap->holes, 0, length); hole && tries--;
          hole = ranges_first(heap->holes, range_end(hole), length))
         if (round_up(hole->start, alignment) <= range_end(hole) - length)
             return hole;
@@ -192,9 +193,9 @@ static struct range *first_aligned_fit(struct heap *heap, size_t length, size_t 
 
 /* Aligned blocks leave many holes that are long enough but start in the wrong place. Only a heap
  * that is nearly full looks at them all. */
-static struct range *find_hole(struct heap *heap, size_t length, size_t alignment)
+static struct heap_range *find_hole(struct heap *heap, size_t length, size_t alignment)
 {
-    struct range *hole = first_aligned_fit(heap, length, alignment, ALIGNED_FIT_TRIES);
+    struct heap_range *hole = first_aligned_fit(heap, length, alignment, ALIGNED_FIT_TRIES);
     if (!hole)
         hole = ranges_first(heap->holes, 0, length + alignment);
     return hole ? hole : first_aligned_fit(heap, length, alignment, SIZE_MAX);
@@ -223,7 +224,7 @@ static struct record *place_block(struct heap *heap, size_t size, size_t alignme
     if (!has_capacity(heap, size, 0))
         return NULL;
     size_t length = padded(size) + gap_after(heap, size);
-    struct range *hole = find_hole(heap, length, alignment);
+    struct heap_range *hole = find_hole(heap, length, alignment);
     if (!hole && heap->quarantine) {
         empty_quarantine(heap);
         hole = find_hole(heap, length, alignment);
@@ -246,11 +247,11 @@ static bool resize_block(struct heap *heap, struct record *record, size_t size)
     if (size > record->block.size && !has_capacity(heap, size, 0))
         empty_quarantine(heap);
 
-    struct range *range = &record->range;
+    struct heap_range *range = &record->range;
     size_t old_end = range_end(range);
     size_t end = old_end - padded(record->block.size) + padded(size);
     if (end > old_end) {
-        struct range *hole = ranges_at(heap->holes, old_end);
+        struct heap_range *hole = ranges_at(heap->holes, old_end);
         if (!hole || range_end(hole) < end)
             return false;
         take(heap, hole, old_end, end);

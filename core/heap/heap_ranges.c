@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 /* The finalizer of SplitMix64. */
-static uint64_t priority(const struct range *range)
+static uint64_t priority(const struct heap_range *range)
 {
     uint64_t bits = (uintptr_t)range;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
@@ -13,7 +13,7 @@ static uint64_t priority(const struct range *range)
     return bits ^ bits >> 31;
 }
 
-static struct range *measured(struct range *tree)
+static struct heap_range *measured(struct heap_range *tree)
 {
     tree->longest = tree->length;
     if (tree->below && tree->below->longest > tree->longest)
@@ -23,7 +23,8 @@ static struct range *measured(struct range *tree)
     return tree;
 }
 
-static void split(struct range *tree, size_t start, struct range **below, struct range **above)
+static void split(struct heap_range *tree, size_t start, struct heap_range **below,
+                  struct heap_range **above)
 {
     if (!tree) {
         *below = *above = NULL;
@@ -36,7 +37,7 @@ static void split(struct range *tree, size_t start, struct range **below, struct
     }
 }
 
-static struct range *joined(struct range *below, struct range *above)
+static struct heap_range *joined(struct heap_range *below, struct heap_range *above)
 {
     if (!below || !above)
         return below ? below : above;
@@ -48,9 +49,9 @@ static struct range *joined(struct range *below, struct range *above)
     return measured(above);
 }
 
-void ranges_insert(struct range **set, struct range *range)
+void ranges_insert(struct heap_range **set, struct heap_range *range)
 {
-    struct range *root = *set;
+    struct heap_range *root = *set;
     if (root && priority(root) > priority(range)) {
         ranges_insert(range->start < root->start ? &root->below : &root->above, range);
         measured(root);
@@ -60,9 +61,9 @@ void ranges_insert(struct range **set, struct range *range)
     }
 }
 
-void ranges_remove(struct range **set, const struct range *range)
+void ranges_remove(struct heap_range **set, const struct heap_range *range)
 {
-    struct range *root = *set;
+    struct heap_range *root = *set;
     if (root == range) {
         *set = joined(root->below, root->above);
     } else {
@@ -71,7 +72,7 @@ void ranges_remove(struct range **set, const struct range *range)
     }
 }
 
-void ranges_reshape(struct range *set, struct range *range, size_t start, size_t end)
+void ranges_reshape(struct heap_range *set, struct heap_range *range, size_t start, size_t end)
 {
     if (set == range) {
         range->start = start;
@@ -82,19 +83,19 @@ void ranges_reshape(struct range *set, struct range *range, size_t start, size_t
     measured(set);
 }
 
-struct range *ranges_at(struct range *set, size_t position)
+struct heap_range *ranges_at(struct heap_range *set, size_t position)
 {
     while (set && position - set->start >= set->length)
         set = position < set->start ? set->below : set->above;
     return set;
 }
 
-struct range *ranges_first(struct range *set, size_t position, size_t length)
+struct heap_range *ranges_first(struct heap_range *set, size_t position, size_t length)
 {
     if (!set || set->longest < length)
         return NULL;
     if (range_end(set) > position) {
-        struct range *earlier = ranges_first(set->below, position, length);
+        struct heap_range *earlier = ranges_first(set->below, position, length);
         if (earlier)
             return earlier;
         if (set->length >= length)

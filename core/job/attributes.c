@@ -9,7 +9,7 @@
 #include <string.h>
 #include <utlist.h>
 
-#define HASH_FUNCTION(key, length, hash) ((hash) = hash_id((const struct entry_id *)(key)))
+#define HASH_FUNCTION(key, length, hash) ((hash) = hash_id((const struct keyval_id *)(key)))
 #include <uthash.h>
 
 enum { EVERY_PE = -1, FIRST_OWN_KEY = 1024, ANY_RANK = -1, NO_RANK = -3 };
@@ -34,9 +34,9 @@ static const struct builtin {
     {"win_model", KEY_WIN_MODEL, HOLDER_WINDOW, 0},
 };
 
-struct entry {
+struct keyval_entry {
     struct keyval keyval;
-    struct entry_id {
+    struct keyval_id {
         int pe, key;
     } id;
     int value; /* of a builtin */
@@ -55,17 +55,17 @@ struct pe_counters {
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct entry *table;
+static struct keyval_entry *table;
 static struct pe_counters *counters; /* by PE */
 
-static unsigned hash_id(const struct entry_id *id)
+static unsigned hash_id(const struct keyval_id *id)
 {
     return hash_serial((unsigned)id->pe, (unsigned)id->key);
 }
 
 static void close_table(void)
 {
-    struct entry *entry, *next_entry;
+    struct keyval_entry *entry, *next_entry;
     HASH_ITER(hh, table, entry, next_entry) {
         HASH_DEL(table, entry);
         free(entry);
@@ -78,18 +78,18 @@ static void close_table(void)
     free(counters);
 }
 
-static struct entry *add_entry(int pe, struct keyval keyval, int value)
+static struct keyval_entry *add_entry(int pe, struct keyval keyval, int value)
 {
-    struct entry *entry = allocate(1, sizeof *entry);
-    *entry = (struct entry){keyval, {pe, keyval.key}, .value = value, .references = 1};
+    struct keyval_entry *entry = allocate(1, sizeof *entry);
+    *entry = (struct keyval_entry){keyval, {pe, keyval.key}, .value = value, .references = 1};
     HASH_ADD(hh, table, id, sizeof entry->id, entry);
     return entry;
 }
 
-static struct entry *find_entry(int key)
+static struct keyval_entry *find_entry(int key)
 {
-    struct entry_id id = {key < FIRST_OWN_KEY ? EVERY_PE : this_pe->number, key};
-    struct entry *entry;
+    struct keyval_id id = {key < FIRST_OWN_KEY ? EVERY_PE : this_pe->number, key};
+    struct keyval_entry *entry;
     HASH_FIND(hh, table, &id, sizeof id, entry);
     return entry;
 }
@@ -110,7 +110,7 @@ struct keyval *keyval_create(struct keyval model)
 {
     lock_table();
     model.key = FIRST_OWN_KEY + counters[this_pe->number].keyvals_created++;
-    struct entry *entry = add_entry(this_pe->number, model, 0);
+    struct keyval_entry *entry = add_entry(this_pe->number, model, 0);
     pthread_mutex_unlock(&lock);
     return &entry->keyval;
 }
@@ -118,14 +118,14 @@ struct keyval *keyval_create(struct keyval model)
 struct keyval *keyval_find(int key)
 {
     lock_table();
-    struct entry *entry = find_entry(key);
+    struct keyval_entry *entry = find_entry(key);
     pthread_mutex_unlock(&lock);
     return entry ? &entry->keyval : NULL;
 }
 
 static void count_references(struct keyval *keyval, int change)
 {
-    struct entry *entry = CONTAINER_OF(keyval, struct entry, keyval);
+    struct keyval_entry *entry = CONTAINER_OF(keyval, struct keyval_entry, keyval);
     pthread_mutex_lock(&lock);
     entry->references += change;
     if (!entry->references) {

@@ -7,7 +7,7 @@
 
 enum { MOST_LINE_DIGITS = 9 };
 
-struct place {
+struct suppressed_place {
     char name[PATH_MAX]; /* of a function or a file */
     int line;            /* 0 for a function */
     bool is_malformed;
@@ -42,7 +42,7 @@ static int take_number(char *name)
     return number;
 }
 
-static void split_off_line(struct place *place)
+static void split_off_line(struct suppressed_place *place)
 {
     const char *last = strrchr(place->name, ':');
     bool is_cxx_scope = last && last > place->name && last[-1] == ':';
@@ -56,13 +56,13 @@ static void split_off_line(struct place *place)
         place->line = before_column;
 }
 
-static void read_place(struct suppression entry, struct place *place)
+static void read_place(struct suppression entry, struct suppressed_place *place)
 {
     size_t length = (size_t)entry.length;
     /* Findings print a function as `name()`, and that is what gets pasted. */
     if (length >= 2 && !memcmp(entry.text + length - 2, "()", 2))
         length -= 2;
-    *place = (struct place){.is_malformed = length >= sizeof place->name};
+    *place = (struct suppressed_place){.is_malformed = length >= sizeof place->name};
     if (!place->is_malformed) {
         memcpy(place->name, entry.text, length);
         split_off_line(place);
@@ -71,7 +71,7 @@ static void read_place(struct suppression entry, struct place *place)
 
 struct suppression suppressions_first_malformed(const char *list)
 {
-    struct place place;
+    struct suppressed_place place;
     for (struct suppression entry = {0}; suppressions_next(list, &entry);) {
         read_place(entry, &place);
         if (place.is_malformed)
@@ -106,7 +106,7 @@ static bool names_file(const char *pattern, const char *path)
 
 bool suppression_matches(struct suppression entry, const char *function, const char *file, int line)
 {
-    struct place place;
+    struct suppressed_place place;
     read_place(entry, &place);
     if (place.is_malformed || !*place.name)
         return false;

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* A thread that has blocked the signal never answers. */
-enum { PATIENCE_NANOSECONDS = 400000000, STEP_NANOSECONDS = 500000 };
+enum { TIMEOUT_NANOSECONDS = 400000000, STEP_NANOSECONDS = 500000 };
 
 /* The handlers' own frames come first. */
 enum { HANDLER_FRAMES = 16 };
@@ -113,7 +113,7 @@ static void answer(int number __attribute__((unused)), siginfo_t *details, void 
 static void await_answers(size_t count)
 {
     uint64_t silence = 0;
-    for (uint32_t seen = answers; seen < count && silence < PATIENCE_NANOSECONDS; seen = answers) {
+    for (uint32_t seen = answers; seen < count && silence < TIMEOUT_NANOSECONDS; seen = answers) {
         silence += timed_sleep(&answers, seen, STEP_NANOSECONDS);
         if (answers != seen)
             silence = 0;

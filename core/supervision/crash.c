@@ -15,7 +15,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { PATIENCE_SECONDS = 8 };
+enum { TIMEOUT_SECONDS = 8 };
 
 /* How far below the stack pointer an access to the stack may be. */
 enum { STACK_REACH = 64 << 10 };
@@ -87,7 +87,7 @@ void crash_record(const siginfo_t *details, ucontext_t *context)
         crash.thread->is_parked = true;
     }
 
-    for (int second = 0; second < PATIENCE_SECONDS; second++)
+    for (int second = 0; second < TIMEOUT_SECONDS; second++)
         sleep(1);
     crash_give_up();
     for (;;)

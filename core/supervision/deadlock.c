@@ -14,14 +14,14 @@
 enum { TRIES_TO_SEE_ASLEEP = 50, MICROSECONDS_BETWEEN_TRIES = 200 };
 
 /* One look at all the threads. */
-struct survey {
-    uint64_t fingerprint; /* of which sleep each thread is in */
-    bool is_thorough;     /* the kernel must confirm each of our sleeps */
-    bool skips_strangers; /* the threads of no PE */
-    uint64_t deadline;    /* the earliest of any sleeper, or 0 */
-    bool awaits_request;  /* a handler of SIGTERM or the like could end some thread's sleep */
+struct thread_scan {
+    uint64_t fingerprint;       /* of which sleep each thread is in */
+    bool is_thorough;           /* the kernel must confirm each of our sleeps */
+    bool skips_foreign_threads; /* the threads of no PE */
+    uint64_t deadline;          /* the earliest of any sleeper, or 0 */
+    bool awaits_request;        /* a handler of SIGTERM or the like could end some thread's sleep */
     UT_array *known_ids;
-    int napping_strangers_allowed;
+    int foreign_sleepers_allowed;
 };
 
 static _Atomic pid_t ignored_id, errand_thread;
@@ -36,13 +36,13 @@ void deadlock_ignore_this_thread(void)
     ignored_id = gettid();
 }
 
-static void note(struct survey *survey, uint64_t value)
+static void note(struct thread_scan *scan, uint64_t value)
 {
-    survey->fingerprint = (survey->fingerprint ^ value) * 0x100000001b3;
+    scan->fingerprint = (scan->fingerprint ^ value) * 0x100000001b3;
 }
 
 /* pthread_join and std::future do not mark their futexes private, so the page has to tell. */
-static bool is_stuck_in_kernel(pid_t id, struct survey *survey)
+static bool is_stuck_in_kernel(pid_t id, struct thread_scan *scan)
 {
     uint64_t switches;
     struct kernel_thread seen = kernel_thread_state(id);
@@ -50,8 +50,8 @@ static bool is_stuck_in_kernel(pid_t id, struct survey *survey)
         !(seen.is_private || kernel_memory_is_private(seen.word)) ||
         !kernel_thread_switches(id, &switches))
         return false;
-    note(survey, (uint64_t)id);
-    note(survey, switches);
+    note(scan, (uint64_t)id);
+    note(scan, switches);
     return true;
 }
 
@@ -77,32 +77,31 @@ static bool could_be_woken_by_handler(const struct thread *thread, const struct 
     return thread->is_main || thread->is_in_semaphore;
 }
 
-static bool is_stuck(struct thread *thread, struct survey *survey)
+static bool is_stuck(struct thread *thread, struct thread_scan *scan)
 {
     pid_t id = thread->kernel_id;
-    note(survey, thread->id);
+    note(scan, thread->id);
     if (!id)
         return false;
     if (thread->is_parked)
-        return !survey->is_thorough || kernel_thread_is_asleep(id);
+        return !scan->is_thorough || kernel_thread_is_asleep(id);
 
     pthread_mutex_lock(&thread->sleep_lock);
     const struct wait *wait = thread->sleeping_in;
     bool sleeps_on =
-        wait && (!survey->is_thorough || is_asleep_on(wait->bell, id)) && !wait->is_over(wait);
-    note(survey, thread->sleeps);
-    survey->awaits_request |=
-        thread->pe->handles_requests && could_be_woken_by_handler(thread, wait);
+        wait && (!scan->is_thorough || is_asleep_on(wait->bell, id)) && !wait->is_over(wait);
+    note(scan, thread->sleeps);
+    scan->awaits_request |= thread->pe->handles_requests && could_be_woken_by_handler(thread, wait);
     uint64_t deadline = wait ? wait_deadline(wait) : NO_DEADLINE;
-    if (deadline != NO_DEADLINE && (!survey->deadline || deadline < survey->deadline))
-        survey->deadline = deadline;
+    if (deadline != NO_DEADLINE && (!scan->deadline || deadline < scan->deadline))
+        scan->deadline = deadline;
     pthread_mutex_unlock(&thread->sleep_lock);
-    return wait ? sleeps_on : is_stuck_in_kernel(id, survey);
+    return wait ? sleeps_on : is_stuck_in_kernel(id, scan);
 }
 
 bool thread_is_stuck(struct thread *thread)
 {
-    return is_stuck(thread, &(struct survey){0});
+    return is_stuck(thread, &(struct thread_scan){0});
 }
 
 static int compare_ids(const void *left, const void *right)
@@ -113,54 +112,54 @@ static int compare_ids(const void *left, const void *right)
 /* The C library starts threads past pthread_create, for timers and for asynchronous input. */
 static bool is_known_or_stuck(pid_t id, void *argument)
 {
-    struct survey *survey = argument;
-    if (utarray_find(survey->known_ids, &id, compare_ids) || is_stuck_in_kernel(id, survey))
+    struct thread_scan *scan = argument;
+    if (utarray_find(scan->known_ids, &id, compare_ids) || is_stuck_in_kernel(id, scan))
         return true;
     if (id == errand_thread)
         return kernel_thread_state(id).state == KERNEL_UNKNOWN;
-    return survey->napping_strangers_allowed-- > 0 && kernel_thread_is_asleep(id);
+    return scan->foreign_sleepers_allowed-- > 0 && kernel_thread_is_asleep(id);
 }
 
-static bool are_strangers_stuck(struct survey *survey)
+static bool are_foreign_threads_stuck(struct thread_scan *scan)
 {
     static const UT_icd id_type = {.sz = sizeof(pid_t)};
     const struct thread *thread;
-    utarray_new(survey->known_ids, &id_type);
+    utarray_new(scan->known_ids, &id_type);
     DL_FOREACH(job.threads, thread)
-        utarray_push_back(survey->known_ids, &(pid_t){thread->kernel_id});
-    utarray_push_back(survey->known_ids, &(pid_t){ignored_id});
-    utarray_sort(survey->known_ids, compare_ids);
+        utarray_push_back(scan->known_ids, &(pid_t){thread->kernel_id});
+    utarray_push_back(scan->known_ids, &(pid_t){ignored_id});
+    utarray_sort(scan->known_ids, compare_ids);
 
-    /* ThreadSanitizer keeps a thread of its own, which naps. */
-    survey->napping_strangers_allowed = dlsym(RTLD_DEFAULT, "__tsan_init") != NULL;
-    bool are_stuck = kernel_threads_all(is_known_or_stuck, survey);
-    utarray_free(survey->known_ids);
+    /* ThreadSanitizer keeps a thread of its own, which wakes periodically. */
+    scan->foreign_sleepers_allowed = dlsym(RTLD_DEFAULT, "__tsan_init") != NULL;
+    bool are_stuck = kernel_threads_all(is_known_or_stuck, scan);
+    utarray_free(scan->known_ids);
     return are_stuck;
 }
 
 /* A thread that merely waits for the lock taken here is woken by its release, and so is not in the
- * same sleep at the next survey. */
-static bool are_all_stuck(struct survey *survey)
+ * same sleep at the next scan. */
+static bool are_all_stuck(struct thread_scan *scan)
 {
     pthread_mutex_lock(&job.threads_lock);
     struct thread *thread = job.threads;
-    while (thread && is_stuck(thread, survey))
+    while (thread && is_stuck(thread, scan))
         thread = thread->next;
-    bool are_stuck = !thread && (survey->skips_strangers || are_strangers_stuck(survey));
+    bool are_stuck = !thread && (scan->skips_foreign_threads || are_foreign_threads_stuck(scan));
     pthread_mutex_unlock(&job.threads_lock);
     return are_stuck;
 }
 
-static bool are_still_stuck(const struct survey *first, struct survey next)
+static bool are_still_stuck(const struct thread_scan *first, struct thread_scan next)
 {
     return are_all_stuck(&next) && next.fingerprint == first->fingerprint;
 }
 
 bool threads_have_settled(void)
 {
-    struct survey first = {.skips_strangers = true};
+    struct thread_scan first = {.skips_foreign_threads = true};
     return are_all_stuck(&first) &&
-           are_still_stuck(&first, (struct survey){.skips_strangers = true});
+           are_still_stuck(&first, (struct thread_scan){.skips_foreign_threads = true});
 }
 
 /* The runtime's thread may have made its last delivery, and still hold a lock that a PE wants. */
@@ -172,9 +171,9 @@ static bool is_nothing_due(void)
 
 static void prove(void *is_proved)
 {
-    static const struct survey later[] = {{.is_thorough = true}, {.is_thorough = true}, {0}};
+    static const struct thread_scan later[] = {{.is_thorough = true}, {.is_thorough = true}, {0}};
     unsigned shortages = kernel_shortages();
-    struct survey first = {0};
+    struct thread_scan first = {0};
     bool holds = are_all_stuck(&first);
     if (holds && first.deadline) {
         if (is_nothing_due())

@@ -5,7 +5,7 @@
  * pthread_join, a mutex, a condition variable, an idle OpenMP worker. Any other thread of the
  * process may yet act.
  *
- * One survey of the threads proves nothing, since a later one may have woken an earlier one. So
+ * One scan of the threads proves nothing, since a later one may have woken an earlier one. So
  * there are four, and all must find each thread in the very same sleep:
  *
  * 1. The first notes the sleeps. After it, and after the next two, no timer may be running and no
@@ -27,7 +27,7 @@ bool deadlock_is_proved(void);
 /* Less than a proof: whether the PEs' threads were all stuck at one moment. */
 bool threads_have_settled(void);
 
-/* The look that a survey takes at a thread. The caller holds job.threads_lock. */
+/* The look that a scan takes at a thread. The caller holds job.threads_lock. */
 bool thread_is_stuck(struct thread *thread);
 
 /* For the one thread of the runtime's own. Once it has been seen asleep, it ends no PE's wait

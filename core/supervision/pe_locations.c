@@ -56,7 +56,7 @@ static void add_traced(struct finding *finding, const struct backtrace *trace, b
 }
 
 /* What a thread's backtrace is wanted for. */
-struct sighting {
+struct trace_purpose {
     bool is_stuck;
     bool has_site; /* but in a library's code, as when a C++ algorithm makes the call */
     size_t site;
@@ -76,7 +76,7 @@ static void add_threads(struct finding *finding)
     pthread_mutex_lock(&job.threads_lock);
     DL_COUNT(job.threads, thread, count);
     struct backtrace *traces = allocate(count, sizeof *traces);
-    struct sighting *sightings = allocate(count, sizeof *sightings);
+    struct trace_purpose *purposes = allocate(count, sizeof *purposes);
     DL_FOREACH(job.threads, thread) {
         if (!thread->kernel_id || thread->state == THREAD_STOPPED || thread->pe->has_exited)
             continue;
@@ -85,18 +85,19 @@ static void add_threads(struct finding *finding)
             add_sleeper(finding, thread) || polls_add_site(finding, thread, subject_of(thread));
         if (has_site && symbols_locate(finding->sites[site].call.return_address)->is_users)
             continue;
-        sightings[traced] = (struct sighting){!has_site && thread_is_stuck(thread), has_site, site};
+        purposes[traced] =
+            (struct trace_purpose){!has_site && thread_is_stuck(thread), has_site, site};
         traces[traced++].thread = thread;
     }
     backtraces_take(traces, traced);
     for (size_t index = 0; index < traced; index++)
-        if (sightings[index].has_site)
-            move_to_users_line(&finding->sites[sightings[index].site].call, &traces[index]);
+        if (purposes[index].has_site)
+            move_to_users_line(&finding->sites[purposes[index].site].call, &traces[index]);
         else
-            add_traced(finding, &traces[index], sightings[index].is_stuck);
+            add_traced(finding, &traces[index], purposes[index].is_stuck);
     pthread_mutex_unlock(&job.threads_lock);
     polls_forget();
-    free(sightings);
+    free(purposes);
     free(traces);
 }
 

@@ -14,8 +14,8 @@ enum { MOST_TESTS = 4 };
 
 /* In nanoseconds. The first two count from the latest answer. */
 enum {
-    PATIENCE = 250000000,
-    PATIENCE_FOR_FURTHER_TESTS = 20000000,
+    TIMEOUT = 250000000,
+    TIMEOUT_FOR_FURTHER_TESTS = 20000000,
     LIMIT = 2000000000,
     STEP = 2000000,
 };
@@ -101,16 +101,16 @@ static bool is_answer_missing(void)
     return is_missing;
 }
 
-static uint64_t patience(void)
+static uint64_t answer_timeout(void)
 {
-    return is_answer_missing() ? PATIENCE : answers ? PATIENCE_FOR_FURTHER_TESTS : 0;
+    return is_answer_missing() ? TIMEOUT : answers ? TIMEOUT_FOR_FURTHER_TESTS : 0;
 }
 
 void polls_ask(void)
 {
     answers = 0;
     polls_are_asked_for = true;
-    for (uint64_t silence = 0, total = 0; silence < patience() && total < LIMIT;) {
+    for (uint64_t silence = 0, total = 0; silence < answer_timeout() && total < LIMIT;) {
         uint32_t seen = answers;
         uint64_t step = timed_sleep(&answers, seen, STEP);
         total += step;

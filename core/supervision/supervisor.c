@@ -20,7 +20,7 @@
 enum {
     WATCH_STEP_NANOSECONDS = 50000000,
     SETTLE_STEP_NANOSECONDS = 200000,
-    SETTLE_PATIENCE_NANOSECONDS = 200000000,
+    SETTLE_STALL_NANOSECONDS = 200000000,
     SETTLE_LIMIT_NANOSECONDS = 2000000000,
 };
 
@@ -61,7 +61,7 @@ static void settle(void)
 
     size_t fewest = SIZE_MAX;
     uint64_t limit = os_nanoseconds() + SETTLE_LIMIT_NANOSECONDS, without_progress = 0;
-    while (!threads_have_settled() && without_progress < SETTLE_PATIENCE_NANOSECONDS &&
+    while (!threads_have_settled() && without_progress < SETTLE_STALL_NANOSECONDS &&
            os_nanoseconds() < limit) {
         without_progress += settle_step();
         size_t count = count_threads_awake();

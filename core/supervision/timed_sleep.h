@@ -1,4 +1,4 @@
-/* How the supervisor measures its patience. */
+/* How the supervisor measures the time that it has waited. */
 #pragma once
 
 #include "core/system/os.h"

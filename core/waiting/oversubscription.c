@@ -1,5 +1,5 @@
-/* Three aids to a crowd's speed: judging whether yields pay, keeping the cores evenly loaded, and
- * telling when a program polls. A wrong guess in any of them costs only time. */
+/* Three heuristics for an oversubscribed job: judging whether yields pay, keeping the cores evenly
+ * loaded, and telling when a program polls. A wrong guess in any of them costs only time. */
 #include "core/waiting/oversubscription.h"
 
 #include <string.h>
@@ -10,10 +10,10 @@ enum {
     SLOW_YIELD_MICROSECONDS = 700,
     YIELD_MICROSECONDS_PER_PE = 10,
     /* Yields are then avoided for so many times as long. */
-    SHUNNING_FACTOR = 8,
-    LONGEST_SHUNNING_MICROSECONDS = 100000,
+    BACKOFF_FACTOR = 8,
+    LONGEST_BACKOFF_MICROSECONDS = 100000,
     USAGE_PERIOD_NANOSECONDS = 20000000,
-    MEETINGS_BETWEEN_MOVES = 8,
+    COLLECTIVES_BETWEEN_MOVES = 8,
     LONG_QUEUE = 16, /* PEs for each core */
     MISSES_BEFORE_YIELDING = 16,
     /* A repeated fetch may be no poll at all, so yields must stay a small part of its cost. */
@@ -25,14 +25,14 @@ struct yield_limits yield_limits;
 static uint64_t first_ticks, first_nanoseconds;
 /* How often any thread has gone to sleep, or moved to another core. */
 static CACHE_ALIGNED _Atomic unsigned sleeps, moves;
-/* By core, as of each PE's last meeting. */
+/* By core, as of each PE's last collective. */
 static CACHE_ALIGNED _Atomic int pes_on[OS_MAX_CORES];
 
 void oversubscription_reset(void)
 {
     first_ticks = os_ticks();
     first_nanoseconds = os_nanoseconds();
-    yield_limits.shunned_until = yield_limits.surely_quick = 0;
+    yield_limits.backoff_until = yield_limits.surely_quick = 0;
     memset((void *)pes_on, 0, sizeof pes_on);
 }
 
@@ -60,10 +60,10 @@ void judge_yield(uint64_t ticks_taken)
         (ticks - MIN(first_ticks, ticks)) / ((now - first_nanoseconds) / 1000 + 1);
     uint64_t slow = per_microsecond *
                     (SLOW_YIELD_MICROSECONDS + (uint64_t)job.npes * YIELD_MICROSECONDS_PER_PE);
-    uint64_t longest = per_microsecond * LONGEST_SHUNNING_MICROSECONDS;
+    uint64_t longest = per_microsecond * LONGEST_BACKOFF_MICROSECONDS;
     yield_limits.surely_quick = slow;
     if (ticks_taken > slow && is_short_of_cores(now))
-        yield_limits.shunned_until = ticks + MIN(ticks_taken * SHUNNING_FACTOR, longest);
+        yield_limits.backoff_until = ticks + MIN(ticks_taken * BACKOFF_FACTOR, longest);
 }
 
 /* Counts the calling PE on this core, and no longer on its last. */
@@ -100,20 +100,20 @@ static void rejoin_queue(void)
         os_sleep_on(&never_woken, 0, 1);
 }
 
-/* Every few meetings a PE takes one step. While threads sleep it does nothing, for the kernel
+/* Every few collectives a PE takes one step. While threads sleep it does nothing, for the kernel
  * places them as they wake. Otherwise it leaves an overfull core; and when nobody has moved since
  * its last step, it rejoins its queue, once. */
 void balance_note_collective(void)
 {
     static THREAD_LOCAL struct {
-        unsigned meetings, sleeps, moves; /* the last two as it last saw them */
+        unsigned collectives, sleeps, moves; /* the last two as it last saw them */
         bool is_settled;
     } own;
     if (!this_thread->is_main)
         return;
     int core = os_current_core();
     count_on(core);
-    if (++own.meetings % MEETINGS_BETWEEN_MOVES)
+    if (++own.collectives % COLLECTIVES_BETWEEN_MOVES)
         return;
     if (own.sleeps != sleeps) {
         own.sleeps = sleeps;

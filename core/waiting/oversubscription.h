@@ -1,4 +1,4 @@
-/* A crowd is a job with more threads than usable cores. Its threads wait by yielding, and a
+/* An oversubscribed job has more threads than usable cores. Its threads wait by yielding, and a
  * collective then takes as long as the fullest core needs to run each of its PEs once. */
 #pragma once
 
@@ -15,7 +15,7 @@ void oversubscription_reset(void);
 
 /* For yield_if_cheap, in os_ticks. */
 extern INTERNAL struct yield_limits {
-    _Atomic uint64_t shunned_until; /* no thread yields before this time */
+    _Atomic uint64_t backoff_until; /* no thread yields before this time */
     _Atomic uint64_t surely_quick;  /* a yield that takes no longer needs no judging */
 } yield_limits;
 
@@ -27,7 +27,7 @@ void judge_yield(uint64_t ticks_taken);
 static ALWAYS_INLINE bool yield_if_cheap(void)
 {
     uint64_t began = os_ticks();
-    if (began < atomic_load_explicit(&yield_limits.shunned_until, memory_order_relaxed))
+    if (began < atomic_load_explicit(&yield_limits.backoff_until, memory_order_relaxed))
         return false;
     os_yield();
     uint64_t taken = os_ticks() - began;
@@ -36,17 +36,17 @@ static ALWAYS_INLINE bool yield_if_cheap(void)
     return true;
 }
 
-/* A meeting is a collective of the whole job. The kernel takes a tenth of a second to even out
- * threads that never sleep, so PEs that keep meeting with no sleep in between move off an overfull
- * core themselves. Their affinity masks stay as they were. */
+/* The first is for a collective of the whole job. The kernel takes a tenth of a second to even out
+ * threads that never sleep, so PEs that keep making those with no sleep in between move off an
+ * overfull core themselves. Their affinity masks stay as they were. */
 void balance_note_collective(void);
 void balance_note_sleep(void);
 
-/* Calls that programs poll (shmem_test, MPI_Iprobe) report each miss, so that a crowded job yields
- * to the thread that could end it. */
+/* Calls that programs poll (shmem_test, MPI_Iprobe) report each miss, so that an oversubscribed job
+ * yields to the thread that could end it. */
 void poll_missed(void);
 
-/* The crowded halves of the next two. */
+/* What the next two do in an oversubscribed job. */
 uint64_t poll_compare(const void *address, uint64_t value);
 void poll_compare_address(const void *address);
 

@@ -7,13 +7,13 @@
 
 enum { ARRAYS_REMEMBERED = 4, LEAST_SEARCHES_PER_JUMP = 32 };
 
-struct cursor {
+struct array_cursor {
     const void *array, *mask;
     size_t next;
 };
 
 static THREAD_LOCAL struct {
-    struct cursor cursors[ARRAYS_REMEMBERED];
+    struct array_cursor cursors[ARRAYS_REMEMBERED];
     unsigned oldest;
     uint64_t random;
 } own;
@@ -30,19 +30,20 @@ static bool is_one_in(size_t odds)
     return !__builtin_mul_overflow(draw(), odds, &product);
 }
 
-static struct cursor *cursor_of(const void *array, const void *mask)
+static struct array_cursor *cursor_of(const void *array, const void *mask)
 {
-    for (struct cursor *cursor = own.cursors; cursor < own.cursors + ARRAYS_REMEMBERED; cursor++)
+    for (struct array_cursor *cursor = own.cursors; cursor < own.cursors + ARRAYS_REMEMBERED;
+         cursor++)
         if (cursor->array == array && cursor->mask == mask)
             return cursor;
-    struct cursor *cursor = &own.cursors[own.oldest++ % ARRAYS_REMEMBERED];
-    *cursor = (struct cursor){array, mask, 0};
+    struct array_cursor *cursor = &own.cursors[own.oldest++ % ARRAYS_REMEMBERED];
+    *cursor = (struct array_cursor){array, mask, 0};
     return cursor;
 }
 
 size_t *round_robin_cursor(const void *array, const void *mask, size_t count)
 {
-    struct cursor *cursor = cursor_of(array, mask);
+    struct array_cursor *cursor = cursor_of(array, mask);
     /* A jump may cost a pass over the array, so a longer one has fewer. */
     if (is_one_in(count + LEAST_SEARCHES_PER_JUMP))
         cursor->next = (size_t)(draw() >> 24) % count;

@@ -11,16 +11,17 @@ enum {
     SPINS = 256,
     /* With a core for each thread, waking up costs more than staying awake this long. */
     AWAKE_NANOSECONDS = 500000,
-    /* In a crowd a yield runs all the core's other threads, so fuller cores get fewer yields. */
-    MOST_CROWDED_YIELDS = 24,
-    FEWEST_CROWDED_YIELDS = 6,
+    /* When oversubscribed, a yield runs all the core's other threads, so fuller cores get fewer
+       yields. */
+    MOST_YIELDS = 24,
+    FEWEST_YIELDS = 6,
     THREADS_PER_YIELD_FEWER = 16,
-    /* A nap is a sleep with a time limit, for a wait whose end may ring no bell. */
-    FIRST_NAP_NANOSECONDS = 1000000,
-    FIRST_NAP_NANOSECONDS_PER_PE = 16000,
-    /* Naps grow to this for each PE, so that all of them together take next to no CPU. */
-    NAP_NANOSECONDS_PER_PE = 250000,
-    LEAST_LONG_NAP_NANOSECONDS = 20000000,
+    /* A sleep has a timeout if the end of its wait may ring no bell. */
+    FIRST_TIMEOUT_NANOSECONDS = 1000000,
+    FIRST_TIMEOUT_NANOSECONDS_PER_PE = 16000,
+    /* Timeouts grow to this for each PE, so that all sleepers together take next to no CPU. */
+    TIMEOUT_NANOSECONDS_PER_PE = 250000,
+    LEAST_LONG_TIMEOUT_NANOSECONDS = 20000000,
 };
 
 static bool spin(const struct wait *wait)
@@ -45,10 +46,10 @@ static bool stay_awake_alone(const struct wait *wait)
     return false;
 }
 
-static ALWAYS_INLINE bool stay_awake_in_crowd(const struct wait *wait)
+static ALWAYS_INLINE bool stay_awake_oversubscribed(const struct wait *wait)
 {
-    int turns = MOST_CROWDED_YIELDS - job.npes / job.cores / THREADS_PER_YIELD_FEWER;
-    for (turns = MAX(turns, FEWEST_CROWDED_YIELDS); turns && yield_if_cheap(); turns--)
+    int turns = MOST_YIELDS - job.npes / job.cores / THREADS_PER_YIELD_FEWER;
+    for (turns = MAX(turns, FEWEST_YIELDS); turns && yield_if_cheap(); turns--)
         if (wait->is_over(wait))
             return true;
     return false;
@@ -76,14 +77,15 @@ void wait_wake_all(void)
     pthread_mutex_unlock(&job.threads_lock);
 }
 
-static uint64_t first_nap(void)
+static uint64_t first_timeout(void)
 {
-    return FIRST_NAP_NANOSECONDS + (uint64_t)job.npes * FIRST_NAP_NANOSECONDS_PER_PE;
+    return FIRST_TIMEOUT_NANOSECONDS + (uint64_t)job.npes * FIRST_TIMEOUT_NANOSECONDS_PER_PE;
 }
 
-static uint64_t longer_nap(uint64_t nap)
+static uint64_t longer_timeout(uint64_t timeout)
 {
-    return MIN(2 * nap, LEAST_LONG_NAP_NANOSECONDS + (uint64_t)job.npes * NAP_NANOSECONDS_PER_PE);
+    return MIN(2 * timeout,
+               LEAST_LONG_TIMEOUT_NANOSECONDS + (uint64_t)job.npes * TIMEOUT_NANOSECONDS_PER_PE);
 }
 
 /* The sleeper's half of the protocol in bell.h. */
@@ -93,7 +95,7 @@ static void sleep_until_over(const struct wait *wait)
     uint32_t announced_at = bell->rings - 1; /* each ring lowers has_sleepers again */
     balance_note_sleep();
     wait_publish(wait);
-    for (uint64_t nap = first_nap();; nap = longer_nap(nap)) {
+    for (uint64_t timeout = first_timeout();; timeout = longer_timeout(timeout)) {
         uint32_t rings = bell->rings;
         if (rings != announced_at) {
             announced_at = rings;
@@ -104,7 +106,7 @@ static void sleep_until_over(const struct wait *wait)
         }
         if (wait->is_over(wait) || job.is_over)
             break;
-        os_sleep_on(&bell->rings, rings, wait->ringing == RUNG_SURELY ? OS_FOREVER : nap);
+        os_sleep_on(&bell->rings, rings, wait->ringing == RUNG_SURELY ? OS_FOREVER : timeout);
     }
     wait_publish(NULL);
     thread_stop_if_job_is_over();
@@ -112,7 +114,7 @@ static void sleep_until_over(const struct wait *wait)
 
 static ALWAYS_INLINE void block(const struct wait *wait)
 {
-    if (!(is_oversubscribed() ? stay_awake_in_crowd(wait) : stay_awake_alone(wait)))
+    if (!(is_oversubscribed() ? stay_awake_oversubscribed(wait) : stay_awake_alone(wait)))
         sleep_until_over(wait);
 }
 

@@ -5,14 +5,14 @@
 
 /* How a std::streambuf begins, and where a std::ostream points to its own. Both are part of
  * libstdc++'s binary interface. */
-struct buffer {
+struct streambuf {
     const void *methods;
     const char *input_start, *input_next, *input_end, *output_start, *output_next, *output_end;
 };
 enum { BUFFER_POINTER_OFFSET = 240 };
 
 /* The originals: the buffer if libstdc++ is linked in, and otherwise the stream. */
-static const struct buffer *linked_buffer;
+static const struct streambuf *linked_buffer;
 static const char *stream;
 
 void shmemu_process_note_cout(const void *buffer)
@@ -27,19 +27,19 @@ void cout_prepare(void)
 }
 
 /* The program may have given the stream another buffer, whose text is not for the output. */
-static struct buffer *buffer_of(int pe)
+static struct streambuf *buffer_of(int pe)
 {
     if (linked_buffer || !stream)
         return linked_buffer ? copy_of(linked_buffer, pe) : NULL;
-    struct buffer *buffer = *(struct buffer **)copy_of(stream + BUFFER_POINTER_OFFSET, pe);
+    struct streambuf *buffer = *(struct buffer **)copy_of(stream + BUFFER_POINTER_OFFSET, pe);
     const struct elf_object *home = object_at(original_of(buffer));
     return home && object_is_named(home, "libstdc++.") ? buffer : NULL;
 }
 
 struct cout_text cout_pending(int pe)
 {
-    const struct buffer *buffer = buffer_of(pe);
-    struct buffer seen = buffer ? *buffer : (struct buffer){0};
+    const struct streambuf *buffer = buffer_of(pe);
+    struct streambuf seen = buffer ? *buffer : (struct buffer){0};
     if (!seen.output_start || seen.output_next < seen.output_start)
         return (struct cout_text){0};
     return (struct cout_text){seen.output_start, (size_t)(seen.output_next - seen.output_start),
@@ -48,6 +48,6 @@ struct cout_text cout_pending(int pe)
 
 void cout_discard(int pe)
 {
-    struct buffer *buffer = buffer_of(pe);
+    struct streambuf *buffer = buffer_of(pe);
     buffer->output_next = buffer->output_start;
 }

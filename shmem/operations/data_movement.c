@@ -10,7 +10,7 @@
 
 #include <sys/param.h>
 
-struct exchange_part {
+struct movement_part {
     struct part part;
     char *dest;
     const char *source;
@@ -26,25 +26,25 @@ struct exchange_part {
     };
 };
 
-static struct exchange_part *member_at(const struct round *round, int rank)
+static struct movement_part *member_at(const struct round *round, int rank)
 {
-    return (struct exchange_part *)round->parts[rank];
+    return (struct movement_part *)round->parts[rank];
 }
 
 /* A destination is symmetric, but any source is tolerated. */
 static void list_source(const void *context, struct blame *blame)
 {
-    const struct exchange_part *own = context;
+    const struct movement_part *own = context;
     blame_consider(blame, (struct passed_buffer){part_pe(&own->part), own->part.call, "source",
                                                  own->source, own->bytes});
 }
 
-static struct exchange_part exchange_part_of(const struct members *members,
+static struct movement_part movement_part_of(const struct members *members,
                                              const struct collective *collective,
                                              enum scalar scalar, void *dest, const void *source,
                                              size_t elements)
 {
-    struct exchange_part own = {.part = part_of(members, collective),
+    struct movement_part own = {.part = part_of(members, collective),
                                 .dest = dest,
                                 .source = source,
                                 .bytes = valid_size(members->call, elements, scalar_size(scalar))};
@@ -62,7 +62,7 @@ void expect_symmetric(struct call call, const char *role, struct region region)
 {
     if (region.blocks == 1 && translate_quickly(region.start, region.block_size, this_pe))
         return;
-    struct extent extent = region_extent(region);
+    struct address_span extent = region_extent(region);
     if (!extent.length || translate_or_null(extent.lowest, extent.length, 0, ACCESS_READ))
         return;
     struct finding *finding = untranslatable(call, role, region.start, extent.length, ACCESS_READ);
@@ -71,11 +71,11 @@ void expect_symmetric(struct call call, const char *role, struct region region)
     finding_tolerate(finding);
 }
 
-static void warn_of_count(const struct exchange_part *root, const struct exchange_part *member)
+static void warn_of_count(const struct movement_part *root, const struct movement_part *member)
 {
     struct finding *finding =
         finding_new(FINDING_COLLECTIVE_MISMATCH, "PEs meet in one broadcast with different counts");
-    const struct exchange_part *sides[] = {root, member};
+    const struct movement_part *sides[] = {root, member};
     for (size_t side = 0; side < COUNT_OF(sides); side++) {
         const struct part *part = &sides[side]->part;
         finding_site_noted(finding, part->group->pes[part->rank], part->call, "%s of %zu bytes",
@@ -87,7 +87,7 @@ static void warn_of_count(const struct exchange_part *root, const struct exchang
 
 static bool begin_broadcast(const struct round *round)
 {
-    const struct exchange_part *root = member_at(round, round->parts[round->worker]->terms.root);
+    const struct movement_part *root = member_at(round, round->parts[round->worker]->terms.root);
     for (int rank = 0; rank < round->size; rank++)
         if (member_at(round, rank)->bytes != root->bytes) {
             warn_of_count(root, member_at(round, rank));
@@ -98,8 +98,8 @@ static bool begin_broadcast(const struct round *round)
 
 static void share_broadcast(const struct round *round, int rank)
 {
-    const struct exchange_part *member = member_at(round, rank);
-    const struct exchange_part *root = member_at(round, member->part.terms.root);
+    const struct movement_part *member = member_at(round, rank);
+    const struct movement_part *root = member_at(round, member->part.terms.root);
     if (member->dest && member->dest != root->source)
         copy_bytes(member->dest, root->source,
                    root->bytes < member->bytes ? root->bytes : member->bytes);
@@ -108,8 +108,8 @@ static void share_broadcast(const struct round *round, int rank)
 static void send_and_leave(struct part *part, struct effect *effect)
 {
     (void)effect;
-    const struct exchange_part *own = (struct exchange_part *)part;
-    struct exchange_part *copy = allocate(1, sizeof *copy + own->bytes);
+    const struct movement_part *own = (struct movement_part *)part;
+    struct movement_part *copy = allocate(1, sizeof *copy + own->bytes);
     *copy = *own;
     copy->dest = NULL;
     copy->source = (char *)(copy + 1);
@@ -129,8 +129,8 @@ int broadcast(const struct members *members, enum scalar scalar, void *dest, con
              "the root of %s is %d, but the %s has %d PEs", call.routine, root,
              members->sync ? "active set" : "team", members->group->size);
     bool is_root = members->rank == root, receives = !is_root || !members->sync;
-    struct exchange_part own =
-        exchange_part_of(members, &collective, scalar, receives ? dest : NULL, source, elements);
+    struct movement_part own =
+        movement_part_of(members, &collective, scalar, receives ? dest : NULL, source, elements);
     own.part.terms.root = root;
     if (!is_root)
         own.part.list_buffers = NULL;
@@ -174,7 +174,7 @@ static bool begin_collect(const struct round *round)
 
 static void share_collect(const struct round *round, int rank)
 {
-    const struct exchange_part *member = member_at(round, rank);
+    const struct movement_part *member = member_at(round, rank);
     if (rank)
         copy_bytes(member->dest, member_at(round, 0)->dest, member->collect.total);
 }
@@ -182,7 +182,7 @@ static void share_collect(const struct round *round, int rank)
 static void run_collect(struct part *part, struct effect *effect)
 {
     collective_run(part);
-    const struct exchange_part *own = (struct exchange_part *)part;
+    const struct movement_part *own = (struct movement_part *)part;
     size_t size = scalar_size(part->terms.scalar);
     effect->result = region_of(own->dest, size, own->collect.total / size);
     if (UNLIKELY(!own->collect.fits_everywhere)) {
@@ -202,8 +202,8 @@ int collect(const struct members *members, enum scalar scalar, void *dest, const
         [COLLECT_EQUAL_COUNTS] = {"fcollect", begin_collect, share_collect},
     };
     struct call call = members->call;
-    struct exchange_part own =
-        exchange_part_of(members, &collectives[kind], scalar, dest, source, elements);
+    struct movement_part own =
+        movement_part_of(members, &collectives[kind], scalar, dest, source, elements);
     own.collect.room = symmetric_room(dest, ACCESS_WRITE);
     size_t size = scalar_size(scalar);
     struct effect effect = {
@@ -230,11 +230,11 @@ static bool begin_all_to_all(const struct round *round)
 
 static void share_all_to_all(const struct round *round, int rank)
 {
-    const struct exchange_part *to = member_at(round, rank);
+    const struct movement_part *to = member_at(round, rank);
     size_t size = scalar_size(to->part.terms.scalar), elements = to->part.terms.count;
     ptrdiff_t to_stride = to->all_to_all.dest_stride;
     for (int other = 0; other < round->size; other++) {
-        const struct exchange_part *from = member_at(round, other);
+        const struct movement_part *from = member_at(round, other);
         ptrdiff_t from_stride = from->all_to_all.source_stride;
         copy_strided(to->dest + other * (ptrdiff_t)elements * to_stride, to_stride,
                      from->source + rank * (ptrdiff_t)elements * from_stride, from_stride, size,
@@ -244,10 +244,10 @@ static void share_all_to_all(const struct round *round, int rank)
 
 static void list_strided_source(const void *context, struct blame *blame)
 {
-    const struct exchange_part *own = context;
+    const struct movement_part *own = context;
     const struct part *part = &own->part;
     size_t size = scalar_size(part->terms.scalar);
-    struct extent extent = region_extent(
+    struct address_span extent = region_extent(
         (struct region){(char *)own->source, size, part->terms.count * (size_t)part->group->size,
                         own->all_to_all.source_stride, size});
     blame_consider(blame, (struct passed_buffer){part_pe(part), part->call, "source", extent.lowest,
@@ -279,8 +279,8 @@ int all_to_all(const struct members *members, enum scalar scalar, void *dest, co
         fail(call, FINDING_BAD_ARGUMENT, "give it a separate array for the result",
              "%s cannot work in place, but its destination is its source", call.routine);
 
-    struct exchange_part own =
-        exchange_part_of(members, &collective, scalar, dest, source, elements);
+    struct movement_part own =
+        movement_part_of(members, &collective, scalar, dest, source, elements);
     own.part.terms.count = elements;
     own.part.list_buffers = list_strided_source;
     own.all_to_all.dest_stride = to.stride;

@@ -40,13 +40,13 @@ struct region strided_region(struct call call, const struct layout *layout, cons
                            stride * (ptrdiff_t)layout->element_size, layout->element_size};
 }
 
-struct extent region_extent(struct region region)
+struct address_span region_extent(struct region region)
 {
     if (!region.blocks)
-        return (struct extent){region.start, 0};
+        return (struct address_span){region.start, 0};
     size_t to_last = (region.blocks - 1) * magnitude(region.stride);
     uintptr_t lowest = (uintptr_t)region.start - (region.stride < 0 ? to_last : 0);
-    return (struct extent){(char *)lowest, to_last + region.block_size};
+    return (struct address_span){(char *)lowest, to_last + region.block_size};
 }
 
 struct region translate_any_region(struct call call, const char *role, struct region region, int pe,
@@ -54,7 +54,7 @@ struct region translate_any_region(struct call call, const char *role, struct re
 {
     if (!region.blocks)
         return region;
-    struct extent extent = region_extent(region);
+    struct address_span extent = region_extent(region);
     char *lowest = translate_or_null(extent.lowest, extent.length, pe, access);
     if (!lowest) {
         struct finding *finding = untranslatable(call, role, region.start, extent.length, access);

@@ -50,9 +50,9 @@ static ALWAYS_INLINE struct region translate_region(struct call call, const char
 }
 
 /* The addresses that a region lies between. */
-struct extent {
+struct address_span {
     char *lowest;
     size_t length;
 };
 
-struct extent region_extent(struct region region);
+struct address_span region_extent(struct region region);

@@ -21,7 +21,7 @@ struct watch {
     size_t first, end; /* the variables that the wait is for: any one of them will do */
 
     enum quantifier { ALL, ANY, SOME } quantifier;
-    enum patience patience;
+    enum watch_mode mode;
     size_t *indices;
     size_t met_count;
     uint64_t value; /* the last that met the condition */
@@ -52,24 +52,25 @@ static uint64_t awaited_value(const struct condition *condition, size_t index)
 }
 
 /* Any comparison is a test for a range of numbers, which may wrap around, or for its outside. */
-struct range {
+struct value_range {
     uint64_t first, count;
     bool is_outside;
 };
 
-static ALWAYS_INLINE struct range awaited_range(const struct condition *condition, size_t index)
+static ALWAYS_INLINE struct value_range awaited_range(const struct condition *condition,
+                                                      size_t index)
 {
     uint64_t value = awaited_value(condition, index);
     uint64_t lowest = is_signed(condition->scalar) ? SIGN_BIT : 0, highest = lowest - 1;
     int comparison = condition->comparison;
     if (comparison == SHMEM_CMP_EQ || comparison == SHMEM_CMP_NE)
-        return (struct range){value, 1, comparison == SHMEM_CMP_NE};
+        return (struct value_range){value, 1, comparison == SHMEM_CMP_NE};
     if (comparison == SHMEM_CMP_LT || comparison == SHMEM_CMP_GE)
-        return (struct range){lowest, value - lowest, comparison == SHMEM_CMP_GE};
-    return (struct range){value + 1, highest - value, comparison == SHMEM_CMP_LE};
+        return (struct value_range){lowest, value - lowest, comparison == SHMEM_CMP_GE};
+    return (struct value_range){value + 1, highest - value, comparison == SHMEM_CMP_LE};
 }
 
-static ALWAYS_INLINE bool is_in(struct range range, uint64_t value)
+static ALWAYS_INLINE bool is_in(struct value_range range, uint64_t value)
 {
     return (value - range.first < range.count) != range.is_outside;
 }
@@ -133,7 +134,7 @@ static bool wait_for_any_of(struct watch *watch, size_t first, size_t end)
 {
     watch->first = first;
     watch->end = end;
-    if (watch->patience == TESTING) {
+    if (watch->mode == TESTING) {
         poll_missed_in(&watch->wait);
         return false;
     }
@@ -147,7 +148,7 @@ static void find_all(struct watch *watch, struct op *op)
     static const char apart_from_any; /* as a mask, so that their cursor is left alone */
     const struct condition *condition = watch->condition;
     size_t count = condition->count;
-    size_t *cursor = watch->patience == TESTING && count > 1
+    size_t *cursor = watch->mode == TESTING && count > 1
                          ? round_robin_cursor(condition->variables, &apart_from_any, count)
                          : &(size_t){0};
     for (size_t step = 0, index = *cursor; step < count;
@@ -225,7 +226,7 @@ static void check_and_find(struct watch *watch)
     struct op op;
     begin_op(&op, OP_WATCH, call, perform_watch);
     op.arguments = watch;
-    op.is_nonblocking = watch->patience == TESTING;
+    op.is_nonblocking = watch->mode == TESTING;
     op.watch.variables = region_of(condition->variables, size, condition->count);
     op.watch.met_count = 0;
     op.watch.met = NULL;
@@ -237,12 +238,12 @@ static void check_and_find(struct watch *watch)
 }
 
 static struct watch watch(struct call call, const struct condition *condition,
-                          enum quantifier quantifier, enum patience patience, size_t *indices)
+                          enum quantifier quantifier, enum watch_mode mode, size_t *indices)
 {
     struct watch watch = {.wait = {call, any_is_met, describe, &this_pe->bell, RUNG_LIGHTLY},
                           .condition = condition,
                           .quantifier = quantifier,
-                          .patience = patience,
+                          .mode = mode,
                           .indices = indices};
     check_and_find(&watch);
     return watch;
@@ -257,7 +258,7 @@ static ALWAYS_INLINE bool is_one_valid_variable(const struct condition *conditio
 
 static ALWAYS_INLINE bool is_met_soon(const struct condition *condition, int spins, uint64_t *value)
 {
-    struct range awaited = awaited_range(condition, 0);
+    struct value_range awaited = awaited_range(condition, 0);
     const void *variable = condition->variables;
     enum scalar scalar = condition->scalar;
     while (!is_in(awaited, *value = load(variable, 0, scalar))) {
@@ -268,31 +269,30 @@ static ALWAYS_INLINE bool is_met_soon(const struct condition *condition, int spi
     return true;
 }
 
-bool watch_all(struct call call, const struct condition *condition, enum patience patience)
+bool watch_all(struct call call, const struct condition *condition, enum watch_mode mode)
 {
     if (LIKELY(is_one_valid_variable(condition))) {
-        if (is_met_soon(condition, patience == WAITING ? spins_before_waiting() : 0,
-                        &(uint64_t){0}))
+        if (is_met_soon(condition, mode == WAITING ? spins_before_waiting() : 0, &(uint64_t){0}))
             return true;
-        if (patience == TESTING && !poll_is_asked_for()) {
+        if (mode == TESTING && !poll_is_asked_for()) {
             poll_missed();
             return false;
         }
     }
-    return watch(call, condition, ALL, patience, NULL).met_count;
+    return watch(call, condition, ALL, mode, NULL).met_count;
 }
 
-size_t watch_any(struct call call, const struct condition *condition, enum patience patience)
+size_t watch_any(struct call call, const struct condition *condition, enum watch_mode mode)
 {
     size_t index = NONE;
-    watch(call, condition, ANY, patience, &index);
+    watch(call, condition, ANY, mode, &index);
     return index;
 }
 
-size_t watch_some(struct call call, const struct condition *condition, enum patience patience,
+size_t watch_some(struct call call, const struct condition *condition, enum watch_mode mode,
                   size_t *indices)
 {
-    return watch(call, condition, SOME, patience, indices).met_count;
+    return watch(call, condition, SOME, mode, indices).met_count;
 }
 
 uint64_t watch_for_value(struct call call, const struct condition *condition)

@@ -16,12 +16,12 @@ struct condition {
     bool has_value_for_each;
 };
 
-enum patience { TESTING, WAITING };
+enum watch_mode { TESTING, WAITING };
 
 /* Each returns what the routine of that name does, on an empty set too. */
-bool watch_all(struct call call, const struct condition *condition, enum patience patience);
-size_t watch_any(struct call call, const struct condition *condition, enum patience patience);
-size_t watch_some(struct call call, const struct condition *condition, enum patience patience,
+bool watch_all(struct call call, const struct condition *condition, enum watch_mode mode);
+size_t watch_any(struct call call, const struct condition *condition, enum watch_mode mode);
+size_t watch_some(struct call call, const struct condition *condition, enum watch_mode mode,
                   size_t *indices);
 
 /* Waits on one unsigned variable, and returns the value that met the condition. */
