@@ -31,7 +31,7 @@ static struct streambuf *buffer_of(int pe)
 {
     if (linked_buffer || !stream)
         return linked_buffer ? copy_of(linked_buffer, pe) : NULL;
-    struct streambuf *buffer = *(struct buffer **)copy_of(stream + BUFFER_POINTER_OFFSET, pe);
+    struct streambuf *buffer = *(struct streambuf **)copy_of(stream + BUFFER_POINTER_OFFSET, pe);
     const struct elf_object *home = object_at(original_of(buffer));
     return home && object_is_named(home, "libstdc++.") ? buffer : NULL;
 }
@@ -39,7 +39,7 @@ static struct streambuf *buffer_of(int pe)
 struct cout_text cout_pending(int pe)
 {
     const struct streambuf *buffer = buffer_of(pe);
-    struct streambuf seen = buffer ? *buffer : (struct buffer){0};
+    struct streambuf seen = buffer ? *buffer : (struct streambuf){0};
     if (!seen.output_start || seen.output_next < seen.output_start)
         return (struct cout_text){0};
     return (struct cout_text){seen.output_start, (size_t)(seen.output_next - seen.output_start),
