@@ -1,5 +1,5 @@
 /* The routines that reduce and scan. */
-#include "mpi/collectives/folding.h"
+#include "mpi/collectives/reduction_work.h"
 
 #include <limits.h>
 
@@ -44,8 +44,8 @@ ROUTINE(MPI_Ireduce, const void *sendbuf, void *recvbuf, int count, MPI_Datatype
     return reduce(ENTER_NONBLOCKING(request), sendbuf, recvbuf, count, datatype, op, root, comm);
 }
 
-/* In a crowd each return after a switch of threads is mispredicted, so the blocking form goes
- * straight to the core's shortcut, when nobody observes it. */
+/* When oversubscribed, each return after a switch of threads is mispredicted, so the blocking form
+ * goes straight to the core's shortcut, when nobody observes it. */
 static ALWAYS_INLINE int reduce_to_all(struct entry *entry, const void *sendbuf, void *recvbuf,
                                        int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
 {

@@ -1,6 +1,6 @@
 /* What the core cannot do is done here, a piece at a time, in two scratch buffers laid out as the
  * datatype is. A member's piece is read before it is written, so everything works in place. */
-#include "mpi/collectives/folding.h"
+#include "mpi/collectives/reduction_work.h"
 
 #include "core/memory.h"
 #include "mpi/datatypes/signature.h"
@@ -10,20 +10,21 @@
 
 enum { PIECE_BYTES = 8192, STACK_SCRATCH_BYTES = PIECE_BYTES + 2 * CACHE_LINE };
 
-enum fold { REDUCE, SCAN, EXCLUSIVE_SCAN, REDUCE_AND_SCATTER };
+enum reduction_form { REDUCE, SCAN, EXCLUSIVE_SCAN, REDUCE_AND_SCATTER };
 
-struct folding {
+struct reduction_work {
     const struct round *round;
     const struct reducer *reducer; /* the worker's, as is the scratch buffers' datatype */
-    enum fold fold;
+    enum reduction_form form;
     int receiver; /* of a reduction that scatters */
     struct data scratch[2];
     size_t first; /* of the piece, whose length is the scratch buffers' count */
 };
 
-static struct data piece_of(const struct folding *folding, const struct data *whole, size_t first)
+static struct data piece_of(const struct reduction_work *work, const struct data *whole,
+                            size_t first)
 {
-    return data_slice(whole, (MPI_Aint)first, folding->scratch->count);
+    return data_slice(whole, (MPI_Aint)first, work->scratch->count);
 }
 
 static void copy_piece(struct data to, struct data from)
@@ -31,43 +32,43 @@ static void copy_piece(struct data to, struct data from)
     data_copy(&to, &from, 0, data_size(&from));
 }
 
-static struct data source_of(const struct folding *folding, int rank)
+static struct data source_of(const struct reduction_work *work, int rank)
 {
-    return piece_of(folding, &part_in(folding->round, rank)->send.data, folding->first);
+    return piece_of(work, &part_in(work->round, rank)->send.data, work->first);
 }
 
-static void deliver(const struct folding *folding, int rank, struct data values)
+static void deliver(const struct reduction_work *work, int rank, struct data values)
 {
-    const struct mpi_part *part = part_in(folding->round, rank);
+    const struct mpi_part *part = part_in(work->round, rank);
     /* In place, the start of the buffer is still others' input; see move_result_down. */
-    size_t first = folding->first - (part->is_in_place ? 0 : part->first_result);
+    size_t first = work->first - (part->is_in_place ? 0 : part->first_result);
     if (part->receive.blocks)
-        copy_piece(piece_of(folding, &part->receive.data, first), values);
+        copy_piece(piece_of(work, &part->receive.data, first), values);
 }
 
 /* The operation sees only scratch buffers: never another PE's memory, which it might overwrite, and
  * where --check would take its loads for races. */
-static void fold_piece(const struct folding *folding)
+static void reduce_piece(const struct reduction_work *work)
 {
-    int size = folding->round->size;
-    struct data so_far = folding->scratch[0];
-    copy_piece(so_far, source_of(folding, 0));
-    if (folding->fold == SCAN)
-        deliver(folding, 0, so_far);
+    int size = work->round->size;
+    struct data so_far = work->scratch[0];
+    copy_piece(so_far, source_of(work, 0));
+    if (work->form == SCAN)
+        deliver(work, 0, so_far);
     for (int rank = 1; rank < size; rank++) {
-        struct data next = folding->scratch[rank % 2];
-        copy_piece(next, source_of(folding, rank));
-        if (folding->fold == EXCLUSIVE_SCAN)
-            deliver(folding, rank, so_far);
-        reducer_apply(folding->reducer, so_far.buffer, next.buffer, next.count);
+        struct data next = work->scratch[rank % 2];
+        copy_piece(next, source_of(work, rank));
+        if (work->form == EXCLUSIVE_SCAN)
+            deliver(work, rank, so_far);
+        reducer_apply(work->reducer, so_far.buffer, next.buffer, next.count);
         so_far = next;
-        if (folding->fold == SCAN)
-            deliver(folding, rank, so_far);
+        if (work->form == SCAN)
+            deliver(work, rank, so_far);
     }
-    for (int rank = 0; folding->fold == REDUCE && rank < size; rank++)
-        deliver(folding, rank, so_far);
-    if (folding->fold == REDUCE_AND_SCATTER)
-        deliver(folding, folding->receiver, so_far);
+    for (int rank = 0; work->form == REDUCE && rank < size; rank++)
+        deliver(work, rank, so_far);
+    if (work->form == REDUCE_AND_SCATTER)
+        deliver(work, work->receiver, so_far);
 }
 
 static size_t elements_per_piece(const struct datatype *type)
@@ -91,8 +92,8 @@ static struct bounds scratch_bounds(const struct data *piece)
     return (struct bounds){lower, (upper - lower + CACHE_LINE - 1) & -(MPI_Aint)CACHE_LINE};
 }
 
-static void fold_range(const struct round *round, enum fold fold, int receiver, size_t first,
-                       size_t end)
+static void reduce_range(const struct round *round, enum reduction_form form, int receiver,
+                         size_t first, size_t end)
 {
     const struct mpi_part *worker = part_in(round, round->worker);
     if (first >= end || !worker->send.size)
@@ -103,16 +104,16 @@ static void fold_range(const struct round *round, enum fold fold, int receiver, 
     CACHE_ALIGNED char on_stack[2 * STACK_SCRATCH_BYTES];
     char *on_heap = bounds.extent > STACK_SCRATCH_BYTES ? allocate(2, (size_t)bounds.extent) : NULL;
 
-    struct folding folding = {round, &worker->reducer, fold, receiver, {piece, piece}, first};
+    struct reduction_work work = {round, &worker->reducer, form, receiver, {piece, piece}, first};
     for (int index = 0; index < 2; index++)
-        folding.scratch[index].buffer =
+        work.scratch[index].buffer =
             displaced(on_heap ? on_heap : on_stack, index * bounds.extent - bounds.lower);
     /* The operation may ask about its datatype, even if the program has freed it meanwhile. */
     object_hand_out(piece.type);
-    for (; folding.first < end; folding.first += most) {
-        if (end - folding.first < most)
-            folding.scratch[0].count = folding.scratch[1].count = end - folding.first;
-        fold_piece(&folding);
+    for (; work.first < end; work.first += most) {
+        if (end - work.first < most)
+            work.scratch[0].count = work.scratch[1].count = end - work.first;
+        reduce_piece(&work);
     }
     object_take_back(piece.type);
     free(on_heap);
@@ -139,7 +140,8 @@ static void compare_datatypes(const struct round *round)
     compare_routines(round);
 }
 
-static bool begin(const struct round *round, enum fold fold, const struct collective *core)
+static bool begin(const struct round *round, enum reduction_form form,
+                  const struct collective *core)
 {
     const struct mpi_part *worker = part_in(round, round->worker);
     if (!has_core_kernel(worker) || signatures_must_match() || routines_must_match())
@@ -149,12 +151,12 @@ static bool begin(const struct round *round, enum fold fold, const struct collec
     const struct data *data = &worker->send.data;
     if (round->size > 1 && data->count > elements_per_piece(data->type))
         return true;
-    fold_range(round, fold, 0, 0, data->count);
+    reduce_range(round, form, 0, 0, data->count);
     return false;
 }
 
 /* Shares are whole pieces, so with many members and few elements most of them are empty. */
-static void share(const struct round *round, int rank, enum fold fold,
+static void share(const struct round *round, int rank, enum reduction_form form,
                   const struct collective *core)
 {
     const struct mpi_part *worker = part_in(round, round->worker);
@@ -165,26 +167,26 @@ static void share(const struct round *round, int rank, enum fold fold,
     size_t count = worker->send.data.count, most = elements_per_piece(worker->send.data.type);
     size_t pieces = (count + most - 1) / most, size = (size_t)round->size;
     size_t end = pieces * ((size_t)rank + 1) / size * most;
-    fold_range(round, fold, 0, pieces * (size_t)rank / size * most, end < count ? end : count);
+    reduce_range(round, form, 0, pieces * (size_t)rank / size * most, end < count ? end : count);
 }
 
-#define FOLDING(variable, name, fold, core, direction)                                  \
+#define REDUCTION(variable, name, form, core, direction)                                \
     static bool begin_##variable(const struct round *round)                             \
     {                                                                                   \
-        return begin(round, fold, &core);                                               \
+        return begin(round, form, &core);                                               \
     }                                                                                   \
     static void share_##variable(const struct round *round, int rank)                   \
     {                                                                                   \
-        share(round, rank, fold, &core);                                                \
+        share(round, rank, form, &core);                                                \
     }                                                                                   \
     const struct mpi_collective variable = {{name, begin_##variable, share_##variable}, \
                                             .flow = direction}
 
-FOLDING(reducing, "reduction", REDUCE, reduction_collective, FLOW_ALL_TO_ROOT);
-FOLDING(reducing_to_all, "reduction", REDUCE, reduction_collective, FLOW_ALL_TO_ALL);
-FOLDING(scanning, "scan", SCAN, inclusive_scan_collective, FLOW_LOWER_TO_HIGHER);
-FOLDING(scanning_exclusively, "scan", EXCLUSIVE_SCAN, exclusive_scan_collective,
-        FLOW_LOWER_TO_HIGHER);
+REDUCTION(reducing, "reduction", REDUCE, reduction_collective, FLOW_ALL_TO_ROOT);
+REDUCTION(reducing_to_all, "reduction", REDUCE, reduction_collective, FLOW_ALL_TO_ALL);
+REDUCTION(scanning, "scan", SCAN, inclusive_scan_collective, FLOW_LOWER_TO_HIGHER);
+REDUCTION(scanning_exclusively, "scan", EXCLUSIVE_SCAN, exclusive_scan_collective,
+          FLOW_LOWER_TO_HIGHER);
 
 static bool begin_scattering(const struct round *round)
 {
@@ -202,8 +204,8 @@ static bool begin_scattering(const struct round *round)
 static void share_scattering(const struct round *round, int rank)
 {
     const struct mpi_part *part = part_in(round, rank);
-    fold_range(round, REDUCE_AND_SCATTER, rank, part->first_result,
-               part->first_result + part->receive.data.count);
+    reduce_range(round, REDUCE_AND_SCATTER, rank, part->first_result,
+                 part->first_result + part->receive.data.count);
 }
 
 /* In place, a member's result has replaced its own block, and belongs at the buffer's start. */
