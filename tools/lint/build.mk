@@ -25,11 +25,8 @@ format:
 $(TIDY_RUNS): tidy/%:
 	@report=$$(clang-tidy --quiet $* -- $(TIDY_FLAGS) 2>&1) || { echo "$$report"; exit 1; }
 
-# The folders that keep to the rules so far.
-LAYERED := . check core explain process schedule shmem tools
-
 check-layers:
-	@python3 tools/lint/layers.py $(LAYERED)
+	@python3 tools/lint/layers.py
 
 check-python:
 	@flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tools/*/*.py)
