@@ -41,7 +41,7 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_TIMEOUT] = {"--timeout", "SECONDS", NULL, "SHMEMU_TIMEOUT", NULL, parse_seconds,
                         FIELD(timeout_seconds), "after so long, say where each PE is and stop"},
     [OPTION_CHECK] = {"--check", NULL, "1", "SHMEMU_CHECK", NULL, parse_switch, FIELD(check),
-                      "report all that the standards forbid, races too"},
+                      "look for races, overruns and misuse of the API"},
     [OPTION_SUPPRESS] = {"--suppress", "WHERE", NULL, "SHMEMU_SUPPRESS", NULL, parse_suppressions,
                          FIELD(suppressions), "ignore races at each FUNCTION or FILE:LINE listed"},
     [OPTION_SUPPRESS_FILE] = {"--suppress-file", "FILE", NULL, "SHMEMU_SUPPRESS_FILE", NULL,
