@@ -135,23 +135,44 @@ void transfer_strided(struct call call, shmem_ctx_t ctx, void *dest, const void 
     observe(&op);
 }
 
+static bool is_signal_operator(int sig_op)
+{
+    return sig_op == SHMEM_SIGNAL_SET || sig_op == SHMEM_SIGNAL_ADD;
+}
+
+static struct atomic atomic_of(struct signal_update signal, char *target)
+{
+    return (struct atomic){.action = signal.sig_op == SHMEM_SIGNAL_SET ? ATOMIC_SWAP : ATOMIC_ADD,
+                           .scalar = SCALAR_UINT64,
+                           .target = target,
+                           .operand = signal.value};
+}
+
 void transfer_with_signal(struct call call, shmem_ctx_t ctx, void *dest, const void *source,
                           size_t elements, size_t element_size, int pe, enum transfer_kind kind,
                           struct signal_update signal)
 {
+    size_t bytes;
+    if (LIKELY(!__builtin_mul_overflow(elements, element_size, &bytes) && dest && source &&
+               is_signal_operator(signal.sig_op))) {
+        struct target data = reach_directly(ctx, dest, bytes, pe);
+        struct target word = reach_directly(ctx, signal.address, sizeof(uint64_t), pe);
+        if (LIKELY(data.address && word.address)) {
+            struct atomic update = atomic_of(signal, word.address);
+            copy_bytes(data.address, source, bytes);
+            apply_atomic(&update);
+            bell_ring_lightly(&data.pe->bell);
+            return;
+        }
+    }
     struct layout layout = contiguous_layout(element_size, elements);
     struct op op;
     check_transfer(&op, call, ctx, dest, source, &layout, pe, kind);
-    if (signal.sig_op != SHMEM_SIGNAL_SET && signal.sig_op != SHMEM_SIGNAL_ADD)
+    if (!is_signal_operator(signal.sig_op))
         fail(call, FINDING_BAD_ARGUMENT, "pass SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD",
              "%s is given %d, which is not a signal operator", call.routine, signal.sig_op);
-    op.transfer.signal = (struct atomic){
-        .action = signal.sig_op == SHMEM_SIGNAL_SET ? ATOMIC_SWAP : ATOMIC_ADD,
-        .scalar = SCALAR_UINT64,
-        .target =
-            translate(call, "signal", signal.address, sizeof(uint64_t), op.peer, ACCESS_WRITE),
-        .operand = signal.value,
-    };
+    op.transfer.signal = atomic_of(
+        signal, translate(call, "signal", signal.address, sizeof(uint64_t), op.peer, ACCESS_WRITE));
     observe(&op);
 }
 

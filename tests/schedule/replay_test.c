@@ -105,6 +105,21 @@ TEST(repeat_stops_at_the_first_failure)
     assert_lacks(result.err, "--repeat");
 }
 
+TEST(an_mpi_failure_is_found_and_replays)
+{
+    static const char lead_in[] = "shmemu: to replay this run: ";
+    const char *program = build("mpicc -O1", "tests/schedule/programs/late.c");
+    assert_clean(run("mpiexec -n 5 %s", program));
+    struct result found = run("mpiexec -n 5 --repeat 20 %s", program);
+    assert_status(found, 3);
+    assert_contains(found.err, lead_in);
+    const char *command = strstr(found.err, lead_in) + strlen(lead_in);
+    struct result again = run("%.*s", (int)strcspn(command, "\n"), command);
+    assert_status(again, 3);
+    assert_contains(again.out, "read 0 and then 7");
+    assert_contains(found.out, again.out);
+}
+
 TEST(repeat_runs_every_seed_of_a_right_program)
 {
     struct result result = play("-np 2 --repeat 5", "chatter");
@@ -168,6 +183,7 @@ int main(void)
         CASE(a_job_that_ends_early_replays_to_its_last_line),
         CASE(the_printed_command_replays),
         CASE(repeat_stops_at_the_first_failure),
+        CASE(an_mpi_failure_is_found_and_replays),
         CASE(repeat_runs_every_seed_of_a_right_program),
         CASE(a_deadlock_is_proved_after_everything_has_arrived),
         CASE(a_timeout_shows_the_waiters),

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+enum { USUAL_SEEDS = 3 };
+
 _Thread_local int rank, size;
 
 static int run_body(void *body)
@@ -31,7 +33,9 @@ void assert_portable(int npes, void (*body)(void))
 {
     assert_clean(run_ranks(npes, body));
     assert_clean(run_ranks_with("SHMEMU_CHECK", "1", npes, body));
-    assert_status(run_ranks_with("SHMEMU_CHAOS", "1", npes, body), 0);
+    const char *seeds = getenv("CHAOS_SEEDS");
+    for (long seed = seeds ? strtol(seeds, NULL, 10) : USUAL_SEEDS; seed > 0; seed--)
+        assert_status(run_ranks_with("SHMEMU_CHAOS", case_text("%ld", seed), npes, body), 0);
 }
 
 void return_errors(void)
