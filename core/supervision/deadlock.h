@@ -24,7 +24,8 @@
  * are stuck but a wait has a deadline, it brings that deadline forward instead. */
 bool deadlock_is_proved(void);
 
-/* Less than a proof: whether the PEs' threads were all stuck at one moment. */
+/* Less than a proof: whether the PEs' threads were all stuck at one moment, and none of them
+ * in a wait for an errand. */
 bool threads_have_settled(void);
 
 /* The look that a scan takes at a thread. The caller holds job.threads_lock. */
