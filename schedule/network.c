@@ -10,6 +10,7 @@
 struct outbox {
     struct pending_list list;
     uint64_t next_number;
+    size_t fenced_count;
 };
 
 static struct outbox *outboxes; /* by PE */
@@ -43,16 +44,6 @@ struct pending_list network_list(int pe)
     return outboxes[pe].list;
 }
 
-void network_add(struct pending_op *pending)
-{
-    struct outbox *outbox = &outboxes[pending->pe];
-    if (!outbox->list.ops)
-        outbox->list.ops = allocate(MOST_PENDING_PER_PE, sizeof *outbox->list.ops);
-    pending->number = outbox->next_number++;
-    outbox->list.ops[outbox->list.count++] = pending;
-    pending_count++;
-}
-
 uint64_t network_next_number(int pe)
 {
     return outboxes[pe].next_number;
@@ -64,37 +55,46 @@ static bool shares_route(const struct op *one, const struct op *other)
            one->peer == other->peer;
 }
 
-static struct region target_span(const struct op *atomic)
+/* What an op has in common with those whose order it keeps even with no fence between them. */
+static struct ordering_key key_of(const struct op *op)
 {
-    return atomic->amo.arrays ? region_span(atomic->amo.arrays->target.region)
-                              : region_of(atomic->amo.atomic.target, 1, atomic->bytes);
-}
-
-static bool targets_overlap(const struct op *one, const struct op *other)
-{
-    struct region first = target_span(one), second = target_span(other);
-    uintptr_t distance = (uintptr_t)second.start - (uintptr_t)first.start;
-    return distance < first.block_size || -distance < second.block_size;
-}
-
-/* With no fence between them. */
-static bool keep_their_order(const struct op *earlier, const struct op *later)
-{
-    switch (earlier->kind) {
+    switch (op->kind) {
     case OP_ATOMIC:
-        return later->kind == OP_ATOMIC && shares_route(earlier, later) &&
-               earlier->queue->orders_atomics && targets_overlap(earlier, later);
+        if (!op->queue->orders_atomics)
+            break;
+        struct region target = op->amo.arrays ? region_span(op->amo.arrays->target.region)
+                                              : region_of(op->amo.atomic.target, 1, op->bytes);
+        return (struct ordering_key){OP_ATOMIC, op->peer, op->queue->id, (uintptr_t)target.start,
+                                     target.block_size};
     case OP_SEND:
-        return later->kind == OP_SEND && later->peer == earlier->peer &&
-               later->message.channel == earlier->message.channel;
+        return (struct ordering_key){OP_SEND, op->peer, op->message.channel, 0, 1};
     case OP_RECEIVE:
-        return (later->kind == OP_RECEIVE || later->kind == OP_PROBE) &&
-               later->message.channel == earlier->message.channel;
+    case OP_PROBE:
+        return (struct ordering_key){OP_RECEIVE, -1, op->message.channel, 0, 1};
     case OP_COLLECTIVE:
-        return later->kind == OP_COLLECTIVE && later->collective.group == earlier->collective.group;
+        return (struct ordering_key){OP_COLLECTIVE, -1, (uintptr_t)op->collective.group, 0, 1};
     default:
-        return false;
+        break;
     }
+    return (struct ordering_key){.size = 0};
+}
+
+static ALWAYS_INLINE bool keep_their_order(struct ordering_key one, struct ordering_key other)
+{
+    uintptr_t distance = other.start - one.start;
+    return (distance < one.size || -distance < other.size) && one.size && other.size &&
+           one.kind == other.kind && one.peer == other.peer && one.stream == other.stream;
+}
+
+void network_add(struct pending_op *pending)
+{
+    struct outbox *outbox = &outboxes[pending->pe];
+    if (!outbox->list.ops)
+        outbox->list.ops = allocate(MOST_PENDING_PER_PE, sizeof *outbox->list.ops);
+    pending->key = key_of(&pending->op);
+    pending->number = outbox->next_number++;
+    outbox->list.ops[outbox->list.count++] = pending;
+    pending_count++;
 }
 
 static bool is_fenced_before(const struct pending_op *earlier, const struct op *later,
@@ -107,44 +107,50 @@ static bool is_fenced_before(const struct pending_op *earlier, const struct op *
 bool network_holds_back(const struct pending_op *earlier, const struct op *op)
 {
     return is_fenced_before(earlier, op, network_next_number(earlier->pe)) ||
-           keep_their_order(&earlier->op, op);
+           keep_their_order(earlier->key, key_of(op));
 }
 
 static bool must_precede(const struct pending_op *earlier, const struct pending_op *later)
 {
-    return (later->obeys_fences && is_fenced_before(earlier, &later->op, later->number)) ||
-           keep_their_order(&earlier->op, &later->op);
+    return keep_their_order(earlier->key, later->key) ||
+           (later->obeys_fences && is_fenced_before(earlier, &later->op, later->number));
 }
 
 const struct pending_op *network_first_in_line(const struct pending_op *pending)
 {
-    struct pending_op **ops = outboxes[pending->pe].list.ops;
-    for (size_t index = 0; ops[index] != pending && !pending_op_reads_next(pending);) {
-        if (must_precede(ops[index], pending)) {
-            pending = ops[index];
-            index = 0;
-        } else {
-            index++;
-        }
+    const struct outbox *outbox = &outboxes[pending->pe];
+    while (!pending_op_reads_next(pending) && (pending->key.size || outbox->fenced_count)) {
+        struct pending_op *const *earlier = outbox->list.ops;
+        while (*earlier != pending && !must_precede(*earlier, pending))
+            earlier++;
+        if (*earlier == pending)
+            break;
+        pending = *earlier;
     }
     return pending;
 }
 
 static void remove_at(struct pending_list *list, size_t index)
 {
+    const struct pending_op *pending = list->ops[index];
+    outboxes[pending->pe].fenced_count -= pending->fenced_before != NOT_FENCED;
     pending_op_destroy(list->ops[index]);
     memmove(&list->ops[index], &list->ops[index + 1], (--list->count - index) * sizeof *list->ops);
     pending_count--;
 }
 
+static int by_number(const void *key, const void *element)
+{
+    uint64_t wanted = *(const uint64_t *)key, own = (*(struct pending_op *const *)element)->number;
+    return (wanted > own) - (wanted < own);
+}
+
 void network_advance(int pe, uint64_t number)
 {
     struct pending_list *list = &outboxes[pe].list;
-    size_t index = list->count - 1;
-    while (list->ops[index]->number != number)
-        index--;
-    if (pending_op_advance(list->ops[index]))
-        remove_at(list, index);
+    struct pending_op **found = bsearch(&number, list->ops, list->count, sizeof *found, by_number);
+    if (pending_op_advance(*found))
+        remove_at(list, (size_t)(found - list->ops));
 }
 
 void network_fence(int pe, const struct completion_queue *queue)
@@ -153,8 +159,10 @@ void network_fence(int pe, const struct completion_queue *queue)
     for (size_t index = 0; index < outbox->list.count; index++) {
         struct pending_op *pending = outbox->list.ops[index];
         if (pending->op.queue && pending->queue.id == queue->id &&
-            pending->fenced_before == NOT_FENCED)
+            pending->fenced_before == NOT_FENCED) {
             pending->fenced_before = outbox->next_number;
+            outbox->fenced_count++;
+        }
     }
 }
 

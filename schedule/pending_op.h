@@ -7,9 +7,17 @@
 
 #define NOT_FENCED UINT64_MAX
 
+/* Two operations keep their order if the first three fields are equal and the ranges overlap. */
+struct ordering_key {
+    enum op_kind kind;
+    int peer;
+    uint64_t stream; /* a queue, a channel or a group */
+    uintptr_t start;
+    size_t size; /* 0 for one that keeps no order */
+};
+
 struct pending_op {
-    struct op op;                  /* what is left to do */
-    struct completion_queue queue; /* op.queue points here, if it has one */
+    struct ordering_key key;
     int pe;                        /* that issued it */
     uint64_t thread;               /* the same, by its id */
     uint64_t number;               /* in its PE's order of issue */
@@ -17,6 +25,8 @@ struct pending_op {
     bool obeys_fences;             /* a nonblocking get does not, nor a fetched value */
     bool is_torn;                  /* one end of the put has arrived */
     void *copy;                    /* of its source, once that has been read */
+    struct op op;                  /* what is left to do */
+    struct completion_queue queue; /* op.queue points here, if it has one */
 };
 
 /* NULL if the op's caller may reuse its source at once, and there is no room for a copy. */

@@ -46,10 +46,25 @@ void step_at_call(struct call call)
     take(advance_as_decided(callers_decision(AT_CALL, NULL)));
 }
 
-static bool finds_no_room(const struct pending_op *pending, const void *unused)
+static bool is_any(const struct pending_op *pending, const void *unused)
 {
+    (void)pending;
     (void)unused;
-    return network_list(pending->pe).count == MOST_PENDING_PER_PE;
+    return true;
+}
+
+/* False if there can be none, because the job is over. */
+static bool make_room(int pe)
+{
+    const struct op_filter any = {pe, is_any, NULL};
+    for (struct decision decision = callers_decision(AT_DRAIN, &any);
+         network_list(pe).count == MOST_PENDING_PER_PE; decision.taken++) {
+        struct transition next = decide(&decision);
+        if (next.kind == TRANSITION_NONE)
+            return false;
+        take(next);
+    }
+    return true;
 }
 
 static bool has_number(const struct pending_op *pending, const void *number)
@@ -60,9 +75,7 @@ static bool has_number(const struct pending_op *pending, const void *number)
 void step_at_issue(struct pending_op *pending)
 {
     int pe = pending->pe;
-    if (finds_no_room(pending, NULL))
-        step_until_drained(&(struct op_filter){pe, finds_no_room, NULL});
-    if (finds_no_room(pending, NULL)) { /* the job is over */
+    if (!make_room(pe)) {
         pending_op_destroy(pending);
         return;
     }

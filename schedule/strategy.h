@@ -22,7 +22,7 @@ enum occasion {
     AT_CALL,       /* before and after an operation; the caller can go on */
     AT_ISSUE,      /* the same, and `awaited` is the operation that has just become pending */
     AT_COMPLETION, /* the caller cannot go on until `awaited` is empty, though others can */
-    AT_DRAIN,      /* the same, but nothing else may happen first */
+    AT_DRAIN,      /* the caller needs a step towards `awaited`, and no other PE may run first */
     AT_BLOCK,      /* no PE is running: the last one has blocked or ended, or the job begins */
     AT_TICK,       /* threads run freely, and time has passed; a pause ends it */
 };
