@@ -9,6 +9,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,7 +23,6 @@ struct helper {
     thrd_start_t c11_routine; /* in its place */
     void *argument;
     bool is_seen; /* by the sanitizer */
-    bool inherits_mask;
     sigset_t mask;
 };
 
@@ -39,7 +39,7 @@ static _Atomic uint32_t gate;
 static _Atomic int arrivals;
 
 static pthread_once_t is_prepared = PTHREAD_ONCE_INIT;
-static thread_creator *next_creator, *sanitizer_creator;
+static thread_creator *first_creator, *next_creator, *sanitizer_creator;
 static pthread_key_t leaving;
 
 /* A sanitizer's pthread_create must see every thread, and it may pass it on to ours. */
@@ -79,6 +79,12 @@ static void pass_gate(void)
         os_sleep_on(&gate, GATE_CLOSED, OS_FOREVER);
 }
 
+/* With libc's own signals, which the thread that it starts for timers must block. */
+static void set_mask(const sigset_t *mask, sigset_t *old)
+{
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, mask, old, NSIG / CHAR_BIT);
+}
+
 /* A thread is created with its signals blocked, so that none finds it without its PE. */
 static void enter(struct thread *thread, const sigset_t *mask)
 {
@@ -94,8 +100,7 @@ static void enter(struct thread *thread, const sigset_t *mask)
     signals_enter_thread();
     if (pe_thread_hooks)
         pe_thread_hooks->begin();
-    if (mask)
-        pthread_sigmask(SIG_SETMASK, mask, NULL);
+    set_mask(mask, NULL);
     if (thread->is_main)
         pass_gate();
     observe_notice((struct op){.kind = OP_THREAD_START, .thread = thread});
@@ -107,6 +112,7 @@ static void prepare(void)
 {
     sanitizer_creator = (thread_creator *)dlsym(RTLD_DEFAULT, "__interceptor_pthread_create");
     dlerror();
+    first_creator = (thread_creator *)dlsym(RTLD_DEFAULT, "pthread_create");
     next_creator = (thread_creator *)dlsym(RTLD_NEXT, "pthread_create");
     pthread_key_create(&leaving, leave);
 }
@@ -205,7 +211,7 @@ static void *run_helper_thread(void *argument)
 {
     struct helper helper = *(struct helper *)argument;
     free(argument);
-    enter(helper.thread, helper.inherits_mask ? &helper.mask : NULL);
+    enter(helper.thread, &helper.mask);
     if (helper.c11_routine)
         return (void *)(intptr_t)helper.c11_routine(helper.argument);
     return helper.routine(helper.argument);
@@ -218,14 +224,13 @@ static int create_helper_thread(pthread_t *handle, const pthread_attr_t *attribu
     *helper = what;
     helper->thread = job_add_thread(this_pe, false);
     observe_notice((struct op){.kind = OP_THREAD_CREATE, .thread = helper->thread});
-    helper->inherits_mask = !attributes || pthread_attr_getsigmask_np(attributes, &helper->mask);
-    if (helper->inherits_mask)
-        block_all_signals(&helper->mask);
-    what = *helper;
+    sigset_t all, own = {0};
+    set_mask(memset(&all, -1, sizeof all), &own);
+    if (!attributes || pthread_attr_getsigmask_np(attributes, &helper->mask) != 0)
+        helper->mask = own;
     int error = create_system_thread(helper->thread, what.is_seen, handle, attributes,
                                      run_helper_thread, helper);
-    if (what.inherits_mask)
-        pthread_sigmask(SIG_SETMASK, &what.mask, NULL);
+    set_mask(&own, NULL);
     if (error)
         free(helper);
     return error;
@@ -240,27 +245,24 @@ int pe_thread_create(pthread_t *handle, const pthread_attr_t *attributes, void *
                                 (struct helper){.routine = routine, .argument = argument});
 }
 
-/* Where a sanitizer's definition comes first, a call that gets here has been through it. */
-static bool is_after_sanitizer(void)
-{
-    return sanitizer_creator &&
-           sanitizer_creator == (thread_creator *)dlsym(RTLD_DEFAULT, "pthread_create");
-}
-
-/* These two replace libc's for every library, so that a thread belongs to the PE that starts it.
- * Those of OpenMP and C++ come here too. */
-EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attr, void *(*routine)(void *),
-                          void *arg)
+/* This and thrd_create replace libc's for every library, so that a thread belongs to the PE that
+ * starts it. Where a sanitizer's definition comes first, a call that gets here has been through it.
+ */
+static int create_for_any_library(pthread_t *handle, const pthread_attr_t *attributes,
+                                  void *(*routine)(void *), void *argument)
 {
     pthread_once(&is_prepared, prepare);
+    bool is_seen = sanitizer_creator && first_creator != create_for_any_library;
     if (is_in_sanitizer)
-        return next_creator(thread, attr, routine, arg);
+        return next_creator(handle, attributes, routine, argument);
     if (!this_thread)
-        return call_creator(is_after_sanitizer(), thread, attr, routine, arg);
+        return call_creator(is_seen, handle, attributes, routine, argument);
     return create_helper_thread(
-        thread, attr,
-        (struct helper){.routine = routine, .argument = arg, .is_seen = is_after_sanitizer()});
+        handle, attributes,
+        (struct helper){.routine = routine, .argument = argument, .is_seen = is_seen});
 }
+
+EXPORT thread_creator pthread_create __attribute__((alias("create_for_any_library")));
 
 int pe_c11_thread_create(thrd_t *handle, thrd_start_t routine, void *argument)
 {

@@ -120,10 +120,19 @@ static void set_action(struct process_pe *state, int number, const struct sigact
     tell_kernel(number);
 }
 
+/* Once for each signal, since the child may change it afterwards. posix_spawn may have had the
+ * kernel put the default in the dispatcher's place. */
 static void hand_to_child(int number)
 {
+    static THREAD_LOCAL pid_t child;
+    static THREAD_LOCAL uint64_t handed;
+    handed = child == getpid() ? handed : 0;
+    child = getpid();
     struct sigaction present, own = actions_get(this_pe, number);
-    if (glibc.__libc_sigaction(number, NULL, &present) == 0 && present.sa_sigaction == dispatch)
+    if (handed & signal_bit(number) || glibc.__libc_sigaction(number, NULL, &present) != 0)
+        return;
+    handed |= signal_bit(number);
+    if (present.sa_sigaction == dispatch || (own.sa_handler == SIG_IGN && getppid() == job_pid))
         glibc.__libc_sigaction(number, &own, NULL);
 }
 
