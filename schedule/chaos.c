@@ -70,7 +70,7 @@ static uint64_t round_of_steps(void)
 /* Shuffles only as far as it has to look. One that yields is the last resort. */
 static struct transition draw_runner(const struct decision *decision)
 {
-    struct transition last_resort = {TRANSITION_NONE};
+    struct transition last_resort = {.kind = TRANSITION_NONE};
     for (size_t index = 0, count = (size_t)job.npes; index < count; index++) {
         size_t drawn = index + random_index(count - index);
         int pe = shuffled_pes[drawn];
@@ -94,7 +94,7 @@ static size_t draw_index(struct pending_list list)
 static struct transition draw_delivery(const struct decision *decision)
 {
     if (!network_count())
-        return (struct transition){TRANSITION_NONE};
+        return (struct transition){.kind = TRANSITION_NONE};
     size_t first = (size_t)job.npes;
     struct pending_list list =
         network_list(transition_at(first + random_index(network_count())).pe);
@@ -118,7 +118,8 @@ static struct transition at_call(const struct decision *decision)
     if (!decision->taken) {
         steps++;
         bool delivers = is_stalled() || random_one_in(rates.steps_per_delivery);
-        struct transition delivery = delivers ? draw_delivery(decision) : (struct transition){0};
+        struct transition delivery =
+            delivers ? draw_delivery(decision) : (struct transition){.kind = TRANSITION_NONE};
         if (delivery.kind)
             return delivery;
     }
@@ -186,7 +187,7 @@ static struct transition at_block(const struct decision *decision)
 
 static struct transition at_tick(const struct decision *decision)
 {
-    struct transition next = {TRANSITION_NONE};
+    struct transition next = {.kind = TRANSITION_NONE};
     if (decision->taken <= network_count() / 8)
         next = draw_delivery(decision);
     return next.kind || !decision->taken ? next : next_pause();

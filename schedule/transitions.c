@@ -54,11 +54,12 @@ struct transition transition_first_enabled(const struct decision *decision, size
     for (; index < transitions_count(); index++)
         if (transition_is_enabled(decision, index))
             return transition_at(index);
-    return (struct transition){TRANSITION_NONE};
+    return (struct transition){.kind = TRANSITION_NONE};
 }
 
 struct transition transition_towards(const struct pending_op *pending)
 {
     pending = network_first_in_line(pending);
-    return can_be_performed_here(pending) ? step_of(pending) : (struct transition){TRANSITION_NONE};
+    return can_be_performed_here(pending) ? step_of(pending)
+                                          : (struct transition){.kind = TRANSITION_NONE};
 }
