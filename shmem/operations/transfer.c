@@ -98,6 +98,16 @@ void transfer(struct call call, shmem_ctx_t ctx, void *dest, const void *source,
     }
 }
 
+static NOINLINE void transfer_strided_slowly(struct call call, shmem_ctx_t ctx, void *dest,
+                                             const void *source, const struct layout *layout,
+                                             int pe, enum transfer_kind kind)
+{
+    struct op op;
+    check_transfer(&op, call, ctx, dest, source, layout, pe, kind);
+    check_strides(call, layout);
+    observe(&op);
+}
+
 /* Whether the strides are proper and every number is too small for a product to overflow. */
 static bool is_plain(const struct layout *layout)
 {
@@ -129,10 +139,7 @@ void transfer_strided(struct call call, shmem_ctx_t ctx, void *dest, const void 
             return;
         }
     }
-    struct op op;
-    check_transfer(&op, call, ctx, dest, source, layout, pe, kind);
-    check_strides(call, layout);
-    observe(&op);
+    transfer_strided_slowly(call, ctx, dest, source, layout, pe, kind);
 }
 
 static bool is_signal_operator(int sig_op)
