@@ -19,7 +19,7 @@ struct decision_log {
     bool is_cut_short; /* it holds only the first MOST_LOGGED_DECISIONS */
 };
 
-void decisions_open(const struct strategy *strategy);
+void decisions_open(const struct strategy *chosen);
 void decisions_close(void);
 
 /* The first needs the scheduler's lock. The second works under any lock, or none. */

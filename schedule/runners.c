@@ -24,6 +24,7 @@ static THREAD_LOCAL bool holds_lock;
 static struct runner *runners; /* by PE */
 static struct runner *_Atomic running;
 static _Atomic bool are_serialized;
+static int living;
 static uint64_t steps;
 static bool was_oversubscribed;
 
@@ -53,6 +54,7 @@ void runners_open(void)
 {
     runners = allocate((size_t)job.npes, sizeof *runners);
     running = runners;
+    living = job.npes;
     steps = 0;
     /* With one thread running, a poll that yields its core gains nothing. */
     was_oversubscribed = atomic_exchange(&job.is_oversubscribed, false);
@@ -135,9 +137,11 @@ void runner_set_wait(const struct wait *wait)
     wait_publish(wait);
 }
 
-void runner_leave(int pe)
+bool runner_leave(int pe)
 {
+    living -= !runners[pe].has_left;
     runners[pe].has_left = true;
+    return living;
 }
 
 void runners_hand_over(int pe)

@@ -33,8 +33,8 @@ void runner_join(void);
 void runner_note_step(struct call call);
 /* What keeps the calling thread's PE from running; NULL once nothing does. */
 void runner_set_wait(const struct wait *wait);
-/* The PE will never run again. */
-void runner_leave(int pe);
+/* The PE will never run again. Returns whether any other may. */
+bool runner_leave(int pe);
 
 /* Runs that PE, in place of one that has ended or of none. */
 void runners_hand_over(int pe);

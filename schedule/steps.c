@@ -142,7 +142,11 @@ void step_at_exit(int pe)
 {
     if (!runners_are_serialized())
         return;
-    runner_leave(pe);
+    /* The job may be over before the last PE gets here, so that one must add nothing to the log. */
+    if (!runner_leave(pe)) {
+        runners_set_free();
+        return;
+    }
     int next = runners_running().pe == pe ? next_to_run(pe) : -1;
     if (next >= 0)
         runners_hand_over(next);
