@@ -16,6 +16,7 @@
 #include "process/kernel/limits.h"
 #include "process/kernel/tables.h"
 #include "process/libc/glibc.h"
+#include "process/libc/interposers.h"
 #include "process/replacements.h"
 #include "process/resources.h"
 #include "process/signals/actions.h"
@@ -54,6 +55,7 @@ void shmemu_process_hold(void)
     object_visit_symbols(objects, look_for_shmemu_run);
     if (calls_shmemu_run) /* it starts its jobs itself */
         return;
+    interposers_bypass(object_at(&objects));
     job_pid = getpid();
     glibc_hold();
     image_hold_back();

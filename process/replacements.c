@@ -10,8 +10,8 @@
 #include <string.h>
 
 extern const struct replacement child_replacements[], cpu_time_replacements[], exit_replacements[],
-    key_replacements[], library_replacements[], limit_replacements[], lookup_replacements[],
-    path_replacements[], routing_replacements[], sanitizer_replacements[],
+    jump_replacements[], key_replacements[], library_replacements[], limit_replacements[],
+    lookup_replacements[], path_replacements[], routing_replacements[], sanitizer_replacements[],
     shared_process_replacements[], stream_replacements[], thread_replacements[],
     timer_replacements[];
 
@@ -19,7 +19,7 @@ static const struct replacement *const tables[] = {
     child_replacements,   cpu_time_replacements, exit_replacements,   key_replacements,
     library_replacements, limit_replacements,    lookup_replacements, path_replacements,
     routing_replacements, stream_replacements,   thread_replacements, shared_process_replacements,
-    timer_replacements};
+    timer_replacements,   jump_replacements};
 
 /* Memory passes between PEs and the runtime, so there is one heap. */
 static const char *const allocator[] = {"malloc",
@@ -84,6 +84,9 @@ static struct binding bind_name(const char *name, void *definition)
     const struct elf_object *definer = object_at(definition);
     if (!definer || definer->role == ROLE_PRIVATE)
         return (struct binding){definition, false};
+    /* libc's own calls ask for no version, so only the runtime's are sure to get the right one. */
+    if (is_same_name(name, "calloc") || is_same_name(name, "realloc"))
+        return (struct binding){*name == 'c' ? (void *)calloc : (void *)realloc, true};
     if (is_shared(name))
         return (struct binding){definition, true};
     entries_redirect_for(name);

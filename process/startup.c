@@ -22,9 +22,10 @@ static _Noreturn void own_exit(int status)
 {
     if (!is_in_pe())
         _exit(status);
-    threads_stop_others();
+    bool is_alone = threads_stop_others();
     leftovers_finish_pe();
-    close_range(0, UINT_MAX, 0); /* which frees its locks, and ends its pipes */
+    if (is_alone)
+        close_range(0, UINT_MAX, 0); /* which frees its locks, and ends its pipes */
     pe_end(status);
 }
 

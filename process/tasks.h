@@ -3,6 +3,12 @@
 
 #include "core/job/job.h"
 
+#include <signal.h>
+
+/* Stops the threads of a PE that has ended. Nothing else has much use for it, and a debugger passes
+ * it on in silence. */
+enum { STOP_SIGNAL = SIGURG };
+
 /* Signal handlers read a PE's list, so a task is never freed: with the ID 0 it is there to be taken
  * again. */
 struct task {

@@ -1,6 +1,7 @@
 #include "process/threads.h"
 
 #include "core/job/ending.h"
+#include "core/supervision/signals.h"
 #include "process/cpu.h"
 #include "process/image/fixups.h"
 #include "process/image/image.h"
@@ -45,11 +46,15 @@ static void begin_thread(void)
     fixups_apply_thread_locals(this_pe->number);
     glibc_begin_thread();
     tasks_add();
-    delivery_begin_thread();
+    if (!this_thread->is_main) /* it may be the one that takes a pending signal */
+        delivery_renew_notices();
 }
 
+/* The thread may have been created with all signals blocked. */
 static void stop_if_pe_has_ended(void)
 {
+    if (!this_thread->is_main && !(own_state()->watched_signals & signal_bit(STOP_SIGNAL)))
+        unblock_signal(STOP_SIGNAL);
     if (own_state()->is_ending)
         thread_stop();
 }
@@ -57,6 +62,7 @@ static void stop_if_pe_has_ended(void)
 /* The last one of a PE exits it. */
 static void end_thread(void)
 {
+    outlet_abandon();
     keys_run_destructors();
     if (is_in_child())
         return;
@@ -135,15 +141,17 @@ static bool ask_others_to_stop(void)
     return has_asked;
 }
 
-void threads_stop_others(void)
+bool threads_stop_others(void)
 {
     if (atomic_exchange(&own_state()->is_ending, true))
         thread_stop();
     if (!own_state()->has_started_threads)
-        return;
+        return true;
     actions_watch(STOP_SIGNAL);
-    for (int attempt = 0; attempt < STOP_ATTEMPTS && ask_others_to_stop(); attempt++)
+    int attempt = 0;
+    while (ask_others_to_stop() && ++attempt < STOP_ATTEMPTS)
         usleep(STOP_RETRY_MICROSECONDS);
+    return attempt < STOP_ATTEMPTS;
 }
 
 static pid_t own_getpid(void)
@@ -160,6 +168,22 @@ static pid_t own_getppid(void)
 static int own_tgkill(pid_t process, pid_t thread, int number)
 {
     return tgkill(pe_with_id(process) ? job_pid : process, thread, number);
+}
+
+/* To the kernel, PE 0's ID is the supervisor's. */
+static pid_t main_thread_of(pid_t id)
+{
+    return id == job_pid && is_in_pe() ? job.pes->process->main_thread_id : id;
+}
+
+static int own_sched_setaffinity(pid_t id, size_t size, const cpu_set_t *cores)
+{
+    return sched_setaffinity(main_thread_of(id), size, cores);
+}
+
+static int own_sched_getaffinity(pid_t id, size_t size, cpu_set_t *cores)
+{
+    return sched_getaffinity(main_thread_of(id), size, cores);
 }
 
 static int own_sem_wait(sem_t *semaphore)
@@ -179,6 +203,8 @@ const struct replacement thread_replacements[] = {
     REPLACE(getpid, own_getpid),
     REPLACE(getppid, own_getppid),
     REPLACE(tgkill, own_tgkill),
+    REPLACE(sched_setaffinity, own_sched_setaffinity),
+    REPLACE(sched_getaffinity, own_sched_getaffinity),
     REPLACE(sem_wait, own_sem_wait),
     {0},
 };

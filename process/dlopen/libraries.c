@@ -11,6 +11,7 @@
 #include "process/image/image.h"
 #include "process/image/relocations.h"
 #include "process/libc/glibc.h"
+#include "process/libc/interposers.h"
 #include "process/libc/replacement.h"
 #include "process/state.h"
 
@@ -66,6 +67,9 @@ static struct libraries *own_libraries(void)
 EXPORT void __gmon_start__(void);
 void __gmon_start__(void)
 {
+    const void *caller = __builtin_return_address(0);
+    if (!is_loading && job_pid && !object_at(original_of(caller)))
+        interposers_bypass_at(caller); /* a plugin of the runtime's, or a module of libc's */
     if (!is_loading)
         return;
     is_loading = false;
@@ -215,7 +219,9 @@ static UT_array *take_up(struct elf_object *root, void *handle, int mode)
             bool is_announced = copy_is_mapped(object, this_pe->number);
             if (!copies_map(object, this_pe->number, this_pe->number + 1))
                 job_end(STATUS_REFUSED);
-            if (!is_announced)
+            if (is_announced)
+                fixups_renew_thread_locals(object);
+            else
                 announce_copy(object, this_pe->number);
             fixups_apply(object, this_pe->number);
             *use = (struct library_use){.object = object, .handle = handle};
@@ -257,9 +263,9 @@ static void *open_original(const struct elf_object *caller, const char *name, in
     return NULL;
 }
 
-static void *own_dlopen(const char *name, int mode)
+static void *open_for(const void *return_address, const char *name, int mode)
 {
-    const struct elf_object *caller = object_at(original_of(__builtin_return_address(0)));
+    const struct elf_object *caller = object_at(original_of(return_address));
     if (!name || !*name || !has_own_state())
         return dlopen(name, mode);
     pthread_mutex_lock(&own_libraries()->lock);
@@ -276,6 +282,18 @@ static void *own_dlopen(const char *name, int mode)
     }
     pthread_mutex_unlock(&own_libraries()->lock);
     return handle;
+}
+
+static void *own_dlopen(const char *name, int mode)
+{
+    return open_for(__builtin_return_address(0), name, mode);
+}
+
+/* A new namespace has its own of everything as it is. */
+static void *own_dlmopen(Lmid_t list, const char *name, int mode)
+{
+    return list == LM_ID_BASE ? open_for(__builtin_return_address(0), name, mode)
+                              : dlmopen(list, name, mode);
 }
 
 /* The count falls last, since a destructor may look its own library up. */
@@ -363,6 +381,7 @@ void libraries_run_destructors(void)
 
 const struct replacement library_replacements[] = {
     REPLACE(dlopen, own_dlopen),
+    REPLACE(dlmopen, own_dlmopen),
     REPLACE(dlclose, own_dlclose),
     {0},
 };

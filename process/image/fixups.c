@@ -255,6 +255,16 @@ void fixups_apply_thread_locals(int pe)
             apply_to_thread(object, pe);
 }
 
+void fixups_renew_thread_locals(const struct elf_object *object)
+{
+    const ElfW(Phdr) *template = object_segment(object, PT_TLS);
+    if (!template || !object->loaded.dlpi_tls_modid)
+        return;
+    char *block = __tls_get_addr(&(struct tls_index){object->loaded.dlpi_tls_modid, 0});
+    memset(mempcpy(block, object->base + template->p_vaddr, template->p_filesz), 0,
+           template->p_memsz - template->p_filesz);
+}
+
 const struct loose_symbol *fixups_loose_symbols(const struct elf_object *object, size_t *count)
 {
     *count = utarray_len(&object->copies->fixups->loose_symbols);

@@ -32,6 +32,9 @@ void fixups_apply(const struct elf_object *object, int pe);
  */
 void fixups_apply_thread_locals(int pe);
 
+/* For a library that the PE opens again: the calling thread's variables start over. */
+void fixups_renew_thread_locals(const struct elf_object *object);
+
 /* A symbol that the object has from a library that it does not name, or that nothing defined. Which
  * library that is depends on what the PE has opened. */
 struct loose_symbol {

@@ -129,8 +129,12 @@ static void *find(void *scope, const char *name, const char *version)
     if (!first || (version && !exact))
         dlerror(); /* not for the program to find */
 
-    /* Unlike the loader, dlvsym passes over an unversioned definition, such as a sanitizer's. */
-    return exact && (!first || object_at(first) == object_at(exact)) ? exact : first;
+    /* The loader takes the earlier. dlvsym passes over a definition without a version, such as a
+     * sanitizer's, and dlsym over one that is not the default, as in libc_malloc_debug. */
+    const struct elf_object *object = exact && first ? object_at(exact) : NULL;
+    while (object && object != object_at(first))
+        object = object->next;
+    return object || !first ? exact : first;
 }
 
 void *object_resolve(const struct elf_object *object, const struct relocation *relocation,

@@ -3,10 +3,13 @@
 #include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/system/error_text.h"
+#include "process/io/byte_buffer.h"
 #include "process/io/errands.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <sys/param.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -22,7 +25,7 @@ struct extent {
 /* What is in the file is the older part. */
 struct held {
     struct extent *extents;
-    UT_string text;
+    struct byte_buffer text;
 };
 
 struct backlog {
@@ -42,15 +45,6 @@ struct backlog *backlog_new(void)
     backlog->by_pe = allocate((size_t)job.npes, sizeof *backlog->by_pe);
     backlog->file = -1;
     return backlog;
-}
-
-void append_bytes(UT_string *text, const char *bytes, size_t size)
-{
-    if (!size)
-        return;
-    if (text->n - text->i <= size) /* on its own, a UT_string grows only by what it needs */
-        utstring_reserve(text, text->n + size + 1);
-    utstring_bincpy(text, bytes, size);
 }
 
 static const char *temporary_folder(void)
@@ -76,10 +70,10 @@ static void move_to_file(void *argument)
     if (backlog->file < 0)
         backlog->file = open_temporary_file();
     for (struct held *held = backlog->by_pe; held < backlog->by_pe + job.npes; held++) {
-        size_t size = utstring_len(&held->text);
+        size_t size = held->text.size;
         if (!size)
             continue;
-        if (backlog->file < 0 || !write_fully(backlog->file, utstring_body(&held->text), size)) {
+        if (backlog->file < 0 || !write_fully(backlog->file, held->text.start, size)) {
             backlog->error = errno;
             return;
         }
@@ -87,8 +81,7 @@ static void move_to_file(void *argument)
         extent->start = backlog->file_size;
         extent->end = backlog->file_size += (off_t)size;
         DL_APPEND(held->extents, extent);
-        utstring_done(&held->text);
-        held->text = (UT_string){0};
+        byte_buffer_release(&held->text);
         backlog->in_memory -= size;
     }
 }
@@ -97,7 +90,7 @@ void backlog_add(struct backlog *backlog, int pe, const char *bytes, size_t size
 {
     for (size_t part; size; bytes += part, size -= part) {
         part = MIN(size, MOST_IN_MEMORY);
-        append_bytes(&backlog->by_pe[pe].text, bytes, part);
+        byte_buffer_append(&backlog->by_pe[pe].text, bytes, part);
         backlog->in_memory += part;
         backlog->total += part;
         if (backlog->in_memory > MOST_IN_MEMORY && !backlog->error)
@@ -126,10 +119,11 @@ static void put_extent(struct backlog *backlog, struct extent extent, struct out
 
 bool backlog_holds(const struct backlog *backlog, int pe)
 {
-    return backlog->by_pe[pe].extents || utstring_len(&backlog->by_pe[pe].text);
+    return backlog->by_pe[pe].extents || backlog->by_pe[pe].text.size;
 }
 
-/* It frees nothing once the outlets are seized: a PE that has crashed may hold malloc's lock. */
+/* It frees nothing on the heap once the outlets are seized: a PE that has crashed may hold malloc's
+ * lock. */
 void backlog_put(struct backlog *backlog, int pe, struct outlet *outlet)
 {
     struct held *held = &backlog->by_pe[pe];
@@ -139,10 +133,10 @@ void backlog_put(struct backlog *backlog, int pe, struct outlet *outlet)
         if (!outlets_are_seized())
             free(extent);
     }
-    outlet_put(outlet, utstring_body(&held->text), utstring_len(&held->text));
-    backlog->in_memory -= utstring_len(&held->text);
-    backlog->total -= utstring_len(&held->text);
-    held->text.i = 0;
+    outlet_put(outlet, held->text.start, held->text.size);
+    backlog->in_memory -= held->text.size;
+    backlog->total -= held->text.size;
+    byte_buffer_release(&held->text);
 }
 
 void backlog_refuse_if_full(const struct backlog *backlog)

@@ -4,8 +4,6 @@
 
 #include "process/io/outlet.h"
 
-#include <utstring.h>
-
 struct backlog *backlog_new(void);
 
 /* Keeps the bytes in any case. */
@@ -17,6 +15,3 @@ void backlog_put(struct backlog *backlog, int pe, struct outlet *outlet);
 
 /* Outside the outlet: ends the job if the backlog can take no more. */
 void backlog_refuse_if_full(const struct backlog *backlog);
-
-/* utstring_bincpy, in linear time. */
-void append_bytes(UT_string *text, const char *bytes, size_t size);

@@ -9,6 +9,8 @@
 #include <stdio.h>
 #include <string.h>
 
+enum { NAP_NANOSECONDS = 1000000000 };
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* one PE asks at a time */
 static uint64_t (*release_overdue)(void);
 static void (*task)(void *);
@@ -89,8 +91,8 @@ void errands_run(void (*errand)(void *), void *argument)
     task_argument = argument;
     has_task = true;
     wake();
-    while (has_task)
-        os_sleep_on(&has_task, true, OS_FOREVER);
+    while (has_task) /* with a time limit, so that the supervisor does not take it for stuck */
+        os_sleep_on(&has_task, true, NAP_NANOSECONDS);
     pthread_mutex_unlock(&lock);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }

@@ -9,14 +9,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 #include <utstring.h>
 
 enum { STAGE_SIZE = 64 << 10, PATIENCE_NANOSECONDS = 1000000000, RETRY_MICROSECONDS = 200 };
+
+enum { MEMORY_DEVICES = 1, NULL_DEVICE = 3 };
 
 static struct outlet *jobs_own[STREAMS];
 static struct outlet *(*by_pe)[STREAMS];
@@ -24,6 +28,30 @@ static struct outlet *(*by_pe)[STREAMS];
 static THREAD_LOCAL bool has_seized, is_inside;
 static THREAD_LOCAL struct outlet *volatile locked_outlet;
 static THREAD_LOCAL int own_descriptor, cancel_state;
+
+/* A handler may never return. So inside an outlet it runs only during the write itself, where
+ * outlet_abandon can put things right. */
+static THREAD_LOCAL volatile bool defers_handlers, has_deferred;
+static THREAD_LOCAL sigset_t deferred;
+
+bool outlet_defers(int signal_number)
+{
+    if (defers_handlers)
+        has_deferred = sigaddset(&deferred, signal_number) == 0;
+    return defers_handlers;
+}
+
+static void allow_handlers(void)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    defers_handlers = false;
+    if (!has_deferred)
+        return;
+    sigset_t due = deferred;
+    sigemptyset(&deferred);
+    has_deferred = false;
+    pthread_sigmask(SIG_UNBLOCK, &due, NULL);
+}
 
 bool write_fully(int descriptor, const char *bytes, size_t size)
 {
@@ -51,7 +79,9 @@ bool outlet_is(const struct outlet *outlet, const struct stat *file)
 static struct outlet *outlet_at(int descriptor, struct outlet *const *known, size_t count)
 {
     struct stat file = {0};
-    bool is_open = fstat(descriptor, &file) == 0;
+    /* Nobody sees what goes to /dev/null, and a PE may open it for itself. */
+    bool is_open = fstat(descriptor, &file) == 0 &&
+                   !(S_ISCHR(file.st_mode) && file.st_rdev == makedev(MEMORY_DEVICES, NULL_DEVICE));
     for (size_t index = 0; is_open && index < count; index++)
         if (known[index] && outlet_is(known[index], &file))
             return known[index];
@@ -160,10 +190,12 @@ static void write_staged(struct outlet *outlet)
 {
     if (outlet->staged && !outlet->is_given_up) {
         int descriptor = own_descriptor < 0 ? find_own_descriptor(outlet) : own_descriptor;
+        allow_handlers();
         if (descriptor < 0)
             errands_run(write_for_job, outlet);
         else if (!write_fully(descriptor, outlet->stage, outlet->staged))
             outlet->error = errno;
+        defers_handlers = true;
     }
     outlet->staged = 0;
 }
@@ -185,6 +217,8 @@ static bool begin_entry(int descriptor)
 {
     if (is_inside)
         return false;
+    defers_handlers = true;
+    atomic_signal_fence(memory_order_seq_cst);
     is_inside = true;
     own_descriptor = descriptor;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
@@ -195,6 +229,7 @@ static void end_entry(void)
 {
     pthread_setcancelstate(cancel_state, NULL);
     is_inside = false;
+    allow_handlers();
 }
 
 bool outlet_enter(struct outlet *outlet, int descriptor)

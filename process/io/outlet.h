@@ -50,6 +50,8 @@ void outlet_put(struct outlet *outlet, const char *bytes, size_t size);
 int outlet_leave(struct outlet *outlet);
 
 bool outlet_is_entered(void);
+/* For the dispatcher: if so, it is to block the signal and send it again. It is unblocked soon. */
+bool outlet_defers(int signal_number);
 /* For a signal handler that never returns: the write that it may have interrupted will not go on.
  */
 void outlet_abandon(void);

@@ -10,6 +10,7 @@
 #include "core/memory.h"
 #include "core/system/os.h"
 #include "process/io/backlog.h"
+#include "process/io/byte_buffer.h"
 #include "process/io/cout.h"
 #include "process/io/errands.h"
 #include "process/state.h"
@@ -24,7 +25,7 @@ enum { LONGEST_LINE = 64 << 20, WAIT_NANOSECONDS = 50000000, RETRY_NANOSECONDS =
 
 /* One stream of one PE, under its outlet's lock. */
 struct source {
-    UT_string unfinished;
+    struct byte_buffer unfinished;
     _Atomic bool has_unfinished;
     _Atomic uint64_t due; /* when it has waited long enough; 0 if it does not wait */
     int error;            /* of a write that the PE has yet to hear of */
@@ -160,8 +161,8 @@ static void set_due(int pe, enum stream stream, uint64_t due)
 static void pass_on_unfinished(struct outlet *outlet, int pe, enum stream stream)
 {
     struct source *source = &sources[pe][stream];
-    pass_on(outlet, pe, utstring_body(&source->unfinished), utstring_len(&source->unfinished));
-    source->unfinished.i = 0;
+    pass_on(outlet, pe, source->unfinished.start, source->unfinished.size);
+    source->unfinished.size = 0;
     source->has_unfinished = false;
     set_due(pe, stream, 0);
 }
@@ -226,14 +227,14 @@ static void take(struct outlet *outlet, struct channel channel, const char *byte
     if (outlets_are_seized() && size)
         cut_off(outlet, channel.pe);
     if (!may_mix || tail == TAIL_FLUSHED || outlets_are_seized() ||
-        utstring_len(&source->unfinished) + (size - ready) > LONGEST_LINE)
+        source->unfinished.size + (size - ready) > LONGEST_LINE)
         ready = size;
     if (ready || tail == TAIL_FLUSHED) {
         pass_on_unfinished(outlet, channel.pe, channel.stream);
         pass_on(outlet, channel.pe, bytes, ready);
     }
-    append_bytes(&source->unfinished, bytes + ready, size - ready);
-    source->has_unfinished = utstring_len(&source->unfinished);
+    byte_buffer_append(&source->unfinished, bytes + ready, size - ready);
+    source->has_unfinished = source->unfinished.size;
     if (source->has_unfinished && (tail == TAIL_HELD || !source->due))
         set_due(channel.pe, channel.stream,
                 tail == TAIL_HELD ? 0 : os_nanoseconds() + WAIT_NANOSECONDS);

@@ -3,6 +3,7 @@
 #include "process/io/output.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
+#include "process/state.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -19,6 +20,14 @@ const char *path_for_pe(const char *path, char buffer[OWN_PATH_SIZE])
         {"/dev/stdin", "fd/0"},   {"/dev/stdout", "fd/1"}, {"/dev/stderr", "fd/2"},
         {"/dev/fd", "fd"},        {"/proc/self/fd", "fd"}, {"/proc/self/fdinfo", "fdinfo"},
         {"/proc/self/cwd", "cwd"}};
+    char *rest = NULL;
+    if (path && strncmp(path, "/proc/", strlen("/proc/")) == 0 && this_pe->number == 0 &&
+        strtol(path + strlen("/proc/"), &rest, 10) == job_pid && is_in_pe() &&
+        (strncmp(rest, "/fd", strlen("/fd")) == 0 || strncmp(rest, "/cwd", strlen("/cwd")) == 0) &&
+        strlen(rest) + sizeof OWN_FOLDER <= OWN_PATH_SIZE) {
+        stpcpy(stpcpy(buffer, OWN_FOLDER), rest + 1);
+        return buffer;
+    }
     for (size_t index = 0; path && *path == '/' && index < COUNT_OF(aliases); index++) {
         size_t length = strlen(aliases[index][0]);
         if (strncmp(path, aliases[index][0], length) != 0 ||
@@ -149,6 +158,13 @@ PATH_CALL(int, fstatat, (int at, const char *path, struct stat *status, int flag
           (at, path, status, flags))
 PATH_CALL(int, linkat, (int at, const char *path, int new_at, const char *new_path, int flags),
           (at, path, new_at, new_path, flags))
+PATH_CALL(int, lstat, (const char *path, struct stat *status), (path, status))
+PATH_CALL(int, statx, (int at, const char *path, int flags, unsigned mask, struct statx *status),
+          (at, path, flags, mask, status))
+PATH_CALL(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, mode, flags))
+PATH_CALL(int, chmod, (const char *path, mode_t mode), (path, mode))
+PATH_CALL(ssize_t, readlinkat, (int at, const char *path, char *text, size_t size),
+          (at, path, text, size))
 PATH_CALL(DIR *, opendir, (const char *path), (path))
 PATH_CALL(ssize_t, readlink, (const char *path, char *text, size_t size), (path, text, size))
 PATH_CALL(ssize_t, __readlink_chk, (const char *path, char *text, size_t size, size_t room),
@@ -169,6 +185,9 @@ const struct replacement path_replacements[] = {
     REPLACE(fchmodat, own_fchmodat), REPLACE(lchmod, own_lchmod),
     REPLACE(stat, own_stat), REPLACE(stat64, own_stat),
     REPLACE(fstatat, own_fstatat), REPLACE(fstatat64, own_fstatat),
+    REPLACE(lstat, own_lstat), REPLACE(lstat64, own_lstat), REPLACE(statx, own_statx),
+    REPLACE(faccessat, own_faccessat), REPLACE(chmod, own_chmod),
+    REPLACE(readlinkat, own_readlinkat),
     REPLACE(access, own_access), REPLACE(linkat, own_linkat), REPLACE(opendir, own_opendir),
     REPLACE(readlink, own_readlink), REPLACE(__readlink_chk, own___readlink_chk),
     REPLACE(realpath, own_realpath), REPLACE(__realpath_chk, own___realpath_chk),

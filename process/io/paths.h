@@ -1,5 +1,5 @@
-/* /proc/self, and so /dev/fd and /dev/stdout, stand for the first thread, whose descriptors and
- * folder are the job's. A PE means its own. */
+/* /proc/self, and so /dev/fd, /dev/stdout and PE 0's ID, stand for the first thread, whose
+ * descriptors and folder are the job's. A PE means its own. */
 #pragma once
 
 #include <limits.h>

@@ -133,7 +133,7 @@ int stream_close(FILE *file)
 }
 
 /* Input that is there already needs no prompt, and showing one may split its line. */
-static void prompt_if_waiting(int descriptor)
+void streams_prompt_if_waiting(int descriptor)
 {
     int saved_errno = errno;
     before_synchronizing();
@@ -145,14 +145,8 @@ static void prompt_if_waiting(int descriptor)
 
 ssize_t stream_read(FILE *file, void *bytes, ssize_t size)
 {
-    prompt_if_waiting(file->_fileno);
+    streams_prompt_if_waiting(file->_fileno);
     return glibc._IO_file_read(file, bytes, size);
-}
-
-static ssize_t own_read(int descriptor, void *bytes, size_t size)
-{
-    prompt_if_waiting(descriptor);
-    return read(descriptor, bytes, size);
 }
 
 /* Given no FILE, libc's passes over the method that tells of a flush. */
@@ -249,7 +243,6 @@ static int own_dprintf_chk(int descriptor, int level, const char *format, ...)
 }
 
 const struct replacement stream_replacements[] = {
-    REPLACE(read, own_read),
     REPLACE(write, own_write),
     REPLACE(writev, own_writev),
     REPLACE(fflush, own_fflush),

@@ -11,6 +11,9 @@ void streams_prepare(void);
 /* On the PE's main thread, once its libc has started. */
 void streams_open(void);
 
+/* Before a PE reads the descriptor. */
+void streams_prompt_if_waiting(int descriptor);
+
 /* The methods of a FILE in a PE's libc. */
 ssize_t stream_read(FILE *file, void *bytes, ssize_t size);
 ssize_t stream_write(FILE *file, const void *bytes, ssize_t size);

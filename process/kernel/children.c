@@ -13,10 +13,11 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-enum { POLL_MICROSECONDS = 1000 };
+enum { FIRST_NAP_MICROSECONDS = 100, LONGEST_NAP_MICROSECONDS = 5000 };
 
 /* Signal handlers read the list, so an entry is never freed: with the ID 0 it is there to be taken
  * again. */
@@ -30,6 +31,8 @@ struct child {
 
 /* A child may send a signal before its parent has listed it. */
 static _Atomic int forks_under_way;
+
+static THREAD_LOCAL volatile bool is_interrupted;
 
 static struct child *find(const struct process_pe *state, pid_t id)
 {
@@ -128,8 +131,10 @@ pid_t children_fork(void)
     libraries_lock();
     block_all_signals(&mask);
     forks_under_way++;
+    pthread_mutex_lock(&job.threads_lock);
     pid_t id = fork();
     int error = errno;
+    pthread_mutex_unlock(&job.threads_lock);
     if (id > 0)
         add(id);
     forks_under_way--;
@@ -154,18 +159,29 @@ void children_prepare_exec(void)
     limits_enter_child();
 }
 
-/* __WNOTHREAD keeps a wait from other PEs' children, and also from those of this PE's other
- * threads. If there are any of those, this chooses the child to wait for; otherwise it returns 0.
- */
+void children_interrupt_wait(void)
+{
+    is_interrupted = true;
+}
+
+static bool needs_list(void)
+{
+    bool needs = own_state()->thread_count > 1;
+    for (const struct child *child = own_state()->children; child; child = child->next)
+        needs |= child->id && child->maker != this_thread->kernel_id;
+    return needs;
+}
+
+/* __WNOTHREAD keeps a wait from other PEs' children, and also from those that this PE's other
+ * threads have or may yet have. If there are such threads, this waits for any child on the list,
+ * and returns it or -1. Otherwise it returns 0. */
 static pid_t choose(pid_t group, int options)
 {
-    for (;; usleep(POLL_MICROSECONDS)) {
-        bool is_needed = false;
-        for (const struct child *child = own_state()->children; child; child = child->next)
-            is_needed |= child->id && child->maker != this_thread->kernel_id;
+    is_interrupted = false;
+    for (useconds_t nap = FIRST_NAP_MICROSECONDS; needs_list();
+         nap = MIN(2 * nap, LONGEST_NAP_MICROSECONDS)) {
         pid_t last = 0;
-        int count = 0;
-        for (struct child *child = own_state()->children; is_needed && child; child = child->next) {
+        for (struct child *child = own_state()->children; child; child = child->next) {
             siginfo_t news = {0};
             pid_t id = child->id;
             if (!id || (group && getpgid(id) != group) ||
@@ -174,11 +190,16 @@ static pid_t choose(pid_t group, int options)
             if (news.si_pid)
                 return id;
             last = id;
-            count++;
         }
-        if (count < 2 || options & WNOHANG)
+        if (!last || options & WNOHANG)
             return last;
+        if (is_interrupted) {
+            errno = EINTR;
+            return -1;
+        }
+        usleep(nap);
     }
+    return 0;
 }
 
 static void note_news(siginfo_t news, const struct rusage *usage)
@@ -213,12 +234,17 @@ pid_t children_wait(pid_t id, int *status, int options, struct rusage *usage)
     int own_status;
     struct rusage own_usage;
     before_synchronizing();
-    pid_t chosen = id > 0 ? id : choose(id == -1 ? 0 : id ? -id : getpgrp(), options | WEXITED);
-    pid_t found =
-        wait4(chosen ? chosen : id, &own_status, options | (chosen ? 0 : __WNOTHREAD), &own_usage);
-    if (found <= 0)
-        return found;
-    note_news(news_of(found, own_status), &own_usage);
+    pid_t found;
+    do {
+        pid_t chosen = id > 0 ? id : choose(id == -1 ? 0 : id ? -id : getpgrp(), options | WEXITED);
+        found = chosen < 0 ? -1
+                           : wait4(chosen ? chosen : id, &own_status,
+                                   options | (chosen ? 0 : __WNOTHREAD), &own_usage);
+        if (found <= 0)
+            return found;
+        note_news(news_of(found, own_status), &own_usage);
+    } while (actions_get(this_pe, SIGCHLD).sa_handler == SIG_IGN &&
+             (WIFEXITED(own_status) || WIFSIGNALED(own_status)));
     if (status)
         *status = own_status;
     if (usage)
@@ -232,6 +258,8 @@ static int own_waitid(idtype_t type, id_t id, siginfo_t *result, int options)
         return waitid(type, id, result, options);
     if (type == P_ALL || type == P_PGID) {
         pid_t chosen = choose(type == P_ALL ? 0 : id ? (pid_t)id : getpgrp(), options);
+        if (chosen < 0)
+            return -1;
         options |= chosen ? 0 : __WNOTHREAD;
         type = chosen ? P_PID : type;
         id = chosen ? (id_t)chosen : id;

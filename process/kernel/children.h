@@ -13,6 +13,9 @@ pid_t children_wait(pid_t id, int *status, int options, struct rusage *usage);
 /* In a child that is about to exec: it may have come from vfork or posix_spawn. */
 void children_prepare_exec(void);
 
+/* A handler without SA_RESTART runs on this thread. */
+void children_interrupt_wait(void);
+
 /* For signal handlers: gives each PE the SIGCHLD that it is due. */
 void children_report(void);
 /* The PE whose child that is, or NULL. */

@@ -117,6 +117,14 @@ static int own_clock_gettime(clockid_t clock, struct timespec *time)
     return 0;
 }
 
+static int own_clock_getcpuclockid(pid_t id, clockid_t *clock)
+{
+    if (!is_in_pe() || (id && id != id_of_pe(this_pe)))
+        return clock_getcpuclockid(id, clock);
+    *clock = CLOCK_PROCESS_CPUTIME_ID;
+    return 0;
+}
+
 static clock_t own_clock(void)
 {
     struct timespec time;
@@ -158,6 +166,7 @@ static clock_t own_times(struct tms *result)
 const struct replacement cpu_time_replacements[] = {
     REPLACE(clock, own_clock),
     REPLACE(clock_gettime, own_clock_gettime),
+    REPLACE(clock_getcpuclockid, own_clock_getcpuclockid),
     REPLACE(getrusage, own_getrusage),
     REPLACE(times, own_times),
     {0},

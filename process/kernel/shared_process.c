@@ -6,6 +6,7 @@
 #include "process/kernel/tables.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
+#include "process/signals/timers.h"
 #include "process/state.h"
 
 #include <execinfo.h>
@@ -38,9 +39,12 @@ static void prepare_exec(int folder, const char *path, int flags)
         children_prepare_exec();
         return;
     }
-    if (has_other_pes() && faccessat(folder, path, X_OK, flags) == 0)
+    if (faccessat(folder, path, X_OK, flags) != 0)
+        return;
+    if (has_other_pes())
         finding_stop(describe("exec would replace every PE with the new program",
                               "start it as a child, with fork or posix_spawn, and wait for it"));
+    timers_prepare_exec();
 }
 
 int shared_process_exec(const char *path, char *const *argv, char *const *environment)

@@ -10,26 +10,34 @@
 #include <sys/syscall.h>
 
 /* A thread may send another only negative codes, so the signal's own is moved down: by one of these
- * in a notice, and by the other in a signal from a child, which cannot count it as pending. */
-enum { NOTICE_CODE = -1024, CHILD_CODE = -2048, CODE_RANGE = 256 };
+ * in a notice, and by the other in a signal that is for the thread itself. */
+enum { NOTICE_CODE = -1024, DIRECT_CODE = -2048, CODE_RANGE = 256 };
 
-/* With the details of the latest. Only real-time signals count past 1. */
-struct pending_signal {
-    _Atomic int count;
+/* Only real-time signals are pending more than once. Past so many, the notices have the details. */
+enum { KEPT_DETAILS = 32 };
+
+struct queue {
+    _Atomic unsigned posted, taken;
+};
+
+/* For a timer, the sender is its number and the user its overrun. */
+struct signal_details {
     int code;
     pid_t sender;
     uid_t user;
     union sigval value;
 };
 
-static struct pending_signal (*by_pe)[NSIG];
+static struct queue (*queues)[NSIG];
+static struct signal_details (*kept)[NSIG][KEPT_DETAILS];
 
 /* The signal that this thread has in hand, and so needs no notice of. */
 static THREAD_LOCAL int arriving;
 
 void delivery_prepare(void)
 {
-    by_pe = allocate((size_t)job.npes, sizeof *by_pe);
+    queues = allocate((size_t)job.npes, sizeof *queues);
+    kept = reallocate(NULL, (size_t)job.npes, sizeof *kept); /* untouched, it costs no memory */
 }
 
 int delivery_note_arrival(int number)
@@ -39,7 +47,7 @@ int delivery_note_arrival(int number)
     return former;
 }
 
-static siginfo_t details_of(int number, const struct pending_signal *pending)
+static siginfo_t details_of(int number, const struct signal_details *pending)
 {
     siginfo_t details = {.si_signo = number, .si_code = pending->code};
     details.si_pid = pending->sender;
@@ -53,7 +61,7 @@ static bool send_to_thread(pid_t id, const siginfo_t *details)
     return syscall(SYS_rt_tgsigqueueinfo, job_pid, id, details->si_signo, details) == 0;
 }
 
-static void send_notice(pid_t id, int number, const struct pending_signal *signal)
+static void send_notice(pid_t id, int number, const struct signal_details *signal)
 {
     siginfo_t notice = details_of(number, signal);
     notice.si_code += NOTICE_CODE;
@@ -78,6 +86,26 @@ static pid_t choose_thread(const struct process_pe *state, int number, bool *is_
     return chosen;
 }
 
+/* Returns false for a timer's signal that is still pending, and counts an overrun there. */
+static bool enqueue(int pe, int number, struct signal_details signal)
+{
+    struct queue *queue = &queues[pe][number];
+    unsigned posted = queue->posted;
+    for (unsigned turn = queue->taken; signal.code == SI_TIMER && turn != posted; turn++) {
+        struct signal_details *earlier = &kept[pe][number][turn % KEPT_DETAILS];
+        if (earlier->code == SI_TIMER && earlier->sender == signal.sender) {
+            earlier->user += 1 + signal.user;
+            return false;
+        }
+    }
+    while (number >= SIGRTMIN || posted == queue->taken) {
+        kept[pe][number][posted % KEPT_DETAILS] = signal;
+        if (atomic_compare_exchange_strong(&queue->posted, &posted, posted + 1))
+            break;
+    }
+    return true;
+}
+
 /* Returns false if the signal is fatal. The PE is not interrupted for that, so that the report
  * shows where it was. */
 static bool deliver(struct pe *pe, const siginfo_t *details)
@@ -96,17 +124,10 @@ static bool deliver(struct pe *pe, const siginfo_t *details)
         return action.sa_handler == SIG_IGN || default_action_of(number) != DEFAULT_ENDS;
     }
 
-    struct pending_signal *pending = &by_pe[pe->number][number];
-    struct pending_signal signal = {0, details->si_code, details->si_pid, details->si_uid,
+    struct signal_details signal = {details->si_code, details->si_pid, details->si_uid,
                                     details->si_value};
-    pending->code = signal.code;
-    pending->sender = signal.sender;
-    pending->user = signal.user;
-    pending->value = signal.value;
-    if (number >= SIGRTMIN)
-        pending->count++;
-    else
-        pending->count = 1;
+    if (!enqueue(pe->number, number, signal))
+        return true;
     for (const struct task *task = state->tasks; task && !is_in_hand; task = task->next) {
         pid_t id = task->id;
         if (id && (!chosen || id == chosen))
@@ -132,27 +153,48 @@ void delivery_post_to_all(const siginfo_t *details)
         signals_interrupt(number, is_handled);
 }
 
-bool delivery_claim(int number, siginfo_t *latest)
+bool delivery_is_pending(int number)
 {
-    _Atomic int *count = &by_pe[this_pe->number][number].count;
-    int seen = *count;
-    while (seen && !atomic_compare_exchange_weak(count, &seen, seen - 1))
-        continue;
-    if (seen && latest)
-        *latest = details_of(number, &by_pe[this_pe->number][number]);
-    return seen;
+    const struct queue *queue = &queues[this_pe->number][number];
+    return queue->posted != queue->taken;
 }
 
-void delivery_begin_thread(void)
+bool delivery_claim(int number, siginfo_t *details)
 {
-    for (int number = 1; number < NSIG && !this_thread->is_main; number++)
-        for (int count = by_pe[this_pe->number][number].count; count; count--)
-            send_notice(this_thread->kernel_id, number, &by_pe[this_pe->number][number]);
+    struct queue *queue = &queues[this_pe->number][number];
+    for (unsigned turn = queue->taken; turn != queue->posted;) {
+        struct signal_details signal = kept[this_pe->number][number][turn % KEPT_DETAILS];
+        bool is_kept = queue->posted - turn <= KEPT_DETAILS;
+        if (!atomic_compare_exchange_strong(&queue->taken, &turn, turn + 1))
+            continue;
+        if (is_kept)
+            *details = details_of(number, &signal);
+        return true;
+    }
+    return false;
 }
 
-void delivery_raise(const siginfo_t *details)
+void delivery_renew_notices(void)
 {
-    send_to_thread(this_thread->kernel_id, details);
+    for (int number = 1; number < NSIG; number++) {
+        const struct queue *queue = &queues[this_pe->number][number];
+        for (unsigned turn = queue->taken; turn != queue->posted; turn++)
+            send_notice(this_thread->kernel_id, number,
+                        &kept[this_pe->number][number][turn % KEPT_DETAILS]);
+    }
+}
+
+static bool send_directly(pid_t id, const siginfo_t *details)
+{
+    struct signal_details signal = {details->si_code + DIRECT_CODE, details->si_pid,
+                                    details->si_uid, details->si_value};
+    siginfo_t wrapped = details_of(details->si_signo, &signal);
+    return send_to_thread(id, &wrapped);
+}
+
+void delivery_raise(siginfo_t details)
+{
+    send_directly(this_thread->kernel_id, &details);
 }
 
 bool delivery_send_from_child(const struct pe *pe, siginfo_t details)
@@ -161,16 +203,15 @@ bool delivery_send_from_child(const struct pe *pe, siginfo_t details)
     pid_t chosen = state->has_started_threads
                        ? choose_thread(state, details.si_signo, &(bool){false})
                        : state->main_thread_id;
-    details.si_code += CHILD_CODE;
-    return chosen && send_to_thread(chosen, &details);
+    return chosen && send_directly(chosen, &details);
 }
 
 enum carrier delivery_unwrap(siginfo_t *details)
 {
     int code = details->si_code;
-    enum carrier carrier = code < CHILD_CODE + CODE_RANGE    ? CARRIER_CHILD
+    enum carrier carrier = code < DIRECT_CODE + CODE_RANGE   ? CARRIER_DIRECT
                            : code < NOTICE_CODE + CODE_RANGE ? CARRIER_NOTICE
                                                              : CARRIER_NONE;
-    details->si_code -= carrier == CARRIER_CHILD ? CHILD_CODE : carrier ? NOTICE_CODE : 0;
+    details->si_code -= carrier == CARRIER_DIRECT ? DIRECT_CODE : carrier ? NOTICE_CODE : 0;
     return carrier;
 }

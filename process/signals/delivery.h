@@ -13,21 +13,22 @@ void delivery_prepare(void);
 /* As kill does for a process. */
 void delivery_post(struct pe *pe, const siginfo_t *details);
 void delivery_post_to_all(const siginfo_t *details);
-/* With no notice, for the calling thread, which does not block it. */
-void delivery_raise(const siginfo_t *details);
+/* For the calling thread alone. */
+void delivery_raise(siginfo_t details);
 
 /* In a forked child: straight to a thread, since signals for the process would merge with those of
  * other PEs' children. Returns false if it finds none. */
 bool delivery_send_from_child(const struct pe *pe, siginfo_t details);
 
 /* Tells how the signal has come, and rewrites the details as its own. */
-enum carrier { CARRIER_NONE, CARRIER_NOTICE, CARRIER_CHILD };
+enum carrier { CARRIER_NONE, CARRIER_NOTICE, CARRIER_DIRECT };
 enum carrier delivery_unwrap(siginfo_t *details);
-/* Takes one that is pending for the calling PE. With `latest` it gives the details too. */
-bool delivery_claim(int number, siginfo_t *latest);
+/* Takes one that is pending for the calling PE. The details, a notice's, become its own. */
+bool delivery_claim(int number, siginfo_t *details);
+bool delivery_is_pending(int number);
 
 /* The calling thread has that signal in hand, and needs no notice of it. Returns the former one. */
 int delivery_note_arrival(int number);
 
-/* A new thread may be the one that takes what is pending. */
-void delivery_begin_thread(void);
+/* Gives the calling thread a notice of all that is pending. */
+void delivery_renew_notices(void);

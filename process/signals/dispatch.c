@@ -3,12 +3,17 @@
 #include "core/job/ending.h"
 #include "core/supervision/signals.h"
 #include "process/io/outlet.h"
+#include "process/kernel/children.h"
+#include "process/libc/replacement.h"
 #include "process/signals/actions.h"
+#include "process/signals/delivery.h"
 #include "process/signals/routing.h"
 #include "process/state.h"
+#include "process/tasks.h"
 #include "process/threads.h"
 
 #include <errno.h>
+#include <setjmp.h>
 
 static bool is_fault(const siginfo_t *details)
 {
@@ -60,6 +65,8 @@ static void run_handler(struct sigaction *action, siginfo_t *details, void *cont
     int number = details->si_signo;
     if (action->sa_flags & (int)SA_RESETHAND)
         actions_change(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    if (!(action->sa_flags & SA_RESTART))
+        children_interrupt_wait();
     if (action->sa_flags & SA_NODEFER)
         unblock_signal(number);
     pthread_sigmask(SIG_BLOCK, &action->sa_mask, NULL);
@@ -79,8 +86,28 @@ void dispatch_signal(int number, siginfo_t *details, void *context)
     errno = saved_errno;
     if (arrival == ARRIVAL_NOT_OURS)
         return;
-    if (is_handler(&action))
+    if (!is_handler(&action)) {
+        if (action.sa_handler == SIG_DFL || is_fault(details))
+            act_by_default(details, context, arrival == ARRIVAL_POSTED);
+    } else if (!is_fault(details) && outlet_defers(number)) {
+        sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
+        delivery_raise(*details);
+    } else {
         run_handler(&action, details, context);
-    else if (action.sa_handler == SIG_DFL || is_fault(details))
-        act_by_default(details, context, arrival == ARRIVAL_POSTED);
+    }
 }
+
+/* Inside an outlet, that can only be out of a handler. */
+static _Noreturn void own_siglongjmp(sigjmp_buf place, int value)
+{
+    outlet_abandon();
+    siglongjmp(place, value);
+}
+
+const struct replacement jump_replacements[] = {
+    REPLACE(siglongjmp, own_siglongjmp),
+    REPLACE(longjmp, own_siglongjmp),
+    REPLACE(_longjmp, own_siglongjmp),
+    REPLACE(__longjmp_chk, own_siglongjmp),
+    {0},
+};

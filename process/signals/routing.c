@@ -3,6 +3,7 @@
 #include "core/job/ending.h"
 #include "core/supervision/deadlock_os.h"
 #include "core/system/os.h"
+#include "process/io/streams.h"
 #include "process/kernel/children.h"
 #include "process/libc/replacement.h"
 #include "process/signals/actions.h"
@@ -13,6 +14,8 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
+#include <sys/signalfd.h>
 
 /* A second signal from outside can land on a PE while the supervisor passes on the first. */
 enum { BURST_NANOSECONDS = 100000000 };
@@ -50,8 +53,11 @@ static void refuse_notification(void)
     static const char text[] =
         "shmemu: error[shared-process]: a signal from aio, mq_notify or getaddrinfo_a does not say "
         "which PE it is for\n  help: ask for SIGEV_THREAD in place of SIGEV_SIGNAL\n";
-    if (job_request_end((struct outcome){.status = STATUS_FINDING}))
-        (void)!write(STDERR_FILENO, text, sizeof text - 1);
+    static atomic_flag is_said = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&is_said))
+        return;
+    (void)!write(STDERR_FILENO, text, sizeof text - 1);
+    job_request_end((struct outcome){.status = STATUS_FINDING});
 }
 
 static void pass_to_all(const siginfo_t *details)
@@ -85,10 +91,10 @@ enum arrival routing_accept(siginfo_t *details)
 {
     int number = details->si_signo;
     enum carrier carrier = delivery_unwrap(details);
-    if (carrier == CARRIER_CHILD)
+    if (carrier == CARRIER_DIRECT)
         return ARRIVAL_DIRECT;
     if (carrier == CARRIER_NOTICE)
-        return delivery_claim(number, NULL) ? ARRIVAL_POSTED : ARRIVAL_NOT_OURS;
+        return delivery_claim(number, details) ? ARRIVAL_POSTED : ARRIVAL_NOT_OURS;
     int former = delivery_note_arrival(number);
     bool is_passed_on = pass_on(details);
     delivery_note_arrival(former);
@@ -118,7 +124,7 @@ static bool send(pid_t id, int number, int code, union sigval value)
     if (is_in_child())
         return delivery_send_from_child(pe, details);
     if (pe == this_pe && !is_blocked(number))
-        delivery_raise(&details);
+        delivery_raise(details);
     else
         delivery_post(pe, &details);
     return true;
@@ -148,23 +154,50 @@ static uint64_t watch(const sigset_t *set)
     return bits;
 }
 
-/* A full set, which has SIGKILL too, only guards a few instructions. */
-static void note_mask(int how, const sigset_t *set)
-{
-    if (set && how != SIG_UNBLOCK && !sigismember(set, SIGKILL) && is_in_pe())
-        watch(set);
-}
-
+/* A full set, which has SIGKILL too, names no signal that the thread means to wait for. It must not
+ * keep the thread from stopping with its PE. */
 static int own_pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
-    note_mask(how, set);
-    return pthread_sigmask(how, set, old);
+    if (!set || how == SIG_UNBLOCK || !is_in_pe())
+        return pthread_sigmask(how, set, old);
+    sigset_t wanted = *set;
+    if (sigismember(set, SIGKILL))
+        sigdelset(&wanted, STOP_SIGNAL);
+    else
+        watch(set);
+    return pthread_sigmask(how, &wanted, old);
 }
 
 static int own_sigprocmask(int how, const sigset_t *set, sigset_t *old)
 {
-    note_mask(how, set);
-    return sigprocmask(how, set, old);
+    int error = own_pthread_sigmask(how, set, old);
+    errno = error ? error : errno;
+    return error ? -1 : 0;
+}
+
+/* A notice is left over on a thread when another has taken the signal. */
+static int own_sigpending(sigset_t *set)
+{
+    int result = sigpending(set), saved_errno = errno;
+    for (int number = 1; number < NSIG && result == 0 && has_own_state(); number++) {
+        sigset_t one;
+        siginfo_t details;
+        sigemptyset(&one);
+        if (sigismember(set, number) != 1 || delivery_is_pending(number) || !is_in_pe() ||
+            sigaddset(&one, number) != 0)
+            continue;
+        bool is_stale = true;
+        while (is_stale && sigtimedwait(&one, &details, &(struct timespec){0}) == number)
+            is_stale = delivery_unwrap(&details) == CARRIER_NOTICE && !delivery_is_pending(number);
+        if (is_stale)
+            sigdelset(set, number);
+        else if (delivery_is_pending(number))
+            delivery_renew_notices();
+        else
+            delivery_raise(details);
+    }
+    errno = saved_errno;
+    return result;
 }
 
 static int own_sigtimedwait(const sigset_t *set, siginfo_t *result, const struct timespec *timeout)
@@ -178,6 +211,8 @@ static int own_sigtimedwait(const sigset_t *set, siginfo_t *result, const struct
     do
         number = sigtimedwait(set, &details, timeout);
     while (number > 0 && routing_accept(&details) == ARRIVAL_NOT_OURS);
+    if (own_state()->is_ending)
+        thread_stop();
     own_task()->awaited = 0;
     if (number > 0 && result)
         *result = details;
@@ -201,6 +236,65 @@ static int own_sigwait(const sigset_t *set, int *result)
     return 0;
 }
 
+static _Atomic bool has_signalfd;
+
+static int own_signalfd(int descriptor, const sigset_t *set, int flags)
+{
+    has_signalfd = true;
+    if (is_in_pe())
+        watch(set);
+    return signalfd(descriptor, set, flags);
+}
+
+/* Returns false for a notice that is stale. What is no notice stays as it is. */
+static bool accept_record(struct signalfd_siginfo *record)
+{
+    siginfo_t details = {.si_signo = (int)record->ssi_signo, .si_code = record->ssi_code};
+    details.si_pid = (pid_t)record->ssi_pid;
+    details.si_uid = record->ssi_uid;
+    details.si_value.sival_ptr = (void *)record->ssi_ptr;
+    if (routing_accept(&details) == ARRIVAL_NOT_OURS)
+        return false;
+    if (details.si_code == record->ssi_code)
+        return true;
+    *record = (struct signalfd_siginfo){.ssi_signo = record->ssi_signo,
+                                        .ssi_code = details.si_code,
+                                        .ssi_pid = (uint32_t)details.si_pid,
+                                        .ssi_uid = details.si_uid,
+                                        .ssi_status = details.si_status,
+                                        .ssi_int = details.si_value.sival_int,
+                                        .ssi_ptr = (uintptr_t)details.si_value.sival_ptr};
+    return true;
+}
+
+static bool is_signalfd(int descriptor)
+{
+    static const char kind[] = "anon_inode:[signalfd]";
+    char path[sizeof "/proc/thread-self/fd/-2147483648"], name[sizeof kind] = "";
+    snprintf(path, sizeof path, "/proc/thread-self/fd/%d", descriptor);
+    return readlink(path, name, sizeof name - 1) > 0 && strcmp(name, kind) == 0;
+}
+
+static ssize_t own_read(int descriptor, void *bytes, size_t size)
+{
+    struct signalfd_siginfo record;
+    streams_prompt_if_waiting(descriptor);
+    for (ssize_t kept = 0;;) {
+        ssize_t length = read(descriptor, bytes, size);
+        if (!has_signalfd || length <= 0 || (size_t)length % sizeof record || !is_in_pe() ||
+            !is_signalfd(descriptor))
+            return length;
+        for (ssize_t at = 0; at < length; at += (ssize_t)sizeof record) {
+            memcpy(&record, (char *)bytes + at, sizeof record);
+            if (accept_record(&record))
+                kept =
+                    (char *)mempcpy((char *)bytes + kept, &record, sizeof record) - (char *)bytes;
+        }
+        if (kept)
+            return kept;
+    }
+}
+
 /* SIGIO goes to a process, which a PE is not, or to a thread. */
 static int own_fcntl(int descriptor, int command, void *argument)
 {
@@ -218,6 +312,9 @@ const struct replacement routing_replacements[] = {
     REPLACE(sigtimedwait, own_sigtimedwait),
     REPLACE(sigwaitinfo, own_sigwaitinfo),
     REPLACE(sigwait, own_sigwait),
+    REPLACE(sigpending, own_sigpending),
+    REPLACE(signalfd, own_signalfd),
+    REPLACE(read, own_read),
     REPLACE(fcntl, own_fcntl),
     REPLACE(fcntl64, own_fcntl),
     {0},

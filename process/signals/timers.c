@@ -1,6 +1,7 @@
 #include "process/signals/timers.h"
 
 #include "core/memory.h"
+#include "core/system/os.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
 #include "process/signals/delivery.h"
@@ -22,6 +23,9 @@ static struct timers {
     timer_t handles[INTERVAL_TIMERS];
     _Atomic bool exists[INTERVAL_TIMERS];
     struct addressee addressee;
+    /* No signal of an earlier setting may come once the alarm has been set anew. */
+    _Atomic uint64_t alarm_not_before;
+    _Atomic bool is_posting;
 } * by_pe;
 
 /* A signal may outlast its timer, so these are kept, one for each PE and value. */
@@ -41,11 +45,18 @@ void timers_prepare(void)
 void timers_expire(const siginfo_t *details)
 {
     const struct addressee *addressee = details->si_value.sival_ptr;
+    struct timers *timers = &by_pe[addressee->pe->number];
     siginfo_t own = *details;
     own.si_value = addressee->value;
-    if (addressee == &by_pe[addressee->pe->number].addressee)
-        own = (siginfo_t){.si_signo = details->si_signo, .si_code = SI_KERNEL};
-    delivery_post(addressee->pe, &own);
+    if (addressee != &timers->addressee) {
+        delivery_post(addressee->pe, &own);
+        return;
+    }
+    timers->is_posting = true;
+    if (details->si_signo != SIGALRM || os_nanoseconds() >= timers->alarm_not_before)
+        delivery_post(addressee->pe,
+                      &(siginfo_t){.si_signo = details->si_signo, .si_code = SI_KERNEL});
+    timers->is_posting = false;
 }
 
 /* The kernel has no clock for some of a process's threads, so it is that of the calling one. */
@@ -108,6 +119,26 @@ static int own_getitimer(__itimer_which_t which, struct itimerval *result)
     return 0;
 }
 
+/* A signal that the supervisor has posted by then arrives with the caller's next system call. */
+static void forget_alarm(struct timers *timers, struct timespec next)
+{
+    enum { LONGEST_SECONDS = INT32_MAX };
+    bool is_soon =
+        (next.tv_sec || next.tv_nsec) && next.tv_sec >= 0 && next.tv_sec < LONGEST_SECONDS;
+    timers->alarm_not_before =
+        is_soon ? os_nanoseconds() + (uint64_t)(next.tv_sec * 1000 * MICROSECONDS + next.tv_nsec)
+                : UINT64_MAX;
+    while (timers->is_posting)
+        sched_yield();
+}
+
+void timers_prepare_exec(void)
+{
+    struct itimerval left;
+    if (own_getitimer(ITIMER_REAL, &left) == 0 && timerisset(&left.it_value))
+        setitimer(ITIMER_REAL, &left, NULL);
+}
+
 static int own_setitimer(__itimer_which_t which, const struct itimerval *wanted,
                          struct itimerval *old)
 {
@@ -128,6 +159,8 @@ static int own_setitimer(__itimer_which_t which, const struct itimerval *wanted,
                &timers->addressee, &timers->handles[which]) != 0)
         return -1;
     timers->exists[which] = true;
+    if (which == ITIMER_REAL)
+        forget_alarm(timers, setting.it_value);
     return timer_settime(timers->handles[which], 0, &setting, NULL);
 }
 

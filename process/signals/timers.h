@@ -8,3 +8,6 @@ void timers_prepare(void);
 
 /* For the supervisor's signal handler. */
 void timers_expire(const siginfo_t *details);
+
+/* For a PE that is alone: an alarm lasts through exec, and a timer would not. */
+void timers_prepare_exec(void);

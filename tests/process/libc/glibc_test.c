@@ -119,6 +119,25 @@ TEST(so_has_cpp_with_the_shared_library)
     compare(builds, 3, "formats");
 }
 
+TEST(a_wrapper_of_libc_sees_its_own_pes_calls_and_none_of_ours)
+{
+    run_cleanly("cc -shared -fPIC " PROGRAMS "interposer.c -o $SCRATCH/interposer.so");
+    assert_string_equal(run_cleanly("oshrun --ordered-output --trace $SCRATCH/trace.json -np 2 env "
+                                    "LD_PRELOAD=$SCRATCH/interposer.so %s row write",
+                                    build("oshcc", PROGRAMS "io.c")),
+                        "0 0 (2)1 1 (2)");
+    assert_string_equal(run_cleanly("oshrun --ordered-output -np 2 %s row write",
+                                    build("oshcc", PROGRAMS "io.c " PROGRAMS "interposer.c")),
+                        "0 0 (2)1 1 (2)");
+}
+
+TEST(libcs_debugging_allocator_serves_every_copy)
+{
+    run_cleanly(
+        "oshrun -np 2 env LD_PRELOAD=libc_malloc_debug.so.0 MALLOC_CHECK_=3 %s objects 2>&1",
+        build("oshc++", PROGRAMS "streams.cpp"));
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -131,6 +150,8 @@ int main(void)
         CASE(wide_characters_are_printed),
         CASE(a_child_is_a_real_process),
         CASE(a_signal_runs_the_handler_of_its_pe),
+        CASE(a_wrapper_of_libc_sees_its_own_pes_calls_and_none_of_ours),
+        CASE(libcs_debugging_allocator_serves_every_copy),
         CASE(threads_belong_to_their_pe),
         CASE(fortified_code_built_without_the_wrapper_does_the_same),
         CASE(cpp_has_private_streams_and_statics),

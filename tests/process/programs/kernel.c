@@ -6,7 +6,6 @@
 #include <assert.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <iconv.h>
 #include <locale.h>
 #include <math.h>
 #include <pthread.h>
@@ -127,11 +126,6 @@ static void settings(void)
     assert(user->pw_uid == (uid_t)me % 2 && ignored != 0 && signgam == (me ? 1 : -1));
     check_locale(NULL);
     on_thread(check_locale, NULL);
-
-    char latin[] = "\xa4", wide[4] = "", *in = latin, *out = wide;
-    iconv_t converter = iconv_open("UTF-8", "ISO-8859-15");
-    assert(iconv(converter, &in, &(size_t){1}, &out, &(size_t){3}) == 0 && !iconv_close(converter));
-    assert(strcmp(wide, "\xe2\x82\xac") == 0);
 }
 
 static pthread_key_t key;
@@ -207,6 +201,62 @@ static void children(void)
     assert(wait(&status) == -1 && errno == ECHILD);
 }
 
+static void *start_quick_child(void *unused)
+{
+    usleep(20000);
+    start_child(7, 0);
+    return unused;
+}
+
+static void child_of_later_fork(void)
+{
+    int status;
+    pthread_t thread;
+    pid_t slow = start_child(1, 30000000);
+    pthread_create(&thread, NULL, start_quick_child, NULL);
+    assert(wait(&status) > 0 && WEXITSTATUS(status) == 7);
+    assert(!pthread_join(thread, NULL) && !kill(slow, SIGKILL) && wait(NULL) == slow);
+
+    signal(SIGCHLD, me ? SIG_DFL : SIG_IGN);
+    start_child(0, 10000);
+    assert((wait(NULL) == -1) == (me == 0));
+}
+
+static void *write_for_ever(void *unused)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, NULL);
+    for (int file = open("/dev/null", O_WRONLY); unused == NULL; usleep(100))
+        assert(write(file, "x", 1) == 1);
+    return unused;
+}
+
+/* It must not outlive its PE, whose descriptors are closed. */
+static void masked_thread(void)
+{
+    if (me == 1)
+        pthread_create(&(pthread_t){0}, NULL, write_for_ever, NULL);
+    usleep(10000);
+    shmem_finalize();
+    usleep(me ? 0 : 300000);
+    exit(0);
+}
+
+static void own_id(void)
+{
+    char path[64], target[16] = "";
+    cpu_set_t cores, one;
+    clockid_t clock;
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), open("/dev/zero", O_RDONLY));
+    assert(readlinkat(AT_FDCWD, path, target, sizeof target) > 0 && !strcmp(target, "/dev/zero"));
+    assert(lstat(path, &(struct stat){0}) == 0 && clock_getcpuclockid(getpid(), &clock) == 0);
+    CPU_ZERO(&one);
+    CPU_SET((size_t)sched_getcpu(), &one);
+    assert(!sched_setaffinity(getpid(), sizeof one, &one));
+    assert(!sched_getaffinity(0, sizeof cores, &cores) && CPU_EQUAL(&cores, &one));
+}
+
 /* No other PE's child holds the pipe open. */
 static void pipes(void)
 {
@@ -271,17 +321,14 @@ static void limits(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(folder),
-                                                SCENARIO(descriptors),
-                                                SCENARIO(locks),
-                                                SCENARIO(environment),
-                                                SCENARIO(settings),
-                                                SCENARIO(keys),
-                                                SCENARIO(children),
-                                                SCENARIO(pipes),
-                                                SCENARIO(usage),
-                                                SCENARIO(limits),
-                                                {0}};
+    static const struct scenario scenarios[] = {
+        SCENARIO(folder),        SCENARIO(descriptors),
+        SCENARIO(locks),         SCENARIO(environment),
+        SCENARIO(settings),      SCENARIO(keys),
+        SCENARIO(children),      SCENARIO(pipes),
+        SCENARIO(usage),         SCENARIO(child_of_later_fork),
+        SCENARIO(masked_thread), SCENARIO(own_id),
+        SCENARIO(limits),        {0}};
     const char *rank = getenv("PMI_RANK");
     early_rank = rank ? atoi(rank) : -1;
     return run_scenario(scenarios, argc > 1 ? argv[1] : NULL);

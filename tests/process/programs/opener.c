@@ -6,6 +6,7 @@
 
 #include <assert.h>
 #include <dlfcn.h>
+#include <iconv.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <unistd.h>
@@ -126,6 +127,23 @@ static void thread_locals(void)
     assert(!pthread_join(early, NULL) && !pthread_join(late, NULL));
 }
 
+static void base_namespace(void)
+{
+    void *plugin = dlmopen(LM_ID_BASE, ONE, RTLD_LAZY);
+    for (int count = 1; count <= 2; count++, shmem_barrier_all())
+        assert(call(plugin, "plugin_count") == count);
+}
+
+/* libc loads a module for this by itself. */
+static void converter(void)
+{
+    char latin[] = "\xa4", wide[4] = "", *in = latin, *out = wide;
+    iconv_t handle = iconv_open("UTF-8", "ISO-8859-15");
+    shmem_barrier_all();
+    assert(iconv(handle, &in, &(size_t){1}, &out, &(size_t){3}) == 0 && !iconv_close(handle));
+    assert(strcmp(wide, "\xe2\x82\xac") == 0);
+}
+
 static void cpp(void)
 {
     void *plugin = dlopen("../plugins/cpp.so", RTLD_NOW);
@@ -135,10 +153,10 @@ static void cpp(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(private_state), SCENARIO(by_one_pe),
-                                                SCENARIO(reopening),     SCENARIO(same_name),
-                                                SCENARIO(rebuilt),       SCENARIO(late_binding),
-                                                SCENARIO(run_path),      SCENARIO(thread_locals),
-                                                SCENARIO(cpp),           {0}};
+    static const struct scenario scenarios[] = {
+        SCENARIO(private_state), SCENARIO(by_one_pe),     SCENARIO(reopening),
+        SCENARIO(same_name),     SCENARIO(rebuilt),       SCENARIO(late_binding),
+        SCENARIO(run_path),      SCENARIO(thread_locals), SCENARIO(base_namespace),
+        SCENARIO(converter),     SCENARIO(cpp),           {0}};
     return run_scenario(scenarios, argc > 1 ? argv[1] : NULL);
 }

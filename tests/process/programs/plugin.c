@@ -15,11 +15,12 @@ void *plugin_open(const char *name);
 int other_function(void);
 
 static int count, *lives;
+static _Thread_local int count_of_thread;
 static _Thread_local int *volatile pointer = &count;
 
 int plugin_count(void)
 {
-    return ++count;
+    return ++count == ++count_of_thread ? count : -1;
 }
 
 int plugin_number(void)

@@ -7,7 +7,9 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <setjmp.h>
 #include <signal.h>
+#include <sys/signalfd.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -20,7 +22,7 @@ static void note(int number, siginfo_t *details, void *context)
 {
     (void)number, (void)context;
     count++;
-    sum = 10 * sum + details->si_value.sival_int;
+    sum = 10 * (sum % 1000) + details->si_value.sival_int % 10;
     sem_post(&arrived);
 }
 
@@ -94,6 +96,87 @@ static void queued(void)
     assert(count == 0);
     mask(SIG_UNBLOCK, SIGRTMIN + 3);
     assert(sum == 123 + me % 2 * 111);
+}
+
+static void *take_values(void *unused)
+{
+    sigset_t set = set_of(SIGRTMIN + 3);
+    siginfo_t details;
+    for (int value = 1; value <= 3; value++)
+        assert(sigwaitinfo(&set, &details) > 0 && details.si_value.sival_int == value);
+    return unused;
+}
+
+static void queued_for_later_thread(void)
+{
+    pthread_t thread;
+    sigset_t pending;
+    for (int value = 1; value <= 3; value++)
+        sigqueue(getpid(), SIGRTMIN + 3, (union sigval){.sival_int = value});
+    assert(!sigpending(&pending) && sigismember(&pending, SIGRTMIN + 3));
+    assert(!pthread_create(&thread, NULL, take_values, NULL) && !pthread_join(thread, NULL));
+    assert(!sigpending(&pending) && !sigismember(&pending, SIGRTMIN + 3));
+}
+
+/* A timer has one signal pending, however often it expires. */
+static void read_from_descriptor(void)
+{
+    timer_t timer;
+    struct signalfd_siginfo records[4];
+    sigset_t set = set_of(SIGRTMIN + 3);
+    int descriptor = signalfd(-1, &set, 0);
+    struct sigevent event = {.sigev_signo = SIGRTMIN + 3, .sigev_value.sival_int = me};
+    assert(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0);
+    timer_settime(timer, 0, &(struct itimerspec){{0, 1000000}, {0, 1000000}}, NULL);
+    usleep(30000);
+    assert(read(descriptor, records, sizeof *records) == sizeof *records);
+    assert(records->ssi_code == SI_TIMER && records->ssi_int == me);
+    assert(read(descriptor, records, sizeof records) < (ssize_t)sizeof records);
+    assert(timer_delete(timer) == 0);
+}
+
+static void cancelled_alarms(void)
+{
+    handle(SIGALRM, SA_RESTART);
+    for (useconds_t round = 0; round < 300; round++) {
+        ualarm(1 + round % 50, 0);
+        for (volatile useconds_t turn = 0; turn < 100 * round; turn++)
+            continue;
+        alarm(0);
+        int before = count;
+        usleep(100);
+        assert(count == before);
+    }
+}
+
+static sigjmp_buf place;
+
+static void jump_back(int number)
+{
+    siglongjmp(place, number);
+}
+
+static void write_piece(int number)
+{
+    (void)number;
+    count += write(STDOUT_FILENO, " ", 1) == 1;
+}
+
+/* write is safe in a handler that has interrupted malloc, and a handler may jump out of write. */
+static void handlers_and_output(void)
+{
+    static volatile int jumps;
+    signal(SIGALRM, write_piece);
+    ualarm(200, 200);
+    while (count < 100) {
+        void *volatile block = malloc(5000);
+        free(block);
+    }
+    jumps += sigsetjmp(place, 1) != 0;
+    signal(SIGALRM, jumps < 100 ? jump_back : SIG_IGN);
+    while (jumps < 100)
+        assert(write(STDOUT_FILENO, "\n", 1) == 1);
+    alarm(0);
 }
 
 static void alarms(void)
@@ -205,11 +288,20 @@ static void input_ready(void)
 /* Two signals are blocked before MPI can start threads of its own. */
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {SCENARIO(actions),     SCENARIO(waiting),
-                                                SCENARIO(queued),      SCENARIO(alarms),
-                                                SCENARIO(timers),      SCENARIO(threads_of_libc),
-                                                SCENARIO(children),    SCENARIO(from_child),
-                                                SCENARIO(input_ready), {0}};
+    static const struct scenario scenarios[] = {SCENARIO(actions),
+                                                SCENARIO(waiting),
+                                                SCENARIO(queued),
+                                                SCENARIO(alarms),
+                                                SCENARIO(timers),
+                                                SCENARIO(threads_of_libc),
+                                                SCENARIO(children),
+                                                SCENARIO(from_child),
+                                                SCENARIO(input_ready),
+                                                SCENARIO(queued_for_later_thread),
+                                                SCENARIO(read_from_descriptor),
+                                                SCENARIO(cancelled_alarms),
+                                                SCENARIO(handlers_and_output),
+                                                {0}};
     sem_init(&arrived, 0, 0);
     mask(SIG_BLOCK, SIGRTMIN + 3);
     if (argc > 1 && strcmp(argv[1], "waiting") == 0)
