@@ -23,8 +23,7 @@ THREAD_LOCAL struct thread *this_thread;
 static struct cleanup *cleanups;
 static int helper_threads;
 static uint64_t next_thread_id;
-
-static _Atomic unsigned apis_used, errands_awaited;
+static _Atomic unsigned apis_used;
 
 void job_open(const struct options *options, const struct program *program, char *const *argv)
 {
@@ -173,21 +172,10 @@ void job_flush_output(void)
 
 void job_run_errand(void (*errand)(void *), void *argument)
 {
-    if (!this_thread) {
-        errand(argument);
-        return;
-    }
-    errands_awaited++;
-    if (job.program->run_errand)
+    if (this_thread && job.program->run_errand)
         job.program->run_errand(errand, argument);
     else
         errand(argument);
-    errands_awaited--;
-}
-
-bool job_awaits_errand(void)
-{
-    return errands_awaited;
 }
 
 void job_debug(const char *format, ...)

@@ -166,8 +166,5 @@ void job_flush_output(void);
 /* The program's run_errand, or a plain call where the caller has the job's descriptors itself. */
 void job_run_errand(void (*errand)(void *), void *argument);
 
-/* Whether a PE's thread is in job_run_errand. It may be asleep, but it will go on. */
-bool job_awaits_errand(void);
-
 /* A line on standard error when SHMEM_DEBUG is set. */
 void job_debug(const char *format, ...) PRINTF_LIKE(1, 2);

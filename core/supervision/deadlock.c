@@ -158,7 +158,7 @@ static bool are_still_stuck(const struct thread_scan *first, struct thread_scan 
 bool threads_have_settled(void)
 {
     struct thread_scan first = {.skips_foreign_threads = true};
-    return are_all_stuck(&first) && !job_awaits_errand() &&
+    return are_all_stuck(&first) &&
            are_still_stuck(&first, (struct thread_scan){.skips_foreign_threads = true});
 }
 

@@ -24,8 +24,7 @@
  * are stuck but a wait has a deadline, it brings that deadline forward instead. */
 bool deadlock_is_proved(void);
 
-/* Less than a proof: whether the PEs' threads were all stuck at one moment, and none of them
- * in a wait for an errand. */
+/* Less than a proof: whether the PEs' threads were all stuck at one moment. */
 bool threads_have_settled(void);
 
 /* The look that a scan takes at a thread. The caller holds job.threads_lock. */

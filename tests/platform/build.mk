@@ -1,7 +1,7 @@
 # `make test-aarch64` cross-builds everything and runs the tests under qemu-user. It needs no root
 # once the packages are there, and registers nothing with the kernel. Not part of CI.
 # With QEMU_PAGESIZE=65536 the programs see pages of that size. Three cases of
-# process/libc/replacements then meet faults of qemu 7: joining the main thread hangs, and system
+# process/libc/glibc then meet faults of qemu 7: joining the main thread hangs, and system
 # calls reject the loader's strings. And no deadlock is proved, since /proc/self/pagemap still counts
 # the host's pages, so the cases that expect one time out.
 

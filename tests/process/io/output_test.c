@@ -88,7 +88,8 @@ TEST(ordered_output_stops_at_its_limit_and_loses_nothing)
     assert_contains(result.err, "at most 1 GiB");
     assert_in_range(atoi(result.out), 1 << 18, (1 << 18) + 2);
 
-    result = run("TMPDIR=/nowhere oshrun --ordered-output -np 2 %s flood 5000 >/dev/null", job());
+    result =
+        run("TMPDIR=/nowhere oshrun --ordered-output -np 2 %s flood 5000 >$SCRATCH/flood", job());
     assert_status(result, 2);
     assert_contains(result.err, "/nowhere");
 }
