@@ -45,7 +45,7 @@ bool observers_have_pending_ops(void)
     return scheduling && scheduling->has_pending_ops();
 }
 
-bool observers_choose(void)
+bool observers_schedule(void)
 {
     return scheduling;
 }

@@ -33,9 +33,11 @@ void observers_close(struct outcome outcome);
 bool observers_are_serializing(void);
 bool observers_have_pending_ops(void);
 
+/* Whether they may defer operations and make choices. */
+bool observers_schedule(void);
+
 /* Where the standard leaves it open which of several to take, a call takes the first, unless the
- * observers choose. Then it lists them, and asks for a number below their count. */
-bool observers_choose(void);
+ * observers schedule. Then it lists them, and asks for a number below their count. */
 size_t observe_choice(size_t count);
 
 /* Performs the op, through whichever observers are on. */

@@ -183,7 +183,7 @@ struct mpi_message *choose_message(struct mailbox *mailbox, struct envelope patt
 {
     struct mpi_message *first = matching_first(&mailbox->matching, pattern);
     if (UNLIKELY(job.is_observed) && first && pattern.source == MPI_ANY_SOURCE &&
-        observers_choose())
+        observers_schedule())
         return choose_sender(first, pattern);
     return first;
 }
@@ -286,9 +286,11 @@ static struct op send_op(struct p2p_request *send)
     op.queue = comm->window ? &comm->queue : NULL;
     op.request = send->id = new_request_id();
     op.perform = perform_start;
-    pthread_mutex_lock(&send->mailbox->lock);
-    op.copy_source = may_be_buffered(send) && has_room_for_copy(send) ? copy_source : NULL;
-    pthread_mutex_unlock(&send->mailbox->lock);
+    if (may_be_buffered(send) && observers_schedule()) {
+        pthread_mutex_lock(&send->mailbox->lock);
+        op.copy_source = has_room_for_copy(send) ? copy_source : NULL;
+        pthread_mutex_unlock(&send->mailbox->lock);
+    }
     return op;
 }
 

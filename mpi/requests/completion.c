@@ -132,7 +132,7 @@ static void complete_any(struct entry *entry, void *arguments)
         status_make_empty(completion->statuses);
     if (index == MPI_UNDEFINED || !completion->is_met)
         return;
-    if (UNLIKELY(job.is_observed) && observers_choose())
+    if (UNLIKELY(job.is_observed) && observers_schedule())
         index = choose_complete(completion, index);
     if (cursor)
         *cursor = (size_t)index + 1;

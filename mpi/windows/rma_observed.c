@@ -71,20 +71,15 @@ static void dispose_record(void *record)
     for_objects_used(record, object_release);
 }
 
-/* With one reference, and no live handle. */
-static struct rma_record *new_record(struct entry *entry, rma_work *work, const struct rma *access)
+static void fill_in(struct rma_record *record, struct entry *entry, rma_work *work,
+                    const struct rma *access)
 {
-    struct rma_record *record = object_new(OBJECT_REQUEST, sizeof *record, dispose_record);
-    record->request.object.handed_out = 0;
-    record->request.class = &rma_class;
     record->request.call = entry->call;
     record->access = *access;
     record->work = work;
     record->origin_type = access->origin.type;
     record->pe = this_pe;
     record->queue = &access->window->comm->queue;
-    for_objects_used(record, object_retain);
-    return record;
 }
 
 static void complete_locally(struct rma_record *record)
@@ -230,16 +225,35 @@ static void issue(struct entry *entry, void *argument)
     observe(&op);
 }
 
+/* For an access that may be deferred, or that has a request. */
+static bool issue_lasting(struct entry *entry, enum op_kind kind, rma_work *work,
+                          const struct rma *access)
+{
+    struct rma_record *record = object_new(OBJECT_REQUEST, sizeof *record, dispose_record);
+    record->request.object.handed_out = 0;
+    record->request.class = &rma_class;
+    fill_in(record, entry, work, access);
+    for_objects_used(record, object_retain);
+    perform_call(entry, access->peer, 0, issue, &(struct rma_call){kind, record});
+    bool is_done = record->is_performed;
+    if (is_done)
+        object_release(record);
+    else
+        window_keep_until(access->window, record, is_performed);
+    return is_done;
+}
+
 int rma_observe(struct entry *entry, enum op_kind kind, rma_work *work, const struct rma *access)
 {
-    struct rma_record *record = new_record(entry, work, access);
-    perform_call(entry, access->peer, 0, issue, &(struct rma_call){kind, record});
-    if (!record->is_performed) {
-        window_keep_until(access->window, record, is_performed);
-        return entry->error;
+    bool is_done = true;
+    if (observers_schedule() || entry->is_nonblocking) {
+        is_done = issue_lasting(entry, kind, work, access);
+    } else {
+        struct rma_record record;
+        fill_in(&record, entry, work, access);
+        perform_call(entry, access->peer, 0, issue, &(struct rma_call){kind, &record});
     }
-    if (access->result.type)
+    if (is_done && access->result.type)
         rma_note_fetch(access);
-    object_release(record);
     return entry->error;
 }

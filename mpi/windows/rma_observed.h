@@ -1,5 +1,5 @@
-/* An access to a window as an op. Observers may perform it as late as its epoch allows, so it has a
- * lasting record, which is also its request if it has one. */
+/* An access to a window as an op. A scheduler may perform it as late as its epoch allows, so then
+ * it has a lasting record, which is also its request if it has one. */
 #pragma once
 
 #include "mpi/windows/rma.h"
