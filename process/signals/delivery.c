@@ -9,9 +9,9 @@
 
 #include <sys/syscall.h>
 
-/* A thread may send another only negative codes, so the signal's own is moved down: by one of these
- * in a notice, and by the other in a signal that is for the thread itself. */
-enum { NOTICE_CODE = -1024, DIRECT_CODE = -2048, CODE_RANGE = 256 };
+/* A thread may send another only a few codes. So ours all have one that no program gets, and the
+ * carrier and the signal's own code stand in place of the user. */
+enum { WRAPPED_CODE = SI_DETHREAD, CARRIER_SHIFT = 16 };
 
 /* Only real-time signals are pending more than once. Past so many, the notices have the details. */
 enum { KEPT_DETAILS = 32 };
@@ -56,16 +56,18 @@ static siginfo_t details_of(int number, const struct signal_details *pending)
     return details;
 }
 
-static bool send_to_thread(pid_t id, const siginfo_t *details)
+static struct signal_details summary_of(const siginfo_t *details)
 {
-    return syscall(SYS_rt_tgsigqueueinfo, job_pid, id, details->si_signo, details) == 0;
+    return (struct signal_details){details->si_code, details->si_pid, details->si_uid,
+                                   details->si_value};
 }
 
-static void send_notice(pid_t id, int number, const struct signal_details *signal)
+static bool send_to_thread(pid_t id, enum carrier carrier, int number, struct signal_details signal)
 {
-    siginfo_t notice = details_of(number, signal);
-    notice.si_code += NOTICE_CODE;
-    send_to_thread(id, &notice);
+    signal.user = (uid_t)carrier << CARRIER_SHIFT | (uint16_t)signal.code;
+    signal.code = WRAPPED_CODE;
+    siginfo_t wrapped = details_of(number, &signal);
+    return syscall(SYS_rt_tgsigqueueinfo, job_pid, id, number, &wrapped) == 0;
 }
 
 /* A thread in sigwait, or else one that would be interrupted, the main one for choice; or 0. */
@@ -124,14 +126,13 @@ static bool deliver(struct pe *pe, const siginfo_t *details)
         return action.sa_handler == SIG_IGN || default_action_of(number) != DEFAULT_ENDS;
     }
 
-    struct signal_details signal = {details->si_code, details->si_pid, details->si_uid,
-                                    details->si_value};
+    struct signal_details signal = summary_of(details);
     if (!enqueue(pe->number, number, signal))
         return true;
     for (const struct task *task = state->tasks; task && !is_in_hand; task = task->next) {
         pid_t id = task->id;
         if (id && (!chosen || id == chosen))
-            send_notice(id, number, &signal);
+            send_to_thread(id, CARRIER_NOTICE, number, signal);
     }
     return true;
 }
@@ -179,22 +180,14 @@ void delivery_renew_notices(void)
     for (int number = 1; number < NSIG; number++) {
         const struct queue *queue = &queues[this_pe->number][number];
         for (unsigned turn = queue->taken; turn != queue->posted; turn++)
-            send_notice(this_thread->kernel_id, number,
-                        &kept[this_pe->number][number][turn % KEPT_DETAILS]);
+            send_to_thread(this_thread->kernel_id, CARRIER_NOTICE, number,
+                           kept[this_pe->number][number][turn % KEPT_DETAILS]);
     }
-}
-
-static bool send_directly(pid_t id, const siginfo_t *details)
-{
-    struct signal_details signal = {details->si_code + DIRECT_CODE, details->si_pid,
-                                    details->si_uid, details->si_value};
-    siginfo_t wrapped = details_of(details->si_signo, &signal);
-    return send_to_thread(id, &wrapped);
 }
 
 void delivery_raise(siginfo_t details)
 {
-    send_directly(this_thread->kernel_id, &details);
+    send_to_thread(this_thread->kernel_id, CARRIER_DIRECT, details.si_signo, summary_of(&details));
 }
 
 bool delivery_send_from_child(const struct pe *pe, siginfo_t details)
@@ -203,15 +196,15 @@ bool delivery_send_from_child(const struct pe *pe, siginfo_t details)
     pid_t chosen = state->has_started_threads
                        ? choose_thread(state, details.si_signo, &(bool){false})
                        : state->main_thread_id;
-    return chosen && send_directly(chosen, &details);
+    return chosen && send_to_thread(chosen, CARRIER_DIRECT, details.si_signo, summary_of(&details));
 }
 
 enum carrier delivery_unwrap(siginfo_t *details)
 {
-    int code = details->si_code;
-    enum carrier carrier = code < DIRECT_CODE + CODE_RANGE   ? CARRIER_DIRECT
-                           : code < NOTICE_CODE + CODE_RANGE ? CARRIER_NOTICE
-                                                             : CARRIER_NONE;
-    details->si_code -= carrier == CARRIER_DIRECT ? DIRECT_CODE : carrier ? NOTICE_CODE : 0;
+    if (details->si_code != WRAPPED_CODE)
+        return CARRIER_NONE;
+    enum carrier carrier = (enum carrier)(details->si_uid >> CARRIER_SHIFT);
+    details->si_code = (int16_t)details->si_uid;
+    details->si_uid = details->si_code == SI_TIMER ? 0 : getuid();
     return carrier;
 }
