@@ -16,9 +16,11 @@
 #include "process/state.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/sysmacros.h>
 #include <time.h>
 
 enum { LONGEST_LINE = 64 << 20, WAIT_NANOSECONDS = 50000000, RETRY_NANOSECONDS = 1000000 };
@@ -58,11 +60,22 @@ bool output_channel_for(int pe, const struct stat *file, struct channel *channel
     return outlet_is(outlet_of(pe, channel->stream), file);
 }
 
+/* Only its identity: once somebody has asked for a file's times, Linux updates them more dearly. */
+static bool identify(int descriptor, struct stat *file)
+{
+    struct statx found;
+    if (statx(descriptor, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &found) != 0)
+        return false;
+    file->st_dev = makedev(found.stx_dev_major, found.stx_dev_minor);
+    file->st_ino = found.stx_ino;
+    return true;
+}
+
 bool output_find_channel(int descriptor, struct channel *channel)
 {
     struct stat file;
     int saved_errno = errno;
-    bool is_found = this_thread && fstat(descriptor, &file) == 0 &&
+    bool is_found = this_thread && identify(descriptor, &file) &&
                     output_channel_for(this_pe->number, &file, channel) && !is_in_child();
     if (is_found && descriptor == STDERR_FILENO &&
         outlet_is(outlet_of(this_pe->number, STREAM_ERR), &file))
