@@ -68,8 +68,8 @@ static struct outcome job_run(const struct options *options, const struct progra
     job_open(options, program, argv);
     oversubscription_reset();
     findings_reset();
-    bool is_ready = (!program->prepare || program->prepare()) && partitions_open() &&
-                    observers_open(chosen_observers());
+    bool is_ready = suppressions_name_known_kinds() && (!program->prepare || program->prepare()) &&
+                    partitions_open() && observers_open(chosen_observers());
     struct outcome outcome = is_ready ? run_pes() : (struct outcome){.status = STATUS_REFUSED};
     if (!program->owns_process) {
         partitions_close();

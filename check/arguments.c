@@ -28,14 +28,15 @@ static COLD void judge_alignment(const struct op *op, const struct argument *arg
     /* A complex number is aligned like each of its halves. */
     bool is_complex = op->kind == OP_COLLECTIVE && op->collective.scalar >= SCALAR_COMPLEX_FLOAT;
     size_t alignment = argument->region.element_size / (is_complex ? 2 : 1);
-    if ((uintptr_t)argument->given % alignment == 0)
+    if ((uintptr_t)argument->given % alignment == 0 ||
+        finding_is_repeat(FINDING_BAD_ARGUMENT, op->call))
         return;
     struct finding *finding =
         argument_finding(FINDING_BAD_ARGUMENT, op->call, argument, "is misaligned");
     finding_detail(finding, "the routine needs an address that is a multiple of %zu", alignment);
     finding_help(finding, "give the object the routine's own type, not packed or cut from a char "
                           "array; shmem_putmem and shmem_getmem take any address");
-    finding_stop(finding);
+    finding_report(finding);
 }
 
 /* The standard exempts only reductions, but the tests of Sandia OpenSHMEM broadcast in place. */
@@ -55,9 +56,10 @@ static NOINLINE void judge_arguments(const struct op *op)
     /* Bounds first, because an overrun often ends in another argument. */
     for (const struct op_access *access = accesses, *end = access + op_list_accesses(op, accesses);
          access < end; access++) {
-        if (is_source_in_place(op, access))
-            continue;
         const struct region *region = &access->buffer.region;
+        /* A stride below 1 has been reported, and the rules walk upward. */
+        if (is_source_in_place(op, access) || (region->blocks > 1 && region->stride <= 0))
+            continue;
         struct argument *argument = &arguments[count++];
         *argument = (struct argument){
             access->role, *region,

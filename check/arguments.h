@@ -1,5 +1,5 @@
 /* The pointer arguments of an operation on symmetric memory, and the rules that they must keep.
- * Each require_ function ends the job with a finding if its rule is broken. */
+ * Each require_ function reports a finding if its rule is broken. */
 #pragma once
 
 #include "core/findings/finding.h"

@@ -38,17 +38,17 @@ static void remember(const char *start, size_t size)
     known.objects[index].size = size;
 }
 
-static _Noreturn void report_freed(struct call call, const struct argument *argument)
+static void report_freed(struct call call, const struct argument *argument)
 {
     struct finding *finding =
         argument_finding(FINDING_USE_AFTER_FREE, call, argument, "is in a block that was freed");
     finding_help(finding, "free a block after its last use; after shmem_realloc, use only the "
                           "pointer that it returned");
-    finding_stop(finding);
+    finding_report(finding);
 }
 
-static _Noreturn void report_outside(struct call call, const struct argument *argument,
-                                     struct symmetric_object object)
+static void report_outside(struct call call, const struct argument *argument,
+                           struct symmetric_object object)
 {
     bool starts_inside = (size_t)(argument->given - object.start) < object.size;
     const char *relation = starts_inside                    ? "runs past the end"
@@ -64,16 +64,16 @@ static _Noreturn void report_outside(struct call call, const struct argument *ar
     finding_overrun(finding, given);
     finding_help(finding, "check the index, the count and any stride, which are in elements%s",
                  object.name ? "" : ", and the size given to shmem_malloc, which is in bytes");
-    finding_stop(finding);
+    finding_report(finding);
 }
 
-static _Noreturn void report_no_block(struct call call, const struct argument *argument)
+static void report_no_block(struct call call, const struct argument *argument)
 {
     struct finding *finding =
         argument_finding(FINDING_OUT_OF_BOUNDS, call, argument, "is in no allocated block");
     finding_help(finding, "check the index, and that the block was neither freed nor allocated "
                           "before the last shmem_finalize");
-    finding_stop(finding);
+    finding_report(finding);
 }
 
 static bool is_in_heap(const char *address)
@@ -87,13 +87,14 @@ static NOINLINE void look_up(struct call call, const struct argument *argument)
     struct symmetric_object object = object_near(argument->given);
     size_t offset = (uintptr_t)argument->given - (uintptr_t)object.start;
     if (!object.start) {
-        if (is_in_heap(argument->given))
+        if (is_in_heap(argument->given) && !finding_is_repeat(FINDING_OUT_OF_BOUNDS, call))
             report_no_block(call, argument);
     } else if (object.is_freed && offset < object.size) {
-        report_freed(call, argument);
+        if (!finding_is_repeat(FINDING_USE_AFTER_FREE, call))
+            report_freed(call, argument);
     } else if (lies_within(offset, argument_length(argument), object.size)) {
         remember(object.start, object.size);
-    } else {
+    } else if (!finding_is_repeat(FINDING_OUT_OF_BOUNDS, call)) {
         report_outside(call, argument, object);
     }
 }

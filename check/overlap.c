@@ -23,8 +23,8 @@ static const char *first_shared_byte(const struct region *one, const struct regi
     return NULL;
 }
 
-static COLD _Noreturn void report_overlap(struct call call, const struct argument *one,
-                                          const struct argument *other, const char *shared)
+static COLD void report_overlap(struct call call, const struct argument *one,
+                                const struct argument *other, const char *shared)
 {
     struct finding *finding = finding_new(FINDING_BAD_ARGUMENT, "the %s and the %s of %s overlap",
                                           one->role, other->role, call.routine);
@@ -35,7 +35,7 @@ static COLD _Noreturn void report_overlap(struct call call, const struct argumen
     finding_address(finding, one->given + (shared - one->region.start));
     finding_help(finding, "use separate buffers, also when a PE is its own target; only reductions "
                           "and scans work in place");
-    finding_stop(finding);
+    finding_report(finding);
 }
 
 void require_apart(struct call call, const struct argument *one, const struct argument *other)
@@ -44,6 +44,6 @@ void require_apart(struct call call, const struct argument *one, const struct ar
     if (LIKELY(distance >= argument_length(one) && -distance >= argument_length(other)))
         return;
     const char *shared = first_shared_byte(&one->region, &other->region);
-    if (shared)
+    if (shared && !finding_is_repeat(FINDING_BAD_ARGUMENT, call))
         report_overlap(call, one, other, shared);
 }

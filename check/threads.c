@@ -38,7 +38,7 @@ void threads_close(void)
     free(claims_of_pe);
 }
 
-static COLD _Noreturn void report_wrong_thread(const struct op *op)
+static COLD void report_wrong_thread(const struct op *op)
 {
     const char *api = op->threading->prefix;
     struct finding *finding = finding_new(
@@ -49,11 +49,22 @@ static COLD _Noreturn void report_wrong_thread(const struct op *op)
                  "make the call on the thread that initialized the library, or initialize it with "
                  "%s_THREAD_MULTIPLE",
                  api);
-    finding_stop(finding);
+    finding_report(finding);
 }
 
-static COLD _Noreturn void report_concurrency(enum resource resource, struct call call,
-                                              struct call other)
+static COLD void report_foreign_context(struct call call)
+{
+    struct finding *finding =
+        finding_new(FINDING_THREAD_MISUSE,
+                    "%s is given a private context that another thread created", call.routine);
+    finding_site(finding, this_pe->number, call);
+    finding_help(
+        finding,
+        "let each thread create and destroy its own context, or leave SHMEM_CTX_PRIVATE out");
+    finding_report(finding);
+}
+
+static COLD void report_concurrency(enum resource resource, struct call call, struct call other)
 {
     static const struct {
         const char *circumstance, *help;
@@ -73,7 +84,10 @@ static COLD _Noreturn void report_concurrency(enum resource resource, struct cal
     finding_site(finding, this_pe->number, call);
     finding_site_noted(finding, this_pe->number, other, "the other thread, in %s", other.routine);
     finding_help(finding, "%s", texts[resource].help);
-    finding_stop(finding);
+    /* The collective engine has room for one call of each member. */
+    if (resource == TEAM)
+        finding_stop(finding);
+    finding_report(finding);
 }
 
 /* RESOURCE_COUNT if they can be under way together. */
@@ -90,13 +104,11 @@ static void stake(struct claim claim)
 {
     struct claims *claims = &claims_of_pe[this_pe->number];
     pthread_mutex_lock(&claims->lock);
-    for (size_t index = 0; index < claims->count; index++) {
-        struct claim other = claims->list[index];
-        enum resource resource = contested(&claim, &other);
-        if (resource != RESOURCE_COUNT) {
-            pthread_mutex_unlock(&claims->lock);
-            report_concurrency(resource, claim.call, other.call);
-        }
+    enum resource resource = RESOURCE_COUNT;
+    struct call other = {0};
+    for (size_t index = 0; index < claims->count && resource == RESOURCE_COUNT; index++) {
+        resource = contested(&claim, &claims->list[index]);
+        other = claims->list[index].call;
     }
     if (claims->count == claims->room) {
         claims->room = 2 * claims->room + 2;
@@ -104,6 +116,8 @@ static void stake(struct claim claim)
     }
     claims->list[claims->count++] = claim;
     pthread_mutex_unlock(&claims->lock);
+    if (resource != RESOURCE_COUNT)
+        report_concurrency(resource, claim.call, other);
 }
 
 bool threads_enter(const struct op *op, bool is_on_team)
@@ -111,12 +125,12 @@ bool threads_enter(const struct op *op, bool is_on_team)
     const struct threading *threading = op->threading;
     const struct completion_queue *context = op->queue;
     uint64_t thread = this_thread->id;
-    if (threading->level <= THREADS_FUNNELED && threading->initializer != thread)
+    if (threading->level <= THREADS_FUNNELED && threading->initializer != thread &&
+        !finding_is_repeat(FINDING_THREAD_MISUSE, op->call))
         report_wrong_thread(op);
-    if (context && context->is_private && context->creator != thread)
-        fail(op->call, FINDING_THREAD_MISUSE,
-             "let each thread create and destroy its own context, or leave SHMEM_CTX_PRIVATE out",
-             "%s is given a private context that another thread created", op->call.routine);
+    if (context && context->is_private && context->creator != thread &&
+        !finding_is_repeat(FINDING_THREAD_MISUSE, op->call))
+        report_foreign_context(op->call);
 
     bool needs_library = threading->level == THREADS_SERIALIZED;
     bool needs_context = context && context->is_serialized && !context->is_private;

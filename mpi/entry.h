@@ -52,6 +52,10 @@ static ALWAYS_INLINE struct entry *enter_mpi(struct entry *entry)
 /* Raises an error unless the entry has one already, and returns the entry's. */
 COLD int reject(struct entry *entry, int code, const char *text, ...) PRINTF_LIKE(3, 4);
 
+/* For what only --check forbids. Where reject would end the job, this reports the error and returns
+ * MPI_SUCCESS, and the call goes on. */
+COLD int reject_leniently(struct entry *entry, int code, const char *text, ...) PRINTF_LIKE(3, 4);
+
 /* For an error that deserves more than a headline: the finding that reject would raise, or NULL if
  * the program handles errors itself, and this one has been given to it. */
 struct finding *reject_in_detail(struct entry *entry, int code, const char *text, ...)

@@ -82,6 +82,19 @@ int reject(struct entry *entry, int code, const char *text, ...)
     return entry->error;
 }
 
+int reject_leniently(struct entry *entry, int code, const char *text, ...)
+{
+    va_list arguments;
+    va_start(arguments, text);
+    struct finding *finding = raise_error(entry, code, text, arguments);
+    va_end(arguments);
+    if (finding) {
+        entry->error = MPI_SUCCESS;
+        finding_report(finding);
+    }
+    return entry->error;
+}
+
 static struct errhandler *errhandler_of(struct entry *entry, MPI_Errhandler handle)
 {
     if (handle == MPI_ERRORS_ARE_FATAL)

@@ -58,8 +58,9 @@ static int free_keyval(struct entry *entry, enum holder holder, int *key)
     if (!keyval)
         return entry->error;
     bool was_freed = keyval->is_freed;
-    if (was_freed && !keyvals_may_be_freed_twice())
-        return reject(entry, MPI_ERR_KEYVAL, "keyval %d has been freed already", *key);
+    if (was_freed && !keyvals_may_be_freed_twice() &&
+        reject_leniently(entry, MPI_ERR_KEYVAL, "keyval %d has been freed already", *key))
+        return entry->error;
     keyval->is_freed = true;
     if (!was_freed)
         keyval_release(keyval);

@@ -77,23 +77,25 @@ static struct finding *bad_psync(const struct op *op, const char *complaint)
     return bad_work_array(op->call, "pSync", op->collective.sync.start, complaint);
 }
 
-/* One that is freed, or in no object, is left to the rules for every argument. */
-static void require_room(struct call call, const char *role, struct region array)
+/* One that is freed, or in no object, is left to the rules for every argument. Returns false
+ * if it is too small. */
+static bool require_room(struct call call, const char *role, struct region array)
 {
     if (!array.blocks || !array.start)
-        return;
+        return true;
     struct symmetric_object object = object_near(array.start);
     size_t offset = (uintptr_t)array.start - (uintptr_t)object.start;
     size_t room = offset < object.size ? object.size - offset : 0, size = array.element_size;
     if (!object.start || (object.is_freed && room) || array.block_size <= room)
-        return;
+        return true;
     struct finding *finding = bad_work_array(call, role, array.start, "is too small");
     finding_detail(finding,
                    "the routine may use %zu elements of %zu bytes, and there is room for %zu",
                    array.block_size / size, size, room / size);
     finding_help(finding, "pSync needs SHMEM_SYNC_SIZE longs; pWrk needs nreduce / 2 + 1 elements, "
                           "and at least SHMEM_REDUCE_MIN_WRKDATA_SIZE");
-    finding_stop(finding);
+    finding_report(finding);
+    return false;
 }
 
 static void require_initialized(const struct op *op)
@@ -108,7 +110,8 @@ static void require_initialized(const struct op *op)
                        SHMEM_SYNC_VALUE);
         finding_help(finding, "set every element to SHMEM_SYNC_VALUE, then call shmem_barrier_all "
                               "before its first use");
-        finding_stop(finding);
+        finding_report(finding);
+        return;
     }
 }
 
@@ -131,7 +134,7 @@ static void require_not_in_use(const struct op *op, const struct latest *latest)
                        "%s, which other PEs may not have finished", earlier.routine);
     finding_help(finding, "call shmem_barrier_all between the two, or alternate between two pSync "
                           "arrays");
-    finding_stop(finding);
+    finding_report(finding);
 }
 
 /* Returns the first arrival, which may be this one. */
@@ -180,7 +183,7 @@ static void require_same_on_all(const struct op *op)
     add_side(finding, this_pe->number, op->call, op->collective.sync.start);
     finding_help(finding, "make the same calls in the same order on every member of the active "
                           "set, with the same pSync");
-    finding_stop(finding);
+    finding_report(finding);
 }
 
 static bool may_synchronize(const struct op *op)
@@ -194,9 +197,9 @@ static void follow_psync(const struct op *op)
 {
     bool has_sync = op->kind == OP_COLLECTIVE && op->collective.sync.blocks;
     if (has_sync) {
-        require_room(op->call, "pSync", op->collective.sync);
+        if (require_room(op->call, "pSync", op->collective.sync))
+            require_initialized(op);
         require_room(op->call, "pWrk", op->collective.work);
-        require_initialized(op);
     }
     if (op->kind == OP_POINTER && !has_direct_access)
         has_direct_access = true;

@@ -146,8 +146,7 @@ static void add_finding(const struct finding *finding, void *argument)
         .kind = finding_kind_name(finding->kind),
         .text = finding->text,
         .is_error = finding->is_error,
-        .names_present_calls = finding->is_error && finding->kind != FINDING_RACE &&
-                               finding->kind != FINDING_OPEN_REQUEST,
+        .names_present_calls = finding->is_error && !finding->lets_job_go_on,
         .culprits = culprits,
         .culprit_count = count,
     };

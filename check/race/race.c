@@ -6,6 +6,7 @@
 #include "check/race/order/lock_order.h"
 #include "check/race/order/pending.h"
 #include "check/race/order/window_order.h"
+#include "check/race/rebuild.h"
 #include "check/race/report.h"
 
 static bool open_detector(void)
@@ -22,7 +23,8 @@ static bool open_detector(void)
 
 static void close_detector(struct outcome outcome)
 {
-    (void)outcome;
+    if (!outcome.signal && outcome.status != STATUS_REFUSED)
+        rebuild_suggest();
     if (job.program->owns_process)
         return;
     checked_threads_close();

@@ -85,8 +85,8 @@ void races_close(void)
 
 static bool is_suppressed(const struct race *race)
 {
-    bool earlier = site_is_suppressed(race->earlier.kind.call.return_address);
-    bool later = site_is_suppressed(race->later.kind.call.return_address);
+    bool earlier = site_is_suppressed(FINDING_RACE, race->earlier.kind.call.return_address);
+    bool later = site_is_suppressed(FINDING_RACE, race->later.kind.call.return_address);
     return earlier || later;
 }
 

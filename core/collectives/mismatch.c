@@ -81,14 +81,21 @@ void report_disagreement(const struct round *round)
     finding_stop(finding);
 }
 
-void collective_mismatch(const char *headline, const struct part *one, const char *one_text,
-                         const struct part *other, const char *other_text)
+struct finding *collective_mismatch_finding(const char *headline, const struct part *one,
+                                            const char *one_text, const struct part *other,
+                                            const char *other_text)
 {
     struct finding *finding = finding_new(FINDING_COLLECTIVE_MISMATCH, "%s", headline);
     collective_add_side(finding, one, one_text);
     collective_add_side(finding, other, other_text);
     finding_help(finding, "pass matching arguments on every member");
-    finding_stop(finding);
+    return finding;
+}
+
+void collective_mismatch(const char *headline, const struct part *one, const char *one_text,
+                         const struct part *other, const char *other_text)
+{
+    finding_stop(collective_mismatch_finding(headline, one, one_text, other, other_text));
 }
 
 /* Moves those that have exited to the end, and counts the others. */

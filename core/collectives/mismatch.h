@@ -14,8 +14,12 @@ _Noreturn void collective_mismatch(const char *headline, const struct part *one,
                                    const char *one_text, const struct part *other,
                                    const char *other_text);
 
+/* The same finding, not yet raised. */
+struct finding *collective_mismatch_finding(const char *headline, const struct part *one,
+                                            const char *one_text, const struct part *other,
+                                            const char *other_text);
+
 /* Names a member, its line and its side of the matter in a finding. */
-struct finding;
 void collective_add_side(struct finding *finding, const struct part *part, const char *text);
 
 /* Completes "waits in <routine> ...", given the PEs that have not come. Reorders them. */

@@ -62,8 +62,18 @@ void finding_help(struct finding *finding, const char *text, ...)
     FORMAT_ARGUMENTS(finding->help, text);
 }
 
+static bool is_suppressed(const struct finding *finding)
+{
+    bool is_matched = !finding->site_count && site_is_suppressed(finding->kind, NULL);
+    for (size_t index = 0; index < finding->site_count; index++)
+        is_matched |= site_is_suppressed(finding->kind, finding->sites[index].call.return_address);
+    return is_matched;
+}
+
 void finding_stop(struct finding *finding)
 {
+    if (is_suppressed(finding))
+        finding_detail(finding, "a suppression matches, but the job cannot go on after this");
     debugger_show_finding(finding);
     findings_post(finding);
     if (!this_thread) { /* no supervisor will print it */
@@ -76,18 +86,30 @@ void finding_stop(struct finding *finding)
 /* Frees the finding if the user does not want it. */
 static bool suppress(struct finding *finding)
 {
-    bool is_suppressed = false;
-    for (size_t index = 0; index < finding->site_count; index++)
-        is_suppressed |= site_is_suppressed(finding->sites[index].call.return_address);
-    if (is_suppressed)
-        finding_free(finding);
-    return is_suppressed;
+    if (!is_suppressed(finding))
+        return false;
+    finding_free(finding);
+    return true;
+}
+
+bool finding_is_repeat(enum finding_kind kind, struct call call)
+{
+    enum { REMEMBERED = 16 };
+    static THREAD_LOCAL uintptr_t raised[REMEMBERED];
+    static THREAD_LOCAL unsigned count;
+    uintptr_t key = (uintptr_t)call.return_address * FINDING_KIND_COUNT + kind;
+    for (unsigned index = 0; index < count && index < REMEMBERED; index++)
+        if (raised[index] == key)
+            return true;
+    raised[count++ % REMEMBERED] = key;
+    return false;
 }
 
 void finding_report(struct finding *finding)
 {
     if (suppress(finding))
         return;
+    finding->lets_job_go_on = true;
     job_note_status(STATUS_FINDING);
     if (findings_print_once(finding))
         debugger_show_finding(NULL);
@@ -102,10 +124,10 @@ void finding_warn(struct finding *finding)
 
 void finding_tolerate(struct finding *finding)
 {
-    if (!job.options.check)
+    if (job.options.check)
+        finding_report(finding);
+    else
         finding_warn(finding);
-    else if (!suppress(finding))
-        finding_stop(finding);
 }
 
 void fail(struct call call, enum finding_kind kind, const char *help, const char *headline, ...)

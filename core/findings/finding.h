@@ -34,8 +34,12 @@ _Noreturn void finding_stop(struct finding *finding);
 /* An error after which the job goes on, to end with status 70. */
 void finding_report(struct finding *finding);
 void finding_warn(struct finding *finding);
-/* What real libraries tolerate though it is forbidden: a warning, or a stop under --check. */
+/* What real libraries tolerate though it is forbidden: a warning, or an error under --check. */
 void finding_tolerate(struct finding *finding);
+
+/* Whether this thread has lately asked about this kind at this call. A mistake in a loop then need
+ * not be described again, only to be dropped. */
+bool finding_is_repeat(enum finding_kind kind, struct call call);
 
 /* The common case in one call: a stop with the calling PE as its only site. */
 _Noreturn void fail(struct call call, enum finding_kind kind, const char *help,

@@ -40,6 +40,7 @@ struct finding_site {
 struct finding {
     enum finding_kind kind;
     bool is_error;
+    bool lets_job_go_on; /* though it is an error */
     char *headline;
     struct finding_site *sites;
     size_t site_count;

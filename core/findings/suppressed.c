@@ -23,14 +23,41 @@ static void note_use(struct suppression entry)
     pthread_mutex_unlock(&lock);
 }
 
-bool site_is_suppressed(const void *return_address)
+static bool covers_some_kind(struct suppression entry)
 {
+    for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+        if (suppression_covers_kind(entry, finding_kind_name(kind)))
+            return true;
+    return false;
+}
+
+bool suppressions_name_known_kinds(void)
+{
+    for (struct suppression entry = {0}; suppressions_next(job.options.suppressions, &entry);) {
+        if (covers_some_kind(entry))
+            continue;
+        dprintf(STDERR_FILENO,
+                "shmemu: the suppression \"%.*s\" names no kind of finding\n  help: the kinds are",
+                entry.length, entry.text);
+        for (enum finding_kind kind = 0; kind < FINDING_KIND_COUNT; kind++)
+            dprintf(STDERR_FILENO, " %s%s", finding_kind_name(kind),
+                    kind + 1 < FINDING_KIND_COUNT ? "," : "\n");
+        return false;
+    }
+    return true;
+}
+
+bool site_is_suppressed(enum finding_kind kind, const void *return_address)
+{
+    static const struct location nowhere;
     const char *list = job.options.suppressions;
     bool is_suppressed = false;
-    for (const struct location *at = list ? symbols_locate(return_address) : NULL; at;
-         at = at->inlined_into)
+    for (const struct location *at = list && return_address ? symbols_locate(return_address)
+                                                            : &nowhere;
+         at; at = at->inlined_into)
         for (struct suppression entry = {0}; suppressions_next(list, &entry);)
-            if (suppression_matches(entry, at->function, at->path, at->line)) {
+            if (suppression_covers_kind(entry, finding_kind_name(kind)) &&
+                suppression_matches(entry, at->function, at->path, at->line)) {
                 note_use(entry);
                 is_suppressed = true;
             }
@@ -58,7 +85,7 @@ void suppressions_name_unused(void)
     pthread_mutex_lock(&lock);
     for (struct suppression entry = {0}; suppressions_next(list, &entry);)
         if (!is_used || !is_used[entry.text - list]) {
-            dprintf(STDERR_FILENO, "shmemu: the suppression \"%.*s\" matched no race or warning\n",
+            dprintf(STDERR_FILENO, "shmemu: the suppression \"%.*s\" matched no finding\n",
                     entry.length, entry.text);
             has_named = true;
         }

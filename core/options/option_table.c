@@ -43,7 +43,7 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_CHECK] = {"--check", NULL, "1", "SHMEMU_CHECK", NULL, parse_switch, FIELD(check),
                       "look for races, overruns and misuse of the API"},
     [OPTION_SUPPRESS] = {"--suppress", "WHERE", NULL, "SHMEMU_SUPPRESS", NULL, parse_suppressions,
-                         FIELD(suppressions), "ignore races at each FUNCTION or FILE:LINE listed"},
+                         FIELD(suppressions), "ignore findings at [KIND:]FUNCTION or FILE:LINE"},
     [OPTION_SUPPRESS_FILE] = {"--suppress-file", "FILE", NULL, "SHMEMU_SUPPRESS_FILE", NULL,
                               parse_path, FIELD(suppression_file),
                               "ignore races at the places that FILE lists"},

@@ -1,5 +1,6 @@
 #include "core/options/suppressions.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -56,9 +57,34 @@ static void split_off_line(struct suppressed_place *place)
         place->line = before_column;
 }
 
+/* Of the KIND in KIND:PLACE, or 0. What has only numbers after its colon is a file, and what has a
+ * second colon there is a C++ scope. */
+static int kind_length(struct suppression entry)
+{
+    int length = 0;
+    while (length < entry.length &&
+           (isalpha((unsigned char)entry.text[length]) || entry.text[length] == '-'))
+        length++;
+    const char *rest = entry.text + length;
+    bool is_kind = length < entry.length && rest[0] == ':' && rest[1] != ':' &&
+                   strspn(rest, ":0123456789") < (size_t)(entry.length - length);
+    return is_kind ? length : 0;
+}
+
+bool suppression_covers_kind(struct suppression entry, const char *kind)
+{
+    size_t length = (size_t)kind_length(entry);
+    return !length || (length == strlen(kind) && !strncasecmp(entry.text, kind, length));
+}
+
 static void read_place(struct suppression entry, struct suppressed_place *place)
 {
-    size_t length = (size_t)entry.length;
+    const char *end = entry.text + entry.length;
+    if (kind_length(entry)) {
+        entry.text += kind_length(entry) + 1;
+        entry.text += strspn(entry.text, " \t");
+    }
+    size_t length = (size_t)(end - entry.text);
     /* Findings print a function as `name()`, and that is what gets pasted. */
     if (length >= 2 && !memcmp(entry.text + length - 2, "()", 2))
         length -= 2;
@@ -112,5 +138,5 @@ bool suppression_matches(struct suppression entry, const char *function, const c
         return false;
     if (place.line)
         return file && place.line == line && names_file(place.name, file);
-    return function && name_matches(place.name, function);
+    return name_matches(place.name, function ? function : "");
 }

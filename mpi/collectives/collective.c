@@ -267,8 +267,9 @@ void compare_routines(const struct round *round)
     for (int rank = 1; routines_must_match() && rank < round->size; rank++) {
         const struct part *other = round->parts[rank];
         if (strcmp(first->call.routine, other->call.routine) != 0)
-            collective_mismatch("PEs meet in one collective call with different routines", first,
-                                first->call.routine, other, other->call.routine);
+            finding_report(collective_mismatch_finding(
+                "PEs meet in one collective call with different routines", first,
+                first->call.routine, other, other->call.routine));
     }
 }
 

@@ -170,7 +170,7 @@ ROUTINE(MPI_Reduce_local, const void *inbuf, void *inoutbuf, int count, MPI_Data
     struct reducer reducer = reducer_of(entry, op, data_of(entry, inoutbuf, count, datatype).type);
     if (count && inbuf == inoutbuf &&
         (local_reductions_need_two_buffers() || !comm_errors_are_fatal(entry->pe->world)))
-        reject(entry, MPI_ERR_BUFFER, "the two buffers are the same");
+        reject_leniently(entry, MPI_ERR_BUFFER, "the two buffers are the same");
     if (!entry->error && count)
         reducer_apply(&reducer, inbuf, inoutbuf, (size_t)count);
     return entry->error;

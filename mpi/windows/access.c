@@ -49,7 +49,9 @@ static struct rma aim(struct entry *entry, int rank, MPI_Aint displacement, int 
     if (rank == MPI_PROC_NULL || !require_rank(entry, entry->comm, "target", rank))
         return access;
     if (!window_may_access(access.window, rank))
-        reject(entry, MPI_ERR_RMA_SYNC, "no epoch is open that allows an access to rank %d", rank);
+        (access.window->has_left_fence && !access.window->started.is_open ? reject_leniently
+                                                                          : reject)(
+            entry, MPI_ERR_RMA_SYNC, "no epoch is open that allows an access to rank %d", rank);
     access.peer = entry->comm->group->pes[rank];
     access.target = &access.window->memory->targets[rank];
     locate(entry, &access, rank, displacement);

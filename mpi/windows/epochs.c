@@ -34,8 +34,8 @@ bool window_may_access(struct window *window, int rank)
 
 void window_leave_fence(struct window *window)
 {
-    if (other_epochs_end_a_fence())
-        window->is_fenced = false;
+    if (other_epochs_end_a_fence() && atomic_exchange(&window->is_fenced, false))
+        window->has_left_fence = true;
 }
 
 ROUTINE(MPI_Win_fence, int assert, MPI_Win win)
@@ -49,6 +49,7 @@ ROUTINE(MPI_Win_fence, int assert, MPI_Win win)
         return entry->error;
     if (window_is_locked(window, MPI_ANY_SOURCE) || window->started.is_open)
         return reject(entry, MPI_ERR_RMA_SYNC, "another kind of epoch is open on the window");
+    window->has_left_fence = false;
     window->is_fenced = !(assert &MPI_MODE_NOSUCCEED);
     return complete_and_meet(entry, window->comm, &fence);
 }

@@ -43,6 +43,7 @@ struct window {
     char *own_block; /* of MPI_Win_allocate */
 
     _Atomic bool is_fenced;
+    _Atomic bool has_left_fence; /* for another kind of epoch, which only --check minds */
     enum { NOT_ALL_LOCKED, ALL_LOCKED, ALL_ASSUMED_LOCKED } all_locked;
     struct rank_list started, posted;
     pthread_mutex_t mutex; /* guards the rest */

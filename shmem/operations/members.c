@@ -218,6 +218,18 @@ static char *buffer_text(const struct buffers_part *member, size_t role)
     return text;
 }
 
+static COLD void report_different_buffers(const struct buffers_part *one,
+                                          const struct buffers_part *other, size_t role)
+{
+    char *headline = format_text("PEs pass different objects as the %s of one collective call",
+                                 buffer_roles[role]);
+    char *ones = buffer_text(one, role), *others = buffer_text(other, role);
+    finding_report(collective_mismatch_finding(headline, &one->part, ones, &other->part, others));
+    free(headline);
+    free(ones);
+    free(others);
+}
+
 static bool compare_buffers(const struct round *round)
 {
     for (size_t role = 0; role < COUNT_OF(buffer_roles); role++) {
@@ -228,12 +240,10 @@ static bool compare_buffers(const struct round *round)
                 continue;
             first = first ? first : member;
             if (member->places[role].area != first->places[role].area ||
-                member->places[role].offset != first->places[role].offset)
-                collective_mismatch(format_text("PEs pass different objects as the %s of one "
-                                                "collective call",
-                                                buffer_roles[role]),
-                                    &first->part, buffer_text(first, role), &member->part,
-                                    buffer_text(member, role));
+                member->places[role].offset != first->places[role].offset) {
+                report_different_buffers(first, member, role);
+                break;
+            }
         }
     }
     return false;

@@ -70,13 +70,17 @@ HOOK(void, __tsan_release, const void *key)
     shmemu_check_release(key);
 }
 
+HOOK(void, __tsan_init, void)
+{
+    shmemu_check_announce();
+}
+
 /* Compilers call these too, and there is nothing to learn from them. */
 #define IGNORED(name)      \
     HOOK(void, name, void) \
     {                      \
     }
 
-IGNORED(__tsan_init)
 IGNORED(__tsan_func_entry)
 IGNORED(__tsan_func_exit)
 IGNORED(__tsan_ignore_thread_begin)

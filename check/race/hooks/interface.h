@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* A rebuilt file has been loaded. This one alone counts on any thread, at any time. */
+EXPORT void shmemu_check_announce(void);
+
 /* Of 1, 2, 4 or 8 bytes, when it misses its inline cache (inline_cache.h). */
 EXPORT void shmemu_check_load(const void *address, size_t size, const void *return_address);
 EXPORT void shmemu_check_store(const void *address, size_t size, const void *return_address);

@@ -124,7 +124,7 @@ TEST(a_suppression_that_matched_nothing_is_named)
         run(command, line, "shared-state, other main", "--check --suppress MAIN", program);
     assert_status(result, 0);
     assert_int_equal(occurrences(result.err, "shmemu: "), 3);
-    assert_contains(result.err, "the suppression \"MAIN\" matched no race or warning\n");
+    assert_contains(result.err, "the suppression \"MAIN\" matched no finding\n");
     assert_contains(result.err, "\"shared-state\" matched no");
     assert_contains(result.err, "\"other main\" matched no");
     assert_finding(run("oshrun -np 2 --check --suppress accesses.c %s load_after", program), "race",

@@ -88,8 +88,8 @@ TEST(what_is_tolerated_is_an_error_under_check)
     setenv("SHMEMU_CHECK", "1", true);
     struct result result = run_raising(finding_tolerate);
     unsetenv("SHMEMU_CHECK");
-    assert_finding(result, "race", "PEs 0-3 at");
-    assert_string_equal(result.out, "");
+    assert_finding(result, "race", " at finding_test.c:");
+    assert_int_equal(occurrences(result.out, "goes on"), 4);
 }
 
 TEST(a_suppressed_error_leaves_no_trace)

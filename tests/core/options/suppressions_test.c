@@ -65,12 +65,33 @@ TEST(no_text_before_an_entry_hides_it)
     }
 }
 
+static bool covers(const char *list, const char *kind)
+{
+    struct suppression entry = {0};
+    return suppressions_next(list, &entry) && suppression_covers_kind(entry, kind);
+}
+
+TEST(a_kind_may_come_before_the_place)
+{
+    assert_true(covers("Bad-Argument: copy", "bad-argument"));
+    assert_false(covers("bad-argument:copy", "race"));
+    assert_false(covers("bad:copy", "bad-pe"));
+    assert_true(suppressions_match("Bad-Argument: copy()", "copy", NULL, 0));
+    assert_true(suppressions_match("race:01_hello.c:4", NULL, "01_hello.c", 4));
+    assert_true(suppressions_match("race:grid::swap", "grid::swap", NULL, 0));
+    assert_true(suppressions_match("race:*", NULL, NULL, 0));
+    /* These name a scope and a file. */
+    assert_true(covers("race::run", "crash") && covers("race:41:7", "crash"));
+    assert_true(suppressions_match("race::run", "race::run", NULL, 0));
+    assert_true(suppressions_match("race:41:7", NULL, "race", 41));
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
-        CASE(a_function_matches_by_its_whole_name), CASE(a_line_matches_by_the_end_of_its_path),
-        CASE(a_file_may_come_from_any_editor),      CASE(a_malformed_entry_is_found_with_its_line),
-        CASE(no_text_before_an_entry_hides_it),
+        CASE(a_kind_may_come_before_the_place),         CASE(a_function_matches_by_its_whole_name),
+        CASE(a_line_matches_by_the_end_of_its_path),    CASE(a_file_may_come_from_any_editor),
+        CASE(a_malformed_entry_is_found_with_its_line), CASE(no_text_before_an_entry_hides_it),
     };
     return RUN_CASES(cases);
 }
