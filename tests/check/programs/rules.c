@@ -83,10 +83,10 @@ static void *finalize(void *unused)
     return unused;
 }
 
-static void *get_for_ever(void *source)
+static void *get_for_long(void *source)
 {
     static _Thread_local char copy[1 << 16];
-    while (!copy[0])
+    for (int round = 0; round < 50000 && !copy[0]; round++)
         shmem_ctx_getmem(ctx, copy, source, sizeof copy, other);
     return NULL;
 }
@@ -220,7 +220,7 @@ static int run(const char *chosen)
     SCENARIO("private", shmem_ctx_create(SHMEM_CTX_PRIVATE, &ctx), in_thread(get_one),
              shmem_ctx_destroy(ctx))
     SCENARIO("shared_context", shmem_ctx_create(SHMEM_CTX_SERIALIZED, &ctx),
-             in_two_threads(get_for_ever, shmem_calloc(1 << 16, 1)))
+             in_two_threads(get_for_long, shmem_calloc(1 << 16, 1)))
     SCENARIO("single", in_thread(get_one))
     SCENARIO("funneled", in_thread(get_one))
     SCENARIO("serialized", in_two_threads(wait_for_ever, NULL))
