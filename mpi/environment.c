@@ -7,6 +7,7 @@
 #include "mpi/requests/request.h"
 #include "shmemu.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -165,6 +166,13 @@ ROUTINE(MPI_Pcontrol, int level, ...)
     return MPI_SUCCESS;
 }
 
+static void notice_block(const struct entry *entry, enum op_kind kind, void *block)
+{
+    if (job.options.check)
+        observe_notice(
+            (struct op){kind, .call = entry->call, .memory = {block, malloc_usable_size(block)}});
+}
+
 ROUTINE(MPI_Alloc_mem, MPI_Aint size, MPI_Info info, void *baseptr)
 {
     struct entry *entry = ENTER();
@@ -174,12 +182,15 @@ ROUTINE(MPI_Alloc_mem, MPI_Aint size, MPI_Info info, void *baseptr)
     if (require_pointer(entry, baseptr, "result") &&
         posix_memalign(baseptr, MEMORY_ALIGNMENT, (size_t)size))
         reject(entry, MPI_ERR_NO_MEM, "cannot allocate %td bytes", size);
+    if (!entry->error)
+        notice_block(entry, OP_MEMORY_GIVEN, *(void **)baseptr);
     return entry->error;
 }
 
 ROUTINE(MPI_Free_mem, void *base)
 {
     struct entry *entry = ENTER();
+    notice_block(entry, OP_MEMORY_RETURNED, base);
     free(base);
     return entry->error;
 }

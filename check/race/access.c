@@ -20,20 +20,49 @@ static bool exclude_each_other(const struct access_kind *one, const struct acces
     return one->manner == MANNER_PROGRAM_ATOMIC && other->manner == MANNER_PROGRAM_ATOMIC;
 }
 
+/* MPI lets accumulates from different ranks meet only if they have one operator, or only read. A
+ * compare-and-swap has none. */
+static bool are_compatible_accumulates(const struct access_kind *one,
+                                       const struct access_kind *other, bool is_one_pe)
+{
+    if (one->phase != other->phase && one->phase != UNKNOWN_PHASE && other->phase != UNKNOWN_PHASE)
+        return false;
+    return is_one_pe || one->action == other->action || !one->writes || !other->writes ||
+           one->action == ATOMIC_COMPARE_SWAP || other->action == ATOMIC_COMPARE_SWAP;
+}
+
+/* As in a reduction in place, or a fetch whose result replaces its operand. */
+static bool are_buffers_of_one_call(const struct access_record *one,
+                                    const struct access_record *other)
+{
+    const struct access_kind *first = &one->kind, *second = &other->kind;
+    return first->is_of_mpi && first->outlives_call && !first->is_remote && !second->is_remote &&
+           first->call.return_address == second->call.return_address &&
+           one->request == other->request && (one->request || first->writes != second->writes);
+}
+
+static bool is_judged_in_private(const struct access_kind *kind)
+{
+    return kind->outlives_call || kind->is_of_mpi;
+}
+
 bool accesses_conflict(const struct access_record *one, const struct access_record *other,
-                       bool is_symmetric)
+                       bool is_shared)
 {
     const struct access_kind *first = &one->kind, *second = &other->kind;
     bool is_one_pe = one->agent->pe == other->agent->pe;
-    if (!first->writes && !second->writes)
+    if ((!first->writes && !second->writes) || are_buffers_of_one_call(one, other))
         return false;
     /* Private memory that another PE used has changed hands since, through malloc. */
-    if (!is_symmetric)
-        return is_one_pe && (first->outlives_call || second->outlives_call);
-    /* That is a matter of C's memory model, not of OpenSHMEM's. */
+    if (!is_shared && (access_owner(one) != access_owner(other) ||
+                       !(is_judged_in_private(first) || is_judged_in_private(second))))
+        return false;
+    /* That is a matter of C's memory model, not of either API's. */
     if (is_one_pe && kind_is_programs(first) && kind_is_programs(second))
         return false;
-    return !exclude_each_other(first, second);
+    return !exclude_each_other(first, second) ||
+           (first->is_of_mpi && second->is_of_mpi &&
+            !are_compatible_accumulates(first, second, is_one_pe));
 }
 
 /* Whether a fence between the two would order them. A store has no context, and follows any. */
@@ -62,7 +91,8 @@ bool access_precedes(const struct access_record *earlier, bool is_seen,
 static bool are_alike(const struct access_kind *one, const struct access_kind *other)
 {
     return one->manner == other->manner && one->scalar == other->scalar &&
-           one->domain == other->domain;
+           one->domain == other->domain && one->action == other->action &&
+           one->phase == other->phase;
 }
 
 /* Whether the later conflicts with all that the earlier does. */
@@ -80,7 +110,8 @@ static bool repeats(const struct access_record *later, const struct access_recor
 {
     const struct access_kind *one = &later->kind, *other = &earlier->kind;
     if (later->agent != earlier->agent || one->context != other->context ||
-        one->outlives_call != other->outlives_call || one->is_fenceable != other->is_fenceable)
+        later->request != earlier->request || one->outlives_call != other->outlives_call ||
+        one->is_fenceable != other->is_fenceable)
         return false;
     return kind_is_atomic(one) || one->call.return_address == other->call.return_address;
 }
@@ -89,6 +120,9 @@ bool access_supersedes(const struct access_record *later, const struct access_re
                        bool is_ordered)
 {
     if (!is_as_exclusive(&later->kind, &earlier->kind))
+        return false;
+    /* What a fetch has read is acquired through its record. */
+    if (earlier->fetched && !earlier->completed_at && earlier->kind.is_of_mpi)
         return false;
     /* An update builds on other agents' updates, and must leave what they carry. */
     if (earlier->carried && kind_is_atomic(&later->kind) && later->agent != earlier->agent)

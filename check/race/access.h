@@ -14,7 +14,7 @@ struct ring_link {
 
 struct access_record {
     struct access_kind kind;
-    const struct agent *agent;
+    struct agent *agent;
     uint64_t time, version; /* the agent's, when it was issued */
     uint64_t serial;
     uint32_t tag, pool_changes; /* see memory/coalescing.h */
@@ -27,15 +27,24 @@ struct access_record {
     struct ring_link completion, ordering, signaling; /* see order/pending.c */
     bool signal_is_set;
     uint64_t signal_value;
-    const char *fetched; /* for a nonblocking fetch's buffer, the variable */
+    uint64_t request;    /* whose completion ends it, or 0 */
+    const char *fetched; /* for a nonblocking fetch's buffer, the variables */
+    size_t fetched_size;
 
     bool is_marked;
     struct access_record *next; /* among all */
 };
 
-/* Whether the two may not touch one byte at the same time. */
+/* The PE whose memory it means to access, unless that memory is shared. */
+static inline int access_owner(const struct access_record *access)
+{
+    return access->kind.is_remote ? access->kind.target : access->agent->pe;
+}
+
+/* Whether the two may not touch one byte at the same time. is_shared says that any PE may use it.
+ */
 bool accesses_conflict(const struct access_record *one, const struct access_record *other,
-                       bool is_symmetric);
+                       bool is_shared);
 
 /* Whether the earlier is over before the later begins, given what is known when it does. is_seen
  * says that a wait or a fetch has seen the earlier one's value. */

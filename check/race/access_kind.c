@@ -21,6 +21,9 @@ static const struct {
     [ROLE_COLLECTIVE_READ] = {MANNER_COLLECTIVE, 0},
     [ROLE_COLLECTIVE_WRITE] = {MANNER_COLLECTIVE, WRITES},
     [ROLE_WATCH] = {MANNER_WATCH, 0},
+    [ROLE_REQUEST_READ] = {MANNER_PLAIN, OUTLIVES},
+    [ROLE_REQUEST_WRITE] = {MANNER_PLAIN, WRITES | OUTLIVES},
+    [ROLE_FREED] = {MANNER_PLAIN, WRITES},
     [ROLE_NBI_SOURCE] = {MANNER_PLAIN, OUTLIVES | FENCEABLE},
     [ROLE_NBI_RESULT] = {MANNER_PLAIN, WRITES | OUTLIVES},
     [ROLE_NBI_RESULT_WORD] = {MANNER_FLAG, WRITES | OUTLIVES},
@@ -64,12 +67,20 @@ struct access_kind kind_of_op(enum access_role role, const struct op *op, size_t
     struct access_kind kind = kind_of_call(role, op->call);
     kind.element_size = (uint16_t)element_size;
     kind.scalar = (uint8_t)scalar_of(op, &kind);
+    kind.is_of_mpi = !op->is_symmetric;
     if (role_has_target(role)) {
         kind.context = op->queue->id;
         kind.domain = (uint16_t)op->queue->domain;
         kind.target = op->peer;
     }
     return kind;
+}
+
+bool kinds_agree(const struct access_kind *one, const struct access_kind *other)
+{
+    return !one->is_of_mpi ||
+           (one->scalar == other->scalar && one->action == other->action &&
+            one->phase == other->phase && one->is_one_element == other->is_one_element);
 }
 
 bool kind_is_programs(const struct access_kind *kind)

@@ -12,7 +12,10 @@ enum access_role {
     ROLE_WRITE,
     ROLE_COLLECTIVE_READ,
     ROLE_COLLECTIVE_WRITE,
-    ROLE_WATCH, /* a wait, a test or a signal's fetch */
+    ROLE_WATCH,        /* a wait, a test or a signal's fetch */
+    ROLE_REQUEST_READ, /* of a buffer, until the call's request is complete */
+    ROLE_REQUEST_WRITE,
+    ROLE_FREED, /* it stays where a window may still lead */
 
     /* From here on they have a context and a target. */
     ROLE_NBI_SOURCE, /* a nonblocking call's local buffer */
@@ -42,6 +45,8 @@ enum manner {
     MANNER_WATCH,
 };
 
+enum { UNKNOWN_PHASE = UINT8_MAX };
+
 /* A role, as one line of the program plays it on one context and target. */
 struct access_kind {
     struct call call; /* with no routine for a load or a store */
@@ -54,6 +59,13 @@ struct access_kind {
     bool outlives_call; /* it goes on until it is completed, or its delivery is seen */
     bool is_fenceable;  /* a fence orders it before later operations */
     bool follows_fence; /* a fence orders earlier operations before it */
+
+    /* The rest is MPI's, where it can differ between calls from one line. */
+    bool is_of_mpi;
+    bool ends_locally; /* a local completion is enough */
+    bool is_one_element;
+    uint8_t action; /* of an atomic */
+    uint8_t phase;  /* of an atomic: its elements' addresses modulo their size */
 };
 
 static inline bool role_has_target(enum access_role role)
@@ -63,6 +75,9 @@ static inline bool role_has_target(enum access_role role)
 
 struct access_kind kind_of_call(enum access_role role, struct call call);
 struct access_kind kind_of_op(enum access_role role, const struct op *op, size_t element_size);
+
+/* Whether they agree in what may differ between calls from one line. */
+bool kinds_agree(const struct access_kind *one, const struct access_kind *other);
 
 bool kind_is_programs(const struct access_kind *kind);
 bool kind_is_signal(const struct access_kind *kind);

@@ -70,6 +70,41 @@ static void advise_completion(struct finding *finding, const struct race *race, 
     }
 }
 
+static const char *completing_routine(const struct access_kind *kind)
+{
+    if (!role_has_target(kind->role))
+        return "MPI_Wait";
+    if (!kind->ends_locally)
+        return "MPI_Win_flush of that rank, MPI_Win_unlock or MPI_Win_fence";
+    return strncmp(kind->call.routine, "MPI_R", strlen("MPI_R")) == 0
+               ? "MPI_Wait"
+               : "MPI_Win_flush_local or the end of the epoch";
+}
+
+static void advise_on_pending_in_mpi(struct finding *finding, const struct race *race)
+{
+    const struct access_kind *kind = &race->earlier.kind;
+    struct call next = race->earlier.pe == race->later.pe && !race->release.call.routine
+                           ? race->later.kind.call
+                           : race->release.call;
+    if (race->is_fenced && kind->is_remote) {
+        char *line = line_of(race->later.kind.call);
+        finding_detail(finding, "MPI_Win_complete ends an access only at its origin");
+        finding_help(finding, "PE %d needs MPI_Win_wait before %s%s", kind->target, line,
+                     race->later.pe == kind->target ? "" : " of the other PE");
+        free(line);
+        return;
+    }
+    finding_detail(finding, "%s returns before its %s", kind->call.routine,
+                   kind->is_remote ? "access to the window is over, and neither a message nor a "
+                                     "barrier completes it"
+                                   : "buffer is free");
+    char *text = next.routine ? gap_between(kind->call, next) : line_of(kind->call);
+    finding_help(finding, "PE %d needs %s %s%s%s", race->earlier.pe, completing_routine(kind),
+                 next.routine ? "" : "after ", text, kind->is_remote ? "" : ", or another buffer");
+    free(text);
+}
+
 static bool shares_path(const struct access_kind *kind, int target, uint64_t context)
 {
     return kind->is_fenceable && kind->target == target && kind->context == context;
@@ -79,6 +114,10 @@ static void advise_on_issued(struct finding *finding, const struct race *race)
 {
     const struct access_kind *earlier = &race->earlier.kind, *later = &race->later.kind;
     const struct release *release = &race->release;
+    if (earlier->is_of_mpi) {
+        advise_on_pending_in_mpi(finding, race);
+        return;
+    }
     /* The specification's text lets a fence order a blocking get, but its table does not. */
     if (race->is_one_agent || (race->earlier.pe == race->later.pe && !release->call.routine))
         advise_completion(finding, race, later->call,
@@ -105,7 +144,9 @@ static bool advise_on_atomicity(struct finding *finding, const struct access_kin
 {
     bool is_one_atomic = kind_is_atomic(one) || one->manner == MANNER_WATCH;
     bool is_other_atomic = kind_is_atomic(other) || other->manner == MANNER_WATCH;
-    if (is_one_atomic != is_other_atomic && kind_is_atomic(is_one_atomic ? one : other))
+    if (is_one_atomic != is_other_atomic && (is_one_atomic ? one : other)->is_of_mpi)
+        finding_detail(finding, "an accumulate is atomic only with respect to other accumulates");
+    else if (is_one_atomic != is_other_atomic && kind_is_atomic(is_one_atomic ? one : other))
         finding_detail(finding, "an atomic operation excludes only other atomic operations, waits "
                                 "and tests");
     else if (is_one_atomic != is_other_atomic)
@@ -119,6 +160,12 @@ static bool advise_on_atomicity(struct finding *finding, const struct access_kin
                      "use one type for both, or order them: %s and %s are not atomic with "
                      "respect to each other",
                      scalar_name(one->scalar), scalar_name(other->scalar));
+    else if (one->is_of_mpi && one->action != other->action && one->phase == other->phase)
+        finding_help(finding, "use one operation for both, or order them: accumulates from "
+                              "different ranks may meet only with the same one, or MPI_NO_OP");
+    else if (one->is_of_mpi)
+        finding_help(finding, "check the displacements and their unit, or order the two: their "
+                              "elements overlap only in part");
     else if (kind_is_signal(one) && kind_is_signal(other))
         finding_help(finding, "use one signal operator for both, or order them: SHMEM_SIGNAL_SET "
                               "and SHMEM_SIGNAL_ADD are not atomic with respect to each other");
@@ -140,6 +187,11 @@ static void advise_on_unordered(struct finding *finding, const struct race *race
                      "nothing orders these two threads, sections or tasks: complete the "
                      "first access, then synchronize them before the second (%s and %s)",
                      first, second);
+    else if (race->window.made_by.routine)
+        finding_help(finding,
+                     "nothing orders %s of PE %d and %s of PE %d: put MPI_Win_fence between them, "
+                     "hold an exclusive lock for each, or complete one and then send a message",
+                     first, race->earlier.pe, second, race->later.pe);
     else
         finding_help(finding,
                      "nothing orders %s of PE %d and %s of PE %d: put %s between them, or use a %s "
@@ -153,7 +205,9 @@ static void advise_on_unordered(struct finding *finding, const struct race *race
 
 void advise(struct finding *finding, const struct race *race)
 {
-    if (race->is_unready)
+    if (race->earlier.kind.role == ROLE_FREED)
+        finding_help(finding, "free it only after MPI_Win_free or MPI_Win_detach");
+    else if (race->is_unready)
         advise_on_unready(finding, race);
     else if (race->is_issue_known &&
              !(kind_is_atomic(&race->earlier.kind) && kind_is_atomic(&race->later.kind)))

@@ -13,6 +13,13 @@ struct side {
 struct race {
     struct side earlier, later;
     const char *address;
+    int owner;  /* of the address, if it is not symmetric */
+    int poller; /* see window_order_poller */
+    struct window_place {
+        struct call made_by; /* zeroed if the address is in no window */
+        size_t byte;
+        bool is_shared;
+    } window;
     bool is_unready; /* see race_note */
     bool is_one_agent;
     bool is_issue_known;    /* the later is ordered after the earlier's call, though not its end */

@@ -21,7 +21,8 @@ struct checked_thread {
     uint64_t version; /* the agent's, when this thread last held the lock */
     /* With several agents in its PE, a buffer's race may begin before the call that names it. */
     _Atomic bool checks_private_memory;
-    bool holds_lock;
+    bool holds_lock;      /* or is for another reason not to be followed */
+    bool is_combining;    /* in the program's reduction operator, which is such a reason */
     bool expects_threads; /* those that it creates now synchronize in ways that are seen */
     void *openmp;         /* the hooks' own */
     int pe;

@@ -1,8 +1,11 @@
 #include "check/race/operations.h"
 
+#include "check/race/buffers.h"
+#include "check/race/memory/exposure.h"
 #include "check/race/memory/touch.h"
 #include "check/race/order/collective_order.h"
 #include "check/race/order/pending.h"
+#include "check/race/report.h"
 #include "core/memory.h"
 
 #include <string.h>
@@ -58,8 +61,10 @@ static void touch_apart(const struct op *op, enum access_role role, const struct
     struct access_record *access = record_new(&kind);
     if (op->kind == OP_PUT)
         pending_attach_signal(access, &op->transfer.signal);
-    else if (op->kind == OP_ATOMIC)
+    if (op->kind == OP_ATOMIC) {
         access->fetched = op->amo.atomic.target;
+        access->fetched_size = op->bytes;
+    }
     detector_unlock();
     touch_region(access, *region, known_to_writers);
 }
@@ -232,6 +237,8 @@ void follow_collective(struct op *op, const struct observer *const *rest)
 {
     struct participant participant = collective_order_arrive(detector_lock(), op);
     detector_unlock();
+    if (!op->is_symmetric)
+        record_collective_start(op);
     if (op->is_nonblocking) {
         op->collective.piggyback->order = allocate(1, sizeof participant);
         memcpy(op->collective.piggyback->order, &participant, sizeof participant);
@@ -242,7 +249,10 @@ void follow_collective(struct op *op, const struct observer *const *rest)
     if (op->is_symmetric)
         touch_buffers(op, participant);
     collective_order_leave(participant, detector_lock());
+    races_settle_possible_polls(this_pe->number);
     detector_unlock();
+    if (!op->is_symmetric)
+        record_collective_end(op);
 }
 
 void follow_release_of(const void *start, size_t size, struct call call)
@@ -256,9 +266,13 @@ void follow_release_of(const void *start, size_t size, struct call call)
             touch_region(record_for(kind), region_of((const void *)from, 1, to - from), NULL);
         }
     }
-    if (has_past) {
-        detector_lock();
-        shadow_clear((uintptr_t)start, size + WORD - 1);
-        detector_unlock();
-    }
+    if (!has_past && !shadow_may_be_exposed((uintptr_t)start))
+        return;
+    detector_lock();
+    shadow_clear((uintptr_t)start, size + WORD - 1);
+    size_t exposed = exposure_size_within(start, size);
+    detector_unlock();
+    if (exposed)
+        touch_region(record_for(kind_of_call(ROLE_FREED, call)), region_of(start, 1, exposed),
+                     NULL);
 }

@@ -1,5 +1,7 @@
 #include "check/race/race.h"
 
+#include "check/race/buffers.h"
+#include "check/race/memory/exposure.h"
 #include "check/race/memory/touch.h"
 #include "check/race/operations.h"
 #include "check/race/order/collective_order.h"
@@ -15,6 +17,7 @@ static bool open_detector(void)
         return false;
     agents_open();
     pending_open();
+    window_order_open();
     coalescing_open();
     direct_access_open();
     checked_threads_open();
@@ -30,7 +33,7 @@ static void close_detector(struct outcome outcome)
     checked_threads_close();
     histories_close();
     collective_order_close();
-    window_order_close();
+    exposures_close();
     pending_close();
     agents_close();
     races_close();
@@ -54,9 +57,16 @@ static void create_thread(struct agent *agent, const struct op *op)
     agent_release(this_checked_thread->agent, op->thread, (struct call){0});
 }
 
+/* A window's own message delivers what was fenced there, but only for those who hear of it. */
 static void send_message(struct agent *agent, const struct op *op)
 {
-    op->message.piggyback->order = snapshot_of(&agent->clock);
+    struct clock clock = {0};
+    if (op->queue && pending_deliver_fenced(op->queue->id, op->peer)) {
+        clock_join(&clock, &agent->clock);
+        pending_note_deliveries(&clock, op->peer);
+    }
+    op->message.piggyback->order = snapshot_of(clock.size ? &clock : &agent->clock);
+    clock_clear(&clock);
     agent_tick(agent, op->call);
 }
 
@@ -68,16 +78,25 @@ static void follow_step(struct agent *agent, const struct op *op)
         pending_fence(agent, op->queue->id);
         break;
     case OP_COMPLETE:
-        if (op->is_symmetric)
-            pending_quiet(agent, op, see_fetched_variable);
-        else
-            window_order_complete(agent, op);
+    case OP_REQUEST_FREED:
+        follow_completion(agent, op);
+        break;
+    case OP_MEMORY_SHARED:
+        direct_access.has_shared_windows = true;
+        exposure_begin(op);
+        break;
+    case OP_MEMORY_EXPOSED:
+        exposure_begin(op);
+        agent_renew(agent);
+        break;
+    case OP_MEMORY_GIVEN:
+        shadow_clear((uintptr_t)op->memory.start, op->memory.size);
         break;
     case OP_LOCK:
         lock_order_acquire(agent, op);
         break;
     case OP_MEMORY_SYNC:
-        window_order_sync(agent, op);
+        window_order_sync(agent);
         break;
     case OP_UNLOCK:
         lock_order_release(agent, op);
@@ -113,13 +132,13 @@ static void take_step(const struct op *op)
     detector_unlock();
 }
 
-static void follow_window_access(struct op *op, const struct observer *const *rest)
+static void end_queue(const struct op *op)
 {
-    window_order_issue(detector_lock(), op);
+    detector_lock();
+    struct region freed = exposures_end(op->queue->id);
     detector_unlock();
-    observe_rest(op, rest);
-    window_order_return(detector_lock(), op);
-    detector_unlock();
+    if (freed.blocks)
+        follow_release_of(freed.start, freed.block_size, op->call);
 }
 
 static NOINLINE void follow(struct op *op, const struct observer *const *rest)
@@ -130,8 +149,24 @@ static NOINLINE void follow(struct op *op, const struct observer *const *rest)
     case OP_ATOMIC:
         follow_window_access(op, rest);
         return;
-    case OP_MEMORY_SHARED:
-        direct_access.has_shared_windows = true;
+    case OP_SEND:
+    case OP_RECEIVE:
+        record_message(op);
+        take_step(op);
+        break;
+    case OP_RECEIVED:
+        take_step(op);
+        record_message(op);
+        break;
+    case OP_QUEUE_END:
+        end_queue(op);
+        break;
+    case OP_MEMORY_RETURNED:
+        follow_release_of(op->memory.start, op->memory.size, op->call);
+        break;
+    case OP_COMBINER_CALLED:
+        /* Its accesses are the collective's, which are on record already. */
+        this_checked_thread->holds_lock = this_checked_thread->is_combining = true;
         break;
     case OP_WATCH:
         follow_watch(op, rest);
@@ -147,16 +182,17 @@ static NOINLINE void follow(struct op *op, const struct observer *const *rest)
     case OP_FENCE:
     case OP_COMPLETE:
         observe_rest(op, rest);
-        if (op->queue && (op->is_symmetric || op->kind == OP_COMPLETE))
+        if (op->queue || op->request)
             take_step(op);
         return;
     case OP_UNLOCK:
     case OP_POINTER:
     case OP_COLLECTIVE_DONE:
     case OP_MEMORY_SYNC:
-    case OP_SEND:
-    case OP_RECEIVE:
-    case OP_RECEIVED:
+    case OP_MEMORY_EXPOSED:
+    case OP_MEMORY_SHARED:
+    case OP_MEMORY_GIVEN:
+    case OP_REQUEST_FREED:
     case OP_MATCH_SEEN:
     case OP_ALLOCATED:
     case OP_THREAD_CREATE:
@@ -180,6 +216,9 @@ static COLD void pass_by(struct op *op, const struct observer *const *rest)
 {
     if (op->kind == OP_THREAD_START)
         checked_thread_start(op->thread);
+    else if (op->kind == OP_COMBINER_RETURNED && this_checked_thread &&
+             this_checked_thread->is_combining)
+        this_checked_thread->holds_lock = this_checked_thread->is_combining = false;
     observe_rest(op, rest);
 }
 

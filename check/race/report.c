@@ -1,6 +1,8 @@
 #include "check/race/report.h"
 
 #include "check/race/advice.h"
+#include "check/race/memory/exposure.h"
+#include "check/race/order/window_order.h"
 #include "core/findings/suppressed.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
@@ -19,6 +21,8 @@ struct racing_pair {
 
 static struct racing_pair *pairs;
 static struct race *new_races;
+/* They are races unless the job turns out to call MPI_Win_sync. */
+static struct race *possible_polls;
 
 static bool is_first_between(const struct access_record *one, const struct access_record *other)
 {
@@ -49,13 +53,19 @@ static struct side side_of(const struct access_record *access)
 void race_note(const struct access_record *earlier, const struct access_record *later,
                const struct clock *known, const char *address, bool is_unready)
 {
-    if (!is_first_between(earlier, later))
-        return;
+    bool is_of_freed = earlier->kind.role == ROLE_FREED;
+    /* Looking for a poll teaches the reader. */
     uint64_t heard_time = clock_time(known, earlier->agent->slot);
+    int poller =
+        is_of_freed ? -1 : window_order_poller(earlier, later, known, exposure_is_shared(address));
+    if ((poller >= 0 && window_order_has_synced()) || !is_first_between(earlier, later))
+        return;
     struct race *race = allocate(1, sizeof *race);
     *race = (struct race){.earlier = side_of(earlier),
                           .later = side_of(later),
                           .address = address,
+                          .owner = access_owner(later),
+                          .poller = poller,
                           .is_unready = is_unready,
                           .is_one_agent = earlier->agent == later->agent,
                           .is_issue_known = heard_time >= earlier->time,
@@ -63,7 +73,34 @@ void race_note(const struct access_record *earlier, const struct access_record *
     const struct release *release = agent_release_at(earlier->agent, heard_time);
     if (release && !race->is_one_agent && heard_time > earlier->time - !earlier->carried)
         race->release = *release;
-    LL_PREPEND(new_races, race);
+    for (uint64_t time = earlier->time;
+         earlier->kind.is_of_mpi && !race->is_one_agent && time <= heard_time &&
+         time < earlier->time + REMEMBERED_RELEASES;
+         time++)
+        if ((release = agent_release_at(earlier->agent, time)) && release->target < 0) {
+            race->release = *release;
+            break;
+        }
+    const struct exposure *exposure = exposure_at(address);
+    if (exposure)
+        race->window = (struct window_place){exposure->call, (size_t)(address - exposure->start),
+                                             exposure->is_shared};
+    LL_PREPEND(*(poller >= 0 ? &possible_polls : &new_races), race);
+}
+
+void races_settle_possible_polls(int pe)
+{
+    for (struct race **link = &possible_polls, *race; (race = *link);) {
+        if (race->poller != pe) {
+            link = &race->next;
+            continue;
+        }
+        *link = race->next;
+        if (window_order_has_synced())
+            free(race);
+        else
+            LL_PREPEND(new_races, race);
+    }
 }
 
 struct race *races_take_new(void)
@@ -76,6 +113,10 @@ struct race *races_take_new(void)
 
 void races_close(void)
 {
+    struct race *race, *next;
+    LL_FOREACH_SAFE(possible_polls, race, next)
+        free(race);
+    possible_polls = NULL;
     while (pairs) {
         struct racing_pair *pair = pairs;
         HASH_DEL(pairs, pair);
@@ -90,8 +131,26 @@ static bool is_suppressed(const struct race *race)
     return earlier || later;
 }
 
-static void print_private_object(FILE *out, const char *address)
+static size_t element_size_of(const struct race *race)
 {
+    return race->earlier.kind.element_size > 1 ? race->earlier.kind.element_size
+                                               : race->later.kind.element_size;
+}
+
+static void print_place_in_window(FILE *out, const struct race *race)
+{
+    size_t size = element_size_of(race), byte = race->window.byte;
+    if (size > 1)
+        fprintf(out, "element %zu (byte %zu)", byte / size, byte);
+    else
+        fprintf(out, "byte %zu", byte);
+    fputs(" of the window from ", out);
+    symbols_print_line(out, race->window.made_by.return_address);
+}
+
+static void print_private_object(FILE *out, const struct race *race)
+{
+    const char *address = race->address;
     struct variable local;
     const struct variable *global;
     const char *function;
@@ -100,6 +159,8 @@ static void print_private_object(FILE *out, const char *address)
         variable_print_element(out, &local, byte);
     else if ((global = symbols_variable_of(address, &byte)))
         variable_print_element(out, global, byte);
+    else if (race->window.made_by.routine)
+        print_place_in_window(out, race);
     else
         fputs("a private buffer", out);
 }
@@ -107,8 +168,7 @@ static void print_private_object(FILE *out, const char *address)
 /* A block has no type, so its elements are counted as the routines count them. */
 static bool print_element_of_block(FILE *out, const struct race *race, struct place place)
 {
-    size_t size = race->earlier.kind.element_size > 1 ? race->earlier.kind.element_size
-                                                      : race->later.kind.element_size;
+    size_t size = element_size_of(race);
     struct heap_block block;
     if (place.area != PLACE_HEAP || size <= 1 ||
         !heap_find(partitions.allocator, place.offset, &block))
@@ -126,14 +186,22 @@ static struct finding *new_finding(const struct race *race)
     struct place place = place_of(race->address);
     FILE *out = open_memstream(&object, &length);
     if (place.area == PLACE_NOWHERE)
-        print_private_object(out, race->address);
+        print_private_object(out, race);
     else if (!print_element_of_block(out, race, place))
         symbols_print_object(out, race->address);
     fclose(out);
-    struct finding *finding =
-        finding_new(FINDING_RACE, "%s races with %s on %s, in the memory of PE %d",
-                    race->earlier.kind.call.routine, race->later.kind.call.routine, object,
-                    place.area == PLACE_NOWHERE ? race->later.pe : place.pe);
+    const char *first = race->earlier.kind.call.routine, *second = race->later.kind.call.routine;
+    int owner = place.area == PLACE_NOWHERE ? race->owner : place.pe;
+    struct finding *finding;
+    if (race->earlier.kind.role == ROLE_FREED)
+        finding = finding_new(FINDING_USE_AFTER_FREE, "%s reaches %s, which PE %d has freed",
+                              second, object, owner);
+    else if (race->window.is_shared)
+        finding = finding_new(FINDING_RACE, "%s races with %s on %s, in shared memory", first,
+                              second, object);
+    else
+        finding = finding_new(FINDING_RACE, "%s races with %s on %s, in the memory of PE %d", first,
+                              second, object, owner);
     free(object);
     return finding;
 }
@@ -141,7 +209,8 @@ static struct finding *new_finding(const struct race *race)
 static void add_side(struct finding *finding, const struct side *side)
 {
     const struct access_kind *kind = &side->kind;
-    const char *verb = kind->manner == MANNER_WATCH           ? "watches it"
+    const char *verb = kind->role == ROLE_FREED               ? "gives it back"
+                       : kind->manner == MANNER_WATCH         ? "watches it"
                        : kind_is_atomic(kind) && kind->writes ? "updates it atomically"
                        : kind_is_atomic(kind)                 ? "reads it atomically"
                        : kind->writes                         ? "writes it"
@@ -162,6 +231,9 @@ void races_report(struct race *races)
             add_side(finding, &race->earlier);
             add_side(finding, &race->later);
             advise(finding, race);
+            /* The access would damage the allocator's own data. */
+            if (race->earlier.kind.role == ROLE_FREED)
+                finding_stop(finding);
             finding_report(finding);
         }
         free(race);

@@ -11,6 +11,9 @@ struct race;
 void race_note(const struct access_record *earlier, const struct access_record *later,
                const struct clock *known, const char *address, bool is_unready);
 
+/* The PE has left a collective, and so is in no polling loop. */
+void races_settle_possible_polls(int pe);
+
 struct race *races_take_new(void);
 
 /* Takes the list over, and needs no lock. */

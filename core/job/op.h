@@ -150,9 +150,15 @@ enum op_kind {
     OP_COLLECTIVE_DONE, /* collective: a nonblocking one is seen to be complete */
     OP_RECEIVED,        /* message: on the thread that sees the receive complete */
     OP_MATCH_SEEN,      /* message: a probe or a synchronous send has heard from the other side */
-    OP_MEMORY_SHARED,   /* PEs can load and store in one block that is not symmetric */
-    OP_ALLOCATED,       /* block: on each PE, before any can use it */
-    OP_FREED,           /* block: on each PE, once none can use it */
+    OP_REQUEST_FREED,   /* the program will never see its request end */
+    OP_MEMORY_EXPOSED,  /* memory: other PEs may access it, from now until its queue ends */
+    OP_MEMORY_SHARED,   /* memory: the same, and they can load and store there */
+    OP_MEMORY_GIVEN,    /* memory: the program gets it from the library, as from malloc */
+    OP_MEMORY_RETURNED, /* memory: and gives it back */
+    OP_COMBINER_CALLED, /* the program's operator is to work on any PEs' buffers */
+    OP_COMBINER_RETURNED,
+    OP_ALLOCATED, /* block: on each PE, before any can use it */
+    OP_FREED,     /* block: on each PE, once none can use it */
     OP_QUEUE_END,
     OP_THREAD_CREATE, /* thread: on its creator, before it runs */
     OP_THREAD_START,  /* thread: on itself, main threads too */
@@ -241,6 +247,11 @@ struct op {
         struct {
             size_t offset, size;
         } block;
+        struct {
+            char *start;
+            size_t size;
+            bool ends_with_queue; /* the library frees it then */
+        } memory;
         struct thread *thread;
         const struct wait *wait;
     };

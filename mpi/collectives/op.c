@@ -115,11 +115,13 @@ struct reducer reducer_of(struct entry *entry, MPI_Op handle, const struct datat
 
 void reducer_apply(const struct reducer *reducer, const void *left, void *right, size_t count)
 {
-    if (reducer->kernel)
+    if (reducer->kernel) {
         reducer->kernel(right, left, right, count);
-    else
-        reducer->function((void *)left, right, &(int){(int)count},
-                          &(MPI_Datatype){reducer->datatype});
+        return;
+    }
+    observe_notice((struct op){.kind = OP_COMBINER_CALLED});
+    reducer->function((void *)left, right, &(int){(int)count}, &(MPI_Datatype){reducer->datatype});
+    observe_notice((struct op){.kind = OP_COMBINER_RETURNED});
 }
 
 ROUTINE(MPI_Op_create, MPI_User_function *user_fn, int commute, MPI_Op *op)

@@ -158,8 +158,9 @@ static void restart(struct entry *entry, struct mpi_request *request)
 /* Nobody will look for the message of a freed receive, so it must not be left in the ring. */
 static bool let_go(struct entry *entry, struct mpi_request *request)
 {
-    (void)entry;
     struct p2p_request *p2p = (struct p2p_request *)request;
+    if (request->is_active && p2p->id)
+        observe_notice((struct op){OP_REQUEST_FREED, .call = entry->call, .request = p2p->id});
     if (request->is_active && p2p->mode == RECEIVE && !advance(request))
         mailbox_close_ring(p2p->mailbox);
     return p2p->progress == COMPLETE;

@@ -167,6 +167,8 @@ static void describe_atomic(struct op *op, struct rma_record *record)
     record->arrays =
         (struct atomic_arrays){data_buffer(&access->remote), buffer_if_any(&access->origin),
                                buffer_if_any(&access->expected), buffer_if_any(&access->result)};
+    if (access->has_copied_operand)
+        record->arrays.operands = record->arrays.results;
     op->amo.atomic = (struct atomic){action_of(access), access->remote.type->unit->scalar,
                                      .target = data_start(&access->remote)};
     op->amo.is_fetching = access->result.type;

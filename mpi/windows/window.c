@@ -148,6 +148,22 @@ static void give_base(struct entry *entry, void *result, const struct window *wi
         reject(entry, MPI_ERR_NO_MEM, "cannot allocate %td bytes", target->size);
 }
 
+static void notice_memory(const struct entry *entry, enum op_kind kind, const struct window *window,
+                          void *start, MPI_Aint size)
+{
+    if (start && !entry->error)
+        observe_notice((struct op){kind, .call = entry->call, .queue = &window->comm->queue,
+                                   .memory = {start, (size_t)size, start == window->own_block}});
+}
+
+static MPI_Aint total_size(const struct window_memory *memory)
+{
+    MPI_Aint total = 0;
+    for (int rank = 0; rank < memory->size; rank++)
+        total += memory->targets[rank].size;
+    return total;
+}
+
 /* For the two flavors that allocate, the base goes to `base_result`. */
 static int create(struct entry *entry, int flavor, struct offer offer, MPI_Info info,
                   MPI_Comm handle, void *base_result, MPI_Win *result)
@@ -164,9 +180,11 @@ static int create(struct entry *entry, int flavor, struct offer offer, MPI_Info 
     struct window *window = offer.window = new_window(entry, flavor, info);
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE)
         offer.base = window->own_block = calloc(offer.size ? (size_t)offer.size : 1, 1);
+    notice_memory(entry, OP_MEMORY_EXPOSED, window, offer.base, offer.size);
     take_part(entry, parent, &creation, &(struct mpi_part){.extra = &offer, .made = window->comm});
-    if (flavor == MPI_WIN_FLAVOR_SHARED)
-        observe_notice((struct op){.kind = OP_MEMORY_SHARED, .call = entry->call});
+    if (!entry->error && window->memory->shared_block)
+        notice_memory(entry, OP_MEMORY_SHARED, window, window->memory->shared_block,
+                      total_size(window->memory));
     if (allocates && !entry->error)
         give_base(entry, base_result, window);
     *result = entry->error ? MPI_WIN_NULL : window->object.handle;
@@ -229,6 +247,7 @@ ROUTINE(MPI_Win_free, MPI_Win *win)
     /* A delete callback may free the window's memory, so the others must be done with it. */
     complete_and_meet(entry, window->comm, &freeing);
     attributes_delete_all(entry, *win);
+    observe_notice((struct op){OP_QUEUE_END, .call = entry->call, .queue = &window->comm->queue});
     object_take_back(window);
     *win = MPI_WIN_NULL;
     return entry->error;
@@ -284,6 +303,7 @@ ROUTINE(MPI_Win_attach, MPI_Win win, void *base, MPI_Aint size)
     if (!window || size < 0)
         return reject(entry, MPI_ERR_SIZE, "the size is negative (%td)", size);
     struct window_target *target = own_target(window);
+    notice_memory(entry, OP_MEMORY_EXPOSED, window, base, size);
     pthread_mutex_lock(&target->mutex);
     attachments_add(&target->attachments, (uintptr_t)base, (size_t)size, entry->call);
     pthread_mutex_unlock(&target->mutex);

@@ -31,7 +31,7 @@ void coalescing_close(void)
 
 static bool may_join(const struct access_kind *kind)
 {
-    return kind->manner == MANNER_ATOMIC && kind->writes && !kind->domain;
+    return kind->manner == MANNER_ATOMIC && kind->writes && !kind->domain && !kind->is_of_mpi;
 }
 
 bool coalescing_is_heard_by(const struct access_record *access)

@@ -1,6 +1,7 @@
 #include "check/race/memory/history.h"
 
 #include "check/race/memory/coalescing.h"
+#include "check/race/memory/exposure.h"
 #include "check/race/memory/shadow.h"
 #include "check/race/order/pending.h"
 #include "check/race/report.h"
@@ -137,18 +138,29 @@ static uint32_t finish_draft(const struct history *from)
     return history->number;
 }
 
+static const char *first_shared_byte(const struct history_entry *entry, const struct touch *touch)
+{
+    return (const char *)touch->word + __builtin_ctz(entry->bytes & touch->bytes);
+}
+
 /* Returns whether the entry is ordered before the touch. */
 static bool judge(const struct history_entry *entry, const struct touch *touch)
 {
     const struct access_record *earlier = entry->access, *later = touch->access;
+    if (earlier->kind.role == ROLE_FREED || later->kind.role == ROLE_FREED) {
+        if (later->kind.is_remote && later->kind.target == earlier->agent->pe)
+            race_note(earlier, later, touch->known, first_shared_byte(entry, touch), false);
+        return true;
+    }
     bool is_ordered = access_precedes(earlier, entry->is_seen, later, touch->known);
     bool is_unready = is_ordered && touch->known_to_writers &&
                       earlier->kind.manner != MANNER_COLLECTIVE &&
                       !access_precedes(earlier, entry->is_seen, later, touch->known_to_writers);
-    if ((!is_ordered || is_unready) && accesses_conflict(earlier, later, touch->is_symmetric)) {
-        uintptr_t first_byte = (uintptr_t)__builtin_ctz(entry->bytes & touch->bytes);
-        race_note(earlier, later, touch->known, (const char *)(touch->word + first_byte),
-                  is_unready);
+    if ((!is_ordered || is_unready) && accesses_conflict(earlier, later, true)) {
+        const char *address = first_shared_byte(entry, touch);
+        if (touch->is_symmetric || accesses_conflict(earlier, later, false) ||
+            exposure_is_shared(address))
+            race_note(earlier, later, touch->known, address, is_unready);
     }
     return is_ordered;
 }

@@ -22,6 +22,7 @@ enum page_state { PAGE_CLOSED, PAGE_PRIVATE, PAGE_SYMMETRIC };
 struct chunk {
     shadow_cell cells[CHUNK_SIZE / WORD];
     _Atomic uint8_t pages[CHUNK_SIZE / SHADOW_PAGE];
+    _Atomic size_t exposures; /* that reach into it; see exposure.h */
     struct chunk *next;
 };
 
@@ -37,6 +38,12 @@ static ALWAYS_INLINE enum page_state shadow_page_state(struct chunk *chunk, uint
 {
     return atomic_load_explicit(&chunk->pages[address % CHUNK_SIZE / SHADOW_PAGE],
                                 memory_order_acquire);
+}
+
+static ALWAYS_INLINE bool shadow_may_be_exposed(uintptr_t address)
+{
+    const struct chunk *chunk = shadow_chunk_of(address);
+    return chunk && atomic_load_explicit(&chunk->exposures, memory_order_relaxed);
 }
 
 /* NULL if the page is closed. A page's cells are consecutive. */

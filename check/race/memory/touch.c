@@ -10,7 +10,9 @@ struct access_record *record_new(const struct access_kind *kind)
 
 static struct access_record *recall(const struct access_kind *kind)
 {
-    return record_recall(kind->role, kind->call, kind->context, kind->target);
+    struct access_record *access =
+        record_recall(kind->role, kind->call, kind->context, kind->target);
+    return access && kinds_agree(kind, &access->kind) ? access : NULL;
 }
 
 static struct access_record *remember_access(struct agent *agent, const struct access_kind *kind)
@@ -221,11 +223,19 @@ bool see_variable(const char *variable, size_t size, bool sees_flags, const uint
     return is_news;
 }
 
-void see_fetched_variable(const char *variable, size_t size)
+void see_fetched_values(const struct access_record *fetch)
 {
-    shadow_cell *cell = shadow_find((uintptr_t)variable);
-    uint8_t bytes = bytes_in_word((uintptr_t)variable, size);
-    if (cell)
-        see((struct seen_value){.agent = this_checked_thread->agent, variable, bytes},
-            shortcut_key(0, KEY_FETCH, bytes), cell);
+    struct checked_thread *thread = this_checked_thread;
+    for (uintptr_t from = (uintptr_t)fetch->fetched, end = from + fetch->fetched_size, to;
+         from < end; from = to) {
+        shadow_cell *cell = shadow_find(from);
+        uintptr_t unit = cell ? WORD : shadow_chunk_of(from) ? SHADOW_PAGE : CHUNK_SIZE;
+        to = shadow_next_boundary(from, unit, end);
+        if (!cell || !*cell)
+            continue;
+        uint8_t bytes = bytes_in_word(from, to - from);
+        uint64_t key = shortcut_key(0, KEY_FETCH, bytes);
+        if (!take_shortcut(thread, agent_version_of(thread), key, cell))
+            see((struct seen_value){thread->agent, (const char *)from, .bytes = bytes}, key, cell);
+    }
 }

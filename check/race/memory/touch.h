@@ -28,8 +28,8 @@ void touch_region(struct access_record *access, struct region region,
 
 /* The thread has seen the value of a variable. Returns whether it heard of a new write there. */
 bool see_variable(const char *variable, size_t size, bool sees_flags, const uint64_t *value);
-/* The same for a fetch, with the lock held. */
-void see_fetched_variable(const char *variable, size_t size);
+/* The same for a nonblocking fetch that is complete, with the lock held. */
+void see_fetched_values(const struct access_record *fetch);
 
 /* A load or a store that has no shortcut. */
 void touch_slowly(uintptr_t address, size_t size, uint64_t key, bool writes,
@@ -69,7 +69,7 @@ take_shortcut(struct checked_thread *thread, uint64_t version, uint64_t key, sha
 /* Whether an access to a closed page is worth opening it. */
 static ALWAYS_INLINE bool is_worth_checking(struct checked_thread *thread, uintptr_t address)
 {
-    return may_be_symmetric(address) ||
+    return may_be_symmetric(address) || shadow_may_be_exposed(address) ||
            atomic_load_explicit(&thread->checks_private_memory, memory_order_relaxed);
 }
 

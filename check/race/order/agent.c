@@ -212,7 +212,7 @@ const struct release *agent_release_at(const struct agent *agent, uint64_t time)
     return release->time == time && release->call.routine ? release : NULL;
 }
 
-void agent_release(struct agent *agent, const void *key, struct call call)
+void agent_publish(const struct agent *agent, const void *key)
 {
     struct sync_key *found = find_key(key);
     if (!found) {
@@ -221,6 +221,11 @@ void agent_release(struct agent *agent, const void *key, struct call call)
         HASH_ADD_PTR(keys, address, found);
     }
     clock_join(&found->clock, &agent->clock);
+}
+
+void agent_release(struct agent *agent, const void *key, struct call call)
+{
+    agent_publish(agent, key);
     agent_tick(agent, call);
 }
 

@@ -94,5 +94,7 @@ const struct release *agent_release_at(const struct agent *agent, uint64_t time)
 
 /* Locks and their like. Any address serves as a key, and keeps all that is released to it. */
 void agent_release(struct agent *agent, const void *key, struct call call);
+/* A release that does not end the present time, and so can hide a race. */
+void agent_publish(const struct agent *agent, const void *key);
 void agent_acquire(struct agent *agent, const void *key);
 void forget_key(const void *key);

@@ -10,21 +10,24 @@
 
 enum queue_kind {
     QUEUE_INCOMPLETE,
+    QUEUE_LOCAL,
     QUEUE_UNFENCED,
     QUEUE_FENCED,
     QUEUE_SIGNALED,
+    QUEUE_REQUESTED,
     QUEUES_OF_CONTEXT,
+    LOCAL_QUEUES_OF_CONTEXT,
     QUEUES_OF_TARGET
 };
 
 /* An access waits in up to three queues, each in the order of joining:
  *
- *   completion  INCOMPLETE, of its context and target
+ *   completion  INCOMPLETE, of its context and target; LOCAL if a local completion ends it
  *   ordering    UNFENCED, of its context; then FENCED, of its context and target
- *   signaling   SIGNALED, of its signal's address
+ *   signaling   SIGNALED, of its signal's address; or REQUESTED, of its request and PE
  *
- * They outlast their context, since a flag may be seen after its sender has moved on. Two further
- * kinds hold queues that may not be empty: a context's INCOMPLETE ones and a target's FENCED. */
+ * They outlast their context, since a flag may be seen after its sender has moved on. The other
+ * kinds hold queues that may not be empty: a context's INCOMPLETE or LOCAL, a target's FENCED. */
 struct pending_queue {
     struct queue_name {
         uint64_t owner;
@@ -111,13 +114,27 @@ void pending_close(void)
     clock_clear(&now);
 }
 
+static enum queue_kind list_of(enum queue_kind kind)
+{
+    return kind == QUEUE_LOCAL ? LOCAL_QUEUES_OF_CONTEXT : QUEUES_OF_CONTEXT;
+}
+
 void pending_issue(struct access_record *access)
 {
-    struct ring_link *ring = queue_for(QUEUE_INCOMPLETE, access->kind.context, access->kind.target);
+    if (!role_has_target(access->kind.role))
+        return;
+    enum queue_kind kind = access->kind.ends_locally ? QUEUE_LOCAL : QUEUE_INCOMPLETE;
+    struct ring_link *ring = queue_for(kind, access->kind.context, access->kind.target);
     join(ring, &access->completion);
-    list_queue(ring, QUEUES_OF_CONTEXT, access->kind.context);
+    list_queue(ring, list_of(kind), access->kind.context);
     if (access->kind.is_fenceable)
         join(queue_for(QUEUE_UNFENCED, access->kind.context, -1), &access->ordering);
+}
+
+void pending_attach_request(struct access_record *access, uint64_t request)
+{
+    access->request = request;
+    join(queue_for(QUEUE_REQUESTED, request, access->agent->pe), &access->signaling);
 }
 
 void pending_attach_signal(struct access_record *access, const struct atomic *signal)
@@ -159,36 +176,67 @@ void pending_fence(struct agent *agent, uint64_t context)
     finish_ordering(agent);
 }
 
+static void complete(struct access_record *access, int pe, uint64_t time,
+                     completion_callback *on_complete)
+{
+    if (!access->completed_at)
+        access->completed_at = now.times[ordering_slot(pe)] = time;
+    leave(&access->completion);
+    if (!access->fenced_at)
+        leave(&access->ordering);
+    if (access->request)
+        leave(&access->signaling);
+    on_complete(access);
+}
+
 /* The ring may be NULL. */
 static void complete_covered(struct ring_link *ring, const struct agent *agent, uint64_t time,
-                             fetch_callback *on_fetched)
+                             completion_callback *on_complete)
 {
     for (struct ring_link *link = ring ? ring->next : NULL, *next; link != ring; link = next) {
         struct access_record *access = CONTAINER_OF(link, struct access_record, completion);
         next = link->next;
-        if (!is_covered(access, agent))
-            continue;
-        if (!access->completed_at)
-            access->completed_at = now.times[ordering_slot(agent->pe)] = time;
-        leave(link);
-        if (!access->fenced_at)
-            leave(&access->ordering);
-        if (access->fetched)
-            on_fetched(access->fetched, scalar_size(access->kind.scalar));
+        if (is_covered(access, agent))
+            complete(access, agent->pe, time, on_complete);
     }
 }
 
-void pending_quiet(struct agent *agent, const struct op *quiet, fetch_callback *on_fetched)
+static void complete_queues(enum queue_kind kind, const struct agent *agent, const struct op *quiet,
+                            completion_callback *on_complete)
 {
     uint64_t context = quiet->queue->id, time = now.times[ordering_slot(agent->pe)] + 1;
     if (quiet->completion.pes) {
         for (size_t index = 0; index < quiet->completion.count; index++)
-            complete_covered(find_queue(QUEUE_INCOMPLETE, context, quiet->completion.pes[index]),
-                             agent, time, on_fetched);
+            complete_covered(find_queue(kind, context, quiet->completion.pes[index]), agent, time,
+                             on_complete);
     } else {
-        struct ring_link *list = find_queue(QUEUES_OF_CONTEXT, context, -1);
+        struct ring_link *list = find_queue(list_of(kind), context, -1);
         for (struct ring_link *ring = NULL; (ring = next_listed(list, ring));)
-            complete_covered(ring, agent, time, on_fetched);
+            complete_covered(ring, agent, time, on_complete);
+    }
+}
+
+void pending_quiet(struct agent *agent, const struct op *quiet, completion_callback *on_complete)
+{
+    if (!quiet->is_symmetric)
+        complete_queues(QUEUE_LOCAL, agent, quiet, on_complete);
+    if (!quiet->completion.is_local)
+        complete_queues(QUEUE_INCOMPLETE, agent, quiet, on_complete);
+    finish_ordering(agent);
+}
+
+/* Whoever holds the request has heard of its start. */
+void pending_complete_request(struct agent *agent, uint64_t request,
+                              completion_callback *on_complete)
+{
+    struct ring_link *ring = find_queue(QUEUE_REQUESTED, request, agent->pe);
+    if (!ring)
+        return;
+    uint64_t time = now.times[ordering_slot(agent->pe)] + 1;
+    while (ring->next != ring) {
+        struct access_record *access = CONTAINER_OF(ring->next, struct access_record, signaling);
+        agent_learn_time(agent, access->agent->slot, access->time);
+        complete(access, agent->pe, time, on_complete);
     }
     finish_ordering(agent);
 }
@@ -216,6 +264,14 @@ void pending_arrived(const struct access_record *access)
 {
     deliver_fenced(find_queue(QUEUE_FENCED, access->kind.context, access->kind.target),
                    access->carried_ordering);
+}
+
+bool pending_deliver_fenced(uint64_t context, int target)
+{
+    struct ring_link *ring = find_queue(QUEUE_FENCED, context, target);
+    bool has_any = ring && ring->next != ring;
+    deliver_fenced(ring, UINT64_MAX);
+    return has_any;
 }
 
 void pending_store_seen(struct agent *agent, int pe)

@@ -2,7 +2,7 @@
  *
  *   - fenced, so that later operations on its context and target follow it;
  *   - delivered, when one of those, or its own signal, is seen to have arrived;
- *   - completed, by a quiet.
+ *   - completed, by a quiet, a flush or its request.
  *
  * Each step marks the access with a time of one of the PEs' extra slots (agent.h), and the agent
  * that took the step learns that time. So the step counts only for those who hear of it from that
@@ -19,11 +19,18 @@ void pending_issue(struct access_record *access);
 /* The access is delivered once this update of its signal is seen. */
 void pending_attach_signal(struct access_record *access, const struct atomic *signal);
 
+void pending_attach_request(struct access_record *access, uint64_t request);
+
 void pending_fence(struct agent *agent, uint64_t context);
 
-/* Calls on_fetched with the variable of each nonblocking fetch that it completes. */
-typedef void fetch_callback(const char *variable, size_t size);
-void pending_quiet(struct agent *agent, const struct op *quiet, fetch_callback *on_fetched);
+/* Both call on_complete with each access that they complete. */
+typedef void completion_callback(const struct access_record *access);
+void pending_quiet(struct agent *agent, const struct op *quiet, completion_callback *on_complete);
+void pending_complete_request(struct agent *agent, uint64_t request,
+                              completion_callback *on_complete);
+
+/* For a message that follows them. Returns whether there were any. */
+bool pending_deliver_fenced(uint64_t context, int target);
 
 /* A release is seen to have reached its target, and so has all that was fenced before it. */
 void pending_arrived(const struct access_record *access);

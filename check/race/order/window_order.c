@@ -1,106 +1,88 @@
 #include "check/race/order/window_order.h"
 
-#include "core/memory.h"
-
-#include <stdlib.h>
-#include <uthash.h>
-
-/* The peers that a queue's incomplete accesses read from. A scheduler may have them read as late as
- * their completion. */
-struct unread_peers {
-    uint64_t queue;
-    struct unread_peer {
-        int pe;
-        UT_hash_handle hh;
-    } * peers;
-    UT_hash_handle hh;
-};
-
-static struct unread_peers *unread_by_queue;
+static bool has_synced; /* also the key of all those calls */
 
 static const void *memory_of(int pe)
 {
     return &job.pes[pe];
 }
 
-static struct unread_peers *unread_of(const struct completion_queue *queue)
+void window_order_open(void)
 {
-    struct unread_peers *unread;
-    HASH_FIND(hh, unread_by_queue, &queue->id, sizeof queue->id, unread);
-    return unread;
+    has_synced = false;
 }
 
-static void note_unread(const struct op *access)
+void window_order_write(struct agent *agent, int target)
 {
-    struct unread_peers *unread = unread_of(access->queue);
-    if (!unread) {
-        unread = allocate(1, sizeof *unread);
-        unread->queue = access->queue->id;
-        HASH_ADD(hh, unread_by_queue, queue, sizeof unread->queue, unread);
-    }
-    struct unread_peer *peer;
-    HASH_FIND_INT(unread->peers, &access->peer, peer);
-    if (!peer) {
-        peer = allocate(1, sizeof *peer);
-        peer->pe = access->peer;
-        HASH_ADD_INT(unread->peers, pe, peer);
-    }
+    agent_publish(agent, memory_of(target));
 }
 
-static void forget(struct unread_peers *unread)
+void window_order_read(struct agent *agent)
 {
-    struct unread_peer *peer = unread->peers;
-    HASH_CLEAR(hh, unread->peers);
-    for (struct unread_peer *next; peer; peer = next) {
-        next = peer->hh.next;
-        free(peer);
-    }
-    HASH_DEL(unread_by_queue, unread);
-    free(unread);
-}
-
-void window_order_issue(struct agent *agent, const struct op *access)
-{
-    agent_release(agent, memory_of(access->peer), access->call);
-    if (access->kind == OP_GET || (access->kind == OP_ATOMIC && access->amo.is_fetching))
-        note_unread(access);
-}
-
-void window_order_return(struct agent *agent, const struct op *access)
-{
-    agent_acquire(agent, memory_of(access->peer));
-}
-
-void window_order_complete(struct agent *agent, const struct op *completion)
-{
-    const int *pes = completion->completion.pes;
-    struct unread_peers *unread = unread_of(completion->queue);
-    for (size_t index = 0; pes && index < completion->completion.count; index++)
-        agent_acquire(agent, memory_of(pes[index]));
-    if (pes)
-        return;
-    /* Another thread's completion may have covered this one's accesses, so it passes on what it
-     * learns. The queue's first bytes serve as the key. */
-    for (const struct unread_peer *peer = unread ? unread->peers : NULL; peer; peer = peer->hh.next)
-        agent_acquire(agent, memory_of(peer->pe));
-    agent_acquire(agent, completion->queue);
-    if (unread) {
-        agent_release(agent, completion->queue, completion->call);
-        forget(unread);
-    }
+    agent_acquire(agent, &has_synced);
 }
 
 /* A flag may also be stored directly, into any PE's part of a shared window. */
-void window_order_sync(struct agent *agent, const struct op *sync)
+void window_order_sync(struct agent *agent)
 {
-    static const char every_window;
-    agent_release(agent, &every_window, sync->call);
-    agent_acquire(agent, &every_window);
-    agent_acquire(agent, memory_of(this_pe->number));
+    has_synced = true;
+    agent_release(agent, &has_synced, (struct call){0});
+    agent_acquire(agent, &has_synced);
+    agent_acquire(agent, memory_of(agent->pe));
 }
 
-void window_order_close(void)
+bool window_order_has_synced(void)
 {
-    while (unread_by_queue)
-        forget(unread_by_queue);
+    return has_synced;
+}
+
+static bool is_direct(const struct access_kind *kind)
+{
+    return kind->manner == MANNER_PROGRAM_ATOMIC ||
+           (kind->manner == MANNER_PROGRAM && !kind->call.routine);
+}
+
+static bool is_remote_flag(const struct access_kind *kind)
+{
+    return kind->is_remote && kind->is_one_element;
+}
+
+static bool may_poll(const struct access_kind *read, const struct access_kind *write,
+                     bool is_shared_window)
+{
+    if (read->writes)
+        return false;
+    if (is_direct(read) && is_direct(write))
+        return is_shared_window;
+    return (is_direct(read) && is_remote_flag(write)) || (is_remote_flag(read) && is_direct(write));
+}
+
+/* Whether word of it came by a message, a lock or another flag, rather than by its own value. */
+static bool is_announced(const struct access_record *access, const struct clock *known)
+{
+    uint64_t heard = clock_time(known, access->agent->slot);
+    for (uint64_t time = access->time; time <= heard && time < access->time + REMEMBERED_RELEASES;
+         time++) {
+        const struct release *release = agent_release_at(access->agent, time);
+        if (release && (release->target < 0 || !access->carried))
+            return true;
+    }
+    return false;
+}
+
+int window_order_poller(const struct access_record *earlier, const struct access_record *later,
+                        const struct clock *known, bool is_shared_window)
+{
+    const struct access_record *read = earlier->kind.writes ? later : earlier;
+    const struct access_record *write = earlier->kind.writes ? earlier : later;
+    if (earlier->agent == later->agent || (earlier->kind.writes && is_announced(earlier, known)))
+        return -1;
+    if (may_poll(&read->kind, &write->kind, is_shared_window)) {
+        agent_learn(read->agent, &write->agent->clock);
+        return read->agent->pe;
+    }
+    bool may_have_arrived = is_remote_flag(&earlier->kind) && earlier->kind.writes &&
+                            clock_knows(known, earlier->agent->slot, earlier->time) &&
+                            !(kind_is_atomic(&earlier->kind) && kind_is_atomic(&later->kind));
+    return may_have_arrived ? later->agent->pe : -1;
 }

@@ -1,16 +1,23 @@
-/* Accesses to memory that is not symmetric, such as MPI's windows. They are not checked, but the
- * memory may hold a flag, so each passes order on: it releases to its peer's memory as it is
- * issued, and acquires from there when it may have read. All need the detector's lock. */
+/* Polling in MPI's windows. The standard lets a rank poll a flag with loads and MPI_Win_sync, or
+ * with gets of what its owner stores. Those loads and stores may be unseen, so order is passed on
+ * wherever a flag may have been read. All need the detector's lock. */
 #pragma once
 
-#include "check/race/order/agent.h"
-#include "core/job/op.h"
+#include "check/race/access.h"
 
-/* Before and after the access's call. */
-void window_order_issue(struct agent *agent, const struct op *access);
-void window_order_return(struct agent *agent, const struct op *access);
+void window_order_open(void);
 
-void window_order_complete(struct agent *agent, const struct op *completion);
-void window_order_sync(struct agent *agent, const struct op *sync);
+/* Before the access is performed. */
+void window_order_write(struct agent *agent, int target);
+/* A fetch, or a get of one element, is complete. */
+void window_order_read(struct agent *agent);
+void window_order_sync(struct agent *agent);
 
-void window_order_close(void);
+/* Whether the job has called MPI_Win_sync, without which nothing is a poll. */
+bool window_order_has_synced(void);
+
+/* For two accesses that conflict and are not ordered, given what the later one knows. If they may
+ * be a flag's write and its poll, or follow from those, this orders the reader after the writer and
+ * returns the PE that would have to call MPI_Win_sync. Otherwise it returns -1. */
+int window_order_poller(const struct access_record *earlier, const struct access_record *later,
+                        const struct clock *known, bool is_shared_window);
