@@ -58,7 +58,7 @@ $(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
 $(BUILD)/lib/$(SONAME): $(LIBRARY_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "  LD  $@"
-	@$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,-z,nodelete,-z,now $^ -o $@
+	@$(LINK) -shared -static-libgcc -Wl,-soname,$(SONAME) -Wl,-z,nodelete,-z,now $^ -o $@
 
 $(BUILD)/lib/libshmemu.so: $(BUILD)/lib/$(SONAME)
 	@ln -sf $(SONAME) $@

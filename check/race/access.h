@@ -30,6 +30,7 @@ struct access_record {
     uint64_t request;    /* whose completion ends it, or 0 */
     const char *fetched; /* for a nonblocking fetch's buffer, the variables */
     size_t fetched_size;
+    const struct return_slot *frame; /* that holds its buffer, while frames.h watches it */
 
     bool is_marked;
     struct access_record *next; /* among all */

@@ -1,6 +1,7 @@
 /* The ways in which memory is touched, as the specification tells them apart. */
 #pragma once
 
+#include "check/race/call_stack.h"
 #include "core/job/op.h"
 
 enum access_role {
@@ -49,7 +50,8 @@ enum { UNKNOWN_PHASE = UINT8_MAX };
 
 /* A role, as one line of the program plays it on one context and target. */
 struct access_kind {
-    struct call call; /* with no routine for a load or a store */
+    struct call call;               /* with no routine for a load or a store */
+    const struct call_stack *stack; /* of the first such call that its record stands for */
     uint64_t context;
     int target; /* the operation's other PE, or -1 */
     uint16_t domain, element_size;

@@ -205,7 +205,10 @@ static void advise_on_unordered(struct finding *finding, const struct race *race
 
 void advise(struct finding *finding, const struct race *race)
 {
-    if (race->earlier.kind.role == ROLE_FREED)
+    if (race->returned)
+        finding_help(finding, "the function needs %s before it returns, or a buffer that lasts",
+                     completing_routine(&race->earlier.kind));
+    else if (race->earlier.kind.role == ROLE_FREED)
         finding_help(finding, "free it only after MPI_Win_free or MPI_Win_detach");
     else if (race->is_unready)
         advise_on_unready(finding, race);

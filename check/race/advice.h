@@ -7,14 +7,16 @@
 struct side {
     struct access_kind kind;
     int pe;
+    bool is_one_call; /* so its stack is surely its own */
 };
 
 /* A copy of what was known when it was found. Earlier and later are in real time. */
 struct race {
     struct side earlier, later;
     const char *address;
-    int owner;  /* of the address, if it is not symmetric */
-    int poller; /* see window_order_poller */
+    const struct return_slot *returned; /* the frame of the earlier's buffer, if that is gone */
+    int owner;                          /* of the address, if it is not symmetric */
+    int poller;                         /* see window_order_poller */
     struct window_place {
         struct call made_by; /* zeroed if the address is in no window */
         size_t byte;

@@ -1,5 +1,6 @@
 #include "check/race/buffers.h"
 
+#include "check/race/frames.h"
 #include "check/race/memory/touch.h"
 #include "check/race/order/pending.h"
 #include "check/race/order/window_order.h"
@@ -35,8 +36,9 @@ static void touch_buffer(struct access_record *access, const struct buffer *buff
     buffer_walk(buffer, touch_piece, &(struct buffer_sweep){access, MIN(bytes, MOST_BYTES_JUDGED)});
 }
 
-static struct access_record *record_apart(const struct op *op, const struct access_kind *kind)
+static struct access_record *record_apart(const struct op *op, struct access_kind *kind)
 {
+    kind->stack = checked_thread_stack(op->call);
     detector_lock();
     struct access_record *access = record_new(kind);
     if (op->request)
@@ -61,7 +63,10 @@ static void record_buffer(const struct op *op, const struct buffer *buffer, bool
                                 ? (writes ? ROLE_COLLECTIVE_WRITE : ROLE_COLLECTIVE_READ)
                                 : (writes ? ROLE_WRITE : ROLE_READ);
     struct access_kind kind = kind_of_op(role, op, region->element_size);
-    touch_buffer(op->is_nonblocking ? record_apart(op, &kind) : record_for(kind), buffer, bytes);
+    struct access_record *access = op->is_nonblocking ? record_apart(op, &kind) : record_for(kind);
+    touch_buffer(access, buffer, bytes);
+    if (op->is_nonblocking)
+        frames_lend(access, region_span(*region).start);
 }
 
 void record_message(const struct op *op)
@@ -131,7 +136,6 @@ static void record_window_access(const struct op *op, const struct op_access *ac
     bool is_apart = (op->request && kind.ends_locally) ||
                     (op->kind == OP_ATOMIC && kind.role == ROLE_NBI_RESULT);
     struct access_record *record = is_apart ? record_apart(op, &kind) : record_for(kind);
-    touch_buffer(record, &access->buffer, bytes);
     if (access->place == IN_PEER_MEMORY && access->writes) {
         struct agent *agent = detector_lock();
         window_order_write(agent, op->peer);
@@ -140,6 +144,9 @@ static void record_window_access(const struct op *op, const struct op_access *ac
                                        (struct release){0, op->call, op->peer, kind.context});
         detector_unlock();
     }
+    touch_buffer(record, &access->buffer, bytes);
+    if (access->place != IN_PEER_MEMORY)
+        frames_lend(record, region_span(*region).start);
 }
 
 static bool is_result(const struct op_access *access)

@@ -41,6 +41,8 @@ static void keep_what_is_remembered(const struct checked_thread *thread)
         const struct inline_cache *cache = &thread->caches.all[index];
         keep_shortcut(thread, (uint64_t)cache->version << 32 | cache->before, cache->after);
     }
+    for (size_t index = 0; index < thread->lent_count; index++)
+        access_keep(thread->lent[index].access);
     if (thread->in_use)
         access_keep(thread->in_use);
 }
@@ -82,6 +84,17 @@ void detector_unlock(void)
         races_report(races);
     errno = programs_errno;
     thread->holds_lock = false;
+}
+
+const struct call_stack *checked_thread_stack(struct call call)
+{
+    struct checked_thread *thread = this_checked_thread;
+    int saved_errno = errno;
+    thread->holds_lock = true;
+    const struct call_stack *stack = call_stack_of(&thread->stacks, call);
+    thread->holds_lock = false;
+    errno = saved_errno;
+    return stack;
 }
 
 void checked_thread_switch_to(struct agent *agent)
@@ -148,6 +161,7 @@ void checked_thread_stop(void)
     agent_end(thread->agent);
     DL_DELETE(checked_threads, thread);
     pthread_mutex_unlock(&lock);
+    known_stacks_forget(&thread->stacks);
     free(thread);
 }
 
@@ -166,7 +180,10 @@ void checked_threads_open(void)
 void checked_threads_close(void)
 {
     struct checked_thread *thread, *next;
-    DL_FOREACH_SAFE(checked_threads, thread, next)
+    DL_FOREACH_SAFE(checked_threads, thread, next) {
+        known_stacks_forget(&thread->stacks);
         free(thread);
+    }
+    call_stacks_close();
     checked_threads = NULL;
 }

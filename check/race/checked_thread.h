@@ -6,7 +6,7 @@
 #include "check/race/access.h"
 #include "check/race/hooks/inline_cache.h"
 
-enum { SHORTCUT_BITS = 12, RECENT_BITS = 10 };
+enum { SHORTCUT_BITS = 12, RECENT_BITS = 10, MOST_LENT_VARIABLES = 16 };
 
 /* What an access made of a history. */
 struct shortcut {
@@ -27,6 +27,14 @@ struct checked_thread {
     void *openmp;         /* the hooks' own */
     int pe;
     struct access_record *in_use;
+    struct known_stacks stacks;
+    /* Its local variables that are the buffers of accesses which may still be pending. */
+    struct lent_variable {
+        struct access_record *access;
+        const struct return_slot *frame;
+        const char *address;
+    } lent[MOST_LENT_VARIABLES];
+    size_t lent_count;
     struct checked_thread *prev, *next;
     struct recent {
         uint64_t version;
@@ -45,6 +53,9 @@ void checked_threads_close(void);
 /* Takes the detector's lock, and returns the thread's agent. Unlocking reports the new races. */
 struct agent *detector_lock(void);
 void detector_unlock(void);
+
+/* Of a call that is under way, or NULL. The thread must not hold the lock. */
+const struct call_stack *checked_thread_stack(struct call call);
 
 /* Both take the lock themselves. A thread that is not a main one knows what its key holds. */
 void checked_thread_start(const struct thread *started);

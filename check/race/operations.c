@@ -57,6 +57,7 @@ static void touch_apart(const struct op *op, enum access_role role, const struct
     if (!region->blocks)
         return;
     struct access_kind kind = kind_of_op(role, op, region->element_size);
+    kind.stack = checked_thread_stack(op->call);
     detector_lock();
     struct access_record *access = record_new(&kind);
     if (op->kind == OP_PUT)

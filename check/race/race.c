@@ -1,6 +1,7 @@
 #include "check/race/race.h"
 
 #include "check/race/buffers.h"
+#include "check/race/frames.h"
 #include "check/race/memory/exposure.h"
 #include "check/race/memory/touch.h"
 #include "check/race/operations.h"
@@ -143,6 +144,8 @@ static void end_queue(const struct op *op)
 
 static NOINLINE void follow(struct op *op, const struct observer *const *rest)
 {
+    if (op->call.routine)
+        frames_check(op->call);
     switch (op->kind) {
     case OP_PUT:
     case OP_GET:

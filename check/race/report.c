@@ -1,8 +1,10 @@
 #include "check/race/report.h"
 
 #include "check/race/advice.h"
+#include "check/race/causes.h"
 #include "check/race/memory/exposure.h"
 #include "check/race/order/window_order.h"
+#include "core/findings/finding_stream.h"
 #include "core/findings/suppressed.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
@@ -12,6 +14,8 @@
 #include <stdlib.h>
 #include <uthash.h>
 #include <utlist.h>
+
+enum { CALLERS_SHOWN = 3 };
 
 /* Two instructions, by their offsets in the program, whose race was noted. */
 struct racing_pair {
@@ -44,15 +48,38 @@ static bool is_first_between(const struct access_record *one, const struct acces
 
 static struct side side_of(const struct access_record *access)
 {
-    struct side side = {access->kind, access->agent->pe};
+    struct side side = {access->kind, access->agent->pe, access->request != 0};
     if (!side.kind.call.routine)
         side.kind.call.routine = side.kind.writes ? "a store" : "a load";
     return side;
 }
 
+void race_note_return(const struct access_record *access, const struct return_slot *frame,
+                      const char *buffer, struct call call)
+{
+    if (!is_first_between(access,
+                          &(struct access_record){.agent = access->agent,
+                                                  .kind.call.return_address = frame->address}))
+        return;
+    struct race *race = allocate(1, sizeof *race);
+    *race = (struct race){.earlier = side_of(access),
+                          .later = {{call}, access->agent->pe},
+                          .address = buffer,
+                          .returned = frame};
+    LL_PREPEND(new_races, race);
+}
+
+/* Then the later access is only to whatever has taken the buffer's place. */
+static bool has_outlived_frame(const struct access_record *access)
+{
+    return access->frame && !access->completed_at && frame_has_returned(access->frame);
+}
+
 void race_note(const struct access_record *earlier, const struct access_record *later,
                const struct clock *known, const char *address, bool is_unready)
 {
+    if (has_outlived_frame(earlier))
+        return;
     bool is_of_freed = earlier->kind.role == ROLE_FREED;
     /* Looking for a poll teaches the reader. */
     uint64_t heard_time = clock_time(known, earlier->agent->slot);
@@ -117,6 +144,7 @@ void races_close(void)
     LL_FOREACH_SAFE(possible_polls, race, next)
         free(race);
     possible_polls = NULL;
+    causes_close();
     while (pairs) {
         struct racing_pair *pair = pairs;
         HASH_DEL(pairs, pair);
@@ -206,6 +234,22 @@ static struct finding *new_finding(const struct race *race)
     return finding;
 }
 
+static void print_callers(FILE *out, const struct side *side)
+{
+    const struct call_stack *stack = side->kind.stack;
+    for (size_t index = 1, shown = 0; stack && index < stack->count && shown < CALLERS_SHOWN;
+         index++) {
+        const void *address = stack->slots[index].address;
+        const struct location *caller = symbols_locate(address);
+        if (!caller->is_users || !caller->file || address == side->kind.call.return_address)
+            continue;
+        for (; caller && shown < CALLERS_SHOWN; caller = caller->inlined_into, shown++) {
+            fputs(shown || side->is_one_call ? "\ncalled from " : "\nfirst called from ", out);
+            location_print(out, caller);
+        }
+    }
+}
+
 static void add_side(struct finding *finding, const struct side *side)
 {
     const struct access_kind *kind = &side->kind;
@@ -215,27 +259,67 @@ static void add_side(struct finding *finding, const struct side *side)
                        : kind_is_atomic(kind)                 ? "reads it atomically"
                        : kind->writes                         ? "writes it"
                                                               : "reads it";
-    finding_site_noted(finding, side->pe, kind->call, "%s %s%s", kind->call.routine, verb,
-                       kind->outlives_call && !kind->is_remote ? " until it is complete" : "");
+    struct text_stream stream;
+    print_callers(text_begin(&stream), side);
+    char *callers = text_end(&stream);
+    finding_site_noted(finding, side->pe, kind->call, "%s %s%s%s", kind->call.routine, verb,
+                       kind->outlives_call && !kind->is_remote ? " until it is complete" : "",
+                       callers);
+    free(callers);
+}
+
+static void report_return(const struct race *race)
+{
+    const struct side *user = &race->earlier;
+    const struct location *holder = symbols_locate(race->returned->address);
+    while (holder->inlined_into)
+        holder = holder->inlined_into;
+    struct finding *finding = finding_new(
+        FINDING_RACE, "the buffer of %s is a local variable of %s%s, which has returned",
+        user->kind.call.routine, holder->function ? holder->function : "a function",
+        holder->function ? "()" : "");
+    add_side(finding, user);
+    finding_site_noted(finding, user->pe, race->later.kind.call, "it is still in use at %s",
+                       race->later.kind.call.routine);
+    advise(finding, race);
+    /* It would overwrite the frames of whatever runs next. */
+    if (user->kind.writes)
+        finding_stop(finding);
+    finding_report(finding);
+}
+
+static void report_race(struct race *race)
+{
+    struct call_stack stack;
+    struct call *call = &race->later.kind.call;
+    if (race->poller < 0) { /* or it was found earlier, and may be another thread's */
+        call_stack_unwind(&stack, *call);
+        race->later.kind.stack = &stack;
+        race->later.is_one_call = true;
+        call->return_address = symbols_users_caller(call->return_address);
+    }
+    struct finding *finding = new_finding(race);
+    add_side(finding, &race->earlier);
+    add_side(finding, &race->later);
+    advise(finding, race);
+    /* The access would damage the allocator's own data. */
+    if (race->earlier.kind.role == ROLE_FREED)
+        finding_stop(finding);
+    finding_report(finding);
 }
 
 void races_report(struct race *races)
 {
-    struct race *race, *next;
-    LL_FOREACH_SAFE(races, race, next) {
-        if (!is_suppressed(race)) {
-            struct call *call = &race->later.kind.call;
-            if (race->later.pe == this_pe->number)
-                call->return_address = symbols_users_caller(call->return_address);
-            struct finding *finding = new_finding(race);
-            add_side(finding, &race->earlier);
-            add_side(finding, &race->later);
-            advise(finding, race);
-            /* The access would damage the allocator's own data. */
-            if (race->earlier.kind.role == ROLE_FREED)
-                finding_stop(finding);
-            finding_report(finding);
-        }
-        free(race);
+    struct race *next;
+    for (struct race *noted = races; noted; noted = next) {
+        struct race race = *noted;
+        next = noted->next;
+        free(noted);
+        if (is_suppressed(&race) || !cause_is_new(&race))
+            continue;
+        if (race.returned)
+            report_return(&race);
+        else
+            report_race(&race);
     }
 }

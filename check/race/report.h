@@ -11,6 +11,10 @@ struct race;
 void race_note(const struct access_record *earlier, const struct access_record *later,
                const struct clock *known, const char *address, bool is_unready);
 
+/* The function that has the access's buffer has returned, as the thread sees at this call. */
+void race_note_return(const struct access_record *access, const struct return_slot *frame,
+                      const char *buffer, struct call call);
+
 /* The PE has left a collective, and so is in no polling loop. */
 void races_settle_possible_polls(int pe);
 

@@ -32,6 +32,7 @@ struct access_record *record_for(struct access_kind kind)
 {
     struct access_record *access = recall(&kind);
     if (!access) {
+        kind.stack = checked_thread_stack(kind.call);
         access = remember_access(detector_lock(), &kind);
         detector_unlock();
     }
@@ -189,6 +190,8 @@ void touch_slowly(uintptr_t address, size_t size, uint64_t key, bool writes,
         touch_region(record_for(kind), region_of((void *)address, 1, size), NULL);
         return;
     }
+    if (!recall(&kind))
+        kind.stack = checked_thread_stack(kind.call);
     struct agent *agent = detector_lock();
     struct access_record *access = recall(&kind);
     access = access ? access : remember_access(agent, &kind);

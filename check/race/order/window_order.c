@@ -78,7 +78,10 @@ int window_order_poller(const struct access_record *earlier, const struct access
     if (earlier->agent == later->agent || (earlier->kind.writes && is_announced(earlier, known)))
         return -1;
     if (may_poll(&read->kind, &write->kind, is_shared_window)) {
-        agent_learn(read->agent, &write->agent->clock);
+        if (write->kind.is_remote)
+            agent_acquire(read->agent, memory_of(write->kind.target));
+        else
+            agent_learn(read->agent, &write->agent->clock);
         return read->agent->pe;
     }
     bool may_have_arrived = is_remote_flag(&earlier->kind) && earlier->kind.writes &&

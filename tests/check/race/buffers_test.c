@@ -12,6 +12,11 @@ static const struct scenario {
     {"gap_in_datatype", "race", "text[4]", "needs MPI_Wait"},
     {"reduction", "race", "numbers[2]", "needs MPI_Wait"},
     {"freed_buffer", "race", "MPI_Free_mem", "needs MPI_Wait"},
+#ifdef __x86_64__
+    {"returned_receive", "race", "start_receive(), which has returned", "needs MPI_Wait before"},
+    {"returned_put", "race", "put_from_stack(), which has returned", "needs MPI_Win_flush_local"},
+#endif
+    {"callers", "race", "on numbers[", "needs MPI_Wait"},
     {"thread", "race", "MPI_Bcast", "these two threads"},
     {"fence", "race", "element 3 (byte 12) of the window from buffers.c", "MPI_Win_fence"},
     {"shared_locks", "race", "in the memory of PE 0", "exclusive lock"},
@@ -50,6 +55,15 @@ TEST(each_race_names_its_variable_and_its_cure)
     assert_cures_work(program, "--chaos=1");
 }
 
+TEST(a_race_says_where_its_functions_were_called)
+{
+    struct result result = run("mpiexec -n 2 --check %s callers", build("mpicc --check", BUFFERS));
+    assert_contains(result.err, marked("called from ", BUFFERS, "later_caller", " in callers()"));
+#ifdef __x86_64__
+    assert_contains(result.err, marked("called from ", BUFFERS, "earlier_caller", " in callers()"));
+#endif
+}
+
 TEST(unseen_loads_and_stores_raise_no_alarm)
 {
     assert_cures_work(build("mpicc -O1", BUFFERS), "");
@@ -59,6 +73,7 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(each_race_names_its_variable_and_its_cure),
+        CASE(a_race_says_where_its_functions_were_called),
         CASE(unseen_loads_and_stores_raise_no_alarm),
     };
     return RUN_CASES(cases);

@@ -95,6 +95,60 @@ SCENARIO(freed_buffer)
     wait_if(true);
 }
 
+SCENARIO(start_receive)
+{
+    int mine[2];
+    MPI_Irecv(mine, 2, MPI_INT, other, 0, WORLD, &request);
+    if (is_mended)
+        MPI_Send(numbers, 2, MPI_INT, other, 0, WORLD);
+    wait_if(is_mended);
+}
+
+SCENARIO(returned_receive)
+{
+    start_receive();
+    wait_if(true);
+}
+
+SCENARIO(put_from_stack)
+{
+    int mine = rank;
+    MPI_Put(&mine, 1, MPI_INT, other, 0, 1, MPI_INT, window);
+    if (is_mended)
+        MPI_Win_flush_local(other, window);
+}
+
+SCENARIO(returned_put)
+{
+    MPI_Win_lock_all(0, window);
+    put_from_stack();
+    MPI_Win_unlock_all(window);
+}
+
+SCENARIO(start_send)
+{
+    MPI_Isend(numbers, 8, MPI_INT, other, 0, WORLD, &request);
+    receive();
+}
+
+SCENARIO(clear_numbers)
+{
+    numbers[1] = 0;
+    numbers[5] = 0;
+    memset(numbers, 0, sizeof numbers);
+    seen = 0;
+}
+
+SCENARIO(callers)
+{
+    for (int round = 0; round < 2; round++) {
+        start_send(); /* earlier_caller */
+        wait_if(is_mended || !round);
+        clear_numbers(); /* later_caller */
+    }
+    wait_if(true);
+}
+
 static void *store_one(void *variable)
 {
     *(int *)variable = 1;
@@ -256,6 +310,9 @@ int main(int argc, char **argv)
         {"gap_in_datatype", gap_in_datatype},
         {"reduction", reduction},
         {"freed_buffer", freed_buffer},
+        {"returned_receive", returned_receive},
+        {"returned_put", returned_put},
+        {"callers", callers},
         {"thread", thread},
         {"fence", fence},
         {"shared_locks", shared_locks},
