@@ -18,6 +18,8 @@ static const struct strategy *chosen_strategy;
 /* By PE and then by peer. A PE's array is made on first need. */
 static bool **has_pointer_to;
 
+static THREAD_LOCAL bool has_issued_pending_op;
+
 void scheduler_use(const struct strategy *strategy)
 {
     chosen_strategy = strategy;
@@ -180,6 +182,7 @@ static void issue(struct op *op, const struct observer *const *rest)
         perform_now(op, rest);
         return;
     }
+    has_issued_pending_op = true;
     scheduler_lock();
     step_at_call(op->call);
     step_at_issue(pending);
@@ -212,20 +215,29 @@ static void note_pointer(int peer)
     drain(this_pe->number, must_precede_stores, NULL);
 }
 
+static void make_way_for_thread(void)
+{
+    if (this_thread)
+        replay_lose(this_pe->number, (struct call){0}, "starts a thread of its own",
+                    "to replay, run each PE on one thread, as with OMP_NUM_THREADS=1");
+    runners_set_free();
+}
+
 static void create_thread(void)
 {
     scheduler_lock();
     drain(this_pe->number, needs_this_thread, NULL);
     scheduler_unlock();
-    replay_lose(this_pe->number, (struct call){0}, "starts a thread of its own",
-                "to replay, run each PE on one thread, as with OMP_NUM_THREADS=1");
-    runners_set_free();
+    make_way_for_thread();
 }
 
 /* A finding can stop a thread in the middle of a pending operation, and so under the lock. */
 static void end_thread(void)
 {
     bool was_performing = scheduler_lock_is_mine();
+    /* The lock's holder may be joining this thread, in the program's own reduction. */
+    if (!was_performing && !has_issued_pending_op && !runners_are_serialized())
+        return;
     if (!was_performing)
         scheduler_lock();
     network_discard(&(struct op_filter){this_pe->number, needs_this_thread, NULL});
@@ -265,7 +277,7 @@ static void wrap(struct op *op, const struct observer *const *rest)
     } else if (!this_thread || scheduler_lock_is_mine()) {
         /* The second is the program's code inside ours: a reduction, or a signal handler. */
         if (op->kind == OP_THREAD_CREATE)
-            runners_set_free();
+            make_way_for_thread();
         observe_rest(op, rest);
     } else if (op->kind == OP_BLOCK) {
         block(op, rest);
