@@ -51,8 +51,8 @@ static ALWAYS_INLINE bool routines_must_match(void)
     return follows_standard_strictly();
 }
 
-/* The root of a small scatter returns before the others have come. */
-static ALWAYS_INLINE bool roots_may_leave_early(void)
+/* A rank that only sends a little returns before the others have come. */
+static ALWAYS_INLINE bool senders_may_leave_early(void)
 {
     return !follows_standard_strictly();
 }

@@ -20,6 +20,12 @@ static inline bool team_destruction_is_collective(void)
     return job.options.check;
 }
 
+/* The root of a small broadcast returns before the others have come. */
+static inline bool roots_may_leave_early(void)
+{
+    return !job.options.check;
+}
+
 /* Those of shmem_align that are below the size of a pointer. */
 static inline bool small_alignments_are_refused(void)
 {

@@ -205,8 +205,7 @@ void collective_start_and_abandon(struct part *part)
 bool collective_may_leave_early(const struct group *group, int rank)
 {
     uint64_t sequence = group->rounds->members[rank].rounds_started;
-    return !job.options.check &&
-           sequence - buffer_for(group, sequence)->phase / 2 < MOST_ROUNDS_AHEAD;
+    return sequence - buffer_for(group, sequence)->phase / 2 < MOST_ROUNDS_AHEAD;
 }
 
 bool collective_is_done(const struct part *part)

@@ -37,7 +37,7 @@ bool collective_agree(const struct part *part, size_t *value);
 /* A sender of at most this many bytes may leave early, as in real libraries. */
 enum { COLLECTIVE_EARLY_BYTES = 1024 };
 
-/* Whether it may do so now: not under --check, nor when it is already far ahead. */
+/* Whether it may do so now: not when it is already far ahead. Each API's rules also have a say. */
 bool collective_may_leave_early(const struct group *group, int rank);
 
 /* Arrives with a part from allocate that holds its own copy of the data; the engine frees it. */

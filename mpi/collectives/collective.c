@@ -184,7 +184,7 @@ static struct collective_request *keep_part(const struct mpi_part *part)
 static bool may_leave_early(const struct mpi_part *part)
 {
     return part->only_sends && part->send.size <= COLLECTIVE_EARLY_BYTES &&
-           (part->send.data.type->name || !part->reducer.datatype) &&
+           (part->send.data.type->name || !part->reducer.datatype) && senders_may_leave_early() &&
            collective_may_leave_early(part->part.group, part->part.rank);
 }
 

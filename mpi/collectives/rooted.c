@@ -106,7 +106,7 @@ static int scatter_into(struct entry *entry, struct mpi_part *part, void *buffer
         part->receive = even_layout(entry, buffer, count, datatype, 1);
     check_aliasing(entry, part);
     if (send->blocks && !send->counts && send->size <= COLLECTIVE_EARLY_BYTES &&
-        roots_may_leave_early() && !entry->error)
+        senders_may_leave_early() && !entry->error)
         serve_root_first(part);
     return take_part(entry, entry->comm, &scattering, part);
 }

@@ -1,5 +1,6 @@
 /* Broadcast, collect and all-to-all. A member's share is to fill its own destination. */
 #include "shmem/operations/data_movement.h"
+#include "shmem/rules.h"
 
 #include "core/findings/finding.h"
 #include "core/findings/translate.h"
@@ -142,7 +143,7 @@ int broadcast(const struct members *members, enum scalar scalar, void *dest, con
     };
     require_destination(call, effect.result);
     expect_symmetric(call, "source", effect.source);
-    if (is_root && own.bytes <= COLLECTIVE_EARLY_BYTES &&
+    if (is_root && own.bytes <= COLLECTIVE_EARLY_BYTES && roots_may_leave_early() &&
         collective_may_leave_early(members->group, members->rank))
         effect.run = send_and_leave;
     join(members, &own.part, &effect);
