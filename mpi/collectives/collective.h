@@ -17,6 +17,7 @@ struct block_layout {
     const int *counts, *displacements;
     const MPI_Aint *byte_displacements;
     struct datatype **types; /* from allocate; with them, all displacements are in bytes */
+    const int *neighbors;    /* by block, or NULL; that of MPI_PROC_NULL is left alone */
 };
 
 struct mpi_part;

@@ -30,7 +30,7 @@ struct block_layout mixed_layout(struct entry *entry, const void *buffer, const 
                                   counts,
                                   displacements,
                                   byte_displacements,
-                                  allocate((size_t)blocks, sizeof *layout.types)};
+                                  .types = allocate((size_t)blocks, sizeof *layout.types)};
     require_array(entry, counts, blocks, "counts");
     require_array(entry, displacements ? (const void *)displacements : byte_displacements, blocks,
                   "displacements");
@@ -62,7 +62,8 @@ static void walk_blocks(const void *map, region_visitor *visit, void *context)
     const struct block_layout *layout = map;
     for (int index = 0; index < layout->blocks; index++) {
         struct data block = layout_block(layout, index);
-        data_walk(&block, visit, context);
+        if (!layout->neighbors || layout->neighbors[index] != MPI_PROC_NULL)
+            data_walk(&block, visit, context);
     }
 }
 
@@ -83,7 +84,7 @@ struct buffer layout_buffer(const struct block_layout *layout)
 {
     if (!layout->size)
         return buffer_of((struct region){0});
-    if (layout->counts)
+    if (layout->counts || layout->neighbors)
         return (struct buffer){span_of_blocks(layout), walk_blocks, layout};
     struct data all = data_slice(&layout->data, 0, layout->data.count * (size_t)layout->blocks);
     struct buffer buffer = data_buffer(&all);

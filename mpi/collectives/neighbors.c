@@ -2,6 +2,15 @@
 #include "mpi/collectives/movement.h"
 #include "mpi/communicators/comm_topology.h"
 
+static int meet_neighbors(struct entry *entry, const struct topology *topology,
+                          const struct mpi_collective *kind, struct mpi_part *part)
+{
+    part->receive.neighbors = topology->sources.values;
+    if (kind == &exchanging_with_neighbors)
+        part->send.neighbors = topology->destinations.values;
+    return take_part(entry, entry->comm, kind, part);
+}
+
 static int gather(struct entry *entry, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
                   void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm handle)
 {
@@ -9,7 +18,7 @@ static int gather(struct entry *entry, const void *sendbuf, int sendcount, MPI_D
     struct mpi_part part = {0};
     part.send = even_layout(entry, sendbuf, sendcount, sendtype, topology->destinations.count > 0);
     part.receive = even_layout(entry, recvbuf, recvcount, recvtype, topology->sources.count);
-    return take_part(entry, entry->comm, &gathering_from_neighbors, &part);
+    return meet_neighbors(entry, topology, &gathering_from_neighbors, &part);
 }
 
 ROUTINE(MPI_Neighbor_allgather, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
@@ -34,7 +43,7 @@ static int gather_unevenly(struct entry *entry, const void *sendbuf, int sendcou
     part.send = even_layout(entry, sendbuf, sendcount, sendtype, topology->destinations.count > 0);
     part.receive =
         uneven_layout(entry, recvbuf, recvcounts, displs, recvtype, topology->sources.count);
-    return take_part(entry, entry->comm, &gathering_from_neighbors, &part);
+    return meet_neighbors(entry, topology, &gathering_from_neighbors, &part);
 }
 
 ROUTINE(MPI_Neighbor_allgatherv, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
@@ -60,7 +69,7 @@ static int exchange(struct entry *entry, const void *sendbuf, int sendcount, MPI
     struct mpi_part part = {0};
     part.send = even_layout(entry, sendbuf, sendcount, sendtype, topology->destinations.count);
     part.receive = even_layout(entry, recvbuf, recvcount, recvtype, topology->sources.count);
-    return take_part(entry, entry->comm, &exchanging_with_neighbors, &part);
+    return meet_neighbors(entry, topology, &exchanging_with_neighbors, &part);
 }
 
 ROUTINE(MPI_Neighbor_alltoall, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
@@ -87,7 +96,7 @@ static int exchange_unevenly(struct entry *entry, const void *sendbuf, const int
         uneven_layout(entry, sendbuf, sendcounts, sdispls, sendtype, topology->destinations.count);
     part.receive =
         uneven_layout(entry, recvbuf, recvcounts, rdispls, recvtype, topology->sources.count);
-    return take_part(entry, entry->comm, &exchanging_with_neighbors, &part);
+    return meet_neighbors(entry, topology, &exchanging_with_neighbors, &part);
 }
 
 ROUTINE(MPI_Neighbor_alltoallv, const void *sendbuf, const int sendcounts[], const int sdispls[],
@@ -117,7 +126,7 @@ static int exchange_mixed(struct entry *entry, const void *sendbuf, const int se
                              topology->destinations.count);
     part.receive =
         mixed_layout(entry, recvbuf, recvcounts, NULL, rdispls, recvtypes, topology->sources.count);
-    return take_part(entry, entry->comm, &exchanging_with_neighbors, &part);
+    return meet_neighbors(entry, topology, &exchanging_with_neighbors, &part);
 }
 
 ROUTINE(MPI_Neighbor_alltoallw, const void *sendbuf, const int sendcounts[],

@@ -10,6 +10,7 @@ static const struct scenario {
     {"send_reused", "race", "mine[3]", "needs MPI_Wait between lines"},
     {"persistent", "race", "numbers[0]", "needs MPI_Wait"},
     {"gap_in_datatype", "race", "text[4]", "needs MPI_Wait"},
+    {"open_boundary", "race", "on halos[", "needs MPI_Wait"},
     {"reduction", "race", "numbers[2]", "needs MPI_Wait"},
     {"freed_buffer", "race", "MPI_Free_mem", "needs MPI_Wait"},
 #ifdef __x86_64__

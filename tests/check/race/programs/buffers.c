@@ -62,6 +62,17 @@ SCENARIO(gap_in_datatype)
     MPI_Type_free(&type);
 }
 
+SCENARIO(open_boundary)
+{
+    int halos[2];
+    MPI_Comm line;
+    MPI_Cart_create(WORLD, 1, (int[]){2}, (int[]){false}, false, &line);
+    MPI_Ineighbor_alltoall(numbers, 1, MPI_INT, halos, 1, MPI_INT, line, &request);
+    halos[is_mended ? rank : other] = 0;
+    wait_if(true);
+    MPI_Comm_free(&line);
+}
+
 static void add(void *in, void *out, int *count, MPI_Datatype *type)
 {
     (void)type;
@@ -308,6 +319,7 @@ int main(int argc, char **argv)
         {"send_reused", send_reused},
         {"persistent", persistent},
         {"gap_in_datatype", gap_in_datatype},
+        {"open_boundary", open_boundary},
         {"reduction", reduction},
         {"freed_buffer", freed_buffer},
         {"returned_receive", returned_receive},
