@@ -299,6 +299,17 @@ static bool has_pending_ops(void)
     return network_count();
 }
 
-static const struct scheduling scheduling = {choose, runners_are_serialized, has_pending_ops};
+static void yield(struct call call)
+{
+    if (!runners_are_serialized() || scheduler_lock_is_mine())
+        return;
+    stop_if_long_after_the_end();
+    scheduler_lock();
+    step_at_call(call);
+    scheduler_unlock();
+}
+
+static const struct scheduling scheduling = {choose, runners_are_serialized, has_pending_ops,
+                                             yield};
 
 const struct observer scheduler_observer = {open_scheduler, wrap, close_scheduler, &scheduling};

@@ -9,6 +9,7 @@
 #include "schedule/network.h"
 #include "schedule/replay.h"
 #include "schedule/runners.h"
+#include "schedule/spin_probe.h"
 #include "schedule/steps.h"
 
 #include <signal.h>
@@ -61,8 +62,12 @@ static void charge(struct account *account, struct running_pe running)
         account->computing += account->cpu_time && cpu_time ? cpu_time - account->cpu_time : 0;
         if (is_idle(id))
             account->asleep += TICK;
-    } else if (!job_end_is_requested()) {
-        account->computing = account->asleep = 0;
+        else if (id && account->computing >= TICK / 2)
+            spin_probe_start(running.thread);
+    } else {
+        spin_probe_stop();
+        if (!job_end_is_requested())
+            account->computing = account->asleep = 0;
     }
     account->running = running;
     account->cpu_time = cpu_time;
@@ -72,6 +77,8 @@ static void charge(struct account *account, struct running_pe running)
 static const char *offence(const struct account *account)
 {
     uint64_t haste = job_end_is_requested() ? HASTE_WHEN_ENDING : 1;
+    if (spin_probe_finds_spin())
+        return "spins outside the library";
     if (account->computing * haste >= MOST_TIME_RUNNING)
         return "spins or computes for over a second outside the library";
     if (account->asleep * haste >= MOST_TIME_ASLEEP)
@@ -121,7 +128,8 @@ static void watch_running_pe(struct account *account)
         replay_lose(account->running.pe, account->running.last_call, reason,
                     job_is_mpi_alone() ? "wait with MPI_Wait or poll with MPI_Test; in a long "
                                          "computation, call MPI_Iprobe now and then"
-                                       : "wait with shmem_wait_until or poll with shmem_test; in a "
+                                       : "wait with shmem_wait_until, poll with shmem_test, or "
+                                         "rebuild a volatile poll with `oshcc --check`; in a "
                                          "long computation, call shmem_fence now and then");
         runners_set_free();
     }
@@ -152,6 +160,7 @@ static void *run(void *unused)
     struct account account = {0};
     while (runners_are_serialized() && outlasts(TICK))
         watch_running_pe(&account);
+    spin_probe_stop();
     /* PEs that wait to be run in a job that is over must wake to be collected. */
     if (!job.program->owns_process)
         runners_set_free();

@@ -203,9 +203,35 @@ static void advise_on_unordered(struct finding *finding, const struct race *race
     free(second);
 }
 
+static void advise_on_poll(struct finding *finding)
+{
+    finding_detail(finding, "a load may never see a flag that another PE sets, or see it before "
+                            "the data; from here on this one counts as a wait");
+    finding_help(finding, job_is_mpi_alone()
+                              ? "poll with MPI_Fetch_and_op and MPI_NO_OP, or wait for a message"
+                              : "wait with shmem_wait_until, or poll with shmem_test; if the load "
+                                "is no poll, order it with shmem_barrier_all");
+}
+
+static void mention_unseen_flag(struct finding *finding, const struct race *race)
+{
+    const struct sent_flag *flag = &race->unseen_flag;
+    char *line = line_of(flag->call);
+    finding_detail(finding,
+                   "a poll may explain this: no wait on PE %d has seen PE %d's %s (%s); if a loop "
+                   "of loads awaits that, use %s there",
+                   race->later.pe, flag->pe, flag->call.routine, line,
+                   job_is_mpi_alone() ? "MPI_Fetch_and_op" : "shmem_wait_until");
+    free(line);
+}
+
 void advise(struct finding *finding, const struct race *race)
 {
-    if (race->returned)
+    if (race->unseen_flag.call.routine)
+        mention_unseen_flag(finding, race);
+    if (race->is_poll)
+        advise_on_poll(finding);
+    else if (race->returned)
         finding_help(finding, "the function needs %s before it returns, or a buffer that lasts",
                      completing_routine(&race->earlier.kind));
     else if (race->earlier.kind.role == ROLE_FREED)

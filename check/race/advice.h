@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/race/access.h"
+#include "check/race/polls.h"
 #include "core/findings/finding.h"
 
 struct side {
@@ -27,6 +28,8 @@ struct race {
     bool is_issue_known;    /* the later is ordered after the earlier's call, though not its end */
     bool is_fenced;         /* the earlier */
     struct release release; /* through which that order left its agent; may be zeroed */
+    bool is_poll;
+    struct sent_flag unseen_flag; /* see polls_unseen_flag */
     struct race *next;
 };
 

@@ -3,6 +3,7 @@
 #include "check/race/memory/coalescing.h"
 #include "check/race/memory/history.h"
 #include "check/race/memory/shadow.h"
+#include "check/race/order/poll_order.h"
 #include "check/race/report.h"
 #include "core/job/ending.h"
 #include "core/memory.h"
@@ -69,6 +70,7 @@ struct agent *detector_lock(void)
 void detector_unlock(void)
 {
     struct checked_thread *thread = this_checked_thread;
+    poll_order_settle();
     thread->version = agent_version_of(thread);
     thread->caches.version = (uint32_t)thread->version;
     if (histories_need_collecting())

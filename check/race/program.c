@@ -3,6 +3,8 @@
 
 #include "check/race/memory/touch.h"
 #include "check/race/operations.h"
+#include "check/race/polls.h"
+#include "core/job/observer.h"
 
 static bool is_checked(void)
 {
@@ -74,6 +76,30 @@ void shmemu_check_load(const void *address, size_t size, const void *return_addr
 void shmemu_check_store(const void *address, size_t size, const void *return_address)
 {
     check_word((uintptr_t)address, size, true, return_address);
+}
+
+/* A loop cannot be seen from here, so every so many loads count as a test that missed. */
+static void let_others_run(const void *address, struct call call)
+{
+    enum { LOADS_PER_TURN = 16 };
+    static THREAD_LOCAL unsigned loads;
+    if (this_thread &&
+        (uintptr_t)address - (uintptr_t)this_thread->stack >= this_thread->stack_size &&
+        ++loads % LOADS_PER_TURN == 0 && !(this_checked_thread && this_checked_thread->holds_lock))
+        observe_poll(call);
+}
+
+void shmemu_check_volatile_load(const void *address, const void *return_address)
+{
+    enum { REMEMBERED = 61 };
+    static THREAD_LOCAL const void *enrolled[REMEMBERED];
+    const void **slot = &enrolled[(uintptr_t)return_address % REMEMBERED];
+    if (*slot != return_address && is_checked()) {
+        detector_lock();
+        polls_enroll(*slot = return_address);
+        detector_unlock();
+    }
+    let_others_run(address, (struct call){VOLATILE_LOAD, return_address});
 }
 
 static void touch(const void *address, size_t size, enum access_role role, struct call call)
@@ -163,6 +189,8 @@ static bool may_synchronize(const void *address)
 void shmemu_check_before_atomic(const void *address, size_t size, bool writes, int order,
                                 const void *return_address)
 {
+    if (!writes)
+        let_others_run(address, (struct call){"a C atomic", return_address});
     if (!may_synchronize(address))
         return;
     touch(address, size, writes ? ROLE_ATOMIC_STORE : ROLE_ATOMIC_LOAD,

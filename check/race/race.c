@@ -9,6 +9,7 @@
 #include "check/race/order/lock_order.h"
 #include "check/race/order/pending.h"
 #include "check/race/order/window_order.h"
+#include "check/race/polls.h"
 #include "check/race/rebuild.h"
 #include "check/race/report.h"
 
@@ -19,6 +20,7 @@ static bool open_detector(void)
     agents_open();
     pending_open();
     window_order_open();
+    polls_open();
     coalescing_open();
     direct_access_open();
     checked_threads_open();
@@ -38,6 +40,7 @@ static void close_detector(struct outcome outcome)
     pending_close();
     agents_close();
     races_close();
+    polls_close();
     coalescing_close();
     direct_access_close();
     shadow_close();

@@ -85,7 +85,8 @@ void race_note(const struct access_record *earlier, const struct access_record *
     uint64_t heard_time = clock_time(known, earlier->agent->slot);
     int poller =
         is_of_freed ? -1 : window_order_poller(earlier, later, known, exposure_is_shared(address));
-    if ((poller >= 0 && window_order_has_synced()) || !is_first_between(earlier, later))
+    const struct access_record *poll = poller < 0 ? polls_note_race(earlier, later, address) : NULL;
+    if ((poller >= 0 && window_order_has_synced()) || !is_first_between(poll ? poll : earlier, poll ? poll : later))
         return;
     struct race *race = allocate(1, sizeof *race);
     *race = (struct race){.earlier = side_of(earlier),
@@ -112,6 +113,11 @@ void race_note(const struct access_record *earlier, const struct access_record *
     if (exposure)
         race->window = (struct window_place){exposure->call, (size_t)(address - exposure->start),
                                              exposure->is_shared};
+    race->is_poll = poll;
+    if (!poll)
+        race->unseen_flag = polls_unseen_flag(earlier, later, known);
+    else if (!poll->kind.call.routine)
+        (poll == later ? &race->later : &race->earlier)->kind.call.routine = VOLATILE_LOAD;
     LL_PREPEND(*(poller >= 0 ? &possible_polls : &new_races), race);
 }
 

@@ -55,6 +55,12 @@ size_t observe_choice(size_t count)
     return scheduling && count > 1 ? scheduling->choose(count) : 0;
 }
 
+void observe_poll(struct call call)
+{
+    if (scheduling)
+        scheduling->yield(call);
+}
+
 void observe(struct op *op)
 {
     if (op->kind != OP_GET && op->perform)

@@ -12,7 +12,8 @@
 struct scheduling {
     size_t (*choose)(size_t count); /* a number below it; under any lock */
     bool (*is_serializing)(void); /* one PE runs at a time, until soon after the end is requested */
-    bool (*has_pending_ops)(void); /* some are issued and not yet performed */
+    bool (*has_pending_ops)(void);   /* some are issued and not yet performed */
+    void (*yield)(struct call call); /* the program may be polling, so others get their turn */
 };
 
 struct observer {
@@ -39,6 +40,9 @@ bool observers_schedule(void);
 /* Where the standard leaves it open which of several to take, a call takes the first, unless the
  * observers schedule. Then it lists them, and asks for a number below their count. */
 size_t observe_choice(size_t count);
+
+/* The program may be waiting in a loop of its own, as if with a test that missed. */
+void observe_poll(struct call call);
 
 /* Performs the op, through whichever observers are on. */
 void observe(struct op *op);

@@ -24,7 +24,7 @@ void add_hook_compile_flags(struct words *words, const struct compiler *compiler
     else if (compiler->family == CLANG)
         words_add_split(
             words,
-            "-fsanitize=thread -fno-sanitize-link-runtime "
+            "-fsanitize=thread -fno-sanitize-link-runtime -mllvm -tsan-distinguish-volatile "
             "-fno-sanitize-thread-func-entry-exit -mllvm -capture-tracking-max-uses-to-explore=0");
     else
         refuse("--check needs gcc or clang, and \"%s\" is named like neither; name one in %s",

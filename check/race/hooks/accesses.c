@@ -2,14 +2,23 @@
 #include "check/race/hooks/hook.h"
 #include "check/race/hooks/inline_cache.h"
 
-#define ACCESSES(prefix, size)                           \
-    HOOK(void, prefix##read##size, const void *address)  \
-    {                                                    \
-        load(address, size, CALLER);                     \
-    }                                                    \
-    HOOK(void, prefix##write##size, const void *address) \
-    {                                                    \
-        store(address, size, CALLER);                    \
+#define ACCESSES(prefix, size)                                    \
+    HOOK(void, prefix##read##size, const void *address)           \
+    {                                                             \
+        load(address, size, CALLER);                              \
+    }                                                             \
+    HOOK(void, prefix##write##size, const void *address)          \
+    {                                                             \
+        store(address, size, CALLER);                             \
+    }                                                             \
+    HOOK(void, prefix##volatile_read##size, const void *address)  \
+    {                                                             \
+        shmemu_check_volatile_load(address, CALLER);              \
+        load(address, size, CALLER);                              \
+    }                                                             \
+    HOOK(void, prefix##volatile_write##size, const void *address) \
+    {                                                             \
+        store(address, size, CALLER);                             \
     }
 
 static ALWAYS_INLINE void load(const char *address, size_t size, const void *caller)

@@ -15,6 +15,9 @@ EXPORT void shmemu_check_announce(void);
 EXPORT void shmemu_check_load(const void *address, size_t size, const void *return_address);
 EXPORT void shmemu_check_store(const void *address, size_t size, const void *return_address);
 
+/* Comes before the load's own check. It also counts in a job run with --chaos alone. */
+EXPORT void shmemu_check_volatile_load(const void *address, const void *return_address);
+
 /* Of any size. The routine is NULL for the program's own code. */
 EXPORT void shmemu_check_range(const void *address, size_t size, bool writes, const char *routine,
                                const void *return_address);

@@ -4,6 +4,7 @@
 #include "check/race/memory/exposure.h"
 #include "check/race/memory/shadow.h"
 #include "check/race/order/pending.h"
+#include "check/race/polls.h"
 #include "check/race/report.h"
 #include "core/hash.h"
 #include "core/memory.h"
@@ -62,6 +63,7 @@ struct access_record *access_new(struct agent *agent, const struct access_kind *
         store.new_bytes += agent->snapshot ? 0 : agent->clock.size * sizeof(uint64_t);
         access->carried = agent_snapshot(agent);
         access->carried_ordering = clock_time(&agent->clock, ordering_slot(agent->pe));
+        polls_note_flag(access);
     }
     if (kind->outlives_call)
         pending_issue(access);
