@@ -16,7 +16,7 @@ static timer_t timer;
 static bool is_on;
 static _Atomic unsigned probes, spinning_in; /* the second is the probe that found a spin */
 
-static THREAD_LOCAL struct {
+static struct {
     unsigned probe, count, repeats;
     uint64_t states[MOST_STATES];
 } seen;

@@ -40,6 +40,7 @@ struct checked_thread {
         uint64_t version;
         struct access_record *access;
     } recent[1 << RECENT_BITS];
+    const void *volatile_loads[251]; /* some that it has enrolled (polls.h) */
     struct inline_caches caches;
     struct shortcut shortcuts[1 << SHORTCUT_BITS];
 };

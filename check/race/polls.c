@@ -14,14 +14,11 @@ static struct volatile_load {
 
 static struct met_poll *met_polls;
 
-static struct inbox {
-    struct sent_flag last_flag;
-    bool has_loaded_flag; /* with a plain load, which may have been a poll */
-} * inboxes;
+static struct sent_flag *last_flags; /* by the PE that it was sent to */
 
 void polls_open(void)
 {
-    inboxes = allocate((size_t)job.npes, sizeof *inboxes);
+    last_flags = allocate((size_t)job.npes, sizeof *last_flags);
 }
 
 void polls_close(void)
@@ -32,7 +29,7 @@ void polls_close(void)
         next = load->hh.next;
         free(load);
     }
-    free(inboxes);
+    free(last_flags);
 }
 
 static bool is_volatile(const void *return_address)
@@ -57,18 +54,18 @@ const struct access_record *polls_note_race(const struct access_record *one,
     const struct access_record *load = one->kind.writes ? other : one,
                                *flag = one->kind.writes ? one : other;
     bool is_store = kind_is_programs(&flag->kind) && flag->agent->pe != load->agent->pe;
-    if (load->kind.writes || !kind_is_programs(&load->kind) || flag->agent == load->agent ||
-        !(is_store || (flag->carried && flag->kind.is_remote)))
+    bool is_flag = flag->carried && flag->kind.is_remote && !flag->kind.is_of_mpi;
+    if (load->kind.writes || !kind_is_programs(&load->kind) || !(is_flag || is_store))
         return NULL;
-    if (load->kind.role != ROLE_ATOMIC_LOAD && !is_volatile(load->kind.call.return_address)) {
-        inboxes[load->agent->pe].has_loaded_flag = true;
+    bool is_marked =
+        load->kind.role == ROLE_ATOMIC_LOAD || is_volatile(load->kind.call.return_address);
+    if (!is_marked && (is_store || load->kind.call.routine))
         return NULL;
-    }
     struct met_poll *met = allocate(1, sizeof *met);
     *met = (struct met_poll){(struct agent *)load->agent, address,
                              is_store ? (struct agent *)flag->agent : NULL, NULL};
     LL_PREPEND(met_polls, met);
-    return load;
+    return is_marked ? load : NULL;
 }
 
 struct met_poll *polls_take_met(void)
@@ -84,17 +81,16 @@ void polls_note_flag(const struct access_record *flag)
     const struct agent *sender = flag->agent;
     int target = flag->kind.target;
     if (flag->kind.is_remote && target >= 0 && target != sender->pe)
-        inboxes[target].last_flag =
+        last_flags[target] =
             (struct sent_flag){flag->kind.call, sender->pe, sender->slot, flag->time};
 }
 
 struct sent_flag polls_unseen_flag(const struct access_record *earlier,
                                    const struct access_record *later, const struct clock *known)
 {
-    const struct inbox *inbox = &inboxes[later->agent->pe];
-    struct sent_flag flag = inbox->last_flag;
-    bool may_poll = !program_is_rebuilt() || inbox->has_loaded_flag;
-    bool is_unseen = may_poll && flag.call.routine && !clock_knows(known, flag.slot, flag.time) &&
+    struct sent_flag flag = last_flags[later->agent->pe];
+    bool is_unseen = !program_is_rebuilt() && flag.call.routine &&
+                     !clock_knows(known, flag.slot, flag.time) &&
                      flag.call.return_address != earlier->kind.call.return_address;
     return is_unseen ? flag : (struct sent_flag){0};
 }

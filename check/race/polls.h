@@ -1,9 +1,9 @@
-/* Polls: volatile loads and C atomic loads that race with the write of a flag. The standards do not
- * let a program wait like that, but real ones do. So a poll is reported once, and then counts as
- * the wait that it was meant to be (order/poll_order.h).
+/* Polls: loads that race with the write of a flag. The standards do not let a program wait like
+ * that, but real ones do. So a poll is reported, and then counts as the wait that it was meant to
+ * be (order/poll_order.h). MPI's flags have rules of their own (order/window_order.h).
  *
- * Other polls cannot be told from data, or are not seen at all. For those, the last flag that each
- * PE was sent is kept. All functions need the detector's lock. */
+ * Without the rebuild no poll is seen, so the last flag that each PE was sent is kept as a hint.
+ * All functions need the detector's lock. */
 #pragma once
 
 #include "check/race/access.h"
@@ -23,8 +23,8 @@ struct met_poll {
     struct met_poll *next;
 };
 
-/* Of two accesses that race, returns the one that polls for the other, and notes that they met.
- * NULL if neither does. */
+/* Of two accesses that race, notes whether one polls for the other. Returns it if it is volatile or
+ * atomic, and so surely meant as a poll; otherwise NULL. */
 const struct access_record *polls_note_race(const struct access_record *one,
                                             const struct access_record *other, const char *address);
 

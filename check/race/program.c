@@ -89,16 +89,22 @@ static void let_others_run(const void *address, struct call call)
         observe_poll(call);
 }
 
+static void enroll_volatile_load(struct checked_thread *thread, const void *return_address)
+{
+    const void **slot =
+        &thread->volatile_loads[(uintptr_t)return_address % COUNT_OF(thread->volatile_loads)];
+    if (*slot == return_address)
+        return;
+    *slot = return_address;
+    detector_lock();
+    polls_enroll(return_address);
+    detector_unlock();
+}
+
 void shmemu_check_volatile_load(const void *address, const void *return_address)
 {
-    enum { REMEMBERED = 61 };
-    static THREAD_LOCAL const void *enrolled[REMEMBERED];
-    const void **slot = &enrolled[(uintptr_t)return_address % REMEMBERED];
-    if (*slot != return_address && is_checked()) {
-        detector_lock();
-        polls_enroll(*slot = return_address);
-        detector_unlock();
-    }
+    if (is_checked())
+        enroll_volatile_load(this_checked_thread, return_address);
     let_others_run(address, (struct call){VOLATILE_LOAD, return_address});
 }
 

@@ -86,7 +86,8 @@ void race_note(const struct access_record *earlier, const struct access_record *
     int poller =
         is_of_freed ? -1 : window_order_poller(earlier, later, known, exposure_is_shared(address));
     const struct access_record *poll = poller < 0 ? polls_note_race(earlier, later, address) : NULL;
-    if ((poller >= 0 && window_order_has_synced()) || !is_first_between(poll ? poll : earlier, poll ? poll : later))
+    if ((poller >= 0 && window_order_has_synced()) ||
+        !is_first_between(poll ? poll : earlier, poll ? poll : later))
         return;
     struct race *race = allocate(1, sizeof *race);
     *race = (struct race){.earlier = side_of(earlier),

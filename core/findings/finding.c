@@ -94,14 +94,13 @@ static bool suppress(struct finding *finding)
 
 bool finding_is_repeat(enum finding_kind kind, struct call call)
 {
-    enum { REMEMBERED = 16 };
-    static THREAD_LOCAL uintptr_t raised[REMEMBERED];
-    static THREAD_LOCAL unsigned count;
+    struct thread *thread = this_thread;
     uintptr_t key = (uintptr_t)call.return_address * FINDING_KIND_COUNT + kind;
-    for (unsigned index = 0; index < count && index < REMEMBERED; index++)
-        if (raised[index] == key)
+    for (size_t index = 0; index < thread->raised_count && index < COUNT_OF(thread->raised);
+         index++)
+        if (thread->raised[index] == key)
             return true;
-    raised[count++ % REMEMBERED] = key;
+    thread->raised[thread->raised_count++ % COUNT_OF(thread->raised)] = key;
     return false;
 }
 

@@ -68,6 +68,9 @@ struct thread {
     const struct wait *sleeping_in;
     uint64_t sleeps; /* how many waits it has slept in */
 
+    uintptr_t raised[16]; /* for finding_is_repeat */
+    size_t raised_count;
+
     struct thread *prev, *next;
 };
 

@@ -36,6 +36,12 @@ TEST(a_suppressed_poll_orders_no_more_than_a_wait)
     assert_finding(run(command, poll, rebuilt(), "unfenced"), "race", "needs shmem_fence");
 }
 
+TEST(so_does_a_plain_load_and_a_poll_for_the_pes_own_flag)
+{
+    assert_clean(run("oshrun -np 2 --check --suppress await %s plain", rebuilt()));
+    assert_clean(run("oshrun -np 1 --check --suppress await %s alone", rebuilt()));
+}
+
 TEST(under_the_scheduler_a_poll_is_a_wait)
 {
     assert_clean(run("oshrun -np 2 --repeat 5 %s atomic", rebuilt()));
@@ -69,6 +75,7 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(a_poll_is_reported_once_and_orders_what_follows),
         CASE(a_suppressed_poll_orders_no_more_than_a_wait),
+        CASE(so_does_a_plain_load_and_a_poll_for_the_pes_own_flag),
         CASE(under_the_scheduler_a_poll_is_a_wait),
         CASE(without_the_rebuild_a_race_names_the_flag_that_may_explain_it),
         CASE(without_the_rebuild_a_spin_is_told_from_a_computation),

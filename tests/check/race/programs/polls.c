@@ -1,4 +1,5 @@
 /* Two PEs hand data back and forth, and each polls for its turn in a loop of its own. */
+#include <sched.h>
 #include <shmem.h>
 #include <stdio.h>
 #include <string.h>
@@ -6,7 +7,7 @@
 enum { ROUNDS = 20 };
 
 static long data[4];
-static uint64_t turn;
+uint64_t turn;
 static const char *way;
 
 static int is(const char *name)
@@ -19,6 +20,9 @@ static void await(uint64_t value)
     if (is("c_atomic"))
         while (__atomic_load_n(&turn, __ATOMIC_ACQUIRE) < value)
             continue;
+    else if (is("plain"))
+        while (turn < value)
+            sched_yield();
     else
         while (*(volatile uint64_t *)&turn < value) /* poll */
             continue;
@@ -57,9 +61,10 @@ int main(int argc, char **argv)
     int me = shmem_my_pe();
     if (is("compute"))
         compute();
-    for (uint64_t step = (uint64_t)me; step < ROUNDS && !is("compute"); step += 2) {
+    int stride = is("alone") ? 1 : 2;
+    for (uint64_t step = (uint64_t)me; step < ROUNDS && !is("compute"); step += (uint64_t)stride) {
         await(step);
-        hand_over(step + 1, 1 - me);
+        hand_over(step + 1, (me + 1) % stride);
     }
     shmem_barrier_all();
     if (me == 0)
