@@ -4,6 +4,7 @@
 #include "check/race/memory/touch.h"
 #include "check/race/order/pending.h"
 #include "check/race/order/window_order.h"
+#include "check/race/report.h"
 
 #include <sys/param.h>
 
@@ -136,10 +137,14 @@ static void record_window_access(const struct op *op, const struct op_access *ac
     bool is_apart = (op->request && kind.ends_locally) ||
                     (op->kind == OP_ATOMIC && kind.role == ROLE_NBI_RESULT);
     struct access_record *record = is_apart ? record_apart(op, &kind) : record_for(kind);
-    if (access->place == IN_PEER_MEMORY && access->writes) {
+    if (access->place == IN_PEER_MEMORY) {
         struct agent *agent = detector_lock();
-        window_order_write(agent, op->peer);
-        if (is_apart)
+        const struct exposure *gone = exposure_abandoned_at(op->peer, region->start);
+        if (gone)
+            race_note_abandoned(gone, record->kind);
+        if (access->writes)
+            window_order_write(agent, op->peer);
+        if (access->writes && is_apart)
             agent_tick_unless_repeated(agent,
                                        (struct release){0, op->call, op->peer, kind.context});
         detector_unlock();

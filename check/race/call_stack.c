@@ -54,7 +54,7 @@ void call_stack_unwind(struct call_stack *stack, struct call call)
     _Unwind_Backtrace(add_frame, &(struct unwinding){stack, call.return_address, 0});
 }
 
-static bool is_on_own_stack(const void *address)
+bool is_on_own_stack(const void *address)
 {
     return (uintptr_t)address - (uintptr_t)this_thread->stack < this_thread->stack_size;
 }
@@ -130,7 +130,7 @@ const struct return_slot *call_stack_frame_of(const struct call_stack *stack, co
 
 bool frame_has_returned(const struct return_slot *frame)
 {
-    return is_on_own_stack(frame[1].place) && !holds(&frame[1]);
+    return !holds(&frame[1]);
 }
 
 void known_stacks_forget(struct known_stacks *known)

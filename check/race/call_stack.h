@@ -38,7 +38,9 @@ void call_stack_unwind(struct call_stack *stack, struct call call);
 /* The slot that leads into the function which has this variable, or NULL. */
 const struct return_slot *call_stack_frame_of(const struct call_stack *stack, const void *variable);
 
-/* False is no proof that it is still running, and is all that another thread is told. */
+bool is_on_own_stack(const void *address);
+
+/* Its stack must still exist. False is no proof that it is still running. */
 bool frame_has_returned(const struct return_slot *frame);
 
 void known_stacks_forget(struct known_stacks *known);

@@ -23,8 +23,7 @@ void frames_lend(struct access_record *access, const char *buffer)
 {
     struct checked_thread *thread = this_checked_thread;
     size_t count = thread->lent_count;
-    if ((uintptr_t)buffer - (uintptr_t)this_thread->stack >= this_thread->stack_size ||
-        (count && thread->lent[count - 1].access == access))
+    if (!is_on_own_stack(buffer) || (count && thread->lent[count - 1].access == access))
         return;
     const struct return_slot *frame =
         call_stack_frame_of(checked_thread_stack(access->kind.call), buffer);
@@ -49,4 +48,11 @@ void frames_check(struct call call)
             detector_unlock();
         }
     }
+}
+
+const struct return_slot *frames_find_lasting(struct call call, const char *variable)
+{
+    if (!this_thread->is_main || !is_on_own_stack(variable))
+        return NULL;
+    return call_stack_frame_of(checked_thread_stack(call), variable);
 }

@@ -164,6 +164,8 @@ static void see_fetched(const struct op *op, struct access_record *access)
 
 void follow_atomic(struct op *op, const struct observer *const *rest)
 {
+    /* Its miss then overlaps that of its cell. */
+    __builtin_prefetch(op->amo.atomic.target, true);
     enum access_role role = role_of_atomic(op);
     if (role == ROLE_WATCH) {
         follow_signal_fetch(op, rest);

@@ -21,6 +21,7 @@ static bool open_detector(void)
     pending_open();
     window_order_open();
     polls_open();
+    exposures_open();
     coalescing_open();
     direct_access_open();
     checked_threads_open();
@@ -85,14 +86,6 @@ static void follow_step(struct agent *agent, const struct op *op)
     case OP_REQUEST_FREED:
         follow_completion(agent, op);
         break;
-    case OP_MEMORY_SHARED:
-        direct_access.has_shared_windows = true;
-        exposure_begin(op);
-        break;
-    case OP_MEMORY_EXPOSED:
-        exposure_begin(op);
-        agent_renew(agent);
-        break;
     case OP_MEMORY_GIVEN:
         shadow_clear((uintptr_t)op->memory.start, op->memory.size);
         break;
@@ -136,9 +129,22 @@ static void take_step(const struct op *op)
     detector_unlock();
 }
 
+static void expose(const struct op *op)
+{
+    const struct return_slot *frame = frames_find_lasting(op->call, op->memory.start);
+    agent_renew(detector_lock());
+    exposure_begin(op, frame);
+    if (op->kind == OP_MEMORY_SHARED)
+        direct_access.has_shared_windows = true;
+    detector_unlock();
+}
+
 static void end_queue(const struct op *op)
 {
     detector_lock();
+    const struct exposure *gone = exposure_abandoned_by(op->queue->id);
+    if (gone)
+        race_note_abandoned(gone, kind_of_call(ROLE_READ, op->call));
     struct region freed = exposures_end(op->queue->id);
     detector_unlock();
     if (freed.blocks)
@@ -163,6 +169,10 @@ static NOINLINE void follow(struct op *op, const struct observer *const *rest)
     case OP_RECEIVED:
         take_step(op);
         record_message(op);
+        break;
+    case OP_MEMORY_EXPOSED:
+    case OP_MEMORY_SHARED:
+        expose(op);
         break;
     case OP_QUEUE_END:
         end_queue(op);
@@ -195,8 +205,6 @@ static NOINLINE void follow(struct op *op, const struct observer *const *rest)
     case OP_POINTER:
     case OP_COLLECTIVE_DONE:
     case OP_MEMORY_SYNC:
-    case OP_MEMORY_EXPOSED:
-    case OP_MEMORY_SHARED:
     case OP_MEMORY_GIVEN:
     case OP_REQUEST_FREED:
     case OP_MATCH_SEEN:

@@ -69,10 +69,20 @@ void race_note_return(const struct access_record *access, const struct return_sl
     LL_PREPEND(new_races, race);
 }
 
+void race_note_abandoned(const struct exposure *window, struct access_kind kind)
+{
+    struct race *race = allocate(1, sizeof *race);
+    *race = (struct race){.earlier = {kind_of_call(ROLE_FREED, window->call), window->pe},
+                          .later = {kind, this_pe->number},
+                          .returned = window->frame};
+    LL_PREPEND(new_races, race);
+}
+
 /* Then the later access is only to whatever has taken the buffer's place. */
 static bool has_outlived_frame(const struct access_record *access)
 {
-    return access->frame && !access->completed_at && frame_has_returned(access->frame);
+    return access->frame && !access->completed_at && is_on_own_stack(access->frame->place) &&
+           frame_has_returned(access->frame);
 }
 
 void race_note(const struct access_record *earlier, const struct access_record *later,
@@ -275,16 +285,41 @@ static void add_side(struct finding *finding, const struct side *side)
     free(callers);
 }
 
+/* Free the result. */
+static char *gone_variable(const struct return_slot *frame)
+{
+    const struct location *holder = symbols_locate(frame->address);
+    while (holder->inlined_into)
+        holder = holder->inlined_into;
+    return format_text("a local variable of %s%s, which has returned",
+                       holder->function ? holder->function : "a function",
+                       holder->function ? "()" : "");
+}
+
+static void report_abandoned(const struct race *race)
+{
+    char *variable = gone_variable(race->returned);
+    struct call made_by = race->earlier.kind.call;
+    struct finding *finding =
+        finding_new(FINDING_USE_AFTER_FREE, "%s is given a window whose memory on PE %d is %s",
+                    race->later.kind.call.routine, race->earlier.pe, variable);
+    free(variable);
+    finding_site_noted(finding, race->earlier.pe, made_by, "%s exposes it", made_by.routine);
+    finding_site(finding, race->later.pe, race->later.kind.call);
+    finding_help(finding, "give the window memory that lasts until MPI_Win_free, as that of "
+                          "MPI_Win_allocate does");
+    if (race->later.kind.is_remote)
+        finding_stop(finding);
+    finding_report(finding);
+}
+
 static void report_return(const struct race *race)
 {
     const struct side *user = &race->earlier;
-    const struct location *holder = symbols_locate(race->returned->address);
-    while (holder->inlined_into)
-        holder = holder->inlined_into;
-    struct finding *finding = finding_new(
-        FINDING_RACE, "the buffer of %s is a local variable of %s%s, which has returned",
-        user->kind.call.routine, holder->function ? holder->function : "a function",
-        holder->function ? "()" : "");
+    char *variable = gone_variable(race->returned);
+    struct finding *finding =
+        finding_new(FINDING_RACE, "the buffer of %s is %s", user->kind.call.routine, variable);
+    free(variable);
     add_side(finding, user);
     finding_site_noted(finding, user->pe, race->later.kind.call, "it is still in use at %s",
                        race->later.kind.call.routine);
@@ -324,7 +359,9 @@ void races_report(struct race *races)
         free(noted);
         if (is_suppressed(&race) || !cause_is_new(&race))
             continue;
-        if (race.returned)
+        if (race.returned && race.earlier.kind.role == ROLE_FREED)
+            report_abandoned(&race);
+        else if (race.returned)
             report_return(&race);
         else
             report_race(&race);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "check/race/access.h"
+#include "check/race/memory/exposure.h"
 
 struct race;
 
@@ -14,6 +15,9 @@ void race_note(const struct access_record *earlier, const struct access_record *
 /* The function that has the access's buffer has returned, as the thread sees at this call. */
 void race_note_return(const struct access_record *access, const struct return_slot *frame,
                       const char *buffer, struct call call);
+
+/* The same for a window, which this PE accesses or frees. */
+void race_note_abandoned(const struct exposure *window, struct access_kind kind);
 
 /* The PE has left a collective, and so is in no polling loop. */
 void races_settle_possible_polls(int pe);

@@ -251,6 +251,7 @@ struct op {
             char *start;
             size_t size;
             bool ends_with_queue; /* the library frees it then */
+            bool is_attached;     /* the program may take it back sooner, with no notice */
         } memory;
         struct thread *thread;
         const struct wait *wait;

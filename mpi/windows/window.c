@@ -153,7 +153,8 @@ static void notice_memory(const struct entry *entry, enum op_kind kind, const st
 {
     if (start && !entry->error)
         observe_notice((struct op){kind, .call = entry->call, .queue = &window->comm->queue,
-                                   .memory = {start, (size_t)size, start == window->own_block}});
+                                   .memory = {start, (size_t)size, start == window->own_block,
+                                              window->flavor == MPI_WIN_FLAVOR_DYNAMIC}});
 }
 
 static MPI_Aint total_size(const struct window_memory *memory)

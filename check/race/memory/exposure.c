@@ -17,6 +17,17 @@ static struct exposing_queue {
     UT_hash_handle hh;
 } * queues;
 static struct exposure *shared;
+static struct exposure **on_stacks; /* by PE */
+
+void exposures_open(void)
+{
+    on_stacks = allocate((size_t)job.npes, sizeof *on_stacks);
+}
+
+static struct exposure **list_of(const struct exposure *exposure)
+{
+    return exposure->is_shared ? &shared : exposure->frame ? &on_stacks[exposure->pe] : NULL;
+}
 
 static bool holds(const struct exposure *exposure, const void *address)
 {
@@ -37,8 +48,9 @@ static void count_in_chunks(const struct exposure *exposure, int change)
 static void remove_exposure(struct exposing_queue *queue, struct exposure *exposure)
 {
     count_in_chunks(exposure, -1);
-    if (exposure->is_shared)
-        DL_DELETE(shared, exposure);
+    struct exposure **list = list_of(exposure);
+    if (list)
+        DL_DELETE(*list, exposure);
     HASH_DEL(queue->by_start, exposure);
     free(exposure);
 }
@@ -50,7 +62,7 @@ static struct exposing_queue *find_queue(uint64_t id)
     return queue;
 }
 
-void exposure_begin(const struct op *op)
+void exposure_begin(const struct op *op, const struct return_slot *frame)
 {
     char *start = op->memory.start;
     if (op->memory.size > MOST_BYTES_EXPOSED)
@@ -75,10 +87,13 @@ void exposure_begin(const struct op *op)
                                   this_pe->number,
                                   op->kind == OP_MEMORY_SHARED,
                                   op->memory.ends_with_queue,
+                                  op->memory.is_attached,
                                   .call = op->call};
     HASH_ADD_PTR(queue->by_start, start, exposure);
-    if (exposure->is_shared)
-        DL_APPEND(shared, exposure);
+    exposure->frame = frame;
+    struct exposure **list = list_of(exposure);
+    if (list)
+        DL_APPEND(*list, exposure);
     count_in_chunks(exposure, 1);
 }
 
@@ -105,6 +120,7 @@ void exposures_close(void)
 {
     while (queues)
         exposures_end(queues->id);
+    free(on_stacks);
 }
 
 bool exposure_is_shared(const void *address)
@@ -116,13 +132,42 @@ bool exposure_is_shared(const void *address)
     return false;
 }
 
+static bool is_abandoned(const struct exposure *exposure)
+{
+    return exposure->frame && frame_has_returned(exposure->frame);
+}
+
 const struct exposure *exposure_at(const void *address)
 {
-    const struct exposure *latest = NULL;
+    const struct exposure *best = NULL;
     for (const struct exposing_queue *queue = queues; queue; queue = queue->hh.next)
         for (const struct exposure *one = queue->by_start; one; one = one->hh.next)
-            latest = holds(one, address) ? one : latest;
-    return latest;
+            if (holds(one, address) && (!best || !is_abandoned(one)))
+                best = one;
+    return best;
+}
+
+/* Another function may have exposed the same place since. */
+const struct exposure *exposure_abandoned_at(int pe, const void *address)
+{
+    for (struct exposure *exposure = on_stacks[pe], *next; exposure; exposure = next) {
+        next = exposure->next;
+        if (!holds(exposure, address) || !is_abandoned(exposure))
+            continue;
+        if (is_abandoned(exposure_at(address)))
+            return exposure;
+        DL_DELETE(on_stacks[pe], exposure);
+        exposure->frame = NULL;
+    }
+    return NULL;
+}
+
+const struct exposure *exposure_abandoned_by(uint64_t id)
+{
+    const struct exposing_queue *queue = find_queue(id);
+    const struct exposure *exposure = queue ? queue->by_start : NULL;
+    return exposure && exposure->size && !exposure->is_attached && is_abandoned(exposure) ? exposure
+                                                                                          : NULL;
 }
 
 size_t exposure_size_within(const void *start, size_t size)

@@ -16,6 +16,8 @@ static const struct scenario {
 #ifdef __x86_64__
     {"returned_receive", "race", "start_receive(), which has returned", "needs MPI_Wait before"},
     {"returned_put", "race", "put_from_stack(), which has returned", "needs MPI_Win_flush_local"},
+    {"returned_window", "use-after-free", "expose_local(), which has", "until MPI_Win_free"},
+    {"window_freed_late", "use-after-free", "MPI_Win_free is given", "until MPI_Win_free"},
 #endif
     {"callers", "race", "on numbers[", "needs MPI_Wait"},
     {"thread", "race", "MPI_Bcast", "these two threads"},

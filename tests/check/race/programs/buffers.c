@@ -310,6 +310,38 @@ SCENARIO(freed_window)
         free(block);
 }
 
+static void put_into(MPI_Win own)
+{
+    MPI_Win_fence(0, own);
+    MPI_Put(numbers, 1, MPI_INT, other, 0, 1, MPI_INT, own);
+    MPI_Win_fence(0, own);
+}
+
+static __attribute__((noinline)) void expose_local(MPI_Win *own)
+{
+    int mine[2] = {0};
+    MPI_Win_create(mine, sizeof mine, 1, MPI_INFO_NULL, WORLD, own);
+    put_into(*own);
+    if (is_mended)
+        MPI_Win_free(own);
+}
+
+SCENARIO(returned_window)
+{
+    MPI_Win own;
+    expose_local(&own);
+    if (own != MPI_WIN_NULL)
+        put_into(own);
+}
+
+SCENARIO(window_freed_late)
+{
+    MPI_Win own;
+    expose_local(&own);
+    if (own != MPI_WIN_NULL)
+        MPI_Win_free(&own);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -335,6 +367,8 @@ int main(int argc, char **argv)
         {"fetched_flag", fetched_flag},
         {"polled_flag", polled_flag},
         {"shared_window", shared_window},
+        {"returned_window", returned_window},
+        {"window_freed_late", window_freed_late},
         {"freed_window", freed_window},
     };
     is_mended = argc > 2;
