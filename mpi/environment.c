@@ -169,8 +169,8 @@ ROUTINE(MPI_Pcontrol, int level, ...)
 static void notice_block(const struct entry *entry, enum op_kind kind, void *block)
 {
     if (job.options.check)
-        observe_notice(
-            (struct op){kind, .call = entry->call, .memory = {block, malloc_usable_size(block)}});
+        observe_notice((struct op){kind, .call = entry->call,
+                                   .memory = {block, .size = malloc_usable_size(block)}});
 }
 
 ROUTINE(MPI_Alloc_mem, MPI_Aint size, MPI_Info info, void *baseptr)

@@ -63,7 +63,7 @@ void race_note_return(const struct access_record *access, const struct return_sl
         return;
     struct race *race = allocate(1, sizeof *race);
     *race = (struct race){.earlier = side_of(access),
-                          .later = {{call}, access->agent->pe},
+                          .later = {.kind.call = call, .pe = access->agent->pe},
                           .address = buffer,
                           .returned = frame};
     LL_PREPEND(new_races, race);
@@ -72,8 +72,8 @@ void race_note_return(const struct access_record *access, const struct return_sl
 void race_note_abandoned(const struct exposure *window, struct access_kind kind)
 {
     struct race *race = allocate(1, sizeof *race);
-    *race = (struct race){.earlier = {kind_of_call(ROLE_FREED, window->call), window->pe},
-                          .later = {kind, this_pe->number},
+    *race = (struct race){.earlier = {kind_of_call(ROLE_FREED, window->call), .pe = window->pe},
+                          .later = {kind, .pe = this_pe->number},
                           .returned = window->frame};
     LL_PREPEND(new_races, race);
 }

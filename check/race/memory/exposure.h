@@ -24,7 +24,7 @@ void exposures_open(void);
 void exposure_begin(const struct op *op, const struct return_slot *frame);
 
 /* Returns the memory that is freed with the queue, if any. */
-struct region exposures_end(uint64_t queue);
+struct region exposures_end(uint64_t id);
 void exposures_close(void);
 
 bool exposure_is_shared(const void *address);
@@ -33,7 +33,7 @@ bool exposure_is_shared(const void *address);
 const struct exposure *exposure_abandoned_at(int pe, const void *address);
 
 /* The same for memory that must last as long as this queue. */
-const struct exposure *exposure_abandoned_by(uint64_t queue);
+const struct exposure *exposure_abandoned_by(uint64_t id);
 
 /* This one takes long. NULL if the address is in no window. */
 const struct exposure *exposure_at(const void *address);
