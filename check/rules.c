@@ -2,6 +2,7 @@
 
 #include "check/arguments.h"
 #include "check/threads.h"
+#include "check/unwritten.h"
 
 static bool open_rules(void)
 {
@@ -29,6 +30,7 @@ static void wrap(struct op *op, const struct observer *const *rest)
     bool has_entered = op->threading && threads_enter(op, is_collective);
     if (has_arguments)
         require_valid_arguments(op);
+    require_written(op);
 
     /* How much shmem_collect delivers is known only afterwards. */
     bool lacks_result = is_collective && !op->collective.result.region.blocks;

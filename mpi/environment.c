@@ -1,4 +1,5 @@
 /* Starting and ending MPI, and what a program can ask about its surroundings. */
+#include "core/heap/fresh.h"
 #include "core/symbols/symbols.h"
 #include "core/system/os.h"
 #include "mpi/attributes.h"
@@ -182,6 +183,8 @@ ROUTINE(MPI_Alloc_mem, MPI_Aint size, MPI_Info info, void *baseptr)
     if (require_pointer(entry, baseptr, "result") &&
         posix_memalign(baseptr, MEMORY_ALIGNMENT, (size_t)size))
         reject(entry, MPI_ERR_NO_MEM, "cannot allocate %td bytes", size);
+    if (!entry->error)
+        fresh_fill(*(void **)baseptr, (size_t)size);
     if (!entry->error)
         notice_block(entry, OP_MEMORY_GIVEN, *(void **)baseptr);
     return entry->error;

@@ -41,6 +41,11 @@ struct checked_thread {
         struct access_record *access;
     } recent[1 << RECENT_BITS];
     const void *volatile_loads[251]; /* some that it has enrolled (polls.h) */
+    struct suspect {
+        const void *return_address;
+        size_t size;
+        const char *copy; /* where the store after it went */
+    } suspect;            /* see unwritten_loads.h */
     struct inline_caches caches;
     struct shortcut shortcuts[1 << SHORTCUT_BITS];
 };

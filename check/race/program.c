@@ -4,6 +4,7 @@
 #include "check/race/memory/touch.h"
 #include "check/race/operations.h"
 #include "check/race/polls.h"
+#include "check/race/unwritten_loads.h"
 #include "core/job/observer.h"
 
 static bool is_checked(void)
@@ -70,12 +71,23 @@ static ALWAYS_INLINE void check_word(uintptr_t address, size_t size, bool writes
 
 void shmemu_check_load(const void *address, size_t size, const void *return_address)
 {
+    if (UNLIKELY(suspect_load) && is_checked())
+        unwritten_follow_suspect(NULL, 0);
     check_word((uintptr_t)address, size, false, return_address);
+    if (is_checked())
+        unwritten_note_load(address, size, return_address);
+}
+
+void shmemu_check_half_load(const void *address, const void *return_address)
+{
+    check_word((uintptr_t)address, WORD, false, return_address);
 }
 
 void shmemu_check_store(const void *address, size_t size, const void *return_address)
 {
     check_word((uintptr_t)address, size, true, return_address);
+    if (UNLIKELY(suspect_load) && is_checked())
+        unwritten_follow_suspect(address, size);
 }
 
 /* A loop cannot be seen from here, so every so many loads count as a test that missed. */
@@ -118,6 +130,8 @@ static void touch(const void *address, size_t size, enum access_role role, struc
 void shmemu_check_range(const void *address, size_t size, bool writes, const char *routine,
                         const void *return_address)
 {
+    if (UNLIKELY(suspect_load) && is_checked())
+        unwritten_follow_suspect(NULL, 0);
     if (is_checked())
         touch(address, size, writes ? ROLE_STORE : ROLE_LOAD,
               (struct call){routine, return_address});
@@ -237,6 +251,8 @@ void shmemu_check_fence(int order)
 
 void shmemu_check_free(const void *address, size_t size, const void *return_address)
 {
+    if (UNLIKELY(suspect_load) && is_checked())
+        unwritten_follow_suspect(NULL, 0);
     if (is_checked())
         follow_release_of(address, size, (struct call){"free", return_address});
 }

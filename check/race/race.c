@@ -12,6 +12,7 @@
 #include "check/race/polls.h"
 #include "check/race/rebuild.h"
 #include "check/race/report.h"
+#include "check/race/unwritten_loads.h"
 
 static bool open_detector(void)
 {
@@ -238,6 +239,8 @@ static COLD void pass_by(struct op *op, const struct observer *const *rest)
 
 static void wrap(struct op *op, const struct observer *const *rest)
 {
+    if (UNLIKELY(suspect_load) && this_checked_thread && !this_checked_thread->holds_lock)
+        unwritten_follow_suspect(NULL, 0);
     /* A thread that stops while it reports a race is past checking. */
     if (UNLIKELY(!this_checked_thread || this_checked_thread->holds_lock))
         pass_by(op, rest);

@@ -1,6 +1,7 @@
 /* Making and freeing windows, and asking about them. */
 #include "mpi/windows/window.h"
 
+#include "core/heap/fresh.h"
 #include "core/memory.h"
 #include "mpi/attributes.h"
 #include "mpi/collectives/collective.h"
@@ -73,6 +74,15 @@ static struct offer *offer_of(const struct round *round, int rank)
     return part_in(round, rank)->extra;
 }
 
+/* In whole words, so that its last one can be seen to be unwritten. NULL if there is no room. */
+static char *fresh_block(size_t size)
+{
+    size_t words = size ? (size - 1) / sizeof(uint64_t) + 1 : 1;
+    char *block = calloc(words, sizeof(uint64_t));
+    fresh_fill(block, words * sizeof(uint64_t));
+    return block;
+}
+
 /* One block, if it can be had, with the ranks' parts one after another. An empty part has a null
  * base, as in other libraries. */
 static void allocate_shared_block(const struct round *round, struct window_memory *memory)
@@ -81,7 +91,7 @@ static void allocate_shared_block(const struct round *round, struct window_memor
     for (int rank = 0; rank < round->size; rank++)
         if (__builtin_add_overflow(total, memory->targets[rank].size, &total))
             return;
-    char *next = memory->shared_block = calloc(total ? total : 1, 1);
+    char *next = memory->shared_block = fresh_block(total);
     for (int rank = 0; next && rank < round->size; rank++) {
         memory->targets[rank].base = memory->targets[rank].size ? next : NULL;
         next += memory->targets[rank].size;
@@ -180,7 +190,7 @@ static int create(struct entry *entry, int flavor, struct offer offer, MPI_Info 
 
     struct window *window = offer.window = new_window(entry, flavor, info);
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE)
-        offer.base = window->own_block = calloc(offer.size ? (size_t)offer.size : 1, 1);
+        offer.base = window->own_block = fresh_block((size_t)offer.size);
     notice_memory(entry, OP_MEMORY_EXPOSED, window, offer.base, offer.size);
     take_part(entry, parent, &creation, &(struct mpi_part){.extra = &offer, .made = window->comm});
     if (!entry->error && window->memory->shared_block)

@@ -7,9 +7,11 @@
 #include "shmem/operations/allocation.h"
 
 #include "core/findings/finding.h"
+#include "core/heap/fresh.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
 #include "core/job/observer.h"
+#include "core/memory.h"
 #include "core/system/os.h"
 #include "shmem/operations/direct.h"
 #include "shmem/operations/members.h"
@@ -269,6 +271,9 @@ static void perform_request(struct op *op)
     join(&world, &request->part, &(struct effect){.flow = FLOW_ALL_TO_ALL, .run = run_observed});
     if (request->old && request->offset != NO_BLOCK)
         notify(OP_FREED, request, offset_of(request->old), request->old_size);
+    if (request->size > request->old_size && request->offset != NO_BLOCK && !request->wants_zeros)
+        fresh_fill(this_pe->heap + request->offset + request->old_size,
+                   round_up(request->size, sizeof(uint64_t)) - request->old_size);
     if (request->size && request->offset != NO_BLOCK)
         notify(OP_ALLOCATED, request, request->offset, request->size);
     collective_barrier(op->call, world.group, world.rank);

@@ -39,6 +39,8 @@ void add_hook_link_flags(struct words *words, const struct compiler *compiler)
     words_add(words, format_text("@%s", installed_path("lib/shmemu/check.flags")));
     /* Archives that come later on the line call these, so they must be taken now. */
     words_add(words, "-Wl,-u,__wrap_memcpy,-u,__wrap_free,-u,__wrap_pthread_join");
+    if (compiler->family == GCC)
+        words_add(words, "-Wl,-u,shmemu_hook_scalar_loads");
     if (compiler->language->is_cxx)
         words_add(words, "-Wl,-u,__wrap___cxa_guard_acquire");
     words_add(words, "-lshmemu_check");

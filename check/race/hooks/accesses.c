@@ -24,9 +24,13 @@
 static ALWAYS_INLINE void load(const char *address, size_t size, const void *caller)
 {
     if (size > WORD && UNLIKELY(!hit_inline_cache((uintptr_t)address + WORD, caller)))
-        shmemu_check_load(address + WORD, WORD, caller);
-    if (UNLIKELY(!hit_inline_cache((uintptr_t)address, caller)))
-        shmemu_check_load(address, size < WORD ? size : WORD, caller);
+        shmemu_check_half_load(address + WORD, caller);
+    if (LIKELY(hit_inline_cache((uintptr_t)address, caller)))
+        return;
+    if (size > WORD)
+        shmemu_check_half_load(address, caller);
+    else
+        shmemu_check_load(address, size, caller);
 }
 
 static ALWAYS_INLINE void store(const char *address, size_t size, const void *caller)

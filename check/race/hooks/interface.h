@@ -11,9 +11,14 @@
 /* A rebuilt file has been loaded. This one alone counts on any thread, at any time. */
 EXPORT void shmemu_check_announce(void);
 
+/* Likewise: no load of 8 bytes or less is part of the copy of a structure. */
+EXPORT void shmemu_check_announce_scalar_loads(void);
+
 /* Of 1, 2, 4 or 8 bytes, when it misses its inline cache (inline_cache.h). */
 EXPORT void shmemu_check_load(const void *address, size_t size, const void *return_address);
 EXPORT void shmemu_check_store(const void *address, size_t size, const void *return_address);
+/* One word of a load of 16 bytes. */
+EXPORT void shmemu_check_half_load(const void *address, const void *return_address);
 
 /* Comes before the load's own check. It also counts in a job run with --chaos alone. */
 EXPORT void shmemu_check_volatile_load(const void *address, const void *return_address);
