@@ -1,5 +1,7 @@
 #include "check/unwritten.h"
 
+#include "check/race/checked_thread.h"
+#include "check/race/memory/exposure.h"
 #include "core/findings/finding.h"
 #include "core/findings/finding_stream.h"
 #include "core/heap/fresh.h"
@@ -10,6 +12,23 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+static void print_place_in_window(FILE *out, const char *address)
+{
+    struct exposure window = {0};
+    if (this_checked_thread && !this_checked_thread->holds_lock) {
+        detector_lock();
+        const struct exposure *exposure = exposure_at(address);
+        window = exposure ? *exposure : window;
+        detector_unlock();
+    }
+    if (window.start) {
+        fprintf(out, "byte %td of the window from ", address - window.start);
+        symbols_print_line(out, window.call.return_address);
+    } else {
+        fputs("memory", out);
+    }
+}
+
 void report_unwritten(struct call call, const char *address, int pe)
 {
     struct place place = place_of(address);
@@ -19,10 +38,10 @@ void report_unwritten(struct call call, const char *address, int pe)
     if (is_symmetric)
         symbols_print_object(out, address);
     else
-        fputs("memory", out);
+        print_place_in_window(out, address);
     char *object = text_end(&stream);
     struct finding *finding =
-        finding_new(FINDING_UNWRITTEN_MEMORY, "%s uses %s of PE %d, which nobody has written",
+        finding_new(FINDING_UNWRITTEN_MEMORY, "%s uses %s on PE %d, which nobody has written",
                     call.routine, object, is_symmetric ? place.pe : pe);
     free(object);
     finding_site(finding, this_pe->number, call);

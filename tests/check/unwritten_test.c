@@ -20,13 +20,15 @@ TEST(the_librarys_uses_are_found)
     static const char *const scenarios[] = {"atomic", "signal", "wait", "reduction"};
     for (size_t index = 0; index < COUNT_OF(scenarios); index++)
         assert_found_unless_set("oshcc", scenarios[index], second_element());
-    assert_found_unless_set("oshcc", "accumulate", "MPI_Accumulate uses");
+    assert_found_unless_set("oshcc", "accumulate",
+                            "MPI_Accumulate uses byte 0 of the window from unwritten.c:");
 }
 
 TEST(a_rebuilt_programs_loads_are_found)
 {
     assert_found_unless_set("oshcc --check -O2", "load", second_element());
     assert_found_unless_set("oshcc --check -O0", "increment", second_element());
+    assert_found_unless_set("oshcc --check -O2", "window_load", "a load uses byte 0 of the window");
 }
 
 TEST(copying_and_overwriting_are_legal)

@@ -55,6 +55,8 @@ static void accumulate(int is_set, int other)
     MPI_Win_allocate(sizeof one, sizeof one, MPI_INFO_NULL, MPI_COMM_WORLD, &counter, &window);
     if (is_set)
         *counter = 0;
+    if (is("window_load"))
+        printf("%d\n", *counter);
     MPI_Win_fence(0, window);
     MPI_Accumulate(&one, 1, MPI_INT, other, 0, 1, MPI_INT, MPI_SUM, window);
     MPI_Win_fence(0, window);
@@ -92,7 +94,7 @@ int main(int argc, char **argv)
         printf("%ld\n", block[1]);
     if (is("increment"))
         block[1]++;
-    if (is("accumulate"))
+    if (is("accumulate") || is("window_load"))
         accumulate(argc > 2, other);
     if (is("copy"))
         copy(block, other);

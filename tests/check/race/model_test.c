@@ -382,6 +382,8 @@ RULE(a_flag_in_an_mpi_window_needs_a_sync, "nothing orders")
     MPI_Init(NULL, NULL);
     MPI_Win_allocate_shared(sizeof *own, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &own, &window);
     MPI_Win_shared_query(window, 0, &(MPI_Aint){0}, &(int){0}, &flag);
+    *own = 0;
+    MPI_Barrier(MPI_COMM_WORLD);
     if (s->me == 0) {
         READ(0);
         MPI_Win_sync(window);

@@ -9,6 +9,7 @@ static MPI_Win new_window(void)
     int *value;
     MPI_Win window;
     MPI_Win_allocate(sizeof *value, sizeof *value, MPI_INFO_NULL, WORLD, &value, &window);
+    *value = 0;
     MPI_Barrier(WORLD);
     return window;
 }
