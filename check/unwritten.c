@@ -2,6 +2,7 @@
 
 #include "check/race/checked_thread.h"
 #include "check/race/memory/exposure.h"
+#include "check/race/memory/shadow.h"
 #include "core/findings/finding.h"
 #include "core/findings/finding_stream.h"
 #include "core/heap/fresh.h"
@@ -135,6 +136,17 @@ static void judge_watched(const struct op *op)
             judge_scalar(op, op->watch.variables.start + index * size, size, this_pe->number);
 }
 
+/* A private buffer that is far from any window may be no memory at all. */
+static void judge_reduced(const struct op *op)
+{
+    const struct buffer *source = &op->collective.source;
+    if (op->collective.combiner != COMBINE_NONE && op->collective.combiner < COMBINE_MIN_LOCATION &&
+        op->collective.scalar != SCALAR_NONE &&
+        (op->is_symmetric || shadow_may_be_exposed((uintptr_t)source->region.start)))
+        buffer_walk(source, judge_region,
+                    &(struct use){op, scalar_size(op->collective.scalar), this_pe->number});
+}
+
 void require_written(const struct op *op)
 {
     if (op->kind == OP_ATOMIC)
@@ -144,8 +156,6 @@ void require_written(const struct op *op)
         judge_scalar(op, op->transfer.signal.target, sizeof(uint64_t), op->peer);
     else if (op->kind == OP_WATCH && !may_be_held_back())
         judge_watched(op);
-    else if (op->kind == OP_COLLECTIVE && op->is_symmetric &&
-             op->collective.combiner != COMBINE_NONE)
-        buffer_walk(&op->collective.source, judge_region,
-                    &(struct use){op, scalar_size(op->collective.scalar), this_pe->number});
+    else if (op->kind == OP_COLLECTIVE)
+        judge_reduced(op);
 }

@@ -55,6 +55,8 @@ static void accumulate(int is_set, int other)
     MPI_Win_allocate(sizeof one, sizeof one, MPI_INFO_NULL, MPI_COMM_WORLD, &counter, &window);
     if (is_set)
         *counter = 0;
+    if (is("window_reduction"))
+        MPI_Allreduce(counter, &one, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
     if (is("window_load"))
         printf("%d\n", *counter);
     MPI_Win_fence(0, window);
@@ -94,7 +96,7 @@ int main(int argc, char **argv)
         printf("%ld\n", block[1]);
     if (is("increment"))
         block[1]++;
-    if (is("accumulate") || is("window_load"))
+    if (is("accumulate") || is("window_load") || is("window_reduction"))
         accumulate(argc > 2, other);
     if (is("copy"))
         copy(block, other);
