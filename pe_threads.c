@@ -144,6 +144,9 @@ static int create_system_thread(struct thread *thread, bool is_seen, pthread_t *
 
 void pe_end(int status)
 {
+    void (*check_exit)(int) = this_pe->check_exit;
+    if (check_exit)
+        check_exit(status);
     job_note_pe_exit(status);
     thread_stop();
 }

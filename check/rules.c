@@ -27,7 +27,7 @@ static void wrap(struct op *op, const struct observer *const *rest)
     /* The bounds of other memory are not known here. */
     bool has_arguments = op->is_symmetric;
     bool is_collective = has_arguments && op->kind == OP_COLLECTIVE;
-    bool has_entered = op->threading && threads_enter(op, is_collective);
+    bool has_entered = op->threading && threads_enter(op);
     if (has_arguments)
         require_valid_arguments(op);
     require_written(op);
@@ -41,4 +41,4 @@ static void wrap(struct op *op, const struct observer *const *rest)
         threads_leave(op);
 }
 
-const struct observer rules_observer = {open_rules, wrap, close_rules, NULL};
+const struct observer rules_observer = {open_rules, wrap, close_rules, NULL, NULL};

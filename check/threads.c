@@ -9,7 +9,7 @@
 
 #include <stdlib.h>
 
-enum resource { LIBRARY, CONTEXT, TEAM, RESOURCE_COUNT };
+enum resource { LIBRARY, CONTEXT, TEAM, COMMUNICATOR, RESOURCE_COUNT };
 
 struct claim {
     const struct op *op; /* never followed, because its thread may have stopped for good */
@@ -77,6 +77,9 @@ static COLD void report_concurrency(enum resource resource, struct call call, st
         [TEAM] = {"in a collective on the same team or active set",
                   "let one thread of each PE make the collective calls, or give each thread its "
                   "own team"},
+        [COMMUNICATOR] = {"in a collective on the same communicator",
+                          "let one thread of each rank make the collective calls, or give each "
+                          "thread its own communicator from MPI_Comm_dup"},
     };
     struct finding *finding =
         finding_new(FINDING_THREAD_MISUSE, "%s is called while another thread is %s", call.routine,
@@ -85,7 +88,7 @@ static COLD void report_concurrency(enum resource resource, struct call call, st
     finding_site_noted(finding, this_pe->number, other, "the other thread, in %s", other.routine);
     finding_help(finding, "%s", texts[resource].help);
     /* The collective engine has room for one call of each member. */
-    if (resource == TEAM)
+    if (resource == TEAM || resource == COMMUNICATOR)
         finding_stop(finding);
     finding_report(finding);
 }
@@ -120,7 +123,7 @@ static void stake(struct claim claim)
         report_concurrency(resource, claim.call, other);
 }
 
-bool threads_enter(const struct op *op, bool is_on_team)
+bool threads_enter(const struct op *op)
 {
     const struct threading *threading = op->threading;
     const struct completion_queue *context = op->queue;
@@ -134,14 +137,16 @@ bool threads_enter(const struct op *op, bool is_on_team)
 
     bool needs_library = threading->level == THREADS_SERIALIZED;
     bool needs_context = context && context->is_serialized && !context->is_private;
-    if (!needs_library && !needs_context && !is_on_team)
+    const struct group *group = op->kind == OP_COLLECTIVE ? op->collective.group : NULL;
+    if (!needs_library && !needs_context && !group)
         return false;
     stake((struct claim){op,
                          thread,
                          op->call,
                          {[LIBRARY] = needs_library ? threading : NULL,
                           [CONTEXT] = needs_context ? context : NULL,
-                          [TEAM] = is_on_team ? op->collective.group : NULL}});
+                          [TEAM] = op->is_symmetric ? group : NULL,
+                          [COMMUNICATOR] = op->is_symmetric ? NULL : group}});
     return true;
 }
 

@@ -6,7 +6,6 @@
 void threads_open(void);
 void threads_close(void);
 
-/* Around an operation. If the first returns true, the second must follow. Collectives on one team
- * exclude each other only where is_on_team is set. */
-bool threads_enter(const struct op *op, bool is_on_team);
+/* Around an operation. If the first returns true, the second must follow. */
+bool threads_enter(const struct op *op);
 void threads_leave(const struct op *op);

@@ -27,6 +27,15 @@ struct mpi_pe *mpi_state(struct call call)
     return mpi_state_of_this_pe();
 }
 
+void report_bad_argument(const struct entry *entry, const char *mistake, const char *help)
+{
+    struct finding *finding =
+        finding_new(FINDING_BAD_ARGUMENT, "%s: %s", entry->call.routine, mistake);
+    finding_site(finding, this_pe->number, entry->call);
+    finding_help(finding, "%s", help);
+    finding_report(finding);
+}
+
 int give_int(struct entry *entry, int *result, int value)
 {
     if (require_pointer(entry, result, "result"))

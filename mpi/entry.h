@@ -61,6 +61,9 @@ COLD int reject_leniently(struct entry *entry, int code, const char *text, ...) 
 struct finding *reject_in_detail(struct entry *entry, int code, const char *text, ...)
     PRINTF_LIKE(3, 4);
 
+/* For an argument that only the standard forbids: a finding, after which the call goes on. */
+COLD void report_bad_argument(const struct entry *entry, const char *mistake, const char *help);
+
 /* These three check an argument, and tell whether the entry is still free of errors. */
 
 static inline bool require_pointer(struct entry *entry, const void *pointer, const char *role)

@@ -1,11 +1,15 @@
 /* Starting and ending MPI, and what a program can ask about its surroundings. */
+#include "core/findings/finding.h"
 #include "core/heap/fresh.h"
 #include "core/symbols/symbols.h"
 #include "core/system/os.h"
 #include "mpi/attributes.h"
 #include "mpi/collectives/collective.h"
+#include "mpi/leftovers.h"
 #include "mpi/messages/mailbox.h"
 #include "mpi/requests/request.h"
+#include "mpi/rules.h"
+#include "mpi/windows/epoch_rules.h"
 #include "shmemu.h"
 
 #include <malloc.h>
@@ -29,6 +33,7 @@ static void open_api(struct entry *entry, void *unused)
     mailboxes_open();
     create_predefined_comms(entry->pe);
     job_api_opened(API_MPI);
+    this_pe->check_exit = report_missing_mpi_finalize;
     entry->pe->phase = PHASE_OPEN;
 }
 
@@ -38,6 +43,7 @@ static int initialize(struct entry *entry, int required)
     if (pe->phase != PHASE_FRESH)
         return reject(entry, MPI_ERR_OTHER,
                       "MPI has been initialized before, and can be only once");
+    pe->initialized_by = entry->call;
     pe->threading = (struct threading){THREADS_SINGLE, this_thread->id, "MPI"};
     while (pe->threading.level < THREADS_MULTIPLE && thread_levels[pe->threading.level] < required)
         pe->threading.level++;
@@ -60,18 +66,35 @@ ROUTINE(MPI_Init_thread, int *argc, char ***argv, int required, int *provided)
     return give_int(entry, provided, thread_levels[entry->pe->threading.level]);
 }
 
+static void expect_initializing_thread(const struct entry *entry)
+{
+    if (entry->pe->threading.initializer == this_thread->id || this_thread->is_ending_job)
+        return;
+    struct finding *finding = finding_new(
+        FINDING_THREAD_MISUSE, "MPI_Finalize is called by a thread that did not initialize MPI");
+    finding_site(finding, this_pe->number, entry->call);
+    finding_site_noted(finding, this_pe->number, entry->pe->initialized_by,
+                       "another thread initialized it here");
+    finding_help(finding, "join the other threads, then finalize on the one that initialized");
+    finding_tolerate(finding);
+}
+
 /* No PE leaves before all have come, so the buffers of its sends outlast their receives. */
 ROUTINE(MPI_Finalize, void)
 {
     static const struct mpi_collective finalization = {{.name = "finalization"},
                                                        .flow = FLOW_ALL_TO_ALL};
     struct entry *entry = ENTER();
+    expect_initializing_thread(entry);
     attributes_delete_all(entry, MPI_COMM_SELF);
     attributes_delete_all(entry, MPI_COMM_WORLD);
     int callback_error = entry->error;
     entry->error = MPI_SUCCESS;
     report_open_requests(entry->pe);
+    if (epochs_are_audited())
+        audit_open_windows(entry);
     complete_and_meet(entry, entry->pe->world, &finalization);
+    report_mpi_leftovers();
     entry->pe->phase = PHASE_FINALIZED;
     job_api_closed();
     return callback_error;

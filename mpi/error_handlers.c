@@ -113,6 +113,7 @@ static int create_handler(struct entry *entry, MPI_Comm_errhandler_function *for
     if (!require_pointer(entry, result, "result"))
         return entry->error;
     struct errhandler *handler = object_new(OBJECT_ERRHANDLER, sizeof *handler, NULL);
+    handler->object.made_by = entry->call;
     handler->for_comm = for_comm;
     handler->for_window = for_window;
     *result = handler->object.handle;

@@ -96,6 +96,11 @@ void object_destroy(void *object)
     free(dead);
 }
 
+const char *object_kind_name(enum object_kind kind)
+{
+    return kinds[kind].name;
+}
+
 void objects_close(struct mpi_pe *pe)
 {
     for (int kind = 0; kind < OBJECT_KINDS; kind++)

@@ -12,6 +12,7 @@ struct object {
     enum object_kind kind;
     _Atomic int references; /* 0 in a predefined object, which is not counted */
     _Atomic int handed_out;
+    struct call made_by; /* if the program is to free it; otherwise zero */
     /* Releases what the object holds, though not the object. May be NULL. */
     void (*dispose)(void *object);
 };
@@ -34,3 +35,6 @@ void *object_hand_out(void *object);
 void object_take_back(void *object);
 
 void object_destroy(void *object);
+
+/* For messages: "communicator". */
+const char *object_kind_name(enum object_kind kind);

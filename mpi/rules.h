@@ -31,6 +31,13 @@ static ALWAYS_INLINE size_t attached_bytes_per_send(void)
     return follows_standard_strictly() ? MPI_BSEND_OVERHEAD : 1;
 }
 
+/* A buffered message keeps its room until synchronization shows its sender that the receive has
+ * begun. Otherwise a fast receiver would hide a buffer that is too small. */
+static ALWAYS_INLINE bool attached_bytes_need_receipts(void)
+{
+    return follows_standard_strictly();
+}
+
 /* The two sides of a message, a collective or a window's access agree on basic types. */
 static ALWAYS_INLINE bool signatures_must_match(void)
 {
@@ -39,6 +46,12 @@ static ALWAYS_INLINE bool signatures_must_match(void)
 
 /* None is open at MPI_Finalize. */
 static ALWAYS_INLINE bool requests_must_be_completed(void)
+{
+    return follows_standard_strictly();
+}
+
+/* By MPI_Finalize each has been received, and each receive has had its message. */
+static ALWAYS_INLINE bool messages_must_be_matched(void)
 {
     return follows_standard_strictly();
 }
@@ -76,10 +89,37 @@ static ALWAYS_INLINE bool start_waits_for_posts(void)
     return follows_standard_strictly();
 }
 
+/* Assertions are true, and a fence completes the accesses of its epoch (windows/epoch_rules.h). */
+static ALWAYS_INLINE bool epochs_are_audited(void)
+{
+    return follows_standard_strictly();
+}
+
+/* Datatypes. */
+
+/* A subarray has an element in each dimension, and a block of no elements still has a datatype. */
+static ALWAYS_INLINE bool empty_data_must_be_well_formed(void)
+{
+    return follows_standard_strictly();
+}
+
 /* Handles. */
 
 /* While attributes keep a keyval alive, libraries let a copy of its key be freed again. */
 static ALWAYS_INLINE bool keyvals_may_be_freed_twice(void)
 {
     return !follows_standard_strictly();
+}
+
+/* The standard allows a leak, so it is a warning. */
+static ALWAYS_INLINE bool leaks_are_reported(void)
+{
+    return follows_standard_strictly();
+}
+
+/* Ending. */
+
+static ALWAYS_INLINE bool finalize_must_be_called(void)
+{
+    return follows_standard_strictly();
 }

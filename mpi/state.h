@@ -24,6 +24,7 @@ enum phase { PHASE_FRESH, PHASE_OPEN, PHASE_FINALIZED };
 struct mpi_pe {
     _Atomic enum phase phase;
     struct threading threading;
+    struct call initialized_by;
     struct comm *world, *self;
     _Atomic uint32_t tickets;         /* one for each send that could be cancelled */
     _Atomic uint64_t last_request_id; /* for observers */
@@ -42,6 +43,8 @@ struct mpi_pe {
         bool is_attached;
         void *start;
         size_t size, used;
+        struct call attached_by;
+        _Atomic bool is_overdrawn; /* as has been reported, so it now holds any message */
     } send_buffer;
 };
 

@@ -312,4 +312,5 @@ static void yield(struct call call)
 static const struct scheduling scheduling = {choose, runners_are_serialized, has_pending_ops,
                                              yield};
 
-const struct observer scheduler_observer = {open_scheduler, wrap, close_scheduler, &scheduling};
+const struct observer scheduler_observer = {open_scheduler, wrap, close_scheduler, &scheduling,
+                                            NULL};

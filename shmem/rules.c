@@ -226,4 +226,4 @@ static void wrap(struct op *op, const struct observer *const *rest)
     observe_rest(op, rest);
 }
 
-const struct observer shmem_rules_observer = {open_rules, wrap, close_rules, NULL};
+const struct observer shmem_rules_observer = {open_rules, wrap, close_rules, NULL, NULL};

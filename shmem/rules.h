@@ -31,3 +31,10 @@ static inline bool small_alignments_are_refused(void)
 {
     return job.options.check;
 }
+
+/* In a split it is undefined with a size above 1. Otherwise the split fails, as it does for any
+ * invalid triplet. */
+static inline bool zero_strides_are_reported(void)
+{
+    return job.options.check;
+}

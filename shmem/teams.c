@@ -134,6 +134,15 @@ static bool is_valid_triplet(int start, int stride, int size, int parent_size)
            last < parent_size;
 }
 
+static COLD void report_zero_stride(struct call call, int size)
+{
+    struct finding *finding = finding_new(
+        FINDING_BAD_ARGUMENT, "%s is given a stride of 0 with a size of %d", call.routine, size);
+    finding_site(finding, this_pe->number, call);
+    finding_help(finding, "pass a stride of 1 for consecutive PEs; 0 is only for a team of one");
+    finding_report(finding);
+}
+
 ENTRY(int, shmem_team_split_strided, shmem_team_t parent_team, int start, int stride, int size,
       const shmem_team_config_t *config, long config_mask, shmem_team_t *new_team)
 {
@@ -148,6 +157,8 @@ ENTRY(int, shmem_team_split_strided, shmem_team_t parent_team, int start, int st
     const struct team *parent = valid_team(call, parent_team);
     struct team_split own = {{.part.collective = &strided, .color = SPLIT_NO_COLOR},
                              {start, stride, size}};
+    if (zero_strides_are_reported() && !stride && size > 1)
+        report_zero_stride(call, size);
     bool is_valid = is_valid_triplet(start, stride, size, parent->group->size);
     if (is_valid) {
         int distance = parent->rank - start, step = stride ? stride : 1;

@@ -84,4 +84,4 @@ static void close_trace(struct outcome outcome)
     }
 }
 
-const struct observer trace_observer = {open_trace, recorder_wrap, close_trace, NULL};
+const struct observer trace_observer = {open_trace, recorder_wrap, close_trace, NULL, NULL};

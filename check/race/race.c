@@ -252,4 +252,27 @@ static void wrap(struct op *op, const struct observer *const *rest)
         follow(op, rest);
 }
 
-const struct observer race_observer = {open_detector, wrap, close_detector, NULL};
+static bool knows_all_of(const struct clock *clock, const struct clock *past)
+{
+    for (size_t slot = 0; slot < past->size; slot++)
+        if (past->times[slot] > clock_time(clock, slot))
+            return false;
+    return true;
+}
+
+/* Through shared memory, PEs may synchronize unseen. */
+static bool rules_out_order(const struct piggyback *earlier, const struct piggyback *later)
+{
+    const struct snapshot *past = earlier->order, *present = later ? later->order : NULL;
+    if (!past || pes_share_memory())
+        return false;
+    if (later)
+        return present && !knows_all_of(&present->clock, &past->clock);
+    if (!this_checked_thread)
+        return false;
+    bool is_known = knows_all_of(&detector_lock()->clock, &past->clock);
+    detector_unlock();
+    return !is_known;
+}
+
+const struct observer race_observer = {open_detector, wrap, close_detector, NULL, rules_out_order};

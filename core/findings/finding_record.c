@@ -29,6 +29,9 @@ const char *finding_kind_name(enum finding_kind kind)
         [FINDING_MPI_ERROR] = "mpi-error",
         [FINDING_TYPE_MISMATCH] = "type-mismatch",
         [FINDING_OPEN_REQUEST] = "open-request",
+        [FINDING_LOST_MESSAGE] = "lost-message",
+        [FINDING_NO_FINALIZE] = "no-finalize",
+        [FINDING_LEAK] = "leak",
     };
     return names[kind];
 }

@@ -109,3 +109,15 @@ void handle_remove(struct handle_table *table, uintptr_t handle)
     }
     pthread_mutex_unlock(&table->lock);
 }
+
+void handles_visit(struct handle_table *table, void (*visit)(void *object, void *context),
+                   void *context)
+{
+    pthread_mutex_lock(&table->lock);
+    for (uint32_t number = 0; number < table->slots_used; number++) {
+        struct handle_slot *slot = slot_at(table, number);
+        if (slot->handle)
+            visit(slot->object, context);
+    }
+    pthread_mutex_unlock(&table->lock);
+}

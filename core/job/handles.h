@@ -34,6 +34,10 @@ void *handle_find(struct handle_table *table, uintptr_t handle);
 
 void handle_remove(struct handle_table *table, uintptr_t handle);
 
+/* Visits each live object. The visitor must leave the table alone. */
+void handles_visit(struct handle_table *table, void (*visit)(void *object, void *context),
+                   void *context);
+
 /* For tables with handles as keys, predefined ones too. Generations count up. */
 static inline unsigned hash_handle(const void *handle)
 {

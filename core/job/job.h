@@ -31,6 +31,7 @@ struct pe {
     struct shmem_pe *shmem;
     struct mpi_pe *mpi;
     struct process_pe *process;
+    void (*_Atomic check_exit)(int status); /* an API's, after the exit handlers; may be NULL */
 
     _Atomic bool is_direct;    /* OpenSHMEM is initialized, no observer is on, the job goes on */
     _Atomic bool holds_output; /* an unfinished line, which must precede what it orders after it */

@@ -61,6 +61,14 @@ void observe_poll(struct call call)
         scheduling->yield(call);
 }
 
+bool observers_rule_out_order(const struct piggyback *earlier, const struct piggyback *later)
+{
+    for (const struct observer *const *each = chain; *each; each++)
+        if ((*each)->rules_out_order)
+            return (*each)->rules_out_order(earlier, later);
+    return false;
+}
+
 void observe(struct op *op)
 {
     if (op->kind != OP_GET && op->perform)

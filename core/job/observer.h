@@ -24,6 +24,8 @@ struct observer {
      * and owns the process, PEs may still be running, so nothing that they use may be freed. */
     void (*close)(struct outcome outcome);
     const struct scheduling *scheduling; /* may be NULL */
+    /* See observers_rule_out_order. May be NULL. */
+    bool (*rules_out_order)(const struct piggyback *earlier, const struct piggyback *later);
 };
 
 /* The list is outermost first, and ends with NULL. If one refuses, the earlier ones are closed. */
@@ -43,6 +45,10 @@ size_t observe_choice(size_t count);
 
 /* The program may be waiting in a loop of its own, as if with a test that missed. */
 void observe_poll(struct call call);
+
+/* Whether it is certain that no synchronization puts one send or receive before the other, however
+ * they were timed in this run. With NULL, the later is the calling thread's present. */
+bool observers_rule_out_order(const struct piggyback *earlier, const struct piggyback *later);
 
 /* Performs the op, through whichever observers are on. */
 void observe(struct op *op);

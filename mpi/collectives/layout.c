@@ -1,6 +1,7 @@
 /* The three ways in which a collective's buffer is divided: the plain, v and w forms. */
 #include "core/memory.h"
 #include "mpi/collectives/collective.h"
+#include "mpi/rules.h"
 
 #include <sys/param.h>
 
@@ -36,6 +37,10 @@ struct block_layout mixed_layout(struct entry *entry, const void *buffer, const 
                   "displacements");
     require_array(entry, datatypes, blocks, "datatypes");
     for (int index = 0; index < blocks && !entry->error; index++) {
+        if (empty_data_must_be_well_formed() && !counts[index] &&
+            datatypes[index] == MPI_DATATYPE_NULL)
+            report_bad_argument(entry, "a block's datatype is MPI_DATATYPE_NULL",
+                                "pass a valid one, such as MPI_BYTE, even where the count is 0");
         struct data block = data_of(entry, layout_block(&layout, index).buffer, counts[index],
                                     counts[index] ? datatypes[index] : MPI_BYTE);
         layout.types[index] = block.type;

@@ -132,6 +132,7 @@ ROUTINE(MPI_Op_create, MPI_User_function *user_fn, int commute, MPI_Op *op)
     if (!require_pointer(entry, op, "result"))
         return entry->error;
     struct user_op *own = object_new(OBJECT_OP, sizeof *own, NULL);
+    own->object.made_by = entry->call;
     own->function = user_fn;
     own->is_commutative = commute;
     *op = own->object.handle;

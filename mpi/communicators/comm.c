@@ -63,6 +63,8 @@ void create_predefined_comms(struct mpi_pe *pe)
 
 int give_comm(struct entry *entry, MPI_Comm *result, struct comm *comm)
 {
+    if (comm)
+        comm->object.made_by = entry->call;
     if (result)
         *result = comm && !entry->error ? object_hand_out(comm) : MPI_COMM_NULL;
     object_release(comm);

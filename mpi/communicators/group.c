@@ -18,6 +18,7 @@ static void dispose_group(void *object)
 static int give_group(struct entry *entry, MPI_Group *result, const struct member_set *members)
 {
     struct mpi_group *group = object_new(OBJECT_GROUP, sizeof *group, dispose_group);
+    group->object.made_by = entry->call;
     group->members = members;
     if (require_pointer(entry, result, "new group"))
         *result = members->size ? group->object.handle : MPI_GROUP_EMPTY;

@@ -2,6 +2,7 @@
  * one that varies fastest, and each step is as wide as the whole of its dimension. */
 #include "core/memory.h"
 #include "mpi/datatypes/datatype.h"
+#include "mpi/rules.h"
 
 /* The indices that are taken of a dimension: `run` from the first on, and again every `period`. */
 struct selection {
@@ -60,6 +61,10 @@ ROUTINE(MPI_Type_create_subarray, int ndims, const int sizes[], const int subsiz
             return reject(entry, MPI_ERR_ARG,
                           "%d elements from index %d on do not fit dimension %d, which has %d",
                           subsizes[axis], starts[axis], axis, sizes[axis]);
+    for (int axis = 0; empty_data_must_be_well_formed() && axis < ndims; axis++)
+        if (!subsizes[axis])
+            report_bad_argument(entry, "a subsize is 0, and must be at least 1",
+                                "for an empty part, pass a count of 0 with any other datatype");
 
     object_retain(old);
     for (int step = 0; step < ndims; step++) {

@@ -216,6 +216,7 @@ void recipe_add_type(struct datatype *type, struct datatype *ingredient)
 
 int give_datatype(struct entry *entry, MPI_Datatype *result, struct datatype *type, int combiner)
 {
+    type->object.made_by = entry->call;
     type->recipe.combiner = combiner;
     if (require_pointer(entry, result, "new datatype"))
         *result = object_hand_out(type);

@@ -72,8 +72,12 @@ ROUTINE(MPI_Type_get_contents, MPI_Datatype datatype, int max_integers, int max_
         return entry->error;
     for (int index = 0; index < recipe->address_count; index++)
         addresses[index] = recipe->addresses[index];
-    for (int index = 0; index < recipe->type_count; index++)
-        datatypes[index] = object_hand_out(recipe->types[index]);
+    for (int index = 0; index < recipe->type_count; index++) {
+        struct object *ingredient = &recipe->types[index]->object;
+        if (ingredient->references && !ingredient->handed_out)
+            ingredient->made_by = entry->call;
+        datatypes[index] = object_hand_out(ingredient);
+    }
     return give_ints(entry, integers, max_integers, recipe->integers, recipe->integer_count);
 }
 

@@ -1,6 +1,7 @@
 /* Buffered sends, as in the standard's model: the data is copied and goes on as a standard send,
  * which takes up room until it is complete. The attached buffer only sets how much room there is.
  */
+#include "core/findings/finding.h"
 #include "mpi/messages/p2p.h"
 #include "mpi/rules.h"
 
@@ -8,22 +9,38 @@ static bool take_room(struct mpi_pe *pe, size_t size)
 {
     struct attached_buffer *buffer = &pe->send_buffer;
     pthread_mutex_lock(&pe->lock);
-    bool fits = size <= buffer->size - buffer->used;
+    bool fits = buffer->is_overdrawn || size <= buffer->size - buffer->used;
     if (fits)
         buffer->used += size;
     pthread_mutex_unlock(&pe->lock);
     return fits;
 }
 
-static COLD void reject_for_room(struct entry *entry, size_t size)
+/* Returns whether the send goes on, as it might have without --check. */
+static COLD bool reject_for_room(struct entry *entry, size_t size)
 {
-    const struct attached_buffer *buffer = &entry->pe->send_buffer;
-    if (buffer->is_attached)
-        reject(entry, MPI_ERR_BUFFER,
-               "the message needs %zu bytes of the attached buffer, and %zu of its %zu are free",
-               size, buffer->size - buffer->used, buffer->size);
-    else
+    struct attached_buffer *buffer = &entry->pe->send_buffer;
+    if (!buffer->is_attached) {
         reject(entry, MPI_ERR_BUFFER, "no buffer has been attached with MPI_Buffer_attach");
+        return false;
+    }
+    struct finding *finding = reject_in_detail(
+        entry, MPI_ERR_BUFFER,
+        "the message needs %zu bytes of the attached buffer, and %zu of its %zu are free", size,
+        buffer->size - buffer->used, buffer->size);
+    if (!finding)
+        return false;
+    finding_site_noted(finding, this_pe->number, buffer->attached_by,
+                       "the buffer was attached here");
+    if (!attached_bytes_need_receipts())
+        finding_stop(finding);
+    if (buffer->used)
+        finding_detail(finding, "an earlier message keeps its room until this rank hears that it "
+                                "was received, or detaches the buffer");
+    finding_report(finding);
+    entry->error = MPI_SUCCESS;
+    buffer->is_overdrawn = true;
+    return take_room(entry->pe, size);
 }
 
 void start_from_attached_buffer(struct entry *entry, struct p2p_request *send)
@@ -32,16 +49,15 @@ void start_from_attached_buffer(struct entry *entry, struct p2p_request *send)
     send->id = 0;
     if (!take_room(entry->pe, size)) {
         reclaim_attached_bytes(entry->pe, size);
-        if (!take_room(entry->pe, size)) {
-            reject_for_room(entry, size);
+        if (!take_room(entry->pe, size) && !reject_for_room(entry, size))
             return;
-        }
     }
     struct p2p_request *copy = p2p_keep(send);
     p2p_take_copy(copy);
     copy->mode = SEND_STANDARD;
     copy->request.is_listed_open = false;
     copy->request.attached_bytes = size;
+    copy->request.receipt = &copy->answer;
     p2p_dispatch_copy(copy, send);
     request_orphan(entry->pe, &copy->request);
 }
@@ -54,7 +70,7 @@ ROUTINE(MPI_Buffer_attach, void *buffer, int size)
         return reject(entry, MPI_ERR_BUFFER, "a buffer is attached already");
     if (size < 0 || (size && !buffer))
         return reject(entry, MPI_ERR_BUFFER, "the buffer is null, or its size is negative");
-    *attached = (struct attached_buffer){true, buffer, (size_t)size, 0};
+    *attached = (struct attached_buffer){true, buffer, (size_t)size, 0, entry->call, false};
     return MPI_SUCCESS;
 }
 

@@ -97,7 +97,7 @@ static void carry(struct p2p_request *send, struct p2p_request *receive, struct 
     receive->message.header = send->message.header;
     if (UNLIKELY(job.is_observed)) {
         receive->message.piggyback = take_piggyback(&send->message.piggyback);
-        if (send->mode == SEND_SYNCHRONOUS)
+        if (send->mode == SEND_SYNCHRONOUS || send->request.attached_bytes)
             send->answer = take_piggyback(&receive->answer);
     }
     if (signatures_must_match())
@@ -126,13 +126,24 @@ static bool has_room_for_copy(const struct p2p_request *send)
            send->mode == SEND_INTERNAL;
 }
 
-static COLD void report_unready(struct call call, int rank)
+static COLD struct finding *unready_finding(struct call call, int rank)
 {
-    struct finding *finding =
-        finding_new(FINDING_MPI_ERROR, "%s is called before rank %d has posted the receive",
-                    call.routine, rank);
+    struct finding *finding = finding_new(
+        FINDING_MPI_ERROR, "%s is called with no sign that rank %d has posted the receive",
+        call.routine, rank);
     finding_site(finding, this_pe->number, call);
     finding_help(finding, "use MPI_Send, or wait for a message that says the receive is posted");
+    return finding;
+}
+
+/* With a wildcard, another sender may have taken the receive that this one knows of. */
+static COLD void check_readiness(const struct p2p_request *send, const struct p2p_request *receive)
+{
+    if (receive->envelope.source == MPI_ANY_SOURCE ||
+        !observers_rule_out_order(&receive->answer, &send->message.piggyback))
+        return;
+    struct finding *finding = unready_finding(send->request.call, send->peer_rank);
+    finding_detail(finding, "in this run the receive came first, but nothing makes it do so");
     finding_report(finding);
 }
 
@@ -140,7 +151,7 @@ static void send_through_queues(struct p2p_request *send)
 {
     struct mailbox *mailbox = send->mailbox;
     struct mpi_message *message = &send->message;
-    bool is_ready = send->mode == SEND_READY;
+    bool is_ready = send->mode == SEND_READY && ready_sends_need_receives();
     mailbox_lock_sorted(mailbox);
     struct posted_receive *receive = matching_take_receive(&mailbox->matching, send->envelope);
     if (!receive && may_be_buffered(send) && has_room_for_copy(send)) {
@@ -153,10 +164,12 @@ static void send_through_queues(struct p2p_request *send)
         mailbox_file(mailbox, message);
     }
     pthread_mutex_unlock(&mailbox->lock);
+    if (receive && is_ready)
+        check_readiness(send, CONTAINER_OF(receive, struct p2p_request, posted));
     if (receive)
         carry(send, CONTAINER_OF(receive, struct p2p_request, posted), send);
-    else if (is_ready && ready_sends_need_receives())
-        report_unready(send->request.call, send->peer_rank);
+    else if (is_ready)
+        finding_report(unready_finding(send->request.call, send->peer_rank));
 }
 
 /* Any sender's earliest message may be taken. */

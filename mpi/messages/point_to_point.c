@@ -115,9 +115,12 @@ static int make_persistent(struct entry *entry, enum p2p_mode mode, const void *
     struct p2p_request model;
     prepare(entry, &model, mode, buffer, count, datatype, rank, tag, comm);
     model.request.is_persistent = true;
-    if (require_pointer(entry, request, "request"))
-        *request = p2p_keep(&model)->request.object.handle;
-    return entry->error;
+    if (!require_pointer(entry, request, "request"))
+        return entry->error;
+    struct object *kept = &p2p_keep(&model)->request.object;
+    kept->made_by = entry->call;
+    *request = kept->handle;
+    return MPI_SUCCESS;
 }
 
 /* A tiny blocking transfer needs no request if the ring can serve it. These two return false when

@@ -31,10 +31,11 @@ static void dispose_matched(void *object)
     object_release(matched->comm);
 }
 
-static MPI_Message hold_message(struct comm *comm, struct mpi_message *message)
+static MPI_Message hold_message(struct call call, struct comm *comm, struct mpi_message *message)
 {
     struct matched_message *matched = object_new(OBJECT_MESSAGE, sizeof *matched, dispose_matched);
     object_retain(comm);
+    matched->object.made_by = call;
     matched->comm = comm;
     matched->message = message;
     matched->is_buffered = !message->send;
@@ -64,7 +65,7 @@ static bool look(struct probe *probe)
     }
     if (message && probe->matched) {
         matching_remove(&mailbox->matching, message);
-        *probe->matched = hold_message(probe->receive.request.comm, message);
+        *probe->matched = hold_message(probe->wait.call, probe->receive.request.comm, message);
     } else if (message) {
         message->was_probed = true;
     }

@@ -100,6 +100,12 @@ static void add_orphan(struct mpi_pe *pe, struct mpi_request *request)
     pthread_mutex_unlock(&pe->lock);
 }
 
+static bool may_still_take_room(const struct mpi_pe *pe, const struct mpi_request *request)
+{
+    return request->attached_bytes && attached_bytes_need_receipts() &&
+           !pe->send_buffer.is_overdrawn && observers_rule_out_order(request->receipt, NULL);
+}
+
 /* Stops once so many bytes of the attached buffer are freed. Those that it finds incomplete go to
  * the back, so the next sweep begins where this one ended. */
 static void sweep(struct mpi_pe *pe, const struct call *wait_in, size_t enough_bytes)
@@ -115,7 +121,7 @@ static void sweep(struct mpi_pe *pe, const struct call *wait_in, size_t enough_b
         DL_DELETE(unseen, request);
         if (wait_in && request->attached_bytes)
             request_wait(request, *wait_in);
-        if (request->class->advance(request)) {
+        if (request->class->advance(request) && (wait_in || !may_still_take_room(pe, request))) {
             freed++;
             freed_bytes += request->attached_bytes;
             object_release(request);

@@ -36,6 +36,7 @@ struct mpi_request {
     struct comm *comm;
     bool is_active, is_persistent;
     bool is_listed_open;
+    const struct piggyback *receipt; /* with attached_bytes: from the receive that took it */
     size_t attached_bytes;           /* of the buffer for MPI_Bsend that it takes up */
     struct mpi_request *prev, *next; /* among its PE's open requests or orphans */
 };

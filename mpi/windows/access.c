@@ -3,6 +3,7 @@
 #include "mpi/datatypes/signature.h"
 #include "mpi/requests/request.h"
 #include "mpi/rules.h"
+#include "mpi/windows/epoch_rules.h"
 #include "mpi/windows/rma_observed.h"
 
 static bool is_attached(struct window_target *target, MPI_Aint start, MPI_Aint size)
@@ -79,6 +80,9 @@ static ALWAYS_INLINE int perform_access(struct entry *entry, enum op_kind kind, 
         return entry->error;
     before_synchronizing();
     if (access->peer >= 0 && data_size(&access->remote)) {
+        if (epochs_are_audited())
+            audit_access(entry, access->window, access->rank,
+                         access->origin.type && data_size(&access->origin));
         if (UNLIKELY(job.is_observed))
             return rma_observe(entry, kind, work, access);
         window_await_post(entry, access->window, access->rank);

@@ -5,6 +5,7 @@
 #include "mpi/communicators/group.h"
 #include "mpi/messages/p2p.h"
 #include "mpi/rules.h"
+#include "mpi/windows/epoch_rules.h"
 #include "mpi/windows/window.h"
 
 #include <stdlib.h>
@@ -32,10 +33,12 @@ bool window_may_access(struct window *window, int rank)
     return window->is_fenced || window_is_locked(window, rank);
 }
 
-void window_leave_fence(struct window *window)
+void window_leave_fence(const struct entry *entry, struct window *window)
 {
     if (other_epochs_end_a_fence() && atomic_exchange(&window->is_fenced, false))
         window->has_left_fence = true;
+    if (epochs_are_audited())
+        audit_end_of_fences(entry->call, window);
 }
 
 ROUTINE(MPI_Win_fence, int assert, MPI_Win win)
@@ -51,7 +54,12 @@ ROUTINE(MPI_Win_fence, int assert, MPI_Win win)
         return reject(entry, MPI_ERR_RMA_SYNC, "another kind of epoch is open on the window");
     window->has_left_fence = false;
     window->is_fenced = !(assert &MPI_MODE_NOSUCCEED);
-    return complete_and_meet(entry, window->comm, &fence);
+    if (epochs_are_audited())
+        audit_fence_entry(entry, window, assert);
+    complete_and_meet(entry, window->comm, &fence);
+    if (epochs_are_audited())
+        audit_fence_exit(window);
+    return entry->error;
 }
 
 static void open_epoch(struct entry *entry, const struct window *window, struct rank_list *list,
@@ -96,7 +104,7 @@ void window_await_post(struct entry *entry, const struct window *window, int ran
 static void start(struct entry *entry, void *argument)
 {
     struct window *window = argument;
-    window_leave_fence(window);
+    window_leave_fence(entry, window);
     for (int index = 0; start_waits_for_posts() && index < window->started.count; index++)
         window_await_post(entry, window, window->started.ranks[index]);
 }
@@ -141,6 +149,8 @@ ROUTINE(MPI_Win_post, MPI_Group group, int assert, MPI_Win win)
     if (!require_assertion(entry, assert, MPI_MODE_NOCHECK | MPI_MODE_NOSTORE | MPI_MODE_NOPUT))
         return entry->error;
     open_epoch(entry, window, &window->posted, group);
+    if (epochs_are_audited() && !entry->error)
+        audit_post(entry, window, assert);
     return perform_call(entry, -1, 0, post, &window->posted);
 }
 
@@ -153,7 +163,9 @@ ROUTINE(MPI_Win_start, MPI_Group group, int assert, MPI_Win win)
     if (window_is_locked(window, MPI_ANY_SOURCE))
         return reject(entry, MPI_ERR_RMA_SYNC, "this rank holds a lock on the window");
     open_epoch(entry, window, &window->started, group);
-    return perform_call(entry, -1, 0, start, window);
+    if (!perform_call(entry, -1, 0, start, window) && epochs_are_audited())
+        audit_start(entry, window, assert);
+    return entry->error;
 }
 
 static int close_epoch(struct entry *entry, struct rank_list *list, const char *opener,

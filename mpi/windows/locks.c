@@ -1,6 +1,8 @@
 /* Passive-target synchronization: locks and flushes. A lock is taken when it is asked for. */
 #include "core/memory.h"
 #include "core/waiting/wait.h"
+#include "mpi/rules.h"
+#include "mpi/windows/epoch_rules.h"
 #include "mpi/windows/window.h"
 
 #include <stdlib.h>
@@ -129,7 +131,7 @@ static bool begin_epoch(struct entry *entry, struct window *window, int rank)
     if (window_is_locked(window, rank) || window->started.is_open)
         reject(entry, MPI_ERR_RMA_SYNC, "this rank has an epoch open on the target already");
     else
-        window_leave_fence(window);
+        window_leave_fence(entry, window);
     return !entry->error;
 }
 
@@ -288,7 +290,9 @@ ROUTINE(MPI_Win_flush_local_all, MPI_Win win)
 ROUTINE(MPI_Win_sync, MPI_Win win)
 {
     struct entry *entry = ENTER();
-    window_of(entry, win);
+    struct window *window = window_of(entry, win);
+    if (epochs_are_audited() && window)
+        audit_sync(entry, window);
     poll_missed();
     if (job.is_observed && !entry->error)
         perform_observed(entry, &(struct op){.kind = OP_MEMORY_SYNC, .peer = -1}, order_memory,

@@ -123,6 +123,7 @@ static bool begin_creation(const struct round *round)
 static struct window *new_window(struct entry *entry, int flavor, MPI_Info info)
 {
     struct window *window = object_new(OBJECT_WINDOW, sizeof *window, dispose_window);
+    window->object.made_by = entry->call;
     window->flavor = flavor;
     window->model = MPI_WIN_UNIFIED;
     window->comm = comm_new(NULL);
@@ -255,6 +256,7 @@ ROUTINE(MPI_Win_free, MPI_Win *win)
     if (window_is_locked(window, MPI_ANY_SOURCE) || window->started.is_open ||
         window->posted.is_open)
         return reject(entry, MPI_ERR_RMA_SYNC, "an epoch is still open on the window");
+    window_leave_fence(entry, window);
     /* A delete callback may free the window's memory, so the others must be done with it. */
     complete_and_meet(entry, window->comm, &freeing);
     attributes_delete_all(entry, *win);

@@ -8,12 +8,31 @@
 #include "mpi/windows/attachments.h"
 #include "mpi/windows/fair_lock.h"
 
+/* These three are kept for epoch_rules.h. */
+struct asserted_call {
+    struct call call;
+    int assertion;
+};
+
+/* What a rank has asserted, for the others to read. A rank is at most one fence ahead of another,
+ * so two fences are kept, by the parity of their number. */
+struct target_assertions {
+    struct asserted_call fences[2], post;
+};
+
+/* A rank's own, under its window's mutex. */
+struct fence_history {
+    unsigned count;
+    struct call unfenced_access; /* the first since the last fence; zero if there is none */
+};
+
 /* A rank's memory in a window. */
 struct window_target {
     CACHE_ALIGNED char *base;
     MPI_Aint size;
     int displacement_unit;
     struct call created_by;
+    struct target_assertions assertions;
 
     CACHE_ALIGNED struct fair_lock lock;
 
@@ -48,6 +67,7 @@ struct window {
     struct rank_list started, posted;
     pthread_mutex_t mutex; /* guards the rest */
     struct held_lock *locks;
+    struct fence_history fences;
     void **pending_records; /* of accesses that observers have deferred */
     size_t pending_count, pending_room;
 };
@@ -67,8 +87,8 @@ void *window_builtin(struct window *window, int key);
 bool window_is_locked(struct window *window, int rank);
 void window_forget_locks(struct window *window);
 
-/* For a lock or MPI_Win_start, which shows that the last fence opened no epoch. */
-void window_leave_fence(struct window *window);
+/* For a lock, a start or a free, which shows that the last fence opened no epoch. */
+void window_leave_fence(const struct entry *entry, struct window *window);
 
 /* Whether any epoch allows an access to that rank. */
 bool window_may_access(struct window *window, int rank);

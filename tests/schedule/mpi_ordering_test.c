@@ -40,7 +40,7 @@ static void assert_always_passes(int npes, void (*program)(void))
     is_right = true;
     for (int seed = 1; seed <= 2 * SEEDS; seed++) {
         setenv("SHMEMU_CHECK", seed > SEEDS ? "1" : "0", true);
-        assert_clean(run_with_seed(seed, npes));
+        assert_only_leaks(run_with_seed(seed, npes));
     }
     unsetenv("SHMEMU_CHECK");
 }
@@ -319,10 +319,11 @@ static void accumulates_keep_their_order(void)
         MPI_Fetch_and_op(&fetched[index], &fetched[index], MPI_INT, next, 3, MPI_SUM, window);
     }
     MPI_Type_free(&spread);
-    MPI_Win_unlock_all(window);
+    MPI_Win_flush_all(window);
     for (int index = 0; index < UPDATES; index++)
         EXPECT(fetched[index] == index + 1);
     expect_after_barrier(3, 2 * UPDATES);
+    MPI_Win_unlock_all(window);
 }
 
 /* Every mode of send and of receive, and a probe that must not see what a receive has claimed. */

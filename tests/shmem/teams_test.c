@@ -74,6 +74,25 @@ PE_TEST(an_invalid_triplet_is_an_error_return)
     }
 }
 
+static int split_with_zero_stride(void *size)
+{
+    shmem_team_t team;
+    shmem_init();
+    shmem_team_split_strided(WORLD, 0, 0, *(int *)size, NULL, 0, &team);
+    shmem_finalize();
+    return 0;
+}
+
+TEST(check_allows_a_zero_stride_only_for_one_pe)
+{
+    setenv("SHMEMU_CHECK", "1", 1);
+    struct result one = run_pes(2, split_with_zero_stride, &(int){1});
+    struct result two = run_pes(2, split_with_zero_stride, &(int){2});
+    unsetenv("SHMEMU_CHECK");
+    assert_clean(one);
+    assert_finding(two, "bad-argument", "a stride of 0 with a size of 2");
+}
+
 PE_TEST(a_grid_may_have_a_ragged_last_row)
 {
     shmem_team_t row, column;
@@ -162,6 +181,7 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(teams_split_from_teams_match_a_model),
         CASE(an_invalid_triplet_is_an_error_return),
+        CASE(check_allows_a_zero_stride_only_for_one_pe),
         CASE(a_grid_may_have_a_ragged_last_row),
         CASE(a_context_numbers_pes_as_its_team_does),
         CASE(invalid_handles_are_accepted_where_the_standard_says),

@@ -1,5 +1,7 @@
 #include "tests/support/ranks.h"
 
+#include "tests/support/marks.h"
+
 #include <stdlib.h>
 
 enum { USUAL_SEEDS = 3 };
@@ -29,10 +31,17 @@ struct result run_ranks_with(const char *variable, const char *value, int npes, 
     return result;
 }
 
+void assert_only_leaks(struct result result)
+{
+    assert_status(result, 0);
+    if (occurrences(result.err, "shmemu: ") != occurrences(result.err, "shmemu: warning[leak]"))
+        fail_msg("%s", result.err);
+}
+
 void assert_portable(int npes, void (*body)(void))
 {
     assert_clean(run_ranks(npes, body));
-    assert_clean(run_ranks_with("SHMEMU_CHECK", "1", npes, body));
+    assert_only_leaks(run_ranks_with("SHMEMU_CHECK", "1", npes, body));
     const char *seeds = getenv("CHAOS_SEEDS");
     for (long seed = seeds ? strtol(seeds, NULL, 10) : USUAL_SEEDS; seed > 0; seed--)
         assert_status(run_ranks_with("SHMEMU_CHAOS", case_text("%ld", seed), npes, body), 0);

@@ -14,6 +14,9 @@ struct result run_ranks(int npes, void (*body)(void));
 /* With a SHMEMU_ variable, such as "SHMEMU_CHECK", set for the job. */
 struct result run_ranks_with(const char *variable, const char *value, int npes, void (*body)(void));
 
+/* Asserts success, and no finding but of handles that are not freed. */
+void assert_only_leaks(struct result result);
+
 /* Asserts that the body runs cleanly by default, under --check and under --chaos. The variable
  * CHAOS_SEEDS sets how many seeds. */
 void assert_portable(int npes, void (*body)(void));

@@ -395,6 +395,7 @@ RULE(a_flag_in_an_mpi_window_needs_a_sync, "nothing orders")
             MPI_Win_sync(window);
         WRITE(0);
     }
+    MPI_Win_free(&window);
     MPI_Finalize();
 }
 
@@ -417,6 +418,7 @@ RULE(each_of_many_pending_collectives_carries_its_own_order, "nothing orders")
         MPI_Wait(&requests[index], MPI_STATUS_IGNORE);
     if (s->me == 2)
         WRITE(0);
+    MPI_Comm_free(&comms[1]);
     MPI_Finalize();
 }
 

@@ -124,7 +124,7 @@ TEST(a_mismatch_is_found_at_any_depth)
                        "type-mismatch", "MPI_FLOAT is received as MPI_INT");
     }
     place_of_float = DEEPER_THAN_A_PIECE - 1;
-    assert_clean(run_ranks_with("SHMEMU_CHECK", "1", 1, send_a_float_among_ints));
+    assert_only_leaks(run_ranks_with("SHMEMU_CHECK", "1", 1, send_a_float_among_ints));
 }
 
 int main(void)

@@ -30,6 +30,7 @@ static void reduce_with_own_copy(void)
     MPI_Op_create(add, 1, &op);
     values[0] = values[5000] = values[9999] = own_rank;
     MPI_Allreduce(MPI_IN_PLACE, values, 10000, MPI_INT, op, MPI_COMM_WORLD);
+    MPI_Op_free(&op);
     MPI_Barrier(MPI_COMM_WORLD);
     printf("sum %d, foreign calls %d, barriers %d\n", values[9999], foreign_calls, barriers);
 }

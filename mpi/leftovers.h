@@ -1,0 +1,8 @@
+/* What a program leaves behind when it ends MPI, or exits without doing so. */
+#pragma once
+
+/* On every PE, once all have met in MPI_Finalize: unmatched messages and receives, and leaks. */
+void report_mpi_leftovers(void);
+
+/* On a PE that exits, after its exit handlers. */
+void report_missing_mpi_finalize(int status);
