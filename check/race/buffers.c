@@ -192,8 +192,7 @@ void follow_completion(struct agent *agent, const struct op *op)
 {
     has_read_flag = false;
     if (op->request)
-        pending_complete_request(agent, op->request,
-                                 op->kind == OP_COMPLETE ? see_results : see_nothing);
+        pending_complete_request(agent, op, op->kind == OP_COMPLETE ? see_results : see_nothing);
     else
         pending_quiet(agent, op, see_results);
     if (op->is_symmetric || !op->queue)

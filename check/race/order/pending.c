@@ -225,15 +225,15 @@ void pending_quiet(struct agent *agent, const struct op *quiet, completion_callb
     finish_ordering(agent);
 }
 
-/* Whoever holds the request has heard of its start. */
-void pending_complete_request(struct agent *agent, uint64_t request,
+/* Whoever holds the request has heard of its start. Another thread may have flushed its queue. */
+void pending_complete_request(struct agent *agent, const struct op *op,
                               completion_callback *on_complete)
 {
-    struct ring_link *ring = find_queue(QUEUE_REQUESTED, request, agent->pe);
-    if (!ring)
+    struct ring_link *ring = find_queue(QUEUE_REQUESTED, op->request, agent->pe);
+    if (!ring && !op->queue)
         return;
     uint64_t time = now.times[ordering_slot(agent->pe)] + 1;
-    while (ring->next != ring) {
+    while (ring && ring->next != ring) {
         struct access_record *access = CONTAINER_OF(ring->next, struct access_record, signaling);
         agent_learn_time(agent, access->agent->slot, access->time);
         complete(access, agent->pe, time, on_complete);

@@ -26,7 +26,7 @@ void pending_fence(struct agent *agent, uint64_t context);
 /* Both call on_complete with each access that they complete. */
 typedef void completion_callback(const struct access_record *access);
 void pending_quiet(struct agent *agent, const struct op *quiet, completion_callback *on_complete);
-void pending_complete_request(struct agent *agent, uint64_t request,
+void pending_complete_request(struct agent *agent, const struct op *op,
                               completion_callback *on_complete);
 
 /* For a message that follows them. Returns whether there were any. */
