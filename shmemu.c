@@ -4,6 +4,7 @@
 
 #include "check/race/race.h"
 #include "check/rules.h"
+#include "check/sanitizer.h"
 #include "core/findings/finding_log.h"
 #include "core/findings/suppressed.h"
 #include "core/heap/partition.h"
@@ -11,6 +12,7 @@
 #include "core/job/observer.h"
 #include "core/options/option_table.h"
 #include "core/supervision/supervisor.h"
+#include "core/system/address_sanitizer.h"
 #include "core/waiting/wait.h"
 #include "pe_threads.h"
 #include "process/program.h"
@@ -25,7 +27,7 @@
  * issued, however long the scheduler then holds it back. */
 static const struct observer *const *chosen_observers(void)
 {
-    static const struct observer *chosen[6];
+    static const struct observer *chosen[7];
     size_t count = 0;
     if (trace_is_wanted(&job.options))
         chosen[count++] = &trace_observer;
@@ -36,6 +38,8 @@ static const struct observer *const *chosen_observers(void)
     }
     if (job.options.chaos)
         chosen[count++] = &scheduler_observer;
+    if (address_sanitizer_is_loaded())
+        chosen[count++] = &sanitizer_observer;
     chosen[count] = NULL;
     return chosen;
 }

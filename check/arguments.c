@@ -63,7 +63,8 @@ static NOINLINE void judge_arguments(const struct op *op)
         struct argument *argument = &arguments[count++];
         *argument = (struct argument){
             access->role, *region,
-            access->place == IN_PEER_MEMORY ? as_given(region->start, access->pe) : region->start};
+            access->place == IN_PEER_MEMORY ? as_given(region->start, access->pe) : region->start,
+            access->writes};
         require_within_object(op->call, argument);
         if (access->place != IN_LOCAL_BUFFER &&
             (uintptr_t)argument->given & (region->element_size - 1))

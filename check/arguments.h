@@ -9,6 +9,7 @@ struct argument {
     const char *role;
     struct region region; /* not empty; where the bytes are, which may be on another PE */
     char *given;          /* its start as the program passed it */
+    bool writes;
 };
 
 static inline size_t argument_length(const struct argument *argument)
@@ -21,11 +22,13 @@ static inline size_t argument_length(const struct argument *argument)
 struct finding *argument_finding(enum finding_kind kind, struct call call,
                                  const struct argument *argument, const char *complaint);
 
-/* Within one live heap block or one global, if it is in symmetric memory at all. */
+/* Within one live heap block or one variable, as far as those are known. */
 void require_within_object(struct call call, const struct argument *argument);
 
 /* Whether this thread has lately found an object that holds the range. */
 bool is_in_known_object(const char *start, size_t length);
+/* After that function has said no. */
+void remember_object(const char *start, size_t size);
 
 void require_apart(struct call call, const struct argument *one, const struct argument *other);
 

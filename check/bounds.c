@@ -2,6 +2,7 @@
  * search, so each thread remembers the last few. */
 #include "check/arguments.h"
 
+#include "core/findings/memory_object.h"
 #include "core/findings/symmetric_object.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
@@ -31,7 +32,7 @@ bool is_in_known_object(const char *start, size_t length)
     return false;
 }
 
-static void remember(const char *start, size_t size)
+void remember_object(const char *start, size_t size)
 {
     unsigned index = known.count++ % REMEMBERED;
     known.objects[index].start = (uintptr_t)start;
@@ -93,17 +94,43 @@ static NOINLINE void look_up(struct call call, const struct argument *argument)
         if (!finding_is_repeat(FINDING_USE_AFTER_FREE, call))
             report_freed(call, argument);
     } else if (lies_within(offset, argument_length(argument), object.size)) {
-        remember(object.start, object.size);
+        remember_object(object.start, object.size);
     } else if (!finding_is_repeat(FINDING_OUT_OF_BOUNDS, call)) {
         report_outside(call, argument, object);
     }
 }
 
+static void require_within_private_object(struct call call, const struct argument *argument)
+{
+    struct region span = region_span(argument->region);
+    struct memory_object object = memory_object_at(span.start, call);
+    if (LIKELY(memory_object_holds(&object, span.start, span.block_size)))
+        return;
+    object = memory_object_afresh(span.start, call);
+    if (memory_object_holds(&object, span.start, span.block_size))
+        return;
+    struct buffer_use use = {call, argument->role, span.start, span.block_size, argument->writes};
+    struct finding *finding = overrun_finding(&use, &object);
+    if (!finding)
+        return;
+    if (!finding->help)
+        finding_help(finding,
+                     "make the buffer larger, or check the count and any stride, which "
+                     "are in units of %zu byte%s",
+                     argument->region.element_size, argument->region.element_size > 1 ? "s" : "");
+    overrun_raise(finding, &use);
+}
+
 void require_within_object(struct call call, const struct argument *argument)
 {
-    /* Most local buffers are on the stack, and those need no search. */
+    /* Most local buffers are on the stack. */
     uintptr_t on_stack = (uintptr_t)argument->given - (uintptr_t)this_thread->stack;
-    if (on_stack >= this_thread->stack_size &&
-        !is_in_known_object(argument->given, argument_length(argument)))
+    if (on_stack < this_thread->stack_size)
+        require_within_private_object(call, argument);
+    else if (is_in_known_object(argument->given, argument_length(argument)))
+        return;
+    else if (is_in_heap(argument->given) || symmetric_room(argument->given, ACCESS_READ))
         look_up(call, argument);
+    else
+        require_within_private_object(call, argument);
 }

@@ -1,19 +1,27 @@
-/* Local variables. The unwinder finds the frame that holds an address, and debug information says
- * where each of the function's variables lies from the frame's base. */
+/* Local variables. The unwinder finds a frame and its registers, and debug information says where
+ * each of the function's variables lies from them. */
 #include "explain/reader.h"
 
 #include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unwind.h>
 
-/* As DWARF numbers the registers. */
+/* As DWARF numbers the registers. Only those that a call preserves are known in an outer frame. */
 #if defined(__aarch64__)
-enum { FRAME_POINTER = 29, STACK_POINTER = 31 };
+enum { STACK_POINTER = 31, PRESERVED_REGISTERS = 0x3ff80000, PUSHES_ARGUMENTS = false };
 #else
-enum { FRAME_POINTER = 6, STACK_POINTER = 7 };
+enum { STACK_POINTER = 7, PRESERVED_REGISTERS = 0xf048, PUSHES_ARGUMENTS = true };
 #endif
+
+static bool is_preserved(int number)
+{
+    return (unsigned)PRESERVED_REGISTERS >> number & 1;
+}
 
 struct frame_search {
     uintptr_t address;
+    const void *return_address;
     struct stack_frame *frame;
 };
 
@@ -21,22 +29,60 @@ struct frame_search {
 static _Unwind_Reason_Code visit_frame(struct _Unwind_Context *context, void *argument)
 {
     struct frame_search *search = argument;
+    struct stack_frame *frame = search->frame;
     uintptr_t bottom = _Unwind_GetCFA(context);
-    if (bottom > search->address) {
-        search->frame->top = bottom;
+    if (search->return_address ? frame->return_address == search->return_address
+                               : bottom > search->address) {
+        frame->bases[FRAME_TOP] = bottom;
         return _URC_END_OF_STACK;
     }
-    *search->frame = (struct stack_frame){.return_address = (const void *)_Unwind_GetIP(context),
-                                          .bottom = bottom,
-                                          .frame_pointer = _Unwind_GetGR(context, FRAME_POINTER)};
+    frame->return_address = (const void *)_Unwind_GetIP(context);
+    frame->bottom = frame->bases[STACK_POINTER] = bottom;
+    for (int number = 0; number < FRAME_TOP; number++)
+        if (is_preserved(number))
+            frame->bases[number] = _Unwind_GetGR(context, number);
     return _URC_NO_REASON;
 }
 
-bool frame_of(const void *address, struct stack_frame *frame)
+bool frame_of(const void *address, const void *return_address, struct stack_frame *frame)
 {
     *frame = (struct stack_frame){0};
-    _Unwind_Backtrace(visit_frame, &(struct frame_search){(uintptr_t)address, frame});
-    return frame->return_address && frame->top;
+    _Unwind_Backtrace(visit_frame,
+                      &(struct frame_search){(uintptr_t)address, return_address, frame});
+    return frame->return_address && frame->bases[FRAME_TOP];
+}
+
+/* The frame's size at an instruction, and where it took that size. 0 if it is not measured from the
+ * stack pointer. */
+static size_t frame_size_at(struct debug_file *file, size_t code_offset, Dwarf_Addr *since)
+{
+    Dwarf_Addr bias;
+    Dwarf_CFI *table = dwfl_module_eh_cfi(file->module, &bias);
+    Dwarf_Frame *row;
+    if (!table || dwarf_cfi_addrframe(table, code_offset, &row) != 0)
+        return 0;
+    Dwarf_Op *steps;
+    size_t count;
+    dwarf_frame_info(row, since, NULL, NULL);
+    bool is_known = dwarf_frame_cfa(row, &steps, &count) == 0 && count == 1 &&
+                    steps->atom == DW_OP_bregx && steps->number == STACK_POINTER;
+    size_t size = is_known ? steps->number2 : 0;
+    free(row);
+    return size;
+}
+
+/* Locations count from where the stack pointer was before a call's arguments were pushed. Returns
+ * how far it has moved since, or -1 if those pushes cannot be told from the prologue's. */
+static ptrdiff_t bytes_pushed(struct debug_file *file, size_t code_offset)
+{
+    enum { PUSH = 8, ALIGNMENT = 16 };
+    if (!PUSHES_ARGUMENTS)
+        return 0;
+    Dwarf_Addr since = 0;
+    size_t at_call = frame_size_at(file, code_offset, &since), size = at_call;
+    while (size > PUSH && frame_size_at(file, since - 1, &since) == size - PUSH)
+        size -= PUSH;
+    return size && size % ALIGNMENT == 0 ? (ptrdiff_t)(at_call - size) : -1;
 }
 
 /* The attribute's location at an instruction, if it is a single step. */
@@ -51,47 +97,89 @@ static const Dwarf_Op *simple_location(Dwarf_Die *die, unsigned name, size_t cod
     return is_simple ? steps : NULL;
 }
 
-/* 0 if it depends on a register that is not known. */
-static uintptr_t evaluate(const Dwarf_Op *step, const struct stack_frame *frame, uintptr_t base)
+/* Sets the base and the offset. False if they depend on something that is not known. */
+static bool place(struct local *local, const Dwarf_Op *step, const Dwarf_Op *frame_base,
+                  ptrdiff_t pushed)
 {
-    switch (step ? step->atom : DW_OP_nop) {
-    case DW_OP_call_frame_cfa:
-        return frame->top;
-    case DW_OP_fbreg:
-        return base + step->number;
-    case DW_OP_reg0 + FRAME_POINTER:
-    case DW_OP_breg0 + FRAME_POINTER:
-        return frame->frame_pointer + step->number;
-    case DW_OP_reg0 + STACK_POINTER:
-    case DW_OP_breg0 + STACK_POINTER:
-        return frame->bottom + step->number;
-    default:
-        return 0;
+    unsigned atom = step ? step->atom : DW_OP_nop;
+    if (atom == DW_OP_call_frame_cfa) {
+        local->base = FRAME_TOP;
+        return true;
     }
+    if (atom == DW_OP_fbreg) {
+        bool is_known = place(local, frame_base, NULL, pushed);
+        local->is_in_register = false;
+        local->variable.offset += step->number;
+        return is_known;
+    }
+    if (atom < DW_OP_reg0 || atom > DW_OP_breg31)
+        return false;
+    local->is_in_register = atom <= DW_OP_reg31;
+    local->base = (int)(atom - (local->is_in_register ? DW_OP_reg0 : DW_OP_breg0));
+    local->variable.offset = local->is_in_register ? 0 : step->number;
+    if (local->base != STACK_POINTER)
+        return is_preserved(local->base);
+    local->variable.offset += (size_t)pushed;
+    return pushed >= 0;
 }
 
-bool local_of(struct debug_file *file, size_t code_offset, const struct stack_frame *frame,
-              uintptr_t address, struct variable *variable, const char **function)
+static bool has_one_location(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_attr(die, DW_AT_location, &attribute) &&
+           dwarf_whatform(&attribute) == DW_FORM_exprloc;
+}
+
+/* gcc lists its flags. clang describes a function's calls only when it optimizes. */
+static bool may_share_slots(const char *producer, Dwarf_Die *function)
+{
+    if (strstr(producer, "clang"))
+        return dwarf_hasattr(function, DW_AT_call_all_calls) ||
+               dwarf_hasattr(function, DW_AT_GNU_all_call_sites);
+    if (!strstr(producer, " -g"))
+        return true;
+    const char *level = "0";
+    for (const char *flag = producer; (flag = strstr(flag, " -O"));)
+        level = flag += strlen(" -O");
+    return *level != '0' && !strstr(producer, " -fstack-reuse=none");
+}
+
+struct local *read_locals(struct debug_file *file, size_t code_offset, size_t *count)
 {
     struct scopes scopes;
+    *count = 0;
     if (!find_scopes(file, code_offset, &scopes) || !scopes.count)
-        return false;
+        return NULL;
+    Dwarf_Attribute attribute;
+    const char *producer = dwarf_formstring(dwarf_attr(&scopes.unit, DW_AT_producer, &attribute));
+    producer = producer ? producer : "";
     Dwarf_Die *owner = &scopes.dies[0], die;
-    uintptr_t base = evaluate(simple_location(owner, DW_AT_frame_base, code_offset), frame, 0);
+    const Dwarf_Op *frame_base = simple_location(owner, DW_AT_frame_base, code_offset);
+    ptrdiff_t pushed = bytes_pushed(file, code_offset);
+    bool shares_slots = may_share_slots(producer, owner);
+
+    struct local *locals = NULL;
     for (Dwarf_Die *scope = owner; scope < scopes.dies + scopes.count; scope++) {
         owner = is_function(scope) ? scope : owner;
+        const char *function = function_name(owner);
         for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
-            const Dwarf_Op *step = simple_location(&die, DW_AT_location, code_offset);
-            if (!step || (step->atom >= DW_OP_reg0 && step->atom <= DW_OP_reg31))
-                continue; /* it is not in memory */
-            *variable = (struct variable){.offset = evaluate(step, frame, base),
-                                          .size = size_of_variable(&die)};
-            if (address - variable->offset < variable->size) {
-                describe_variable(&die, variable);
-                *function = function_name(owner);
-                return variable->name && *function;
-            }
+            struct local local = {.function = function, .may_share_slot = shares_slots};
+            int tag = dwarf_tag(&die);
+            if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) ||
+                !place(&local, simple_location(&die, DW_AT_location, code_offset), frame_base,
+                       pushed))
+                continue;
+            /* gcc follows a value to wherever a copy of it is, even into another variable. */
+            bool trusts_lists = strstr(producer, "clang") && pushed <= 0;
+            local.is_only_value = local.is_in_register || !(trusts_lists || has_one_location(&die));
+            local.variable.size = size_of_variable(&die);
+            describe_variable(&die, &local.variable);
+            struct local *grown = local.variable.name && function
+                                      ? reallocarray(locals, *count + 1, sizeof *locals)
+                                      : NULL;
+            if (grown)
+                (locals = grown)[(*count)++] = local;
         }
     }
-    return false;
+    return keep_allocated(locals);
 }

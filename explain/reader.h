@@ -30,9 +30,14 @@ const char *function_name(Dwarf_Die *function);
 void locate(struct debug_file *file, size_t offset, struct location *location);
 const struct variable *read_variables(struct debug_file *file, size_t *count);
 size_t print_selectors(FILE *out, const struct variable *variable, size_t byte);
-bool frame_of(const void *address, struct stack_frame *frame);
-bool local_of(struct debug_file *file, size_t code_offset, const struct stack_frame *frame,
-              uintptr_t address, struct variable *variable, const char **function);
+bool frame_of(const void *address, const void *return_address, struct stack_frame *frame);
+struct local *read_locals(struct debug_file *file, size_t code_offset, size_t *count);
+const struct c_type *c_type_of(const struct variable *variable);
+
+/* Without typedefs and qualifiers. */
+bool type_of(Dwarf_Die *die, Dwarf_Die *type);
+/* 0 if it is not known. */
+size_t size_of_type(Dwarf_Die *type);
 
 /* The size of the variable's type, or 0. */
 size_t size_of_variable(Dwarf_Die *die);

@@ -13,15 +13,14 @@ struct variables {
     size_t count;
 };
 
-/* Without typedefs and qualifiers. */
-static bool type_of(Dwarf_Die *die, Dwarf_Die *type)
+bool type_of(Dwarf_Die *die, Dwarf_Die *type)
 {
     Dwarf_Attribute attribute;
     return dwarf_formref_die(dwarf_attr_integrate(die, DW_AT_type, &attribute), type) &&
            dwarf_peel_type(type, type) == 0;
 }
 
-static size_t size_of_type(Dwarf_Die *type)
+size_t size_of_type(Dwarf_Die *type)
 {
     Dwarf_Word size;
     return dwarf_aggregate_size(type, &size) == 0 ? size : 0;

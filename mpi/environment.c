@@ -1,6 +1,7 @@
 /* Starting and ending MPI, and what a program can ask about its surroundings. */
 #include "core/findings/finding.h"
 #include "core/heap/fresh.h"
+#include "core/heap/private_blocks.h"
 #include "core/symbols/symbols.h"
 #include "core/system/os.h"
 #include "mpi/attributes.h"
@@ -206,10 +207,11 @@ ROUTINE(MPI_Alloc_mem, MPI_Aint size, MPI_Info info, void *baseptr)
     if (require_pointer(entry, baseptr, "result") &&
         posix_memalign(baseptr, MEMORY_ALIGNMENT, (size_t)size))
         reject(entry, MPI_ERR_NO_MEM, "cannot allocate %td bytes", size);
-    if (!entry->error)
+    if (!entry->error) {
         fresh_fill(*(void **)baseptr, (size_t)size);
-    if (!entry->error)
+        private_block_add(*(void **)baseptr, (size_t)size, entry->call.return_address);
         notice_block(entry, OP_MEMORY_GIVEN, *(void **)baseptr);
+    }
     return entry->error;
 }
 
@@ -217,6 +219,7 @@ ROUTINE(MPI_Free_mem, void *base)
 {
     struct entry *entry = ENTER();
     notice_block(entry, OP_MEMORY_RETURNED, base);
+    private_block_remove(base);
     free(base);
     return entry->error;
 }

@@ -44,6 +44,12 @@ static ALWAYS_INLINE bool signatures_must_match(void)
     return follows_standard_strictly();
 }
 
+/* See mpi/datatypes/buffer_rules.h. */
+static ALWAYS_INLINE bool buffers_must_suit_datatypes(void)
+{
+    return follows_standard_strictly();
+}
+
 /* None is open at MPI_Finalize. */
 static ALWAYS_INLINE bool requests_must_be_completed(void)
 {

@@ -15,6 +15,7 @@
 #include "process/kernel/cpu_time.h"
 #include "process/kernel/limits.h"
 #include "process/kernel/tables.h"
+#include "process/libc/allocator.h"
 #include "process/libc/glibc.h"
 #include "process/libc/interposers.h"
 #include "process/replacements.h"
@@ -72,6 +73,7 @@ static void save_output(void)
 
 static bool prepare(void)
 {
+    allocator_prepare();
     fixups_binder = &replacements;
     pe_thread_hooks = &process_thread_hooks;
     if (!glibc_prepare() || !resources_claim() || !image_prepare() || !output_open())

@@ -3,6 +3,7 @@
 #include "process/entries.h"
 #include "process/image/relocations.h"
 #include "process/io/streams.h"
+#include "process/libc/allocator.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
 #include "process/libc/sanitizer.h"
@@ -84,6 +85,9 @@ static struct binding bind_name(const char *name, void *definition)
     const struct elf_object *definer = object_at(definition);
     if (!definer || definer->role == ROLE_PRIVATE)
         return (struct binding){definition, false};
+    void *keeping_blocks = find_in(allocator_replacements, name);
+    if (keeping_blocks)
+        return (struct binding){keeping_blocks, true};
     /* libc's own calls ask for no version, so only the runtime's are sure to get the right one. */
     if (is_same_name(name, "calloc") || is_same_name(name, "realloc"))
         return (struct binding){*name == 'c' ? (void *)calloc : (void *)realloc, true};

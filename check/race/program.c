@@ -5,6 +5,8 @@
 #include "check/race/operations.h"
 #include "check/race/polls.h"
 #include "check/race/unwritten_loads.h"
+#include "check/stray_access.h"
+#include "core/heap/private_blocks.h"
 #include "core/job/observer.h"
 
 static bool is_checked(void)
@@ -63,10 +65,15 @@ static ALWAYS_INLINE void check_word(uintptr_t address, size_t size, bool writes
         cell && address % WORD + size <= WORD
             ? take_shortcut(thread, agent_version_of(thread), key, cell)
             : NULL;
-    if (UNLIKELY(!shortcut))
-        touch_slowly(address, size, key, writes, return_address);
-    else if ((uint32_t)shortcut->origin) /* an empty cell may be one of a closed page */
+    /* An empty cell may be one of a closed page, or of no block. */
+    if (LIKELY(shortcut && (uint32_t)shortcut->origin)) {
         fill_inline_cache(address, return_address, cell, shortcut);
+        return;
+    }
+    if (is_checked())
+        judge_own_access((const char *)address, size, writes, (struct call){NULL, return_address});
+    if (!shortcut)
+        touch_slowly(address, size, key, writes, return_address);
 }
 
 void shmemu_check_load(const void *address, size_t size, const void *return_address)
@@ -123,8 +130,10 @@ void shmemu_check_volatile_load(const void *address, const void *return_address)
 static void touch(const void *address, size_t size, enum access_role role, struct call call)
 {
     struct region region = region_of(address, 1, size);
-    if (size && may_be_worth_checking(region))
-        touch_region(record_for(kind_of_call(role, call)), region, NULL);
+    if (!size || !may_be_worth_checking(region))
+        return;
+    judge_own_access(address, size, role == ROLE_STORE || role == ROLE_ATOMIC_STORE, call);
+    touch_region(record_for(kind_of_call(role, call)), region, NULL);
 }
 
 void shmemu_check_range(const void *address, size_t size, bool writes, const char *routine,
@@ -264,6 +273,11 @@ void shmemu_check_recycle(const void *address, size_t size)
         shadow_clear((uintptr_t)address, size);
         detector_unlock();
     }
+}
+
+void shmemu_check_allocated(const void *block, const void *return_address)
+{
+    private_block_attribute(block, return_address);
 }
 
 static void recycle_stack(const void *live_stack)

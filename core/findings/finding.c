@@ -92,6 +92,12 @@ static bool suppress(struct finding *finding)
     return true;
 }
 
+void finding_stop_unless_suppressed(struct finding *finding)
+{
+    if (!suppress(finding))
+        finding_stop(finding);
+}
+
 bool finding_is_repeat(enum finding_kind kind, struct call call)
 {
     struct thread *thread = this_thread;

@@ -37,6 +37,9 @@ void finding_warn(struct finding *finding);
 /* What real libraries tolerate though it is forbidden: a warning, or an error under --check. */
 void finding_tolerate(struct finding *finding);
 
+/* For a mistake that going on would probably turn into a crash. */
+void finding_stop_unless_suppressed(struct finding *finding);
+
 /* Whether this thread has lately asked about this kind at this call. A mistake in a loop then need
  * not be described again, only to be dropped. */
 bool finding_is_repeat(enum finding_kind kind, struct call call);

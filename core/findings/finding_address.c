@@ -4,6 +4,7 @@
 #include "core/findings/finding_stream.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
+#include "core/heap/private_blocks.h"
 #include "core/symbols/symbols.h"
 #include "core/system/os.h"
 
@@ -155,10 +156,28 @@ static bool describe_stack(FILE *out, const void *address)
     return true;
 }
 
+static bool describe_private_block(FILE *out, const void *address)
+{
+    struct private_block block;
+    if (!private_block_find(address, &block))
+        return false;
+    fprintf(out, "in private memory: byte %td of a block of %zu bytes, ",
+            (const char *)address - block.start, block.size);
+    const struct location *location = symbols_locate(block.allocated_at);
+    if (location->file || !location->function) {
+        fputs("allocated at ", out);
+        symbols_print_line(out, block.allocated_at);
+    } else {
+        fprintf(out, "allocated by %s", location->function);
+    }
+    return true;
+}
+
 static void describe(FILE *out, const void *address)
 {
     if (describe_symmetric(out, address) || describe_thread_local(out, address) ||
-        describe_stack(out, address) || describe_loaded(out, address))
+        describe_stack(out, address) || describe_loaded(out, address) ||
+        describe_private_block(out, address))
         return;
     if (os_is_mapped(address))
         fputs("in private memory, such as malloc or new returns", out);

@@ -96,6 +96,7 @@ void job_remove_thread(struct thread *thread)
             count_helpers(-1);
     }
     pthread_mutex_unlock(&job.threads_lock);
+    free(thread->buffer_memo);
     free(thread);
 }
 

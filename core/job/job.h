@@ -72,6 +72,8 @@ struct thread {
     uintptr_t raised[16]; /* for finding_is_repeat */
     size_t raised_count;
 
+    struct buffer_memo *buffer_memo; /* core/findings/memory_object.c's; from allocate, or NULL */
+
     struct thread *prev, *next;
 };
 

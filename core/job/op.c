@@ -1,6 +1,7 @@
 #include "core/job/op.h"
 
 #include "core/job/job.h"
+#include "core/system/address_sanitizer.h"
 
 struct region region_span(struct region region)
 {
@@ -17,6 +18,30 @@ void buffer_walk(const struct buffer *buffer, region_visitor *visit, void *conte
         buffer->walk_map(buffer->map, visit, context);
     else if (buffer->region.blocks)
         visit(buffer->region, context);
+}
+
+struct showing {
+    size_t bytes_left;
+    bool writes;
+};
+
+static void show_region(struct region region, void *context)
+{
+    struct showing *showing = context;
+    if (region.stride == (ptrdiff_t)region.block_size)
+        region = region_of(region.start, region.block_size, region.blocks);
+    for (size_t block = 0; block < region.blocks && showing->bytes_left; block++) {
+        size_t size =
+            region.block_size < showing->bytes_left ? region.block_size : showing->bytes_left;
+        address_sanitizer_check(region.start + (ptrdiff_t)block * region.stride, size,
+                                showing->writes);
+        showing->bytes_left -= size;
+    }
+}
+
+void buffer_show_sanitizer(const struct buffer *buffer, size_t bytes, bool writes)
+{
+    buffer_walk(buffer, show_region, &(struct showing){bytes, writes});
 }
 
 uint64_t completion_queue_new_id(void)

@@ -52,6 +52,9 @@ static inline struct buffer buffer_of(struct region region)
 /* Visits exactly the buffer's bytes, in the order in which they are transferred. */
 void buffer_walk(const struct buffer *buffer, region_visitor *visit, void *context);
 
+/* Has AddressSanitizer, which must be loaded, check the first so many of them. */
+void buffer_show_sanitizer(const struct buffer *buffer, size_t bytes, bool writes);
+
 /* Where one PE's operations are ordered and completed: an OpenSHMEM context, or an MPI window. */
 struct completion_queue {
     uint64_t id; /* never reused; a PE's default context has the PE's number */

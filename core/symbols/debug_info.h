@@ -1,8 +1,11 @@
 /* What debug information says of an instruction and of a variable. */
 #pragma once
 
+#include "core/symbols/c_type.h"
+
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* One instruction. All copies of it share one location, so the pointer can serve as a key. */
 struct location {
@@ -24,5 +27,32 @@ struct variable {
     size_t element_size; /* of an array's innermost elements, else the size; 0 if unknown */
     const char *file;    /* the last part of its declaration's path, or NULL */
     int line;
-    const void *type; /* the reader's own */
+    const void *type;                    /* the reader's own */
+    const struct c_type *_Atomic c_type; /* once symbols_type_of has been asked */
 };
+
+enum { FRAME_TOP = 32 };
+
+/* A function's activation on the calling thread's stack. */
+struct stack_frame {
+    const void *return_address; /* into the function */
+    uintptr_t bottom;
+    /* The registers by their numbers in DWARF, and then the caller's stack pointer. */
+    uintptr_t bases[FRAME_TOP + 1];
+};
+
+/* A variable that is in scope at a call. Its offset is from one of the frame's bases. */
+struct local {
+    struct variable variable;
+    const char *function;
+    int base;
+    bool is_in_register; /* then the base is its value */
+    bool is_only_value;  /* the place has its value, but may belong to something else */
+    bool may_share_slot; /* while it is not in use */
+    bool is_named;       /* by the call's statement */
+};
+
+static inline uintptr_t local_address(const struct local *local, const struct stack_frame *frame)
+{
+    return frame->bases[local->base] + local->variable.offset;
+}

@@ -14,11 +14,8 @@ struct question {
     struct location *location;
     const struct variable *variables;
     size_t count;
-    const struct stack_frame *frame;
-    uintptr_t address;
-    struct variable *local;
-    const char **function;
-    bool is_found;
+    struct local *locals;
+    const struct c_type *type;
 };
 
 static void answer_open(void *argument)
@@ -60,25 +57,31 @@ static const struct variable *ask_variables(struct debug_file *file, size_t *cou
     return question.variables;
 }
 
-static void answer_local_of(void *argument)
+static void answer_locals(void *argument)
 {
     struct question *question = argument;
-    question->is_found = plugin->local_of(question->file, question->offset, question->frame,
-                                          question->address, question->local, question->function);
+    question->locals = plugin->locals(question->file, question->offset, &question->count);
 }
 
-static bool ask_local_of(struct debug_file *file, size_t code_offset,
-                         const struct stack_frame *frame, uintptr_t address,
-                         struct variable *variable, const char **function)
+static struct local *ask_locals(struct debug_file *file, size_t code_offset, size_t *count)
 {
-    struct question question = {.file = file,
-                                .offset = code_offset,
-                                .frame = frame,
-                                .address = address,
-                                .local = variable,
-                                .function = function};
-    run_errand(answer_local_of, &question);
-    return question.is_found;
+    struct question question = {.file = file, .offset = code_offset};
+    run_errand(answer_locals, &question);
+    *count = question.count;
+    return question.locals;
+}
+
+static void answer_c_type(void *argument)
+{
+    struct question *question = argument;
+    question->type = plugin->c_type_of(question->variables);
+}
+
+static const struct c_type *ask_c_type(const struct variable *variable)
+{
+    struct question question = {.variables = variable};
+    run_errand(answer_c_type, &question);
+    return question.type;
 }
 
 static void load_plugin(void *unused __attribute__((unused)))
@@ -96,6 +99,7 @@ const struct debug_reader *debug_reader_load(void)
     reader.open = ask_open;
     reader.locate = ask_locate;
     reader.variables = ask_variables;
-    reader.local_of = ask_local_of;
+    reader.locals = ask_locals;
+    reader.c_type_of = ask_c_type;
     return &reader;
 }

@@ -7,13 +7,6 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* A function's activation on the calling thread's stack. */
-struct stack_frame {
-    const void *return_address; /* into the function */
-    uintptr_t bottom, top;      /* the stack pointer in it, and in its caller */
-    uintptr_t frame_pointer;
-};
-
 struct debug_reader {
     /* NULL if it is not a readable ELF file. It is mapped, so its descriptor is not used again. */
     struct debug_file *(*open)(const char *path);
@@ -24,11 +17,12 @@ struct debug_reader {
     const struct variable *(*variables)(struct debug_file *file, size_t *count);
     /* The subscripts and members that lead to a byte. Returns what is left of its offset. */
     size_t (*print_selectors)(FILE *out, const struct variable *variable, size_t byte);
-    /* The calling thread's frame that holds the address. */
-    bool (*frame_of)(const void *address, struct stack_frame *frame);
-    /* The frame's variable that holds it; the variable's offset is its address. */
-    bool (*local_of)(struct debug_file *file, size_t code_offset, const struct stack_frame *frame,
-                     uintptr_t address, struct variable *variable, const char **function);
+    /* The calling thread's innermost frame with that return address, or with NULL the one that
+     * holds the address. This function alone may run at any time. */
+    bool (*frame_of)(const void *address, const void *return_address, struct stack_frame *frame);
+    /* Outermost first. */
+    struct local *(*locals)(struct debug_file *file, size_t code_offset, size_t *count);
+    const struct c_type *(*c_type_of)(const struct variable *variable);
 };
 
 /* Call it once. Having said why, returns NULL if the plugin is missing. */

@@ -6,6 +6,7 @@
 #include "core/symbols/errand.h"
 #include "core/symbols/modules.h"
 #include "core/symbols/reader.h"
+#include "core/symbols/statement.h"
 
 #include <errno.h>
 #include <execinfo.h>
@@ -20,6 +21,9 @@ enum { DEEPEST_CALLER = 96 };
 struct known_location {
     size_t offset;
     struct location location;
+    bool has_read_locals;
+    struct local *locals;
+    size_t local_count;
     UT_hash_handle hh;
 };
 
@@ -75,13 +79,13 @@ static bool is_runtime(const struct loaded_address *loaded)
     return !loaded->is_in_program && modules_find(&lock, &own) && own.path == loaded->path;
 }
 
-static const struct location *location_of(const struct loaded_address *loaded)
+static struct known_location *location_of(const struct loaded_address *loaded)
 {
     struct known_file *file = file_at(loaded->path);
     struct known_location *known;
     HASH_FIND(hh, file->locations, &loaded->offset, sizeof loaded->offset, known);
     if (known)
-        return &known->location;
+        return known;
 
     known = allocate(1, sizeof *known);
     known->offset = loaded->offset;
@@ -95,7 +99,7 @@ static const struct location *location_of(const struct loaded_address *loaded)
         reader->locate(file->debug, loaded->offset, &known->location);
     judge_authorship(&known->location);
     HASH_ADD(hh, file->locations, offset, sizeof known->offset, known);
-    return &known->location;
+    return known;
 }
 
 const struct location *symbols_locate(const void *return_address)
@@ -106,7 +110,7 @@ const struct location *symbols_locate(const void *return_address)
     begin_asking();
     /* The return address itself may belong to the next line. */
     if (modules_find((const void *)((uintptr_t)return_address - 1), &loaded))
-        location = location_of(&loaded);
+        location = &location_of(&loaded)->location;
     end_asking();
     while (location->inlined_into && !location->is_users)
         location = location->inlined_into;
@@ -187,21 +191,76 @@ bool symbols_module_of(const void *address, struct module_place *place)
     return is_found;
 }
 
+bool symbols_frame_holding(const void *address, struct stack_frame *frame)
+{
+    pthread_once(&reader_once, load_reader);
+    return reader && reader->frame_of(address, NULL, frame);
+}
+
+bool symbols_frame_of_call(const void *return_address, struct stack_frame *frame)
+{
+    pthread_once(&reader_once, load_reader);
+    return reader && return_address && reader->frame_of(NULL, return_address, frame);
+}
+
+static void read_locals(struct debug_file *file, struct known_location *known)
+{
+    known->has_read_locals = true;
+    known->locals = reader->locals(file, known->offset, &known->local_count);
+    char *statement = known->local_count ? statement_text(&known->location) : NULL;
+    for (size_t index = 0; index < known->local_count; index++)
+        known->locals[index].is_named =
+            statement_names(statement, known->locals[index].variable.name);
+    free(statement);
+}
+
+const struct local *symbols_locals_of(const struct stack_frame *frame, size_t *count)
+{
+    static const struct local none[1];
+    struct known_location *known = NULL;
+    struct loaded_address code;
+    begin_asking();
+    if (modules_find((const char *)frame->return_address - 1, &code) && file_at(code.path)->debug)
+        known = location_of(&code);
+    if (known && !known->has_read_locals)
+        read_locals(file_at(code.path)->debug, known);
+    end_asking();
+    *count = known ? known->local_count : 0;
+    return *count ? known->locals : none;
+}
+
 bool symbols_local_of(const void *address, struct variable *variable, size_t *byte,
                       const char **function)
 {
     struct stack_frame frame;
-    struct loaded_address code;
+    if (!symbols_frame_holding(address, &frame))
+        return false;
+    size_t count;
+    const struct local *locals = symbols_locals_of(&frame, &count), *best = NULL;
+    for (const struct local *local = locals; local < locals + count; local++)
+        if (!local->is_in_register &&
+            (uintptr_t)address - local_address(local, &frame) < local->variable.size &&
+            (!best || best->is_only_value || (local->is_named && !local->is_only_value)))
+            best = local;
+    if (!best)
+        return false;
     begin_asking();
-    bool is_found = reader && reader->frame_of(address, &frame) &&
-                    modules_find((const char *)frame.return_address - 1, &code) &&
-                    file_at(code.path)->debug &&
-                    reader->local_of(file_at(code.path)->debug, code.offset, &frame,
-                                     (uintptr_t)address, variable, function);
+    *variable = best->variable;
     end_asking();
-    if (is_found)
-        *byte = (uintptr_t)address - variable->offset;
-    return is_found;
+    variable->offset = local_address(best, &frame);
+    *function = best->function;
+    *byte = (uintptr_t)address - variable->offset;
+    return true;
+}
+
+const struct c_type *symbols_type_of(const struct variable *variable)
+{
+    if (variable->type && !variable->c_type) {
+        begin_asking();
+        ((struct variable *)variable)->c_type = reader->c_type_of(variable);
+        end_asking();
+    }
+    return variable->c_type;
 }
 
 void variable_print_element(FILE *out, const struct variable *variable, size_t byte)

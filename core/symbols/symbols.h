@@ -49,6 +49,16 @@ bool symbols_module_of(const void *address, struct module_place *place);
 bool symbols_local_of(const void *address, struct variable *variable, size_t *byte,
                       const char **function);
 
+/* Each finds a frame of the calling thread, which takes some microseconds. */
+bool symbols_frame_holding(const void *address, struct stack_frame *frame);
+bool symbols_frame_of_call(const void *return_address, struct stack_frame *frame);
+
+/* The frame's variables whose places are known. */
+const struct local *symbols_locals_of(const struct stack_frame *frame, size_t *count);
+
+/* NULL without debug information. */
+const struct c_type *symbols_type_of(const struct variable *variable);
+
 /* "flags[3]", "grid[2][5].mass", or "flags, byte 12" without debug information. */
 void variable_print_element(FILE *out, const struct variable *variable, size_t byte);
 

@@ -40,6 +40,8 @@ static void conclude_part(struct entry *entry, struct mpi_part *part)
 static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part,
                                   struct piggyback *piggyback)
 {
+    if (kind == OP_COLLECTIVE && buffers_must_suit_datatypes())
+        judge_layouts(part);
     return (struct op){
         .kind = kind,
         .peer = -1,

@@ -104,6 +104,9 @@ struct data layout_block(const struct block_layout *layout, int index);
 /* For observers: all the blocks. The result refers to the layout. */
 struct buffer layout_buffer(const struct block_layout *layout);
 
+/* Puts its two layouts to the rules of mpi/datatypes/buffer_rules.h. */
+COLD void judge_layouts(const struct mpi_part *part);
+
 /* Applies object_retain or object_release to each datatype. */
 void layout_for_types(const struct block_layout *layout, void (*apply)(void *object));
 

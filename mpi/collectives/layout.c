@@ -1,6 +1,7 @@
 /* The three ways in which a collective's buffer is divided: the plain, v and w forms. */
 #include "core/memory.h"
 #include "mpi/collectives/collective.h"
+#include "mpi/datatypes/buffer_rules.h"
 #include "mpi/rules.h"
 
 #include <sys/param.h>
@@ -94,6 +95,47 @@ struct buffer layout_buffer(const struct block_layout *layout)
     struct data all = data_slice(&layout->data, 0, layout->data.count * (size_t)layout->blocks);
     struct buffer buffer = data_buffer(&all);
     return buffer.map ? (struct buffer){buffer.region, walk_blocks, layout} : buffer;
+}
+
+/* Displacements may lead from one object to another, so only blocks that follow one another are
+ * taken to be in the same. */
+static void judge_uneven_blocks(struct call call, const char *role,
+                                const struct block_layout *layout, bool writes)
+{
+    struct data run = data_slice(&layout->data, 0, 0);
+    for (int index = 0; index < layout->blocks; index++) {
+        struct data block = layout_block(layout, index);
+        if (layout->neighbors && layout->neighbors[index] == MPI_PROC_NULL)
+            continue;
+        if (!layout->types && block.buffer == data_slice(&run, (MPI_Aint)run.count, 0).buffer) {
+            run.count += block.count;
+        } else if (block.count) {
+            judge_data(call, role, &run, writes);
+            run = block;
+        }
+    }
+    judge_data(call, role, &run, writes);
+}
+
+static void judge_layout(struct call call, const char *role, const struct block_layout *layout,
+                         bool writes)
+{
+    if (!layout->size)
+        return;
+    if (!layout->counts && !layout->neighbors) {
+        struct data all = data_slice(&layout->data, 0, layout->data.count * (size_t)layout->blocks);
+        judge_data(call, role, &all, writes);
+        return;
+    }
+    judge_uneven_blocks(call, role, layout, writes);
+    if (writes)
+        judge_overlap_of_blocks(call, role, &(struct buffer){.walk_map = walk_blocks, layout});
+}
+
+void judge_layouts(const struct mpi_part *part)
+{
+    judge_layout(part->part.call, "receive buffer", &part->receive, true);
+    judge_layout(part->part.call, "send buffer", &part->send, false);
 }
 
 void layout_for_types(const struct block_layout *layout, void (*apply)(void *object))

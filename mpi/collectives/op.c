@@ -1,5 +1,6 @@
 #include "mpi/collectives/op.h"
 
+#include "mpi/datatypes/buffer_rules.h"
 #include "mpi/datatypes/data.h"
 #include "mpi/errors.h"
 #include "mpi/rules.h"
@@ -169,8 +170,11 @@ ROUTINE(MPI_Reduce_local, const void *inbuf, void *inoutbuf, int count, MPI_Data
         MPI_Op op)
 {
     struct entry *entry = ENTER();
-    data_of(entry, inbuf, count, datatype);
-    struct reducer reducer = reducer_of(entry, op, data_of(entry, inoutbuf, count, datatype).type);
+    struct data in = data_of(entry, inbuf, count, datatype);
+    struct data inout = data_of(entry, inoutbuf, count, datatype);
+    struct reducer reducer = reducer_of(entry, op, inout.type);
+    check_local_data(entry, "input buffer", in, false);
+    check_local_data(entry, "output buffer", inout, true);
     if (count && inbuf == inoutbuf &&
         (local_reductions_need_two_buffers() || !comm_errors_are_fatal(entry->pe->world)))
         reject_leniently(entry, MPI_ERR_BUFFER, "the two buffers are the same");

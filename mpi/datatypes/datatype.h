@@ -54,7 +54,8 @@ struct datatype {
     MPI_Aint stride;
     struct type_block *blocks;
     struct recipe recipe;
-    struct datatype *next_dead; /* while it is being destroyed */
+    struct datatype *next_dead;  /* while it is being destroyed */
+    _Atomic size_t count_judged; /* so many of it have been searched for overlaps */
 
     /* Of a predefined type. */
     const char *name;

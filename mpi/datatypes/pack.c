@@ -1,5 +1,6 @@
 /* Packing: in the machine's own form, and in external32, which is big-endian with fixed sizes. */
 #include "mpi/communicators/comm.h"
+#include "mpi/datatypes/buffer_rules.h"
 #include "mpi/datatypes/data.h"
 
 #include <float.h>
@@ -34,6 +35,14 @@ static char *advance(struct entry *entry, const void *buffer, MPI_Aint size, MPI
     return displaced(buffer, *position - (MPI_Aint)bytes);
 }
 
+static void check_buffers(const struct entry *entry, enum pack_direction direction,
+                          const struct data *data, struct data packed)
+{
+    bool packs = direction == PACKING;
+    check_local_data(entry, "input buffer", packs ? *data : packed, false);
+    check_local_data(entry, "output buffer", packs ? packed : *data, true);
+}
+
 static int pack_natively(struct entry *entry, enum pack_direction direction, struct data data,
                          const void *buffer, int size, int *position)
 {
@@ -41,6 +50,7 @@ static int pack_natively(struct entry *entry, enum pack_direction direction, str
         return entry->error;
     MPI_Aint after = *position;
     char *bytes = advance(entry, buffer, size, &after, data_size(&data));
+    check_buffers(entry, direction, &data, packed_data(bytes, data_size(&data)));
     if (bytes && direction == PACKING)
         data_pack(bytes, &data, 0, data_size(&data));
     else if (bytes)
@@ -117,6 +127,8 @@ static int pack_externally(struct entry *entry, enum pack_direction direction, s
     char *external = advance(entry, buffer, size, position, data.count * data.type->external_size);
     if (!external)
         return entry->error;
+    check_buffers(entry, direction, &data,
+                  packed_data(external, data.count * data.type->external_size));
     struct type_cursor cursor;
     cursor_open(&cursor, LEAF_BASIC, data.type, data.buffer, 0);
     for (size_t done = 0; done < data_size(&data);) {

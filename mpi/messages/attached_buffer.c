@@ -2,6 +2,7 @@
  * which takes up room until it is complete. The attached buffer only sets how much room there is.
  */
 #include "core/findings/finding.h"
+#include "mpi/datatypes/buffer_rules.h"
 #include "mpi/messages/p2p.h"
 #include "mpi/rules.h"
 
@@ -70,6 +71,7 @@ ROUTINE(MPI_Buffer_attach, void *buffer, int size)
         return reject(entry, MPI_ERR_BUFFER, "a buffer is attached already");
     if (size < 0 || (size && !buffer))
         return reject(entry, MPI_ERR_BUFFER, "the buffer is null, or its size is negative");
+    check_bytes(entry, "buffer", buffer, (size_t)size);
     *attached = (struct attached_buffer){true, buffer, (size_t)size, 0, entry->call, false};
     return MPI_SUCCESS;
 }

@@ -1,5 +1,6 @@
 /* The routines that send and receive. */
 #include "core/memory.h"
+#include "mpi/datatypes/buffer_rules.h"
 #include "mpi/messages/p2p.h"
 
 #include <stdlib.h>
@@ -32,6 +33,8 @@ static ALWAYS_INLINE void fill_in(struct entry *entry, struct p2p_request *p2p, 
     p2p->message.piggyback = p2p->answer = (struct piggyback){0};
     p2p->posted.link.queue = NULL;
     p2p->original_type = NULL;
+    if (buffers_must_suit_datatypes() && rank != MPI_PROC_NULL)
+        check_data(entry, receives ? "receive buffer" : "send buffer", &p2p->data, receives);
 }
 
 void p2p_prepare(struct entry *entry, struct p2p_request *p2p, enum p2p_mode mode,

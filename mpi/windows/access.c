@@ -1,5 +1,6 @@
 /* Put, get and the accumulates: their arguments. */
 #include "core/waiting/wait.h"
+#include "mpi/datatypes/buffer_rules.h"
 #include "mpi/datatypes/signature.h"
 #include "mpi/requests/request.h"
 #include "mpi/rules.h"
@@ -73,6 +74,17 @@ static void require_fit(struct entry *entry, const struct rma *access, const str
                            data_size(from));
 }
 
+static COLD void judge_buffers(const struct entry *entry, enum op_kind kind,
+                               const struct rma *access)
+{
+    if (!access->has_copied_operand)
+        check_data(entry, "origin buffer", &access->origin, false);
+    check_data(entry, kind == OP_GET ? "origin buffer" : "result buffer", &access->result, true);
+    check_data(entry, "compare buffer", &access->expected, false);
+    if (access->origin.type)
+        judge_overlap(entry->call, "target buffer", &access->remote);
+}
+
 static ALWAYS_INLINE int perform_access(struct entry *entry, enum op_kind kind, rma_work *work,
                                         const struct rma *access)
 {
@@ -83,8 +95,11 @@ static ALWAYS_INLINE int perform_access(struct entry *entry, enum op_kind kind, 
         if (epochs_are_audited())
             audit_access(entry, access->window, access->rank,
                          access->origin.type && data_size(&access->origin));
-        if (UNLIKELY(job.is_observed))
+        if (UNLIKELY(job.is_observed)) {
+            if (buffers_must_suit_datatypes())
+                judge_buffers(entry, kind, access);
             return rma_observe(entry, kind, work, access);
+        }
         window_await_post(entry, access->window, access->rank);
         begin_using_buffers(rma_list_target, access);
         work(access);

@@ -6,6 +6,7 @@
 #include "mpi/attributes.h"
 #include "mpi/collectives/collective.h"
 #include "mpi/communicators/group.h"
+#include "mpi/datatypes/buffer_rules.h"
 
 #include <stdlib.h>
 
@@ -144,6 +145,8 @@ static void check_offer(struct entry *entry, const struct comm *parent, int flav
         reject(entry, MPI_ERR_DISP, "the displacement unit is %d", offer.displacement_unit);
     if (flavor == MPI_WIN_FLAVOR_CREATE && offer.size && !offer.base)
         reject(entry, MPI_ERR_BASE, "the base is a null pointer, and the size is %td", offer.size);
+    if (flavor == MPI_WIN_FLAVOR_CREATE)
+        check_bytes(entry, "memory", offer.base, (size_t)offer.size);
     for (int rank = 0; flavor == MPI_WIN_FLAVOR_SHARED && rank < parent->size; rank++)
         if (job_node_of(parent->group->pes[rank]) != job_node_of(this_pe->number))
             reject(entry, MPI_ERR_RMA_SHARED,
@@ -315,6 +318,7 @@ ROUTINE(MPI_Win_attach, MPI_Win win, void *base, MPI_Aint size)
         window_of_flavor(entry, win, MPI_WIN_FLAVOR_DYNAMIC, "MPI_Win_create_dynamic");
     if (!window || size < 0)
         return reject(entry, MPI_ERR_SIZE, "the size is negative (%td)", size);
+    check_bytes(entry, "memory", base, (size_t)size);
     struct window_target *target = own_target(window);
     notice_memory(entry, OP_MEMORY_EXPOSED, window, base, size);
     pthread_mutex_lock(&target->mutex);

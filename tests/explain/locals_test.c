@@ -6,16 +6,19 @@ static const char *descriptions;
 static void describe(void *address)
 {
     struct stack_frame frame;
-    struct variable local;
-    const char *function, *text = "unknown";
-    assert_true(reader()->frame_of(address, &frame));
-    assert_in_range((uintptr_t)address, frame.bottom, frame.top - 1);
+    const char *text = "unknown";
+    assert_true(reader()->frame_of(address, NULL, &frame));
+    assert_in_range((uintptr_t)address, frame.bottom, frame.bases[FRAME_TOP] - 1);
     size_t code_offset = (uintptr_t)frame.return_address - 1 - subject.base;
-    if (reader()->local_of(subject.file, code_offset, &frame, (uintptr_t)address, &local,
-                           &function))
-        text = case_text("%s%s of %zu in %s", local.name,
-                         selectors_of(&local, (uintptr_t)address - local.offset), local.size,
-                         function);
+    size_t count;
+    const struct local *locals = reader()->locals(subject.file, code_offset, &count);
+    for (size_t index = 0; index < count; index++) {
+        const struct variable *local = &locals[index].variable;
+        size_t byte = (uintptr_t)address - local_address(&locals[index], &frame);
+        if (!locals[index].is_only_value && byte < local->size)
+            text = case_text("%s%s of %zu in %s", local->name, selectors_of(local, byte),
+                             local->size, locals[index].function);
+    }
     descriptions = case_text("%s%s\n", descriptions, text);
 }
 
@@ -53,8 +56,8 @@ TEST(without_debug_information_there_is_a_frame_but_no_variable)
 TEST(an_address_off_the_stack_has_no_frame)
 {
     struct stack_frame frame;
-    assert_false(reader()->frame_of(&subject, &frame));
-    assert_false(reader()->frame_of((const void *)UINTPTR_MAX, &frame));
+    assert_false(reader()->frame_of(&subject, NULL, &frame));
+    assert_false(reader()->frame_of((const void *)UINTPTR_MAX, NULL, &frame));
 }
 
 int main(void)

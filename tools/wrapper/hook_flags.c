@@ -29,6 +29,9 @@ void add_hook_compile_flags(struct words *words, const struct compiler *compiler
     else
         refuse("--check needs gcc or clang, and \"%s\" is named like neither; name one in %s",
                compiler->command.items[0], compiler->language->variable);
+    /* A variable with a slot of its own has bounds that are certain. */
+    if (compiler->family == GCC)
+        words_add(words, "-fstack-reuse=none");
     /* Or libraries' headers would call more of that runtime. */
     words_add(words, "-U__SANITIZE_THREAD__");
     words_add_split(words, flags_that_keep_calls);

@@ -37,6 +37,9 @@ EXPORT void shmemu_check_fence(int order);
 EXPORT void shmemu_check_free(const void *address, size_t size, const void *return_address);
 EXPORT void shmemu_check_recycle(const void *address, size_t size);
 
+/* Which of the program's calls a block is from. */
+EXPORT void shmemu_check_allocated(const void *block, const void *return_address);
+
 /* Any address serves as a key, and NULL is one for each PE. Acquiring it orders the thread after
  * all releases to it. */
 EXPORT void shmemu_check_release(const void *key);

@@ -1,0 +1,38 @@
+/* Under --check: a buffer lies within its variable or block, its C type agrees with its datatype,
+ * and no byte of it is written twice. */
+#pragma once
+
+#include "core/system/address_sanitizer.h"
+#include "mpi/datatypes/data.h"
+#include "mpi/rules.h"
+
+COLD void judge_data(struct call call, const char *role, const struct data *data, bool writes);
+
+/* The last rule alone. */
+COLD void judge_overlap(struct call call, const char *role, const struct data *data);
+COLD void judge_overlap_of_blocks(struct call call, const char *role, const struct buffer *buffer);
+
+static ALWAYS_INLINE void check_data(const struct entry *entry, const char *role,
+                                     const struct data *data, bool writes)
+{
+    if (buffers_must_suit_datatypes() && !entry->error && data->type)
+        judge_data(entry->call, role, data, writes);
+}
+
+/* For a routine that copies at once, with no op that would show its buffers to the sanitizer. */
+static ALWAYS_INLINE void check_local_data(const struct entry *entry, const char *role,
+                                           struct data data, bool writes)
+{
+    check_data(entry, role, &data, writes);
+    if (UNLIKELY(address_sanitizer_is_loaded()) && !entry->error) {
+        struct buffer buffer = data_buffer(&data);
+        buffer_show_sanitizer(&buffer, SIZE_MAX, writes);
+    }
+}
+
+static inline void check_bytes(const struct entry *entry, const char *role, const void *start,
+                               size_t size)
+{
+    struct data bytes = packed_data(start, size);
+    check_data(entry, role, &bytes, false);
+}
