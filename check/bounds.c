@@ -125,11 +125,11 @@ void require_within_object(struct call call, const struct argument *argument)
 {
     /* Most local buffers are on the stack. */
     uintptr_t on_stack = (uintptr_t)argument->given - (uintptr_t)this_thread->stack;
-    if (on_stack < this_thread->stack_size)
-        require_within_private_object(call, argument);
-    else if (is_in_known_object(argument->given, argument_length(argument)))
+    bool is_on_stack = on_stack < this_thread->stack_size;
+    if (!is_on_stack && is_in_known_object(argument->given, argument_length(argument)))
         return;
-    else if (is_in_heap(argument->given) || symmetric_room(argument->given, ACCESS_READ))
+    if (!is_on_stack &&
+        (is_in_heap(argument->given) || symmetric_room(argument->given, ACCESS_READ)))
         look_up(call, argument);
     else
         require_within_private_object(call, argument);

@@ -72,7 +72,7 @@ static void compare_basic(struct comparison *comparison, const struct data *data
         bool is_in_gap = !found.scalar && found.length < length;
         if (is_in_gap)
             found = c_type_run_at(comparison->type, last);
-        struct difference difference = {SAME};
+        struct difference difference = {.degree = SAME};
         if (found.scalar && !is_in_gap)
             difference = compare_scalars(basic, found, byte);
         else if (found.scalar && found.within && found.within < part - 1)
@@ -108,7 +108,7 @@ static void compare_data(struct comparison *comparison, const struct data *data)
 static struct difference compare(const struct data *data, const struct c_type *type,
                                  const char *start)
 {
-    struct comparison comparison = {type, start, MOST_COMPARISONS, {SAME}};
+    struct comparison comparison = {type, start, MOST_COMPARISONS, {.degree = SAME}};
     if (type)
         compare_data(&comparison, data);
     return comparison.worst;
