@@ -4,6 +4,7 @@
 #include "check/race/memory/touch.h"
 #include "check/race/operations.h"
 #include "check/race/polls.h"
+#include "check/race/sent_pointers.h"
 #include "check/race/unwritten_loads.h"
 #include "check/stray_access.h"
 #include "core/heap/private_blocks.h"
@@ -54,6 +55,9 @@ static ALWAYS_INLINE void check_word(uintptr_t address, size_t size, bool writes
     struct checked_thread *thread = this_checked_thread;
     if (!thread)
         return;
+    if (!thread->holds_lock)
+        require_own_memory((const char *)address,
+                           (struct call){writes ? "a store" : "a load", return_address});
     shadow_cell *cell = shadow_find(address);
     if (!cell && !is_worth_checking(thread, address)) {
         pass_over(address, return_address);
@@ -130,6 +134,9 @@ void shmemu_check_volatile_load(const void *address, const void *return_address)
 static void touch(const void *address, size_t size, enum access_role role, struct call call)
 {
     struct region region = region_of(address, 1, size);
+    if (size)
+        require_own_memory(
+            address, (struct call){call.routine ? call.routine : "a copy", call.return_address});
     if (!size || !may_be_worth_checking(region))
         return;
     judge_own_access(address, size, role == ROLE_STORE || role == ROLE_ATOMIC_STORE, call);

@@ -12,6 +12,7 @@
 #include "check/race/polls.h"
 #include "check/race/rebuild.h"
 #include "check/race/report.h"
+#include "check/race/sent_pointers.h"
 #include "check/race/unwritten_loads.h"
 
 static bool open_detector(void)
@@ -22,6 +23,7 @@ static bool open_detector(void)
     pending_open();
     window_order_open();
     polls_open();
+    sent_pointers_open();
     exposures_open();
     coalescing_open();
     direct_access_open();
@@ -43,6 +45,7 @@ static void close_detector(struct outcome outcome)
     agents_close();
     races_close();
     polls_close();
+    sent_pointers_close();
     coalescing_close();
     direct_access_close();
     shadow_close();
@@ -241,6 +244,9 @@ static void wrap(struct op *op, const struct observer *const *rest)
 {
     if (UNLIKELY(suspect_load) && this_checked_thread && !this_checked_thread->holds_lock)
         unwritten_follow_suspect(NULL, 0);
+    if (op->kind == OP_THREAD_START ||
+        (program_is_rebuilt() && this_checked_thread && !this_checked_thread->holds_lock))
+        sent_pointers_note(op);
     /* A thread that stops while it reports a race is past checking. */
     if (UNLIKELY(!this_checked_thread || this_checked_thread->holds_lock))
         pass_by(op, rest);

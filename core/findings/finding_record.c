@@ -14,6 +14,7 @@ const char *finding_kind_name(enum finding_kind kind)
         [FINDING_OUT_OF_BOUNDS] = "out-of-bounds",
         [FINDING_USE_AFTER_FREE] = "use-after-free",
         [FINDING_UNWRITTEN_MEMORY] = "unwritten-memory",
+        [FINDING_FOREIGN_POINTER] = "foreign-pointer",
         [FINDING_BAD_PSYNC] = "bad-psync",
         [FINDING_LOCK_MISUSE] = "lock-misuse",
         [FINDING_THREAD_MISUSE] = "thread-misuse",

@@ -27,11 +27,11 @@ void private_blocks_open(void)
         pthread_mutex_init(&all_blocks[pe].lock, NULL);
 }
 
-static struct pe_blocks *lock_own(void)
+static struct pe_blocks *lock_blocks_of(int pe)
 {
     if (!all_blocks || !this_thread)
         return NULL;
-    struct pe_blocks *blocks = &all_blocks[this_pe->number];
+    struct pe_blocks *blocks = &all_blocks[pe];
     if (pthread_mutex_trylock(&blocks->lock) == 0)
         return blocks;
     /* In the child of a fork, a thread that is gone may hold it. */
@@ -70,7 +70,7 @@ static void add_to_tree(struct pe_blocks *blocks, struct private_block block)
 
 void *private_block_add(void *start, size_t size, const void *allocated_at)
 {
-    struct pe_blocks *blocks = start && size ? lock_own() : NULL;
+    struct pe_blocks *blocks = start && size ? lock_blocks_of(this_pe->number) : NULL;
     if (!blocks)
         return start;
     struct private_block block = {start, size, allocated_at}, *slot = NULL;
@@ -89,9 +89,9 @@ void *private_block_add(void *start, size_t size, const void *allocated_at)
     return start;
 }
 
-static bool look_up(const void *address, struct private_block *found, bool removes)
+static bool look_up(int pe, const void *address, struct private_block *found, bool removes)
 {
-    struct pe_blocks *blocks = address ? lock_own() : NULL;
+    struct pe_blocks *blocks = address ? lock_blocks_of(pe) : NULL;
     if (!blocks)
         return false;
     struct private_block wanted = {address, 1, NULL}, *block = blocks->latest;
@@ -116,17 +116,22 @@ static bool look_up(const void *address, struct private_block *found, bool remov
 struct private_block private_block_remove(const void *start)
 {
     struct private_block block = {0};
-    look_up(start, &block, true);
+    look_up(this_pe->number, start, &block, true);
     return block;
 }
 
 bool private_block_find(const void *address, struct private_block *found)
 {
-    return look_up(address, found, false);
+    return look_up(this_pe->number, address, found, false);
 }
 
 void private_block_attribute(const void *start, const void *allocated_at)
 {
     struct private_block block = private_block_remove(start);
     private_block_add((void *)block.start, block.size, allocated_at);
+}
+
+bool private_block_find_on(int pe, const void *address, struct private_block *found)
+{
+    return look_up(pe, address, found, false);
 }

@@ -24,3 +24,5 @@ void private_block_attribute(const void *start, const void *allocated_at);
 
 /* The block that holds the address. */
 bool private_block_find(const void *address, struct private_block *found);
+/* The same among another PE's. */
+bool private_block_find_on(int pe, const void *address, struct private_block *found);

@@ -41,7 +41,8 @@ static void check_sample(const char *source, const char *flags)
         parts[count] = case_text("%s:%d", basename(source), lines[count - 1]);
 
     const char *wrapper = strstr(field(source, "Run"), "mpiexec") ? "mpicc" : "oshcc";
-    const char *program = build(case_text("%s %s", wrapper, flags), source);
+    const char *program =
+        build(case_text("%s %s %s", wrapper, flags, field(source, "Build")), source);
     struct result result = run_sample(source, program, parts);
     assert_status(result, (int)strtol(field(source, "Status"), NULL, 10));
     for (const char **part = parts; *part; part++)
