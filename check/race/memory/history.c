@@ -164,6 +164,10 @@ static bool judge(const struct history_entry *entry, const struct touch *touch)
             exposure_is_shared(address))
             race_note(earlier, later, touch->known, address, is_unready);
     }
+    if (UNLIKELY(earlier->agent->is_overheard) && is_ordered && !earlier->kind.writes &&
+        later->kind.writes && earlier->agent != later->agent)
+        polls_note_race(earlier, later,
+                        (const char *)touch->word + __builtin_ctz(entry->bytes & touch->bytes));
     return is_ordered;
 }
 

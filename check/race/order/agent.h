@@ -30,6 +30,7 @@ struct agent {
     int pe;
     size_t slot;
     bool has_ended;
+    bool is_overheard; /* another has learned of more than it released; see poll_order.c */
     struct clock clock;
     /* Of the clock, bar its own time and that of its PE's ordering slot, which change too often to
      * copy a clock for each. NULL until it is needed. */

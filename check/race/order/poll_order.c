@@ -31,6 +31,8 @@ static void see_store(struct agent *poller, const struct met_poll *met)
 {
     struct place place = place_of(met->address);
     agent_learn_all_of(poller, met->storer->pe);
+    /* That may cover a poll that the storer has begun since, which then races with nothing. */
+    met->storer->is_overheard = true;
     /* A store releases nothing by itself, and the next one must be news again. */
     agent_tick(current(met->storer), (struct call){0});
     if (place.area != PLACE_NOWHERE)
