@@ -145,7 +145,7 @@ void judge_overlap(struct call call, const char *role, const struct data *data)
     struct datatype *type = data->type;
     if (is_contiguous(type, data->count) || type->name || data->count <= type->count_judged)
         return;
-    type->count_judged = data->count;
+    type->count_judged = (uint32_t)data->count;
     struct buffer buffer = data_buffer(data);
     struct finding *finding = overlap_finding(
         call, role, &buffer, "the datatype's entries",

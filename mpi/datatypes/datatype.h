@@ -46,6 +46,7 @@ struct datatype {
     bool is_committed;
     bool is_dense;   /* its data lies in memory as it is packed, from the true lower bound on */
     bool is_resized; /* its bounds were set, and types built on it inherit them */
+    _Atomic uint32_t count_judged; /* so many of it have been searched for overlaps */
     size_t elements, alignment, external_size;
     size_t depth;          /* of its blocks' nesting; 0 in a basic type */
     struct datatype *unit; /* the one predefined type that it is made of, or NULL */
@@ -54,8 +55,7 @@ struct datatype {
     MPI_Aint stride;
     struct type_block *blocks;
     struct recipe recipe;
-    struct datatype *next_dead;  /* while it is being destroyed */
-    _Atomic size_t count_judged; /* so many of it have been searched for overlaps */
+    struct datatype *next_dead; /* while it is being destroyed */
 
     /* Of a predefined type. */
     const char *name;
