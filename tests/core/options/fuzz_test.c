@@ -215,12 +215,23 @@ static bool names_place(const char *entry, size_t index)
             (*name == '/' && is_end_of(file, name)));
 }
 
+static char *without_kind(char *entry)
+{
+    char *colon = entry + strspn(entry, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-");
+    if (colon == entry || colon[0] != ':' || colon[1] == ':' ||
+        !colon[strspn(colon, ":0123456789")])
+        return entry;
+    return colon + 1 + strspn(colon + 1, " \t");
+}
+
 static char *trimmed(char *entry)
 {
     entry += strspn(entry, " \t\r");
     char *end = strchr(entry, '\0');
     while (end > entry && strchr(" \t\r", end[-1]))
         end--;
+    *end = '\0';
+    entry = without_kind(entry);
     if (end - entry >= 2 && memcmp(end - 2, "()", 2) == 0)
         end -= 2;
     *end = '\0';
@@ -254,11 +265,11 @@ static bool check_list(const char *list)
     return !bad_line;
 }
 
-/* An entry has no colon, or a C++ scope as its last, or ends in a line number. */
+/* After any kind, an entry has no colon, or a C++ scope as its last, or ends in a line number. */
 TEST(suppression_lists)
 {
     fuzz("^([^:]*|.*::[^:]*|.*[^:]:0*[1-9][0-9]{0,8})$",
-         (const char *[]){"halo", "halo.c:41", "halo.c:41:9", "/home/f.c:100",
+         (const char *[]){"halo", "race:halo.c:41", "halo.c:41", "halo.c:41:9", "/home/f.c:100",
                           "grid::swap(), ./f.c:100", "/src/a/b.c:9 # f\r\nf",
                           "# halo, halo.c:41\n a/b.c:09 ,g", NULL},
          check_list);
