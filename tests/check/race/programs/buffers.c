@@ -231,8 +231,9 @@ SCENARIO(exposure)
 
 static void accumulate(MPI_Datatype type, MPI_Op op)
 {
+    static float real;
     MPI_Win_fence(0, window);
-    MPI_Accumulate(numbers, 1, type, 0, 0, 1, type, op, window);
+    MPI_Accumulate(type == MPI_FLOAT ? (void *)&real : numbers, 1, type, 0, 0, 1, type, op, window);
     MPI_Win_fence(0, window);
 }
 
