@@ -97,6 +97,8 @@ static int run_phases(void *argument)
         run_phase_amid_requests(&stage, &beside, background);
         shmem_barrier_all();
     }
+    MPI_Comm_free(&beside.comm);
+    MPI_Comm_free(&background);
     shmem_finalize();
     MPI_Finalize();
     return 0;
