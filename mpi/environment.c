@@ -193,7 +193,7 @@ ROUTINE(MPI_Pcontrol, int level, ...)
 
 static void notice_block(const struct entry *entry, enum op_kind kind, void *block)
 {
-    if (job.options.check)
+    if (allocations_are_tracked())
         observe_notice((struct op){kind, .call = entry->call,
                                    .memory = {block, .size = malloc_usable_size(block)}});
 }

@@ -117,6 +117,12 @@ static ALWAYS_INLINE bool keyvals_may_be_freed_twice(void)
     return !follows_standard_strictly();
 }
 
+/* A block from MPI_Alloc_mem bounds its buffers, and may not be freed while it is in use. */
+static ALWAYS_INLINE bool allocations_are_tracked(void)
+{
+    return follows_standard_strictly();
+}
+
 /* The standard allows a leak, so it is a warning. */
 static ALWAYS_INLINE bool leaks_are_reported(void)
 {

@@ -53,6 +53,7 @@ static void messages(void)
     MPI_Comm_split(MPI_COMM_WORLD, me % 2, -me, &half);
     MPI_Allreduce(&(int){1}, &sum, 1, MPI_INT, MPI_SUM, half);
     assert(sum == (npes + 1 - me % 2) / 2);
+    MPI_Comm_free(&half);
 }
 
 /* Prints the kibibytes that a line of a file under /proc gives. */
