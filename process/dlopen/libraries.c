@@ -10,6 +10,8 @@
 #include "process/image/fixups.h"
 #include "process/image/image.h"
 #include "process/image/relocations.h"
+#include "process/image/valgrind.h"
+#include "process/io/errands.h"
 #include "process/libc/glibc.h"
 #include "process/libc/interposers.h"
 #include "process/libc/replacement.h"
@@ -206,6 +208,34 @@ static void bind_loose_symbols(const struct elf_object *object)
     }
 }
 
+/* Valgrind finds the name of a mapped file among the first thread's descriptors. */
+static bool needs_jobs_descriptors(const char *path)
+{
+    return valgrind_is_running() && strncmp(path, "/proc/", strlen("/proc/")) != 0;
+}
+
+struct mapping_request {
+    const struct elf_object *object;
+    int pe;
+    bool is_mapped;
+};
+
+static void map(void *argument)
+{
+    struct mapping_request *request = argument;
+    request->is_mapped = copies_map(request->object, request->pe, request->pe + 1);
+}
+
+static bool map_own_copy(const struct elf_object *object)
+{
+    struct mapping_request request = {object, this_pe->number, false};
+    if (needs_jobs_descriptors(object->copies->path))
+        errands_run(map, &request);
+    else
+        map(&request);
+    return request.is_mapped;
+}
+
 /* Returns those that are new to the PE, and have yet to be constructed. */
 static UT_array *take_up(struct elf_object *root, void *handle, int mode)
 {
@@ -217,7 +247,7 @@ static UT_array *take_up(struct elf_object *root, void *handle, int mode)
         struct library_use *use = own_use(object);
         if (!use->count) {
             bool is_announced = copy_is_mapped(object, this_pe->number);
-            if (!copies_map(object, this_pe->number, this_pe->number + 1))
+            if (!map_own_copy(object))
                 job_end(STATUS_REFUSED);
             if (is_announced)
                 fixups_renew_thread_locals(object);
@@ -246,11 +276,34 @@ static UT_array *take_up(struct elf_object *root, void *handle, int mode)
     return fresh;
 }
 
+struct loading {
+    const char *path;
+    int mode;
+    void *handle;
+};
+
+static void load(void *argument)
+{
+    struct loading *loading = argument;
+    is_loading = true;
+    loading->handle = dlopen(loading->path, loading->mode);
+    is_loading = false;
+}
+
+/* A failure is repeated on the PE's thread, whose dlerror is to tell of it. */
+static void *load_original(const char *path, int mode)
+{
+    struct loading loading = {path, mode, NULL};
+    if (needs_jobs_descriptors(path))
+        errands_run(load, &loading);
+    if (!loading.handle)
+        load(&loading);
+    return loading.handle;
+}
+
 static void *open_original(const struct elf_object *caller, const char *name, int mode)
 {
-    is_loading = true;
-    void *handle = search_and_open(caller, name, mode);
-    is_loading = false;
+    void *handle = search_and_open(caller, name, mode, load_original);
     if (!handle)
         return NULL;
     objects_find();

@@ -43,7 +43,7 @@ static bool names_another_file(const char *path, const struct stat *file)
 }
 
 /* Takes the path over. */
-static void *open_path(char *path, int mode)
+static void *open_path(char *path, int mode, library_loader *load)
 {
     struct stat file;
     while (stat(path, &file) == 0 && names_another_file(path, &file)) {
@@ -51,7 +51,7 @@ static void *open_path(char *path, int mode)
         free(path);
         path = respelled;
     }
-    void *handle = dlopen(path, mode);
+    void *handle = load(path, mode);
     free(path);
     return handle;
 }
@@ -99,12 +99,13 @@ static bool is_loaded(const char *name)
     return false;
 }
 
-void *search_and_open(const struct elf_object *caller, const char *name, int mode)
+void *search_and_open(const struct elf_object *caller, const char *name, int mode,
+                      library_loader *load)
 {
     if (strchr(name, '/'))
-        return open_path(with_origin(caller, name), mode);
+        return open_path(with_origin(caller, name), mode, load);
     char *found = is_loaded(name) ? NULL : find_in_run_path(caller, name);
-    void *handle = found ? open_path(with_origin(caller, found), mode) : dlopen(name, mode);
+    void *handle = found ? open_path(with_origin(caller, found), mode, load) : load(name, mode);
     free(found);
     return handle;
 }

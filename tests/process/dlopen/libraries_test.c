@@ -24,6 +24,12 @@ TEST(the_tools_follow_it_there)
                 program);
     program = opener("oshcc");
     run_cleanly("cd $(mktemp -d -p $SCRATCH); oshrun -np 2 valgrind -q %s private_state", program);
+    assert_int_equal(occurrences(run("cd $(mktemp -d -p $SCRATCH); oshrun -np 2 valgrind -q "
+                                     "--leak-check=full %s leaking",
+                                     program)
+                                     .err,
+                                 "plugin_leak"),
+                     2);
     assert_contains(run("cd $(mktemp -d -p $SCRATCH); SHMEMU_NPES=3 gdb -nx -batch -ex "
                         "'set breakpoint pending on' -ex 'break plugin_count' -ex run -ex bt "
                         "--args %s private_state",

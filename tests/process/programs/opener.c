@@ -127,6 +127,11 @@ static void thread_locals(void)
     assert(!pthread_join(early, NULL) && !pthread_join(late, NULL));
 }
 
+static void leaking(void)
+{
+    assert(call(dlopen(ONE, RTLD_LAZY), "plugin_leak"));
+}
+
 static void base_namespace(void)
 {
     void *plugin = dlmopen(LM_ID_BASE, ONE, RTLD_LAZY);
@@ -153,10 +158,18 @@ static void cpp(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        SCENARIO(private_state), SCENARIO(by_one_pe),     SCENARIO(reopening),
-        SCENARIO(same_name),     SCENARIO(rebuilt),       SCENARIO(late_binding),
-        SCENARIO(run_path),      SCENARIO(thread_locals), SCENARIO(base_namespace),
-        SCENARIO(converter),     SCENARIO(cpp),           {0}};
+    static const struct scenario scenarios[] = {SCENARIO(private_state),
+                                                SCENARIO(by_one_pe),
+                                                SCENARIO(reopening),
+                                                SCENARIO(same_name),
+                                                SCENARIO(rebuilt),
+                                                SCENARIO(late_binding),
+                                                SCENARIO(run_path),
+                                                SCENARIO(thread_locals),
+                                                SCENARIO(leaking),
+                                                SCENARIO(base_namespace),
+                                                SCENARIO(converter),
+                                                SCENARIO(cpp),
+                                                {0}};
     return run_scenario(scenarios, argc > 1 ? argv[1] : NULL);
 }

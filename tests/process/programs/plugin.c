@@ -9,6 +9,7 @@
 int plugin_count(void);
 int plugin_number(void);
 int plugin_own_number(void);
+int plugin_leak(void);
 int plugin_points_home(void);
 int plugin_asks_other(void);
 void *plugin_open(const char *name);
@@ -31,6 +32,14 @@ int plugin_number(void)
 int plugin_own_number(void)
 {
     return plugin_number();
+}
+
+int plugin_leak(void)
+{
+    static void *volatile block;
+    block = malloc(100);
+    block = NULL;
+    return 1;
 }
 
 int plugin_points_home(void)
