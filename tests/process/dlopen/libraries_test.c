@@ -1,5 +1,6 @@
 /* Libraries that know nothing of shmemu, linked or opened, are each PE's own. */
 #include "tests/support/harness.h"
+#include "tests/support/marks.h"
 
 #define PROGRAMS "tests/process/programs/"
 

@@ -227,7 +227,7 @@ static void *write_for_ever(void *unused)
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, NULL);
-    for (int file = open("/dev/null", O_WRONLY); file >= 0; usleep(100))
+    for (int file = open("/dev/null", O_WRONLY);; usleep(100))
         assert(write(file, "x", 1) == 1);
     return unused;
 }

@@ -38,8 +38,9 @@ int plugin_leak(void)
 {
     static void *volatile block;
     block = malloc(100);
+    int has_block = block != NULL;
     block = NULL;
-    return 1;
+    return has_block;
 }
 
 int plugin_points_home(void)
