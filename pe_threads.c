@@ -202,10 +202,29 @@ bool pe_threads_start(void)
     return !error;
 }
 
+static bool has_threads(void)
+{
+    pthread_mutex_lock(&job.threads_lock);
+    bool has_any = job.threads;
+    pthread_mutex_unlock(&job.threads_lock);
+    return has_any;
+}
+
+/* When a job ends early, a PE's other threads may be inside a call, whose state is about to be
+ * freed. They stop there. One that is elsewhere may go on for ever, hence the limit. */
+static void await_other_threads(void)
+{
+    enum { PATIENCE_NANOSECONDS = 1000000000, STEP_MICROSECONDS = 200 };
+    uint64_t limit = os_nanoseconds() + PATIENCE_NANOSECONDS;
+    while (job_end_is_requested() && has_threads() && os_nanoseconds() < limit)
+        usleep(STEP_MICROSECONDS);
+}
+
 void pe_threads_collect(void)
 {
     while (main_thread_count)
         pthread_join(main_threads[--main_thread_count], NULL);
+    await_other_threads();
     free(main_threads);
     main_threads = NULL;
 }
