@@ -201,7 +201,7 @@ TEST(lucky_timing_is_no_synchronization)
 
 static void *enter_barrier(void *comm)
 {
-    MPI_Barrier(*(MPI_Comm *)comm);
+    MPI_Barrier(comm);
     return NULL;
 }
 
@@ -214,9 +214,12 @@ static void meet_on_two_threads(void)
         MPI_Comm_dup(WORLD, &comm);
     else if (rank == 1)
         MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
-    pe_thread_create(&thread, NULL, enter_barrier, &comm);
+    pe_thread_create(&thread, NULL, enter_barrier, comm);
+    if (!is_cured)
+        pthread_detach(thread); /* the job ends before a join */
     MPI_Barrier(WORLD);
-    pthread_join(thread, NULL);
+    if (is_cured)
+        pthread_join(thread, NULL);
 }
 
 TEST(threads_need_their_own_communicators)
