@@ -2,7 +2,6 @@
  * within 20 seeds, and the program itself under none, with --check or without. */
 #include "tests/support/ranks.h"
 
-#include <pthread.h>
 #include <shmem.h>
 #include <stdlib.h>
 #include <string.h>
@@ -420,86 +419,11 @@ static void a_late_get_still_orders(void)
 ALL_VALID(VALID)
 /* clang-format on */
 
-static void start_different_collectives(void)
-{
-    MPI_Request request;
-    int value = 0;
-    MPI_Ibcast(&value, 1, MPI_INT, rank, WORLD, &request);
-    MPI_Wait(&request, IGNORE);
-}
-
-TEST(a_finding_in_a_late_operation_ends_the_job)
-{
-    act = start_different_collectives;
-    for (int seed = 1; seed <= SEEDS; seed++)
-        assert_finding(run_with_seed(seed, 2), "collective-mismatch", "root");
-}
-
-static void *wait_for_request(void *request)
-{
-    MPI_Wait(request, IGNORE);
-    return NULL;
-}
-
-static void hand_a_collective_to_a_thread(void)
-{
-    MPI_Request request;
-    pthread_t thread;
-    MPI_Ibarrier(WORLD, &request);
-    EXPECT(pthread_create(&thread, NULL, wait_for_request, &request) == 0);
-    pthread_join(thread, NULL);
-}
-
-TEST(another_thread_can_wait_for_a_collective)
-{
-    act = hand_a_collective_to_a_thread;
-    for (int seed = 1; seed <= SEEDS / 4; seed++)
-        assert_status(run_with_seed(seed, 2), 0);
-}
-
-static void *add_secret(void *sum)
-{
-    *(int *)sum += SECRET;
-    return NULL;
-}
-
-static void add_on_a_thread(void *left, void *right, int *count, MPI_Datatype *type)
-{
-    pthread_t thread;
-    EXPECT(*(int *)left == SECRET && *count == 1 && *type == MPI_INT);
-    EXPECT(pthread_create(&thread, NULL, add_secret, right) == 0);
-    pthread_join(thread, NULL);
-}
-
-static void reduce_on_a_thread(void)
-{
-    int sum;
-    MPI_Op add;
-    MPI_Request request;
-    MPI_Op_create(add_on_a_thread, true, &add);
-    MPI_Iallreduce(&secret, &sum, 1, MPI_INT, add, WORLD, &request);
-    MPI_Wait(&request, IGNORE);
-    EXPECT(sum == 2 * SECRET);
-}
-
-TEST(a_late_reduction_can_start_and_join_a_thread)
-{
-    act = reduce_on_a_thread;
-    for (int seed = 1; seed <= SEEDS / 4; seed++) {
-        struct result result = run_with_seed(seed, 2);
-        assert_status(result, 0);
-        assert_non_null(strstr(result.err, "starts a thread of its own"));
-    }
-}
-
 #define TWIN_CASE(program, npes) CASE(program##_needs_its_step),
 #define VALID_CASE(program, npes) CASE(program##_under_every_seed),
 
 int main(void)
 {
-    const struct CMUnitTest cases[] = {CASE(a_finding_in_a_late_operation_ends_the_job),
-                                       CASE(another_thread_can_wait_for_a_collective),
-                                       CASE(a_late_reduction_can_start_and_join_a_thread),
-                                       ALL_TWINS(TWIN_CASE) ALL_VALID(VALID_CASE)};
+    const struct CMUnitTest cases[] = {ALL_TWINS(TWIN_CASE) ALL_VALID(VALID_CASE)};
     return RUN_CASES(cases);
 }

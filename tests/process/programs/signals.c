@@ -26,12 +26,6 @@ static void note(int number, siginfo_t *details, void *context)
     sem_post(&arrived);
 }
 
-static void handle(int number, int flags)
-{
-    sigaction(number, &(struct sigaction){.sa_sigaction = note, .sa_flags = SA_SIGINFO | flags},
-              NULL);
-}
-
 static void await(void)
 {
     while (sem_wait(&arrived) != 0)
@@ -50,6 +44,14 @@ static void mask(int how, int number)
 {
     sigset_t set = set_of(number);
     pthread_sigmask(how, &set, NULL);
+}
+
+static void handle(int number, int flags)
+{
+    sigaction(number, &(struct sigaction){.sa_sigaction = note, .sa_flags = SA_SIGINFO | flags},
+              NULL);
+    if (number < SIGRTMIN && number != SIGUSR2)
+        mask(SIG_UNBLOCK, number);
 }
 
 static void actions(void)
@@ -167,6 +169,7 @@ static void handlers_and_output(void)
 {
     static volatile int jumps;
     signal(SIGALRM, write_piece);
+    mask(SIG_UNBLOCK, SIGALRM);
     ualarm(200, 200);
     while (count < 100) {
         void *volatile block = malloc(5000);
@@ -285,7 +288,7 @@ static void input_ready(void)
     assert(count == (me == 1) && !fcntl(ends[0], F_SETFL, 0));
 }
 
-/* Two signals are blocked before MPI can start threads of its own. */
+/* The signals are blocked before MPI can start threads of its own, which would take them. */
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(actions),
@@ -303,7 +306,9 @@ int main(int argc, char **argv)
                                                 SCENARIO(handlers_and_output),
                                                 {0}};
     sem_init(&arrived, 0, 0);
-    mask(SIG_BLOCK, SIGRTMIN + 3);
+    for (const int *number = (int[]){SIGALRM, SIGCHLD, SIGHUP, SIGIO, SIGRTMIN + 3, 0}; *number;
+         number++)
+        mask(SIG_BLOCK, *number);
     if (argc > 1 && strcmp(argv[1], "waiting") == 0)
         mask(SIG_BLOCK, SIGUSR2);
     return run_scenario(scenarios, argc > 1 ? argv[1] : NULL);
