@@ -17,6 +17,7 @@ typedef void destructor(void);
 
 static struct elf_object **order;
 static int order_count;
+static bool has_moved_variables;
 
 void image_hold_back(void)
 {
@@ -128,14 +129,15 @@ static void take_back_variable(const struct elf_object *object, const struct rel
     *relocation->place = own;
 }
 
-static void find_moved_variable(const struct elf_object *object,
+static void note_moved_variable(const struct elf_object *object,
                                 const struct relocation *relocation)
 {
-    static bool is_done;
     (void)object;
-    if (relocation->kind != RELOCATION_COPY || is_done)
-        return;
-    is_done = true;
+    has_moved_variables |= relocation->kind == RELOCATION_COPY;
+}
+
+static void take_back_variables(void)
+{
     FOR_EACH_OBJECT(shared) {
         if (shared->role == ROLE_PRIVATE)
             continue;
@@ -155,7 +157,9 @@ bool image_prepare(void)
             return false;
     for (int position = 0; position < order_count; position++)
         fixups_note(order[position], RTLD_DEFAULT, RTLD_DEFAULT);
-    object_visit_symbols(objects, find_moved_variable);
+    object_visit_symbols(objects, note_moved_variable);
+    if (has_moved_variables)
+        take_back_variables();
     for (int pe = 0; pe < job.npes; pe++) {
         job.pes[pe].image = copy_base(objects, pe);
         for (int position = 0; position < order_count; position++)

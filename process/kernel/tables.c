@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* Docker's default profile refuses unshare, and valgrind the clone that stands in for it. */
-static enum { NOT_NEEDED, BY_UNSHARE, BY_CLONE, BY_CLOSE_RANGE } method;
+static enum { BY_UNSHARE, BY_CLONE, BY_CLOSE_RANGE } method;
 
 struct starter {
     int (*start)(void *);
