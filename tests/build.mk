@@ -16,6 +16,7 @@ TESTED_PRODUCTS = $(filter %.so,$(PRODUCTS))
 export SKIPPED_COMMANDS := .
 # The race detector's tests run racy programs, and flags that are set with a put.
 $(BUILD)/tests/check/race/%.log: export RACES_ON_PURPOSE := 1
+$(BUILD)/tests/check/race/%.log: export TSAN_OPTIONS := suppressions=tests/check/race/on_purpose.supp
 # It looks up its own variables.
 $(call objects,tests/core/symbols/symbols_test.c): override CFLAGS += -g
 endif
