@@ -1,0 +1,3 @@
+#include "core/job/model.h"
+
+const struct model *active_model;
