@@ -42,8 +42,9 @@ struct mpi_pe {
     struct attached_buffer {
         bool is_attached;
         void *start;
-        size_t size, used;
+        size_t size, used, messages;
         struct call attached_by;
+        _Atomic bool is_tight;     /* as has been reported: it needs a usual library's overhead */
         _Atomic bool is_overdrawn; /* as has been reported, so it now holds any message */
     } send_buffer;
 };

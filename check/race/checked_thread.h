@@ -44,8 +44,9 @@ struct checked_thread {
     struct suspect {
         const void *return_address;
         size_t size;
-        const char *copy; /* where the store after it went */
-    } suspect;            /* see unwritten_loads.h */
+        const char *copy; /* where the latest store of its size went */
+        int accesses_left;
+    } suspect; /* see unwritten_loads.h */
     struct inline_caches caches;
     struct shortcut shortcuts[1 << SHORTCUT_BITS];
 };

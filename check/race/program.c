@@ -83,7 +83,7 @@ static ALWAYS_INLINE void check_word(uintptr_t address, size_t size, bool writes
 void shmemu_check_load(const void *address, size_t size, const void *return_address)
 {
     if (UNLIKELY(suspect_load) && is_checked())
-        unwritten_follow_suspect(NULL, 0);
+        unwritten_follow_suspect(address, 0);
     check_word((uintptr_t)address, size, false, return_address);
     if (is_checked())
         unwritten_note_load(address, size, return_address);

@@ -9,6 +9,7 @@
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
 #include "core/memory.h"
+#include "core/symbols/statement.h"
 #include "core/symbols/symbols.h"
 
 #include <stdlib.h>
@@ -27,6 +28,8 @@ static struct racing_pair *pairs;
 static struct race *new_races;
 /* They are races unless the job turns out to call MPI_Win_sync. */
 static struct race *possible_polls;
+/* One of them was in a loop that would have called it, had the flag come later. */
+static _Atomic bool has_loop_with_sync;
 
 static bool is_first_between(const struct access_record *one, const struct access_record *other)
 {
@@ -161,6 +164,7 @@ void races_close(void)
     LL_FOREACH_SAFE(possible_polls, race, next)
         free(race);
     possible_polls = NULL;
+    has_loop_with_sync = false;
     causes_close();
     while (pairs) {
         struct racing_pair *pair = pairs;
@@ -350,14 +354,25 @@ static void report_race(struct race *race)
     finding_report(finding);
 }
 
+static bool polls_with_sync(const struct race *race)
+{
+    const struct side *reader = race->earlier.kind.writes ? &race->later : &race->earlier;
+    return race->poller >= 0 && !race->returned && !reader->kind.writes &&
+           statement_loops_over(symbols_locate(reader->kind.call.return_address), "MPI_Win_sync");
+}
+
 void races_report(struct race *races)
 {
+    for (const struct race *race = races; race; race = race->next)
+        if (polls_with_sync(race))
+            has_loop_with_sync = true;
     struct race *next;
     for (struct race *noted = races; noted; noted = next) {
         struct race race = *noted;
         next = noted->next;
         free(noted);
-        if (is_suppressed(&race) || !cause_is_new(&race))
+        if ((race.poller >= 0 && !race.returned && has_loop_with_sync) || is_suppressed(&race) ||
+            !cause_is_new(&race))
             continue;
         if (race.returned && race.earlier.kind.role == ROLE_FREED)
             report_abandoned(&race);

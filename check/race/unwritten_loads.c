@@ -12,6 +12,8 @@
 #include <errno.h>
 #include <string.h>
 
+enum { ACCESSES_FOLLOWED = 8 };
+
 THREAD_LOCAL const char *suspect_load;
 
 static _Atomic bool are_loads_scalar;
@@ -32,11 +34,11 @@ void unwritten_note_load(const char *address, size_t size, const void *return_ad
 {
     struct call call = {"a load", return_address};
     if (size < FEWEST_BYTES_JUDGED || (uintptr_t)address % size || !are_loads_scalar ||
-        !is_readable(address) || LIKELY(!is_fresh(address)) ||
+        suspect_load || !is_readable(address) || LIKELY(!is_fresh(address)) ||
         finding_is_repeat(FINDING_UNWRITTEN_MEMORY, call))
         return;
     suspect_load = address;
-    this_checked_thread->suspect = (struct suspect){return_address, size, NULL};
+    this_checked_thread->suspect = (struct suspect){return_address, size, NULL, ACCESSES_FOLLOWED};
     this_checked_thread->caches.version = 0;
 }
 
@@ -48,20 +50,23 @@ static bool was_copied(const char *load, struct suspect suspect)
             !memcmp(suspect.copy, (const char *)&word + (uintptr_t)load % WORD, suspect.size));
 }
 
-void unwritten_follow_suspect(const char *store, size_t size)
+void unwritten_follow_suspect(const char *address, size_t stored_size)
 {
     struct checked_thread *thread = this_checked_thread;
-    struct suspect suspect = thread->suspect;
-    if (store && !suspect.copy && size == suspect.size) {
-        thread->suspect.copy = store;
-        thread->caches.version = 0;
-        return;
-    }
+    struct suspect *suspect = &thread->suspect;
     int programs_errno = errno;
     const char *load = suspect_load;
-    suspect_load = NULL;
-    thread->caches.version = (uint32_t)thread->version;
-    if (!was_copied(load, suspect))
-        report_unwritten((struct call){"a load", suspect.return_address}, load, this_pe->number);
+    bool is_copy = was_copied(load, *suspect);
+    /* The value may be the pointer or the index of an access that is about to crash. */
+    if (!is_copy && address && suspect->accesses_left-- && os_is_mapped(address)) {
+        suspect->copy = stored_size == suspect->size ? address : NULL;
+        thread->caches.version = 0;
+    } else {
+        suspect_load = NULL;
+        thread->caches.version = (uint32_t)thread->version;
+        if (!is_copy)
+            report_unwritten((struct call){"a load", suspect->return_address}, load,
+                             this_pe->number);
+    }
     errno = programs_errno;
 }

@@ -12,8 +12,22 @@ enum { MOST_LINES = 8 };
 
 struct reading {
     const struct location *location;
+    bool takes_body;
     char *text;
 };
+
+/* How much of the line belongs to the statement. The depth is that of its open brackets. */
+static size_t length_within(const char *line, bool takes_body, int *depth)
+{
+    size_t length = 0;
+    for (; line[length] && (line[length] != ';' || *depth > 0); length++) {
+        if (takes_body)
+            *depth += !!strchr("({", line[length]) - !!strchr(")}", line[length]);
+        if (takes_body && line[length] == '}' && *depth <= 0)
+            break;
+    }
+    return length;
+}
 
 static void append_statement(void *argument)
 {
@@ -23,12 +37,12 @@ static void append_statement(void *argument)
         return;
     char *line = NULL;
     size_t room = 0;
-    int first = reading->location->line;
+    int first = reading->location->line, depth = 0;
     for (int number = 1; number < first + MOST_LINES && getline(&line, &room, source) > 0;
          number++) {
         if (number < first)
             continue;
-        size_t length = strcspn(line, ";");
+        size_t length = length_within(line, reading->takes_body, &depth);
         char *longer = format_text("%s %.*s", reading->text, (int)length, line);
         free(reading->text);
         reading->text = longer;
@@ -39,13 +53,27 @@ static void append_statement(void *argument)
     fclose(source);
 }
 
-char *statement_text(const struct location *location)
+static char *read_text(const struct location *location, bool takes_body)
 {
-    struct reading reading = {location, format_text("%s", "")};
+    struct reading reading = {location, takes_body, format_text("%s", "")};
     for (; reading.location; reading.location = reading.location->inlined_into)
         if (reading.location->path && reading.location->is_users)
             run_errand(append_statement, &reading);
     return reading.text;
+}
+
+char *statement_text(const struct location *location)
+{
+    return read_text(location, false);
+}
+
+bool statement_loops_over(const struct location *location, const char *name)
+{
+    char *text = read_text(location, true);
+    bool is_found = (statement_names(text, "while") || statement_names(text, "for")) &&
+                    statement_names(text, name) && !statement_names(text, "if");
+    free(text);
+    return is_found;
 }
 
 static bool is_in_name(char character)

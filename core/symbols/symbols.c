@@ -132,6 +132,20 @@ const void *symbols_users_caller(const void *return_address)
     return index < count ? frames[index] : return_address;
 }
 
+bool symbols_callers_may_name(const char *name)
+{
+    void *frames[DEEPEST_CALLER];
+    load_unwinder();
+    bool has_text = false, is_named = false;
+    for (int index = backtrace(frames, DEEPEST_CALLER); !is_named && index--;) {
+        char *statement = statement_text(symbols_locate(frames[index]));
+        has_text |= *statement != '\0';
+        is_named = statement_names(statement, name);
+        free(statement);
+    }
+    return is_named || !has_text;
+}
+
 static const struct known_file *with_variables(struct known_file *file)
 {
     if (file->debug && !file->has_read_variables)

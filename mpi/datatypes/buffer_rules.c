@@ -1,10 +1,13 @@
 #include "mpi/datatypes/buffer_rules.h"
 
 #include "core/findings/memory_object.h"
+#include "core/findings/suppressed.h"
+#include "core/heap/private_blocks.h"
 #include "core/memory.h"
 #include "mpi/datatypes/c_types.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { DEEPEST_TYPE = 32, MOST_RUNS_SORTED = 1 << 20 };
 
@@ -24,13 +27,67 @@ static bool holds(const struct memory_object *object, const struct data *data)
                                (size_t)bounds.extent);
 }
 
+static void note_if_in_block(struct region region, void *context)
+{
+    bool *are_in_blocks = context;
+    for (size_t index = 0; *are_in_blocks && index < region.blocks; index++) {
+        const char *start = region.start + (ptrdiff_t)index * region.stride;
+        struct private_block block;
+        *are_in_blocks = private_block_find(start, &block) &&
+                         region.block_size <= (size_t)(block.start + block.size - start);
+    }
+}
+
+/* Programs index rows from malloc by the differences of their pointers. */
+static bool indexes_separate_blocks(const struct data *data)
+{
+    int combiner = data->type->recipe.combiner;
+    bool are_in_blocks = combiner == MPI_COMBINER_INDEXED || combiner == MPI_COMBINER_INDEXED_BLOCK;
+    struct buffer buffer = data_buffer(data);
+    if (are_in_blocks)
+        buffer_walk(&buffer, note_if_in_block, &are_in_blocks);
+    return are_in_blocks;
+}
+
+struct fit {
+    const char *end; /* of the object */
+    size_t bytes;
+    bool has_left;
+};
+
+static void count_fitting(struct region region, void *context)
+{
+    struct fit *fit = context;
+    for (size_t index = 0; !fit->has_left && index < region.blocks; index++) {
+        const char *start = region.start + (ptrdiff_t)index * region.stride;
+        size_t room = start < fit->end ? (size_t)(fit->end - start) : 0;
+        fit->bytes += MIN(room, region.block_size);
+        fit->has_left = room < region.block_size;
+    }
+}
+
+static size_t bytes_overhanging(const struct data *data, const struct memory_object *object)
+{
+    struct fit fit = {.end = object->start + object->size};
+    struct buffer buffer = data_buffer(data);
+    buffer_walk(&buffer, count_fitting, &fit);
+    return data_size(data) - fit.bytes;
+}
+
+/* With an overhang to fill in, the verdict waits for the message if only the count is to blame. */
 static void report_overrun(struct call call, const char *role, const struct data *data, bool writes,
-                           const struct memory_object *object)
+                           const struct memory_object *object, struct overhang *overhang)
 {
     struct bounds bounds = data_bounds(data);
     const struct datatype *type = data->type;
     struct buffer_use use = {call, role, displaced(data->buffer, bounds.lower),
                              (size_t)bounds.extent, writes};
+    bool waits = overhang && object->kind != MEMORY_FREED_BLOCK && !c_type_differs(data, object) &&
+                 !site_is_suppressed(FINDING_OUT_OF_BOUNDS, call.return_address);
+    if (waits)
+        overhang->bytes = bytes_overhanging(data, object);
+    if (waits && finding_is_repeat(FINDING_OUT_OF_BOUNDS, call))
+        return;
     struct finding *finding = overrun_finding(&use, object);
     if (!finding)
         return;
@@ -44,11 +101,38 @@ static void report_overrun(struct call call, const char *role, const struct data
                               : "make the buffer larger, or the count smaller: counts are in "
                                 "elements, and those of a gather, scatter or all-to-all are for "
                                 "each rank");
-    overrun_raise(finding, &use);
+    if (waits)
+        overhang->finding = finding;
+    else
+        overrun_raise(finding, &use);
+}
+
+void settle_overhang(struct overhang *overhang, struct call call, const struct data *data,
+                     size_t message_size)
+{
+    struct finding *finding = overhang->finding;
+    size_t room = data_size(data) - overhang->bytes;
+    overhang->finding = NULL;
+    if (message_size > room) {
+        if (!finding) {
+            finding = finding_new(FINDING_OUT_OF_BOUNDS,
+                                  "the receive buffer of %s runs past the end of its memory",
+                                  call.routine);
+            finding_site(finding, this_pe->number, call);
+            finding_help(finding, "make the buffer larger");
+        }
+        finding_detail(finding, "the message has %zu bytes, of which %zu fit", message_size, room);
+        finding_stop(finding);
+    }
+    if (finding) {
+        finding_detail(finding, "this message of %zu bytes fits, but a longer one would not",
+                       message_size);
+        finding_warn(finding);
+    }
 }
 
 static void judge_placement(struct call call, const char *role, const struct data *data,
-                            bool writes)
+                            bool writes, struct overhang *overhang)
 {
     if (!data_size(data))
         return;
@@ -63,7 +147,8 @@ static void judge_placement(struct call call, const char *role, const struct dat
     }
     struct data first = data_slice(data, 0, 1);
     if (!may_span_objects(type) || (data->buffer && holds(&object, &first))) {
-        report_overrun(call, role, data, writes, &object);
+        if (!indexes_separate_blocks(data))
+            report_overrun(call, role, data, writes, &object, overhang);
         return;
     }
     for (const struct type_block *block = type->blocks; block < type->blocks + type->block_count;
@@ -71,7 +156,7 @@ static void judge_placement(struct call call, const char *role, const struct dat
         judge_placement(
             call, role,
             &(struct data){displaced(data->buffer, block->displacement), block->count, block->type},
-            writes);
+            writes, NULL);
 }
 
 struct run {
@@ -169,7 +254,17 @@ void judge_overlap_of_blocks(struct call call, const char *role, const struct bu
 void judge_data(struct call call, const char *role, const struct data *data, bool writes)
 {
     if (data->type->depth <= DEEPEST_TYPE)
-        judge_placement(call, role, data, writes);
+        judge_placement(call, role, data, writes, NULL);
     if (writes)
         judge_overlap(call, role, data);
+}
+
+struct overhang judge_receive(struct call call, const struct data *data)
+{
+    static const char role[] = "receive buffer";
+    struct overhang overhang = {0};
+    if (data->type->depth <= DEEPEST_TYPE)
+        judge_placement(call, role, data, true, &overhang);
+    judge_overlap(call, role, data);
+    return overhang;
 }

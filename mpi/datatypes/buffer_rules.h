@@ -8,6 +8,18 @@
 
 COLD void judge_data(struct call call, const char *role, const struct data *data, bool writes);
 
+/* A receive may name more than its variable or block holds, as long as its message is shorter. */
+struct overhang {
+    size_t bytes;            /* at the end of the data, which no message may reach */
+    struct finding *finding; /* that says so; NULL once it is raised, or if it was before */
+};
+
+/* In place of judge_data. */
+COLD struct overhang judge_receive(struct call call, const struct data *data);
+/* Once the message is known: an error if it reaches the overhang, otherwise a warning. */
+COLD void settle_overhang(struct overhang *overhang, struct call call, const struct data *data,
+                          size_t message_size);
+
 /* The last rule alone. */
 COLD void judge_overlap(struct call call, const char *role, const struct data *data);
 COLD void judge_overlap_of_blocks(struct call call, const char *role, const struct buffer *buffer);

@@ -9,6 +9,8 @@
 /* Both types repeat themselves, so a difference shows early or not at all. */
 enum { MOST_COMPARISONS = 256 };
 
+enum { SMALLEST_POOL = 256 }; /* in bytes */
+
 struct difference {
     enum { SAME, IN_MEANING, IN_LAYOUT } degree;
     const struct datatype *basic;
@@ -176,6 +178,11 @@ static void explain(struct finding *finding, struct difference difference,
         add_help(finding, difference);
 }
 
+bool c_type_differs(const struct data *data, const struct memory_object *object)
+{
+    return compare_with_variable(data, object).degree == IN_LAYOUT;
+}
+
 bool explain_c_type(struct finding *finding, const struct data *data,
                     const struct memory_object *object)
 {
@@ -196,20 +203,35 @@ static struct finding *mismatch_finding(struct call call, const char *role, cons
     return finding;
 }
 
+/* NULL if there is no such pointer, or if it may point to anything. */
+static const struct c_type *pointee_of(const struct variable *pointer)
+{
+    const struct c_type *pointee = pointer ? symbols_type_of(pointer)->element : NULL;
+    return pointee && pointee->size && pointee->kind != C_CHARACTER ? pointee : NULL;
+}
+
 /* Anything may follow the first element, as a payload follows its header. */
 static void judge_pointer(struct call call, const char *role, const struct data *data)
 {
     const struct variable *pointer = pointer_passed_to(call, data->buffer);
-    const struct c_type *pointee = pointer ? symbols_type_of(pointer)->element : NULL;
-    if (!pointee || pointee->kind == C_CHARACTER)
-        return;
-    struct difference difference = compare(data, pointee, data->buffer);
+    struct difference difference = compare(data, pointee_of(pointer), data->buffer);
     if (difference.degree == SAME)
         return;
     struct finding *finding = mismatch_finding(call, role, data->buffer, difference);
     finding_detail(finding, "that is by the type of the pointer %s", pointer->name);
     add_help(finding, difference);
     finding_warn(finding);
+}
+
+/* Programs cut buffers of other types from a large variable, and then pass them by pointer. */
+static bool may_be_pool(struct call call, const struct data *data,
+                        const struct memory_object *object)
+{
+    if (object->size < SMALLEST_POOL)
+        return false;
+    const struct c_type *pointee = pointee_of(pointer_passed_to(call, data->buffer));
+    return pointee ? compare(data, pointee, data->buffer).degree == SAME
+                   : !symbols_callers_may_name(object->variable->name);
 }
 
 void judge_c_type(struct call call, const char *role, const struct data *data,
@@ -226,7 +248,7 @@ void judge_c_type(struct call call, const char *role, const struct data *data,
     struct memory_object certain =
         memory_object_afresh(displaced(data->buffer, data_bounds(data).lower), call);
     struct difference difference = compare_with_variable(data, &certain);
-    if (difference.degree == SAME)
+    if (difference.degree == SAME || may_be_pool(call, data, &certain))
         return;
     struct finding *finding = mismatch_finding(call, role, certain.start, difference);
     explain(finding, difference, &certain);

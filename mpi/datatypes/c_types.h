@@ -12,3 +12,6 @@ void judge_c_type(struct call call, const char *role, const struct data *data,
 /* If the types differ, adds that and its help to another finding, and returns true. */
 bool explain_c_type(struct finding *finding, const struct data *data,
                     const struct memory_object *object);
+
+/* Whether that one would have something to say. */
+bool c_type_differs(const struct data *data, const struct memory_object *object);

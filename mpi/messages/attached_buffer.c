@@ -6,15 +6,52 @@
 #include "mpi/messages/p2p.h"
 #include "mpi/rules.h"
 
+#include <sys/param.h>
+
+/* Open MPI's MPI_BSEND_OVERHEAD. MPICH's is 96, and ours is that of the standard ABI. */
+enum { USUAL_OVERHEAD = 128 };
+
+static bool has_room(const struct attached_buffer *buffer, size_t size, bool is_tight)
+{
+    size_t spared = is_tight ? (buffer->messages + 1) * (MPI_BSEND_OVERHEAD - USUAL_OVERHEAD) : 0;
+    return buffer->used + size <= buffer->size + spared;
+}
+
 static bool take_room(struct mpi_pe *pe, size_t size)
 {
     struct attached_buffer *buffer = &pe->send_buffer;
     pthread_mutex_lock(&pe->lock);
-    bool fits = buffer->is_overdrawn || size <= buffer->size - buffer->used;
-    if (fits)
+    bool fits = buffer->is_overdrawn || has_room(buffer, size, buffer->is_tight);
+    if (fits) {
         buffer->used += size;
+        buffer->messages++;
+    }
     pthread_mutex_unlock(&pe->lock);
     return fits;
+}
+
+/* A buffer of a round size that serves on the usual libraries gets a warning. One that is full to
+ * the byte was sized with MPI_BSEND_OVERHEAD, and would be too small there as well. */
+static COLD bool take_tight_room(struct entry *entry, size_t size)
+{
+    struct attached_buffer *buffer = &entry->pe->send_buffer;
+    pthread_mutex_lock(&entry->pe->lock);
+    bool serves = attached_bytes_need_receipts() && buffer->used != buffer->size &&
+                  has_room(buffer, size, true);
+    pthread_mutex_unlock(&entry->pe->lock);
+    if (!serves)
+        return false;
+    struct finding *finding = finding_new(
+        FINDING_BAD_ARGUMENT, "%s finds room only where MPI_BSEND_OVERHEAD is less than %d",
+        entry->call.routine, MPI_BSEND_OVERHEAD);
+    finding_site(finding, this_pe->number, entry->call);
+    finding_site_noted(finding, this_pe->number, buffer->attached_by,
+                       "the buffer was attached here");
+    finding_help(finding, "size the buffer for every pending message, and MPI_BSEND_OVERHEAD for "
+                          "each");
+    finding_warn(finding);
+    buffer->is_tight = true;
+    return take_room(entry->pe, size);
 }
 
 /* Returns whether the send goes on, as it might have without --check. */
@@ -28,7 +65,7 @@ static COLD bool reject_for_room(struct entry *entry, size_t size)
     struct finding *finding = reject_in_detail(
         entry, MPI_ERR_BUFFER,
         "the message needs %zu bytes of the attached buffer, and %zu of its %zu are free", size,
-        buffer->size - buffer->used, buffer->size);
+        buffer->size - MIN(buffer->used, buffer->size), buffer->size);
     if (!finding)
         return false;
     finding_site_noted(finding, this_pe->number, buffer->attached_by,
@@ -50,7 +87,8 @@ void start_from_attached_buffer(struct entry *entry, struct p2p_request *send)
     send->id = 0;
     if (!take_room(entry->pe, size)) {
         reclaim_attached_bytes(entry->pe, size);
-        if (!take_room(entry->pe, size) && !reject_for_room(entry, size))
+        if (!take_room(entry->pe, size) && !take_tight_room(entry, size) &&
+            !reject_for_room(entry, size))
             return;
     }
     struct p2p_request *copy = p2p_keep(send);
@@ -72,7 +110,7 @@ ROUTINE(MPI_Buffer_attach, void *buffer, int size)
     if (size < 0 || (size && !buffer))
         return reject(entry, MPI_ERR_BUFFER, "the buffer is null, or its size is negative");
     check_bytes(entry, "buffer", buffer, (size_t)size);
-    *attached = (struct attached_buffer){true, buffer, (size_t)size, 0, entry->call, false};
+    *attached = (struct attached_buffer){true, buffer, (size_t)size, .attached_by = entry->call};
     return MPI_SUCCESS;
 }
 

@@ -237,7 +237,9 @@ struct op p2p_op(enum op_kind kind, struct p2p_request *p2p)
         .bytes = kind == OP_SEND ? data_size(&p2p->data) : 0,
         .is_nonblocking = p2p->request.is_active,
         .arguments = p2p,
-        .message = {.buffer = data_buffer(&p2p->data),
+        /* An overhang would seem to cover the buffer's neighbours. */
+        .message = {.buffer = p2p->overhang.bytes ? buffer_of(region_of(NULL, 1, 0))
+                                                  : data_buffer(&p2p->data),
                     .channel = p2p->envelope.context,
                     .tag = tag == MPI_ANY_TAG ? ANY_MESSAGE_TAG : tag,
                     .is_synchronous = p2p->mode == SEND_SYNCHRONOUS,

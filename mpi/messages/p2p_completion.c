@@ -88,6 +88,8 @@ static void conclude(struct entry *entry, struct mpi_request *request, MPI_Statu
     } else {
         status_fill(status, header->envelope.source, header->envelope.tag, bytes_to_copy(p2p),
                     false);
+        if (UNLIKELY(p2p->overhang.bytes))
+            settle_overhang(&p2p->overhang, p2p->prepared_by, &p2p->data, header->size);
         if (UNLIKELY(header->size > data_size(&p2p->data)))
             reject_truncation(entry, p2p);
     }
@@ -174,6 +176,8 @@ static void dispose_p2p(void *object)
     struct p2p_request *p2p = object;
     if (p2p->original_type)
         free(p2p->data.buffer);
+    if (p2p->overhang.finding)
+        finding_free(p2p->overhang.finding);
     forget_piggybacks(p2p);
     object_release(p2p->original_type);
     object_release(p2p->data.type);

@@ -1,7 +1,7 @@
 /* One side of a message: a send or a receive. */
 #pragma once
 
-#include "mpi/datatypes/data.h"
+#include "mpi/datatypes/buffer_rules.h"
 #include "mpi/messages/matching.h"
 #include "mpi/requests/request.h"
 
@@ -20,7 +20,8 @@ struct p2p_request {
     struct mpi_request request;
     enum p2p_mode mode;
     struct data data;
-    struct call prepared_by; /* not the call that starts it, if it is persistent */
+    struct overhang overhang; /* of a receive, under --check */
+    struct call prepared_by;  /* not the call that starts it, if it is persistent */
     struct envelope envelope;
     int peer_rank, peer;     /* the peer is a PE, or -1 if there is no one in particular */
     struct mailbox *mailbox; /* the receiver's */
@@ -52,7 +53,8 @@ static inline void announce(struct p2p_request *p2p, enum progress progress)
 
 static inline size_t bytes_to_copy(const struct p2p_request *receive)
 {
-    size_t room = data_size(&receive->data), size = receive->message.header.size;
+    size_t room = data_size(&receive->data) - receive->overhang.bytes;
+    size_t size = receive->message.header.size;
     return size < room ? size : room;
 }
 

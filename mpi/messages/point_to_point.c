@@ -33,8 +33,13 @@ static ALWAYS_INLINE void fill_in(struct entry *entry, struct p2p_request *p2p, 
     p2p->message.piggyback = p2p->answer = (struct piggyback){0};
     p2p->posted.link.queue = NULL;
     p2p->original_type = NULL;
-    if (buffers_must_suit_datatypes() && rank != MPI_PROC_NULL)
-        check_data(entry, receives ? "receive buffer" : "send buffer", &p2p->data, receives);
+    p2p->overhang = (struct overhang){0};
+    if (!buffers_must_suit_datatypes() || rank == MPI_PROC_NULL || entry->error || !data.type)
+        return;
+    if (receives)
+        p2p->overhang = judge_receive(entry->call, &p2p->data);
+    else
+        judge_data(entry->call, "send buffer", &p2p->data, false);
 }
 
 void p2p_prepare(struct entry *entry, struct p2p_request *p2p, enum p2p_mode mode,

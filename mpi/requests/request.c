@@ -115,7 +115,7 @@ static void sweep(struct mpi_pe *pe, const struct call *wait_in, size_t enough_b
     pe->orphans = NULL;
     pthread_mutex_unlock(&pe->lock);
 
-    size_t freed = 0, freed_bytes = 0;
+    size_t freed = 0, freed_bytes = 0, freed_messages = 0;
     while (unseen && freed_bytes < enough_bytes) {
         struct mpi_request *request = unseen;
         DL_DELETE(unseen, request);
@@ -124,6 +124,7 @@ static void sweep(struct mpi_pe *pe, const struct call *wait_in, size_t enough_b
         if (request->class->advance(request) && (wait_in || !may_still_take_room(pe, request))) {
             freed++;
             freed_bytes += request->attached_bytes;
+            freed_messages += request->attached_bytes != 0;
             object_release(request);
         } else {
             DL_APPEND(incomplete, request);
@@ -134,6 +135,7 @@ static void sweep(struct mpi_pe *pe, const struct call *wait_in, size_t enough_b
     DL_CONCAT(pe->orphans, incomplete);
     pe->orphan_count -= freed;
     pe->send_buffer.used -= freed_bytes;
+    pe->send_buffer.messages -= freed_messages;
     if (!unseen)
         pe->orphans_before_sweep = 2 * pe->orphan_count + LEAST_ORPHANS_BEFORE_SWEEP;
     pthread_mutex_unlock(&pe->lock);

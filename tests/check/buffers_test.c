@@ -41,6 +41,9 @@ TEST(a_buffer_lies_within_its_variable_or_block)
     static const struct mistake mistakes[] = {
         {"stack", OVERRUN, "receive buffer of MPI_Sendrecv runs past the end of row",
          "needs 44 bytes from there, and there is room for 40", false},
+        {"short_message", "warning[out-of-bounds]", "end of both", "message of 8 bytes fits",
+         false},
+        {"growing_message", OVERRUN, "end of pair", "has 12 bytes, of which 8 fit", false},
         {"outer_frame", OVERRUN, "end of small", "a local variable of outer_frame()", true},
         {"global", OVERRUN, "end of table", "6 of MPI_INT", false},
         {"block", OVERRUN, "end of its heap block", "byte 8 of a block of 20 bytes", false},
@@ -74,6 +77,7 @@ TEST(a_datatype_suits_its_memory)
         {"as_int", "error[type-mismatch]", "flags[0] is bool", "use MPI_C_BOOL", false},
         {"ampersand", "error[type-mismatch]", "holds a pointer", "pass data, not &data", false},
         {"member", "error[type-mismatch]", "particles[0].mass is double", "has MPI_LONG", false},
+        {"no_pool", "error[type-mismatch]", "wide[0] is long", "use MPI_LONG", true},
         {"sign", "warning[type-mismatch]", "table[0] is int", "use MPI_INT", false},
         {"pointee", "warning[type-mismatch]", "holds double", "the pointer data", false},
         {"entries", "error[mpi-error]", "datatype's entries overlap", "written twice", false},

@@ -182,6 +182,18 @@ static void reuse_the_attached_buffer(void)
     }
 }
 
+static void attach_a_round_size(void)
+{
+    static _Thread_local char room[1000];
+    MPI_Buffer_attach(room, sizeof room);
+    for (int round = 0; round < (is_cured ? 7 : 8); round++)
+        if (rank == 0)
+            MPI_Bsend(&value, 1, MPI_INT, 1, 0, WORLD);
+    MPI_Barrier(WORLD);
+    for (int round = 0; rank == 1 && round < (is_cured ? 7 : 8); round++)
+        MPI_Recv(&value, 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
 static void send_when_probably_ready(void)
 {
     MPI_Request request = MPI_REQUEST_NULL;
@@ -191,6 +203,17 @@ static void send_when_probably_ready(void)
     if (rank == 0)
         MPI_Rsend(&value, 1, MPI_INT, 1, 0, WORLD);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+TEST(a_buffer_that_serves_on_the_usual_libraries_gets_a_warning)
+{
+    is_cured = true;
+    struct result result = run_ranks_with("SHMEMU_CHECK", "1", 2, attach_a_round_size);
+    assert_status(result, 0);
+    assert_contains(result.err, "warning[bad-argument]: MPI_Bsend finds room only where");
+    is_cured = false;
+    assert_finding(run_ranks_with("SHMEMU_CHECK", "1", 2, attach_a_round_size), "bad-argument",
+                   "needs 516 bytes");
 }
 
 TEST(lucky_timing_is_no_synchronization)
@@ -233,6 +256,7 @@ int main(void)
         CASE(assertions_must_be_true),
         CASE(calls_must_suit_the_epoch),
         CASE(empty_data_must_be_well_formed),
+        CASE(a_buffer_that_serves_on_the_usual_libraries_gets_a_warning),
         CASE(lucky_timing_is_no_synchronization),
         CASE(threads_need_their_own_communicators),
     };

@@ -38,8 +38,38 @@ static MPI_Datatype committed(MPI_Datatype type)
 SCENARIO(stack)
 {
     int row[10] = {0};
-    MPI_Sendrecv(table, 2, MPI_INT, me, 0, row, 10 + extra, MPI_INT, me, 0, WORLD, /* stack */
-                 MPI_STATUS_IGNORE);
+    MPI_Sendrecv(wide, 40 + 4 * extra, MPI_BYTE, me, 0, row, 40 + 4 * extra, MPI_BYTE, /* stack */
+                 me, 0, WORLD, MPI_STATUS_IGNORE);
+}
+
+/* The second receive has its buffer where the first one's count would reach. */
+SCENARIO(short_message)
+{
+    static struct {
+        int first[2], second[2];
+    } both;
+    int count = 2 + 100 * extra;
+    MPI_Request requests[2];
+    MPI_Irecv(both.first, count, MPI_INT, me, 0, WORLD, &requests[0]); /* short_message */
+    MPI_Irecv(both.second, 2, MPI_INT, me, 0, WORLD, &requests[1]);
+    MPI_Send((int[]){1, 2}, 2, MPI_INT, me, 0, WORLD);
+    MPI_Send((int[]){3, 4}, 2, MPI_INT, me, 0, WORLD);
+    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
+    if (both.first[1] != 2 || both.second[0] != 3)
+        abort();
+}
+
+SCENARIO(growing_message)
+{
+    static int pair[2];
+    MPI_Request request;
+    MPI_Recv_init(pair, 2 + extra, MPI_INT, me, 0, WORLD, &request); /* growing_message */
+    for (int count = 1; count <= 2 + extra; count++) {
+        MPI_Start(&request);
+        MPI_Send(table, count, MPI_INT, me, 0, WORLD);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+    }
+    MPI_Request_free(&request);
 }
 
 SCENARIO(outer_frame)
@@ -298,8 +328,40 @@ SCENARIO(shared_slots)
     share(sized, 20, MPI_LONG);
 }
 
+SCENARIO(separate_rows)
+{
+    double *rows[3];
+    int places[3];
+    for (int index = 0; index < 3; index++) {
+        rows[index] = calloc(4, sizeof(double));
+        places[index] = (int)(((intptr_t)rows[index] - (intptr_t)rows[0]) / 8);
+    }
+    MPI_Datatype type;
+    MPI_Type_create_indexed_block(3, 4, places, MPI_DOUBLE, &type);
+    type = committed(type);
+    share(rows[0], 1, type);
+    MPI_Type_free(&type);
+    for (int index = 0; index < 3; index++)
+        free(rows[index]);
+}
+
+SCENARIO(cut_from_pool)
+{
+    double *volatile reals = (double *)wide + 8;
+    MPI_Bcast(reals, 4, MPI_DOUBLE, 0, WORLD);
+    void *volatile piece = wide;
+    MPI_Bcast(piece, 4, MPI_DOUBLE, 0, WORLD);
+}
+
+SCENARIO(no_pool)
+{
+    share(wide, 4, extra ? MPI_DOUBLE : MPI_LONG);
+}
+
 SCENARIO(legal)
 {
+    separate_rows();
+    cut_from_pool();
     equal_layouts();
     several_variables();
     shared_slots();
@@ -319,7 +381,8 @@ int main(int argc, char **argv)
         ROW(symmetric), ROW(column), ROW(uneven), ROW(origin), ROW(packed), ROW(get_stack),
         ROW(get_strided), ROW(as_float), ROW(as_int), ROW(ampersand), ROW(member), ROW(sign),
         ROW(pointee), ROW(entries), ROW(blocks), ROW(store), ROW(load_before), ROW(load_remote),
-        ROW(fill), ROW(load_freed), ROW(legal),
+        ROW(fill), ROW(load_freed), ROW(legal), ROW(short_message), ROW(growing_message),
+        ROW(no_pool),
     };
     /* clang-format on */
     size_t index = 0;

@@ -33,6 +33,12 @@ static void copy(long *block, int other)
     total = look_up(slots);
     for (int index = 0; index < COUNT; index++)
         result[index] = block[index];
+    for (int index = 0; index < COUNT / 2; index++) {
+        long swapped = block[index];
+        block[index] = block[COUNT - 1 - index];
+        block[COUNT - 1 - index] = swapped;
+    }
+    shmem_barrier_all();
     memcpy(slots, block, sizeof result);
     shmem_long_get(result, block, COUNT, other);
     shmem_long_broadcast(SHMEM_TEAM_WORLD, (long *)shmem_malloc(sizeof result), block, COUNT, 0);
@@ -94,6 +100,8 @@ int main(int argc, char **argv)
         shmem_long_max_reduce(SHMEM_TEAM_WORLD, result, block, COUNT);
     if (is("load"))
         printf("%ld\n", block[1]);
+    if (is("index"))
+        result[0] = ((volatile char *)result)[block[1]];
     if (is("increment"))
         block[1]++;
     if (is("accumulate") || is("window_load") || is("window_reduction"))

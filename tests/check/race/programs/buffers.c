@@ -284,6 +284,32 @@ SCENARIO(polled_flag)
     hand_over(true);
 }
 
+static __attribute__((noinline, no_sanitize_thread)) void await_unseen(void)
+{
+    while (!*(volatile int *)shown)
+        MPI_Iprobe(0, 0, WORLD, &(int){0}, MPI_STATUS_IGNORE);
+}
+
+/* The flag is there at the first load, so the job never calls MPI_Win_sync. */
+SCENARIO(early_flag)
+{
+    MPI_Win_lock_all(0, window);
+    if (rank == 0) {
+        int flag = 1;
+        MPI_Put(&flag, 1, MPI_INT, 1, 0, 1, MPI_INT, window);
+        MPI_Win_flush(1, window);
+    } else {
+        await_unseen();
+        if (!is_mended)
+            seen = shown[0];
+        while (is_mended && !*(volatile int *)shown) {
+            seen = 0;
+            MPI_Win_sync(window);
+        }
+    }
+    MPI_Win_unlock_all(window);
+}
+
 SCENARIO(shared_window)
 {
     int *own;
@@ -367,6 +393,7 @@ int main(int argc, char **argv)
         {"types", types},
         {"fetched_flag", fetched_flag},
         {"polled_flag", polled_flag},
+        {"early_flag", early_flag},
         {"shared_window", shared_window},
         {"returned_window", returned_window},
         {"window_freed_late", window_freed_late},
