@@ -5,6 +5,11 @@ BUILD ?= build
 VERSION := $(shell sed -n 's/^.define SHMEMU_VERSION "\(.*\)"/\1/p' shmemu.h)
 SONAME := libshmemu.so.0
 
+# What tools/routines makes from the list of MPI's routines.
+GENERATED := $(BUILD)/obj/generated
+GENERATE := python3 -B tools/routines/generate.py
+ROUTINE_LIST := $(wildcard mpi/routines/*.list tools/routines/*.py)
+
 MAKEFLAGS += --jobs=$(shell nproc) --output-sync=target --no-builtin-rules --no-print-directory
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
@@ -15,7 +20,7 @@ endif
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -Iinclude
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -Iinclude -I$(GENERATED)
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -pthread -fPIC -fvisibility=hidden \
           $(FILE_FLAGS) $(CPPFLAGS) $(CFLAGS)
@@ -50,7 +55,7 @@ demo: all
 clean:
 	rm -rf $(BUILD)
 
-$(BUILD)/obj/%.o: %.c | $(AFTER_DEPS)
+$(BUILD)/obj/%.o: %.c | $(AFTER_DEPS) $(GENERATED)/mpi_bodies.h
 	@mkdir -p $(@D)
 	@echo "  CC  $<"
 	@$(COMPILE) -MMD -MP -c $< -o $@

@@ -209,6 +209,8 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_ERR_UNSUPPORTED_OPERATION 55
 #define MPI_ERR_WIN 56
 #define MPI_ERR_RMA_FLAVOR 57
+#define MPI_ERR_PROC_ABORTED 58
+#define MPI_ERR_VALUE_TOO_LARGE 59
 #define MPI_ERR_LASTCODE 16383
 
 /* Thread levels */
@@ -286,10 +288,13 @@ typedef struct MPI_ABI_Win *MPI_Win;
 
 /* Callbacks */
 typedef void MPI_User_function(void *invec, void *inoutvec, int *len, MPI_Datatype *datatype);
+typedef void MPI_User_function_c(void *invec, void *inoutvec, MPI_Count *len,
+                                 MPI_Datatype *datatype);
 typedef void MPI_Comm_errhandler_function(MPI_Comm *comm, int *error_code, ...);
 typedef void MPI_Win_errhandler_function(MPI_Win *win, int *error_code, ...);
 typedef MPI_Comm_errhandler_function MPI_Comm_errhandler_fn;
 typedef MPI_Win_errhandler_function MPI_Win_errhandler_fn;
+typedef MPI_Comm_errhandler_function MPI_Handler_function;
 typedef int MPI_Grequest_query_function(void *extra_state, MPI_Status *status);
 typedef int MPI_Grequest_free_function(void *extra_state);
 typedef int MPI_Grequest_cancel_function(void *extra_state, int complete);
@@ -326,6 +331,9 @@ typedef MPI_Comm_delete_attr_function MPI_Delete_function;
 #define SHMEMU_MPI(name, parameters) name parameters, P##name parameters
 #pragma GCC visibility push(default)
 
+/* `make headers` writes the prototypes, from the list in mpi/routines. */
+/* clang-format off */
+
 /* Starting and ending, and the environment */
 int SHMEMU_MPI(MPI_Init, (int *argc, char ***argv));
 int SHMEMU_MPI(MPI_Init_thread, (int *argc, char ***argv, int required, int *provided));
@@ -346,194 +354,184 @@ int SHMEMU_MPI(MPI_Free_mem, (void *base));
 
 /* Sending and receiving */
 int SHMEMU_MPI(MPI_Send, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
-                          MPI_Comm comm));
+        MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ssend, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
-                           MPI_Comm comm));
+        MPI_Comm comm));
 int SHMEMU_MPI(MPI_Bsend, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
-                           MPI_Comm comm));
+        MPI_Comm comm));
 int SHMEMU_MPI(MPI_Rsend, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
-                           MPI_Comm comm));
+        MPI_Comm comm));
 int SHMEMU_MPI(MPI_Recv, (void *buf, int count, MPI_Datatype datatype, int source, int tag,
-                          MPI_Comm comm, MPI_Status *status));
+        MPI_Comm comm, MPI_Status *status));
 int SHMEMU_MPI(MPI_Isend, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
-                           MPI_Comm comm, MPI_Request *request));
+        MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Issend, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
-                            MPI_Comm comm, MPI_Request *request));
+        MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Ibsend, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
-                            MPI_Comm comm, MPI_Request *request));
+        MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Irsend, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
-                            MPI_Comm comm, MPI_Request *request));
+        MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Irecv, (void *buf, int count, MPI_Datatype datatype, int source, int tag,
-                           MPI_Comm comm, MPI_Request *request));
+        MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Send_init, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
-                               MPI_Comm comm, MPI_Request *request));
+        MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Ssend_init, (const void *buf, int count, MPI_Datatype datatype, int dest,
-                                int tag, MPI_Comm comm, MPI_Request *request));
+        int tag, MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Bsend_init, (const void *buf, int count, MPI_Datatype datatype, int dest,
-                                int tag, MPI_Comm comm, MPI_Request *request));
+        int tag, MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Rsend_init, (const void *buf, int count, MPI_Datatype datatype, int dest,
-                                int tag, MPI_Comm comm, MPI_Request *request));
+        int tag, MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Recv_init, (void *buf, int count, MPI_Datatype datatype, int source, int tag,
-                               MPI_Comm comm, MPI_Request *request));
+        MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Sendrecv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest,
-                              int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype,
-                              int source, int recvtag, MPI_Comm comm, MPI_Status *status));
-int SHMEMU_MPI(MPI_Sendrecv_replace,
-               (void *buf, int count, MPI_Datatype datatype, int dest, int sendtag, int source,
-                int recvtag, MPI_Comm comm, MPI_Status *status));
+        int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag,
+        MPI_Comm comm, MPI_Status *status));
+int SHMEMU_MPI(MPI_Sendrecv_replace, (void *buf, int count, MPI_Datatype datatype, int dest,
+        int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status));
 int SHMEMU_MPI(MPI_Buffer_attach, (void *buffer, int size));
 int SHMEMU_MPI(MPI_Buffer_detach, (void *buffer_addr, int *size));
 int SHMEMU_MPI(MPI_Probe, (int source, int tag, MPI_Comm comm, MPI_Status *status));
 int SHMEMU_MPI(MPI_Iprobe, (int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status));
-int SHMEMU_MPI(MPI_Mprobe,
-               (int source, int tag, MPI_Comm comm, MPI_Message *message, MPI_Status *status));
+int SHMEMU_MPI(MPI_Mprobe, (int source, int tag, MPI_Comm comm, MPI_Message *message,
+        MPI_Status *status));
 int SHMEMU_MPI(MPI_Improbe, (int source, int tag, MPI_Comm comm, int *flag, MPI_Message *message,
-                             MPI_Status *status));
+        MPI_Status *status));
 int SHMEMU_MPI(MPI_Mrecv, (void *buf, int count, MPI_Datatype datatype, MPI_Message *message,
-                           MPI_Status *status));
+        MPI_Status *status));
 int SHMEMU_MPI(MPI_Imrecv, (void *buf, int count, MPI_Datatype datatype, MPI_Message *message,
-                            MPI_Request *request));
+        MPI_Request *request));
 
 /* Requests */
-int SHMEMU_MPI(MPI_Wait, (MPI_Request * request, MPI_Status *status));
-int SHMEMU_MPI(MPI_Test, (MPI_Request * request, int *flag, MPI_Status *status));
-int SHMEMU_MPI(MPI_Waitany, (int count, MPI_Request requests[], int *index, MPI_Status *status));
-int SHMEMU_MPI(MPI_Testany,
-               (int count, MPI_Request requests[], int *index, int *flag, MPI_Status *status));
-int SHMEMU_MPI(MPI_Waitall, (int count, MPI_Request requests[], MPI_Status *statuses));
-int SHMEMU_MPI(MPI_Testall, (int count, MPI_Request requests[], int *flag, MPI_Status *statuses));
-int SHMEMU_MPI(MPI_Waitsome, (int incount, MPI_Request requests[], int *outcount, int indices[],
-                              MPI_Status *statuses));
-int SHMEMU_MPI(MPI_Testsome, (int incount, MPI_Request requests[], int *outcount, int indices[],
-                              MPI_Status *statuses));
+int SHMEMU_MPI(MPI_Wait, (MPI_Request *request, MPI_Status *status));
+int SHMEMU_MPI(MPI_Test, (MPI_Request *request, int *flag, MPI_Status *status));
+int SHMEMU_MPI(MPI_Waitany, (int count, MPI_Request array_of_requests[], int *index,
+        MPI_Status *status));
+int SHMEMU_MPI(MPI_Testany, (int count, MPI_Request array_of_requests[], int *index, int *flag,
+        MPI_Status *status));
+int SHMEMU_MPI(MPI_Waitall, (int count, MPI_Request array_of_requests[],
+        MPI_Status *array_of_statuses));
+int SHMEMU_MPI(MPI_Testall, (int count, MPI_Request array_of_requests[], int *flag,
+        MPI_Status *array_of_statuses));
+int SHMEMU_MPI(MPI_Waitsome, (int incount, MPI_Request array_of_requests[], int *outcount,
+        int array_of_indices[], MPI_Status *array_of_statuses));
+int SHMEMU_MPI(MPI_Testsome, (int incount, MPI_Request array_of_requests[], int *outcount,
+        int array_of_indices[], MPI_Status *array_of_statuses));
 int SHMEMU_MPI(MPI_Request_get_status, (MPI_Request request, int *flag, MPI_Status *status));
-int SHMEMU_MPI(MPI_Request_free, (MPI_Request * request));
-int SHMEMU_MPI(MPI_Cancel, (MPI_Request * request));
-int SHMEMU_MPI(MPI_Start, (MPI_Request * request));
-int SHMEMU_MPI(MPI_Startall, (int count, MPI_Request requests[]));
-int SHMEMU_MPI(MPI_Grequest_start,
-               (MPI_Grequest_query_function * query_fn, MPI_Grequest_free_function *free_fn,
-                MPI_Grequest_cancel_function *cancel_fn, void *extra_state, MPI_Request *request));
+int SHMEMU_MPI(MPI_Request_free, (MPI_Request *request));
+int SHMEMU_MPI(MPI_Cancel, (MPI_Request *request));
+int SHMEMU_MPI(MPI_Start, (MPI_Request *request));
+int SHMEMU_MPI(MPI_Startall, (int count, MPI_Request array_of_requests[]));
+int SHMEMU_MPI(MPI_Grequest_start, (MPI_Grequest_query_function *query_fn,
+        MPI_Grequest_free_function *free_fn, MPI_Grequest_cancel_function *cancel_fn,
+        void *extra_state, MPI_Request *request));
 int SHMEMU_MPI(MPI_Grequest_complete, (MPI_Request request));
 
 /* Statuses */
 int SHMEMU_MPI(MPI_Get_count, (const MPI_Status *status, MPI_Datatype datatype, int *count));
 int SHMEMU_MPI(MPI_Get_elements, (const MPI_Status *status, MPI_Datatype datatype, int *count));
-int SHMEMU_MPI(MPI_Get_elements_x,
-               (const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count));
+int SHMEMU_MPI(MPI_Get_elements_x, (const MPI_Status *status, MPI_Datatype datatype,
+        MPI_Count *count));
 int SHMEMU_MPI(MPI_Test_cancelled, (const MPI_Status *status, int *flag));
-int SHMEMU_MPI(MPI_Status_set_elements, (MPI_Status * status, MPI_Datatype datatype, int count));
-int SHMEMU_MPI(MPI_Status_set_elements_x,
-               (MPI_Status * status, MPI_Datatype datatype, MPI_Count count));
-int SHMEMU_MPI(MPI_Status_set_cancelled, (MPI_Status * status, int flag));
-int SHMEMU_MPI(MPI_Status_get_source, (const MPI_Status *status, int *value));
-int SHMEMU_MPI(MPI_Status_set_source, (MPI_Status * status, int value));
-int SHMEMU_MPI(MPI_Status_get_tag, (const MPI_Status *status, int *value));
-int SHMEMU_MPI(MPI_Status_set_tag, (MPI_Status * status, int value));
-int SHMEMU_MPI(MPI_Status_get_error, (const MPI_Status *status, int *value));
-int SHMEMU_MPI(MPI_Status_set_error, (MPI_Status * status, int value));
-int SHMEMU_MPI(MPI_Status_c2f, (const MPI_Status *c_status, MPI_Fint *f_status));
-int SHMEMU_MPI(MPI_Status_f2c, (const MPI_Fint *f_status, MPI_Status *c_status));
+int SHMEMU_MPI(MPI_Status_set_elements, (MPI_Status *status, MPI_Datatype datatype, int count));
+int SHMEMU_MPI(MPI_Status_set_elements_x, (MPI_Status *status, MPI_Datatype datatype,
+        MPI_Count count));
+int SHMEMU_MPI(MPI_Status_set_cancelled, (MPI_Status *status, int flag));
+int SHMEMU_MPI(MPI_Status_get_source, (const MPI_Status *status, int *source));
+int SHMEMU_MPI(MPI_Status_set_source, (MPI_Status *status, int source));
+int SHMEMU_MPI(MPI_Status_get_tag, (const MPI_Status *status, int *tag));
+int SHMEMU_MPI(MPI_Status_set_tag, (MPI_Status *status, int tag));
+int SHMEMU_MPI(MPI_Status_get_error, (const MPI_Status *status, int *error));
+int SHMEMU_MPI(MPI_Status_set_error, (MPI_Status *status, int error));
+int SHMEMU_MPI(MPI_Status_c2f, (const MPI_Status *c_status, int f_status[]));
+int SHMEMU_MPI(MPI_Status_f2c, (const int f_status[], MPI_Status *c_status));
 
 /* Collectives that move data */
 int SHMEMU_MPI(MPI_Barrier, (MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ibarrier, (MPI_Comm comm, MPI_Request *request));
-int SHMEMU_MPI(MPI_Bcast,
-               (void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Bcast, (void *buffer, int count, MPI_Datatype datatype, int root,
+        MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ibcast, (void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm,
-                            MPI_Request *request));
-int SHMEMU_MPI(MPI_Gather,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Gather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Igather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-                             void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
-                             MPI_Comm comm, MPI_Request *request));
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
+        MPI_Request *request));
 int SHMEMU_MPI(MPI_Gatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-                             void *recvbuf, const int recvcounts[], const int displs[],
-                             MPI_Datatype recvtype, int root, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Igatherv,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root,
-                MPI_Comm comm, MPI_Request *request));
-int SHMEMU_MPI(MPI_Scatter,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
+        void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root,
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Igatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root,
+        MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Scatter, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iscatter, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-                              void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
-                              MPI_Comm comm, MPI_Request *request));
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
+        MPI_Request *request));
 int SHMEMU_MPI(MPI_Scatterv, (const void *sendbuf, const int sendcounts[], const int displs[],
-                              MPI_Datatype sendtype, void *recvbuf, int recvcount,
-                              MPI_Datatype recvtype, int root, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Iscatterv,
-               (const void *sendbuf, const int sendcounts[], const int displs[],
-                MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype,
-                int root, MPI_Comm comm, MPI_Request *request));
+        MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Iscatterv, (const void *sendbuf, const int sendcounts[], const int displs[],
+        MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
+        MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Allgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-                               void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Iallgather,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-int SHMEMU_MPI(MPI_Allgatherv,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm));
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Iallgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
+        MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iallgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-                                 void *recvbuf, const int recvcounts[], const int displs[],
-                                 MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+        void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-                              void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Ialltoall,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ialltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Alltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[],
-                               MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
-                               const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Ialltoallv,
-               (const void *sendbuf, const int sendcounts[], const int sdispls[],
-                MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
-                MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-int SHMEMU_MPI(MPI_Alltoallw,
-               (const void *sendbuf, const int sendcounts[], const int sdispls[],
-                const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
-                const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm));
-int SHMEMU_MPI(MPI_Ialltoallw,
-               (const void *sendbuf, const int sendcounts[], const int sdispls[],
-                const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
-                const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm,
-                MPI_Request *request));
+        MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
+        MPI_Datatype recvtype, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ialltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[],
+        MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
+        MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Alltoallw, (const void *sendbuf, const int sendcounts[], const int sdispls[],
+        const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[],
+        const MPI_Datatype recvtypes[], MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ialltoallw, (const void *sendbuf, const int sendcounts[], const int sdispls[],
+        const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[],
+        const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request));
 
 /* Reductions and their operations */
 int SHMEMU_MPI(MPI_Reduce, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-                            MPI_Op op, int root, MPI_Comm comm));
+        MPI_Op op, int root, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ireduce, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-                             MPI_Op op, int root, MPI_Comm comm, MPI_Request *request));
+        MPI_Op op, int root, MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Allreduce, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-                               MPI_Op op, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Iallreduce,
-               (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-                MPI_Comm comm, MPI_Request *request));
+        MPI_Op op, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Iallreduce, (const void *sendbuf, void *recvbuf, int count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Scan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-                          MPI_Op op, MPI_Comm comm));
+        MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iscan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-                           MPI_Op op, MPI_Comm comm, MPI_Request *request));
+        MPI_Op op, MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Exscan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-                            MPI_Op op, MPI_Comm comm));
+        MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iexscan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
-                             MPI_Op op, MPI_Comm comm, MPI_Request *request));
+        MPI_Op op, MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Reduce_scatter, (const void *sendbuf, void *recvbuf, const int recvcounts[],
-                                    MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Ireduce_scatter,
-               (const void *sendbuf, void *recvbuf, const int recvcounts[], MPI_Datatype datatype,
-                MPI_Op op, MPI_Comm comm, MPI_Request *request));
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ireduce_scatter, (const void *sendbuf, void *recvbuf, const int recvcounts[],
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Reduce_scatter_block, (const void *sendbuf, void *recvbuf, int recvcount,
-                                          MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Ireduce_scatter_block,
-               (const void *sendbuf, void *recvbuf, int recvcount, MPI_Datatype datatype, MPI_Op op,
-                MPI_Comm comm, MPI_Request *request));
-int SHMEMU_MPI(MPI_Op_create, (MPI_User_function * user_fn, int commute, MPI_Op *op));
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ireduce_scatter_block, (const void *sendbuf, void *recvbuf, int recvcount,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Op_create, (MPI_User_function *user_fn, int commute, MPI_Op *op));
+int SHMEMU_MPI(MPI_Op_create_c, (MPI_User_function_c *user_fn, int commute, MPI_Op *op));
 int SHMEMU_MPI(MPI_Op_commutative, (MPI_Op op, int *commute));
-int SHMEMU_MPI(MPI_Op_free, (MPI_Op * op));
-int SHMEMU_MPI(MPI_Reduce_local,
-               (const void *inbuf, void *inoutbuf, int count, MPI_Datatype datatype, MPI_Op op));
+int SHMEMU_MPI(MPI_Op_free, (MPI_Op *op));
+int SHMEMU_MPI(MPI_Reduce_local, (const void *inbuf, void *inoutbuf, int count,
+        MPI_Datatype datatype, MPI_Op op));
 
 /* Communicators */
 int SHMEMU_MPI(MPI_Comm_rank, (MPI_Comm comm, int *rank));
@@ -541,255 +539,247 @@ int SHMEMU_MPI(MPI_Comm_size, (MPI_Comm comm, int *size));
 int SHMEMU_MPI(MPI_Comm_group, (MPI_Comm comm, MPI_Group *group));
 int SHMEMU_MPI(MPI_Comm_compare, (MPI_Comm comm1, MPI_Comm comm2, int *result));
 int SHMEMU_MPI(MPI_Comm_test_inter, (MPI_Comm comm, int *flag));
-int SHMEMU_MPI(MPI_Comm_free, (MPI_Comm * comm));
-int SHMEMU_MPI(MPI_Comm_set_name, (MPI_Comm comm, const char *name));
-int SHMEMU_MPI(MPI_Comm_get_name, (MPI_Comm comm, char *name, int *resultlen));
+int SHMEMU_MPI(MPI_Comm_free, (MPI_Comm *comm));
+int SHMEMU_MPI(MPI_Comm_set_name, (MPI_Comm comm, const char *comm_name));
+int SHMEMU_MPI(MPI_Comm_get_name, (MPI_Comm comm, char *comm_name, int *resultlen));
 int SHMEMU_MPI(MPI_Comm_set_info, (MPI_Comm comm, MPI_Info info));
-int SHMEMU_MPI(MPI_Comm_get_info, (MPI_Comm comm, MPI_Info *info));
+int SHMEMU_MPI(MPI_Comm_get_info, (MPI_Comm comm, MPI_Info *info_used));
 int SHMEMU_MPI(MPI_Comm_dup, (MPI_Comm comm, MPI_Comm *newcomm));
 int SHMEMU_MPI(MPI_Comm_dup_with_info, (MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm));
 int SHMEMU_MPI(MPI_Comm_idup, (MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm *newcomm));
-int SHMEMU_MPI(MPI_Comm_split_type,
-               (MPI_Comm comm, int split_type, int key, MPI_Info info, MPI_Comm *newcomm));
+int SHMEMU_MPI(MPI_Comm_split_type, (MPI_Comm comm, int split_type, int key, MPI_Info info,
+        MPI_Comm *newcomm));
 int SHMEMU_MPI(MPI_Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm));
 int SHMEMU_MPI(MPI_Comm_create_group, (MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm));
 
 /* Groups */
 int SHMEMU_MPI(MPI_Group_size, (MPI_Group group, int *size));
 int SHMEMU_MPI(MPI_Group_rank, (MPI_Group group, int *rank));
-int SHMEMU_MPI(MPI_Group_translate_ranks,
-               (MPI_Group group1, int n, const int ranks1[], MPI_Group group2, int ranks2[]));
+int SHMEMU_MPI(MPI_Group_translate_ranks, (MPI_Group group1, int n, const int ranks1[],
+        MPI_Group group2, int ranks2[]));
 int SHMEMU_MPI(MPI_Group_compare, (MPI_Group group1, MPI_Group group2, int *result));
 int SHMEMU_MPI(MPI_Group_union, (MPI_Group group1, MPI_Group group2, MPI_Group *newgroup));
 int SHMEMU_MPI(MPI_Group_intersection, (MPI_Group group1, MPI_Group group2, MPI_Group *newgroup));
 int SHMEMU_MPI(MPI_Group_difference, (MPI_Group group1, MPI_Group group2, MPI_Group *newgroup));
 int SHMEMU_MPI(MPI_Group_incl, (MPI_Group group, int n, const int ranks[], MPI_Group *newgroup));
 int SHMEMU_MPI(MPI_Group_excl, (MPI_Group group, int n, const int ranks[], MPI_Group *newgroup));
-int SHMEMU_MPI(MPI_Group_range_incl,
-               (MPI_Group group, int n, int ranges[][3], MPI_Group *newgroup));
-int SHMEMU_MPI(MPI_Group_range_excl,
-               (MPI_Group group, int n, int ranges[][3], MPI_Group *newgroup));
-int SHMEMU_MPI(MPI_Group_free, (MPI_Group * group));
+int SHMEMU_MPI(MPI_Group_range_incl, (MPI_Group group, int n, int ranges[][3],
+        MPI_Group *newgroup));
+int SHMEMU_MPI(MPI_Group_range_excl, (MPI_Group group, int n, int ranges[][3],
+        MPI_Group *newgroup));
+int SHMEMU_MPI(MPI_Group_free, (MPI_Group *group));
 
 /* Topologies */
 int SHMEMU_MPI(MPI_Topo_test, (MPI_Comm comm, int *status));
-int SHMEMU_MPI(MPI_Cart_create, (MPI_Comm comm, int ndims, const int dims[], const int periods[],
-                                 int reorder, MPI_Comm *newcomm));
+int SHMEMU_MPI(MPI_Cart_create, (MPI_Comm comm_old, int ndims, const int dims[],
+        const int periods[], int reorder, MPI_Comm *comm_cart));
 int SHMEMU_MPI(MPI_Cart_sub, (MPI_Comm comm, const int remain_dims[], MPI_Comm *newcomm));
-int SHMEMU_MPI(MPI_Cart_map,
-               (MPI_Comm comm, int ndims, const int dims[], const int periods[], int *newrank));
+int SHMEMU_MPI(MPI_Cart_map, (MPI_Comm comm, int ndims, const int dims[], const int periods[],
+        int *newrank));
 int SHMEMU_MPI(MPI_Cartdim_get, (MPI_Comm comm, int *ndims));
 int SHMEMU_MPI(MPI_Cart_get, (MPI_Comm comm, int maxdims, int dims[], int periods[], int coords[]));
 int SHMEMU_MPI(MPI_Cart_coords, (MPI_Comm comm, int rank, int maxdims, int coords[]));
 int SHMEMU_MPI(MPI_Cart_rank, (MPI_Comm comm, const int coords[], int *rank));
-int SHMEMU_MPI(MPI_Cart_shift,
-               (MPI_Comm comm, int direction, int disp, int *rank_source, int *rank_dest));
+int SHMEMU_MPI(MPI_Cart_shift, (MPI_Comm comm, int direction, int disp, int *rank_source,
+        int *rank_dest));
 int SHMEMU_MPI(MPI_Dims_create, (int nnodes, int ndims, int dims[]));
-int SHMEMU_MPI(MPI_Graph_create, (MPI_Comm comm, int nnodes, const int index[], const int edges[],
-                                  int reorder, MPI_Comm *newcomm));
-int SHMEMU_MPI(MPI_Graph_map,
-               (MPI_Comm comm, int nnodes, const int index[], const int edges[], int *newrank));
+int SHMEMU_MPI(MPI_Graph_create, (MPI_Comm comm_old, int nnodes, const int index[],
+        const int edges[], int reorder, MPI_Comm *comm_graph));
+int SHMEMU_MPI(MPI_Graph_map, (MPI_Comm comm, int nnodes, const int index[], const int edges[],
+        int *newrank));
 int SHMEMU_MPI(MPI_Graphdims_get, (MPI_Comm comm, int *nnodes, int *nedges));
-int SHMEMU_MPI(MPI_Graph_get,
-               (MPI_Comm comm, int maxindex, int maxedges, int index[], int edges[]));
+int SHMEMU_MPI(MPI_Graph_get, (MPI_Comm comm, int maxindex, int maxedges, int index[],
+        int edges[]));
 int SHMEMU_MPI(MPI_Graph_neighbors_count, (MPI_Comm comm, int rank, int *nneighbors));
 int SHMEMU_MPI(MPI_Graph_neighbors, (MPI_Comm comm, int rank, int maxneighbors, int neighbors[]));
-int SHMEMU_MPI(MPI_Dist_graph_create_adjacent,
-               (MPI_Comm comm, int indegree, const int sources[], const int *sourceweights,
-                int outdegree, const int destinations[], const int *destweights, MPI_Info info,
-                int reorder, MPI_Comm *newcomm));
-int SHMEMU_MPI(MPI_Dist_graph_create,
-               (MPI_Comm comm, int n, const int sources[], const int degrees[],
-                const int destinations[], const int *weights, MPI_Info info, int reorder,
-                MPI_Comm *newcomm));
-int SHMEMU_MPI(MPI_Dist_graph_neighbors_count,
-               (MPI_Comm comm, int *indegree, int *outdegree, int *weighted));
-int SHMEMU_MPI(MPI_Dist_graph_neighbors,
-               (MPI_Comm comm, int maxindegree, int sources[], int *sourceweights, int maxoutdegree,
-                int destinations[], int *destweights));
-int SHMEMU_MPI(MPI_Neighbor_allgather,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Ineighbor_allgather,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-int SHMEMU_MPI(MPI_Neighbor_allgatherv,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Ineighbor_allgatherv,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
-                MPI_Request *request));
-int SHMEMU_MPI(MPI_Neighbor_alltoall,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Ineighbor_alltoall,
-               (const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-                int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-int SHMEMU_MPI(MPI_Neighbor_alltoallv,
-               (const void *sendbuf, const int sendcounts[], const int sdispls[],
-                MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
-                MPI_Datatype recvtype, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Ineighbor_alltoallv,
-               (const void *sendbuf, const int sendcounts[], const int sdispls[],
-                MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
-                MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
-int SHMEMU_MPI(MPI_Neighbor_alltoallw,
-               (const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[],
-                const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
-                const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm));
-int SHMEMU_MPI(MPI_Ineighbor_alltoallw,
-               (const void *sendbuf, const int sendcounts[], const MPI_Aint sdispls[],
-                const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
-                const MPI_Aint rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm,
-                MPI_Request *request));
+int SHMEMU_MPI(MPI_Dist_graph_create_adjacent, (MPI_Comm comm_old, int indegree,
+        const int sources[], const int *sourceweights, int outdegree, const int destinations[],
+        const int *destweights, MPI_Info info, int reorder, MPI_Comm *comm_dist_graph));
+int SHMEMU_MPI(MPI_Dist_graph_create, (MPI_Comm comm_old, int n, const int sources[],
+        const int degrees[], const int destinations[], const int *weights, MPI_Info info,
+        int reorder, MPI_Comm *comm_dist_graph));
+int SHMEMU_MPI(MPI_Dist_graph_neighbors_count, (MPI_Comm comm, int *indegree, int *outdegree,
+        int *weighted));
+int SHMEMU_MPI(MPI_Dist_graph_neighbors, (MPI_Comm comm, int maxindegree, int sources[],
+        int *sourceweights, int maxoutdegree, int destinations[], int *destweights));
+
+/* Neighbourhood collectives */
+int SHMEMU_MPI(MPI_Neighbor_allgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ineighbor_allgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ineighbor_allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ineighbor_alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoallv, (const void *sendbuf, const int sendcounts[],
+        const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
+        const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ineighbor_alltoallv, (const void *sendbuf, const int sendcounts[],
+        const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
+        const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoallw, (const void *sendbuf, const int sendcounts[],
+        const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
+        const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ineighbor_alltoallw, (const void *sendbuf, const int sendcounts[],
+        const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
+        const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        MPI_Comm comm, MPI_Request *request));
 
 /* Datatypes */
 int SHMEMU_MPI(MPI_Type_contiguous, (int count, MPI_Datatype oldtype, MPI_Datatype *newtype));
 int SHMEMU_MPI(MPI_Type_vector, (int count, int blocklength, int stride, MPI_Datatype oldtype,
-                                 MPI_Datatype *newtype));
+        MPI_Datatype *newtype));
 int SHMEMU_MPI(MPI_Type_create_hvector, (int count, int blocklength, MPI_Aint stride,
-                                         MPI_Datatype oldtype, MPI_Datatype *newtype));
-int SHMEMU_MPI(MPI_Type_create_resized,
-               (MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent, MPI_Datatype *newtype));
+        MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_resized, (MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent,
+        MPI_Datatype *newtype));
 int SHMEMU_MPI(MPI_Type_dup, (MPI_Datatype oldtype, MPI_Datatype *newtype));
-int SHMEMU_MPI(MPI_Type_indexed, (int count, const int blocklengths[], const int displacements[],
-                                  MPI_Datatype oldtype, MPI_Datatype *newtype));
-int SHMEMU_MPI(MPI_Type_create_hindexed,
-               (int count, const int blocklengths[], const MPI_Aint displacements[],
-                MPI_Datatype oldtype, MPI_Datatype *newtype));
-int SHMEMU_MPI(MPI_Type_create_indexed_block,
-               (int count, int blocklength, const int displacements[], MPI_Datatype oldtype,
-                MPI_Datatype *newtype));
-int SHMEMU_MPI(MPI_Type_create_hindexed_block,
-               (int count, int blocklength, const MPI_Aint displacements[], MPI_Datatype oldtype,
-                MPI_Datatype *newtype));
-int SHMEMU_MPI(MPI_Type_create_struct,
-               (int count, const int blocklengths[], const MPI_Aint displacements[],
-                const MPI_Datatype types[], MPI_Datatype *newtype));
-int SHMEMU_MPI(MPI_Type_create_subarray,
-               (int ndims, const int sizes[], const int subsizes[], const int starts[], int order,
-                MPI_Datatype oldtype, MPI_Datatype *newtype));
-int SHMEMU_MPI(MPI_Type_create_darray, (int size, int rank, int ndims, const int gsizes[],
-                                        const int distribs[], const int dargs[], const int psizes[],
-                                        int order, MPI_Datatype oldtype, MPI_Datatype *newtype));
-int SHMEMU_MPI(MPI_Type_commit, (MPI_Datatype * datatype));
-int SHMEMU_MPI(MPI_Type_free, (MPI_Datatype * datatype));
+int SHMEMU_MPI(MPI_Type_indexed, (int count, const int array_of_blocklengths[],
+        const int array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_hindexed, (int count, const int array_of_blocklengths[],
+        const MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_indexed_block, (int count, int blocklength,
+        const int array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_hindexed_block, (int count, int blocklength,
+        const MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_struct, (int count, const int array_of_blocklengths[],
+        const MPI_Aint array_of_displacements[], const MPI_Datatype array_of_types[],
+        MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_subarray, (int ndims, const int array_of_sizes[],
+        const int array_of_subsizes[], const int array_of_starts[], int order, MPI_Datatype oldtype,
+        MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_darray, (int size, int rank, int ndims, const int array_of_gsizes[],
+        const int array_of_distribs[], const int array_of_dargs[], const int array_of_psizes[],
+        int order, MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_commit, (MPI_Datatype *datatype));
+int SHMEMU_MPI(MPI_Type_free, (MPI_Datatype *datatype));
 int SHMEMU_MPI(MPI_Type_size, (MPI_Datatype datatype, int *size));
 int SHMEMU_MPI(MPI_Type_size_x, (MPI_Datatype datatype, MPI_Count *size));
 int SHMEMU_MPI(MPI_Type_get_extent, (MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent));
 int SHMEMU_MPI(MPI_Type_get_extent_x, (MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent));
-int SHMEMU_MPI(MPI_Type_get_true_extent, (MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent));
-int SHMEMU_MPI(MPI_Type_get_true_extent_x,
-               (MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent));
+int SHMEMU_MPI(MPI_Type_get_true_extent, (MPI_Datatype datatype, MPI_Aint *true_lb,
+        MPI_Aint *true_extent));
+int SHMEMU_MPI(MPI_Type_get_true_extent_x, (MPI_Datatype datatype, MPI_Count *true_lb,
+        MPI_Count *true_extent));
 int SHMEMU_MPI(MPI_Type_get_envelope, (MPI_Datatype datatype, int *num_integers, int *num_addresses,
-                                       int *num_datatypes, int *combiner));
-int SHMEMU_MPI(MPI_Type_get_contents,
-               (MPI_Datatype datatype, int max_integers, int max_addresses, int max_datatypes,
-                int integers[], MPI_Aint addresses[], MPI_Datatype datatypes[]));
-int SHMEMU_MPI(MPI_Type_set_name, (MPI_Datatype datatype, const char *name));
-int SHMEMU_MPI(MPI_Type_get_name, (MPI_Datatype datatype, char *name, int *resultlen));
+        int *num_datatypes, int *combiner));
+int SHMEMU_MPI(MPI_Type_get_envelope_c, (MPI_Datatype datatype, MPI_Count *num_integers,
+        MPI_Count *num_addresses, MPI_Count *num_large_counts, MPI_Count *num_datatypes,
+        int *combiner));
+int SHMEMU_MPI(MPI_Type_get_contents, (MPI_Datatype datatype, int max_integers, int max_addresses,
+        int max_datatypes, int array_of_integers[], MPI_Aint array_of_addresses[],
+        MPI_Datatype array_of_datatypes[]));
+int SHMEMU_MPI(MPI_Type_get_contents_c, (MPI_Datatype datatype, MPI_Count max_integers,
+        MPI_Count max_addresses, MPI_Count max_large_counts, MPI_Count max_datatypes,
+        int array_of_integers[], MPI_Aint array_of_addresses[], MPI_Count array_of_large_counts[],
+        MPI_Datatype array_of_datatypes[]));
+int SHMEMU_MPI(MPI_Type_set_name, (MPI_Datatype datatype, const char *type_name));
+int SHMEMU_MPI(MPI_Type_get_name, (MPI_Datatype datatype, char *type_name, int *resultlen));
 int SHMEMU_MPI(MPI_Type_match_size, (int typeclass, int size, MPI_Datatype *datatype));
 int SHMEMU_MPI(MPI_Get_address, (const void *location, MPI_Aint *address));
 MPI_Aint SHMEMU_MPI(MPI_Aint_add, (MPI_Aint base, MPI_Aint disp));
 MPI_Aint SHMEMU_MPI(MPI_Aint_diff, (MPI_Aint addr1, MPI_Aint addr2));
-int SHMEMU_MPI(MPI_Pack, (const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf,
-                          int outsize, int *position, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Unpack, (const void *inbuf, int insize, int *position, void *outbuf,
-                            int outcount, MPI_Datatype datatype, MPI_Comm comm));
-int SHMEMU_MPI(MPI_Pack_size, (int incount, MPI_Datatype datatype, MPI_Comm comm, int *size));
-int SHMEMU_MPI(MPI_Pack_external,
-               (const char datarep[], const void *inbuf, int incount, MPI_Datatype datatype,
-                void *outbuf, MPI_Aint outsize, MPI_Aint *position));
-int SHMEMU_MPI(MPI_Unpack_external,
-               (const char datarep[], const void *inbuf, MPI_Aint insize, MPI_Aint *position,
-                void *outbuf, int outcount, MPI_Datatype datatype));
-int SHMEMU_MPI(MPI_Pack_external_size,
-               (const char datarep[], int incount, MPI_Datatype datatype, MPI_Aint *size));
 
-/* Attributes. The last five are the spellings of MPI-1 */
-int SHMEMU_MPI(MPI_Comm_create_keyval,
-               (MPI_Comm_copy_attr_function * copy_fn, MPI_Comm_delete_attr_function *delete_fn,
-                int *keyval, void *extra_state));
-int SHMEMU_MPI(MPI_Comm_free_keyval, (int *keyval));
-int SHMEMU_MPI(MPI_Comm_set_attr, (MPI_Comm comm, int keyval, void *value));
-int SHMEMU_MPI(MPI_Comm_get_attr, (MPI_Comm comm, int keyval, void *value, int *flag));
-int SHMEMU_MPI(MPI_Comm_delete_attr, (MPI_Comm comm, int keyval));
-int SHMEMU_MPI(MPI_Win_create_keyval,
-               (MPI_Win_copy_attr_function * copy_fn, MPI_Win_delete_attr_function *delete_fn,
-                int *keyval, void *extra_state));
-int SHMEMU_MPI(MPI_Win_free_keyval, (int *keyval));
-int SHMEMU_MPI(MPI_Win_set_attr, (MPI_Win win, int keyval, void *value));
-int SHMEMU_MPI(MPI_Win_get_attr, (MPI_Win win, int keyval, void *value, int *flag));
-int SHMEMU_MPI(MPI_Win_delete_attr, (MPI_Win win, int keyval));
-int SHMEMU_MPI(MPI_Type_create_keyval,
-               (MPI_Type_copy_attr_function * copy_fn, MPI_Type_delete_attr_function *delete_fn,
-                int *keyval, void *extra_state));
-int SHMEMU_MPI(MPI_Type_free_keyval, (int *keyval));
-int SHMEMU_MPI(MPI_Type_set_attr, (MPI_Datatype datatype, int keyval, void *value));
-int SHMEMU_MPI(MPI_Type_get_attr, (MPI_Datatype datatype, int keyval, void *value, int *flag));
-int SHMEMU_MPI(MPI_Type_delete_attr, (MPI_Datatype datatype, int keyval));
-int SHMEMU_MPI(MPI_Keyval_create, (MPI_Copy_function * copy_fn, MPI_Delete_function *delete_fn,
-                                   int *keyval, void *extra_state));
+/* Packing */
+int SHMEMU_MPI(MPI_Pack, (const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf,
+        int outsize, int *position, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Unpack, (const void *inbuf, int insize, int *position, void *outbuf,
+        int outcount, MPI_Datatype datatype, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Pack_size, (int incount, MPI_Datatype datatype, MPI_Comm comm, int *size));
+int SHMEMU_MPI(MPI_Pack_external, (const char *datarep, const void *inbuf, int incount,
+        MPI_Datatype datatype, void *outbuf, MPI_Aint outsize, MPI_Aint *position));
+int SHMEMU_MPI(MPI_Unpack_external, (const char *datarep, const void *inbuf, MPI_Aint insize,
+        MPI_Aint *position, void *outbuf, int outcount, MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_Pack_external_size, (const char *datarep, int incount, MPI_Datatype datatype,
+        MPI_Aint *size));
+
+/* Attributes */
+int SHMEMU_MPI(MPI_Comm_create_keyval, (MPI_Comm_copy_attr_function *comm_copy_attr_fn,
+        MPI_Comm_delete_attr_function *comm_delete_attr_fn, int *comm_keyval, void *extra_state));
+int SHMEMU_MPI(MPI_Comm_free_keyval, (int *comm_keyval));
+int SHMEMU_MPI(MPI_Comm_set_attr, (MPI_Comm comm, int comm_keyval, void *attribute_val));
+int SHMEMU_MPI(MPI_Comm_get_attr, (MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag));
+int SHMEMU_MPI(MPI_Comm_delete_attr, (MPI_Comm comm, int comm_keyval));
+int SHMEMU_MPI(MPI_Win_create_keyval, (MPI_Win_copy_attr_function *win_copy_attr_fn,
+        MPI_Win_delete_attr_function *win_delete_attr_fn, int *win_keyval, void *extra_state));
+int SHMEMU_MPI(MPI_Win_free_keyval, (int *win_keyval));
+int SHMEMU_MPI(MPI_Win_set_attr, (MPI_Win win, int win_keyval, void *attribute_val));
+int SHMEMU_MPI(MPI_Win_get_attr, (MPI_Win win, int win_keyval, void *attribute_val, int *flag));
+int SHMEMU_MPI(MPI_Win_delete_attr, (MPI_Win win, int win_keyval));
+int SHMEMU_MPI(MPI_Type_create_keyval, (MPI_Type_copy_attr_function *type_copy_attr_fn,
+        MPI_Type_delete_attr_function *type_delete_attr_fn, int *type_keyval, void *extra_state));
+int SHMEMU_MPI(MPI_Type_free_keyval, (int *type_keyval));
+int SHMEMU_MPI(MPI_Type_set_attr, (MPI_Datatype datatype, int type_keyval, void *attribute_val));
+int SHMEMU_MPI(MPI_Type_get_attr, (MPI_Datatype datatype, int type_keyval, void *attribute_val,
+        int *flag));
+int SHMEMU_MPI(MPI_Type_delete_attr, (MPI_Datatype datatype, int type_keyval));
+
+/* Attributes, as MPI-1 spells them */
+int SHMEMU_MPI(MPI_Keyval_create, (MPI_Copy_function *copy_fn, MPI_Delete_function *delete_fn,
+        int *keyval, void *extra_state));
 int SHMEMU_MPI(MPI_Keyval_free, (int *keyval));
-int SHMEMU_MPI(MPI_Attr_put, (MPI_Comm comm, int keyval, void *value));
-int SHMEMU_MPI(MPI_Attr_get, (MPI_Comm comm, int keyval, void *value, int *flag));
+int SHMEMU_MPI(MPI_Attr_put, (MPI_Comm comm, int keyval, void *attribute_val));
+int SHMEMU_MPI(MPI_Attr_get, (MPI_Comm comm, int keyval, void *attribute_val, int *flag));
 int SHMEMU_MPI(MPI_Attr_delete, (MPI_Comm comm, int keyval));
 
 /* Windows */
 int SHMEMU_MPI(MPI_Win_create, (void *base, MPI_Aint size, int disp_unit, MPI_Info info,
-                                MPI_Comm comm, MPI_Win *win));
+        MPI_Comm comm, MPI_Win *win));
 int SHMEMU_MPI(MPI_Win_allocate, (MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
-                                  void *baseptr, MPI_Win *win));
+        void *baseptr, MPI_Win *win));
 int SHMEMU_MPI(MPI_Win_allocate_shared, (MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
-                                         void *baseptr, MPI_Win *win));
+        void *baseptr, MPI_Win *win));
 int SHMEMU_MPI(MPI_Win_create_dynamic, (MPI_Info info, MPI_Comm comm, MPI_Win *win));
-int SHMEMU_MPI(MPI_Win_free, (MPI_Win * win));
-int SHMEMU_MPI(MPI_Win_shared_query,
-               (MPI_Win win, int rank, MPI_Aint *size, int *disp_unit, void *baseptr));
+int SHMEMU_MPI(MPI_Win_free, (MPI_Win *win));
+int SHMEMU_MPI(MPI_Win_shared_query, (MPI_Win win, int rank, MPI_Aint *size, int *disp_unit,
+        void *baseptr));
 int SHMEMU_MPI(MPI_Win_attach, (MPI_Win win, void *base, MPI_Aint size));
 int SHMEMU_MPI(MPI_Win_detach, (MPI_Win win, const void *base));
 int SHMEMU_MPI(MPI_Win_get_group, (MPI_Win win, MPI_Group *group));
-int SHMEMU_MPI(MPI_Win_set_name, (MPI_Win win, const char *name));
-int SHMEMU_MPI(MPI_Win_get_name, (MPI_Win win, char *name, int *resultlen));
+int SHMEMU_MPI(MPI_Win_set_name, (MPI_Win win, const char *win_name));
+int SHMEMU_MPI(MPI_Win_get_name, (MPI_Win win, char *win_name, int *resultlen));
 int SHMEMU_MPI(MPI_Win_set_info, (MPI_Win win, MPI_Info info));
-int SHMEMU_MPI(MPI_Win_get_info, (MPI_Win win, MPI_Info *info));
+int SHMEMU_MPI(MPI_Win_get_info, (MPI_Win win, MPI_Info *info_used));
 int SHMEMU_MPI(MPI_Put, (const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-                         int target_rank, MPI_Aint target_disp, int target_count,
-                         MPI_Datatype target_datatype, MPI_Win win));
+        int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+        MPI_Win win));
 int SHMEMU_MPI(MPI_Rput, (const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-                          int target_rank, MPI_Aint target_disp, int target_count,
-                          MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request));
-int SHMEMU_MPI(MPI_Get,
-               (void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank,
-                MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win));
+        int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+        MPI_Win win, MPI_Request *request));
+int SHMEMU_MPI(MPI_Get, (void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
+        int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+        MPI_Win win));
 int SHMEMU_MPI(MPI_Rget, (void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-                          int target_rank, MPI_Aint target_disp, int target_count,
-                          MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request));
-int SHMEMU_MPI(MPI_Accumulate,
-               (const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-                int target_rank, MPI_Aint target_disp, int target_count,
-                MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
-int SHMEMU_MPI(MPI_Raccumulate,
-               (const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-                int target_rank, MPI_Aint target_disp, int target_count,
-                MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request));
-int SHMEMU_MPI(MPI_Get_accumulate,
-               (const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-                void *result_addr, int result_count, MPI_Datatype result_datatype, int target_rank,
-                MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op,
-                MPI_Win win));
-int SHMEMU_MPI(MPI_Rget_accumulate,
-               (const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-                void *result_addr, int result_count, MPI_Datatype result_datatype, int target_rank,
-                MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op,
-                MPI_Win win, MPI_Request *request));
+        int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+        MPI_Win win, MPI_Request *request));
+int SHMEMU_MPI(MPI_Accumulate, (const void *origin_addr, int origin_count,
+        MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
+int SHMEMU_MPI(MPI_Raccumulate, (const void *origin_addr, int origin_count,
+        MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request));
+int SHMEMU_MPI(MPI_Get_accumulate, (const void *origin_addr, int origin_count,
+        MPI_Datatype origin_datatype, void *result_addr, int result_count,
+        MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
+int SHMEMU_MPI(MPI_Rget_accumulate, (const void *origin_addr, int origin_count,
+        MPI_Datatype origin_datatype, void *result_addr, int result_count,
+        MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request));
 int SHMEMU_MPI(MPI_Fetch_and_op, (const void *origin_addr, void *result_addr, MPI_Datatype datatype,
-                                  int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win));
-int SHMEMU_MPI(MPI_Compare_and_swap,
-               (const void *origin_addr, const void *compare_addr, void *result_addr,
-                MPI_Datatype datatype, int target_rank, MPI_Aint target_disp, MPI_Win win));
+        int target_rank, MPI_Aint target_disp, MPI_Op op, MPI_Win win));
+int SHMEMU_MPI(MPI_Compare_and_swap, (const void *origin_addr, const void *compare_addr,
+        void *result_addr, MPI_Datatype datatype, int target_rank, MPI_Aint target_disp,
+        MPI_Win win));
 int SHMEMU_MPI(MPI_Win_fence, (int assert, MPI_Win win));
 int SHMEMU_MPI(MPI_Win_post, (MPI_Group group, int assert, MPI_Win win));
 int SHMEMU_MPI(MPI_Win_start, (MPI_Group group, int assert, MPI_Win win));
@@ -807,17 +797,17 @@ int SHMEMU_MPI(MPI_Win_flush_local_all, (MPI_Win win));
 int SHMEMU_MPI(MPI_Win_sync, (MPI_Win win));
 
 /* Errors */
-int SHMEMU_MPI(MPI_Comm_create_errhandler,
-               (MPI_Comm_errhandler_function * function, MPI_Errhandler *errhandler));
+int SHMEMU_MPI(MPI_Comm_create_errhandler, (MPI_Comm_errhandler_function *comm_errhandler_fn,
+        MPI_Errhandler *errhandler));
 int SHMEMU_MPI(MPI_Comm_set_errhandler, (MPI_Comm comm, MPI_Errhandler errhandler));
 int SHMEMU_MPI(MPI_Comm_get_errhandler, (MPI_Comm comm, MPI_Errhandler *errhandler));
 int SHMEMU_MPI(MPI_Comm_call_errhandler, (MPI_Comm comm, int errorcode));
-int SHMEMU_MPI(MPI_Win_create_errhandler,
-               (MPI_Win_errhandler_function * function, MPI_Errhandler *errhandler));
+int SHMEMU_MPI(MPI_Win_create_errhandler, (MPI_Win_errhandler_function *win_errhandler_fn,
+        MPI_Errhandler *errhandler));
 int SHMEMU_MPI(MPI_Win_set_errhandler, (MPI_Win win, MPI_Errhandler errhandler));
 int SHMEMU_MPI(MPI_Win_get_errhandler, (MPI_Win win, MPI_Errhandler *errhandler));
 int SHMEMU_MPI(MPI_Win_call_errhandler, (MPI_Win win, int errorcode));
-int SHMEMU_MPI(MPI_Errhandler_free, (MPI_Errhandler * errhandler));
+int SHMEMU_MPI(MPI_Errhandler_free, (MPI_Errhandler *errhandler));
 int SHMEMU_MPI(MPI_Error_class, (int errorcode, int *errorclass));
 int SHMEMU_MPI(MPI_Error_string, (int errorcode, char *string, int *resultlen));
 int SHMEMU_MPI(MPI_Add_error_class, (int *errorclass));
@@ -825,55 +815,313 @@ int SHMEMU_MPI(MPI_Add_error_code, (int errorclass, int *errorcode));
 int SHMEMU_MPI(MPI_Add_error_string, (int errorcode, const char *string));
 
 /* Info objects */
-int SHMEMU_MPI(MPI_Info_create, (MPI_Info * info));
+int SHMEMU_MPI(MPI_Info_create, (MPI_Info *info));
 int SHMEMU_MPI(MPI_Info_dup, (MPI_Info info, MPI_Info *newinfo));
-int SHMEMU_MPI(MPI_Info_free, (MPI_Info * info));
+int SHMEMU_MPI(MPI_Info_free, (MPI_Info *info));
 int SHMEMU_MPI(MPI_Info_set, (MPI_Info info, const char *key, const char *value));
 int SHMEMU_MPI(MPI_Info_delete, (MPI_Info info, const char *key));
-int SHMEMU_MPI(MPI_Info_get,
-               (MPI_Info info, const char *key, int valuelen, char *value, int *flag));
+int SHMEMU_MPI(MPI_Info_get, (MPI_Info info, const char *key, int valuelen, char *value,
+        int *flag));
 int SHMEMU_MPI(MPI_Info_get_valuelen, (MPI_Info info, const char *key, int *valuelen, int *flag));
 int SHMEMU_MPI(MPI_Info_get_nkeys, (MPI_Info info, int *nkeys));
 int SHMEMU_MPI(MPI_Info_get_nthkey, (MPI_Info info, int n, char *key));
 
 /* Handles as integers */
-MPI_Fint SHMEMU_MPI(MPI_Comm_c2f, (MPI_Comm handle));
-MPI_Comm SHMEMU_MPI(MPI_Comm_f2c, (MPI_Fint number));
-MPI_Fint SHMEMU_MPI(MPI_Group_c2f, (MPI_Group handle));
-MPI_Group SHMEMU_MPI(MPI_Group_f2c, (MPI_Fint number));
-MPI_Fint SHMEMU_MPI(MPI_Type_c2f, (MPI_Datatype handle));
-MPI_Datatype SHMEMU_MPI(MPI_Type_f2c, (MPI_Fint number));
-MPI_Fint SHMEMU_MPI(MPI_Op_c2f, (MPI_Op handle));
-MPI_Op SHMEMU_MPI(MPI_Op_f2c, (MPI_Fint number));
-MPI_Fint SHMEMU_MPI(MPI_Info_c2f, (MPI_Info handle));
-MPI_Info SHMEMU_MPI(MPI_Info_f2c, (MPI_Fint number));
-MPI_Fint SHMEMU_MPI(MPI_Errhandler_c2f, (MPI_Errhandler handle));
-MPI_Errhandler SHMEMU_MPI(MPI_Errhandler_f2c, (MPI_Fint number));
-MPI_Fint SHMEMU_MPI(MPI_Request_c2f, (MPI_Request handle));
-MPI_Request SHMEMU_MPI(MPI_Request_f2c, (MPI_Fint number));
-MPI_Fint SHMEMU_MPI(MPI_Message_c2f, (MPI_Message handle));
-MPI_Message SHMEMU_MPI(MPI_Message_f2c, (MPI_Fint number));
-MPI_Fint SHMEMU_MPI(MPI_Win_c2f, (MPI_Win handle));
-MPI_Win SHMEMU_MPI(MPI_Win_f2c, (MPI_Fint number));
+int SHMEMU_MPI(MPI_Comm_c2f, (MPI_Comm handle));
+MPI_Comm SHMEMU_MPI(MPI_Comm_f2c, (int number));
+int SHMEMU_MPI(MPI_Group_c2f, (MPI_Group handle));
+MPI_Group SHMEMU_MPI(MPI_Group_f2c, (int number));
+int SHMEMU_MPI(MPI_Type_c2f, (MPI_Datatype handle));
+MPI_Datatype SHMEMU_MPI(MPI_Type_f2c, (int number));
+int SHMEMU_MPI(MPI_Op_c2f, (MPI_Op handle));
+MPI_Op SHMEMU_MPI(MPI_Op_f2c, (int number));
+int SHMEMU_MPI(MPI_Info_c2f, (MPI_Info handle));
+MPI_Info SHMEMU_MPI(MPI_Info_f2c, (int number));
+int SHMEMU_MPI(MPI_Errhandler_c2f, (MPI_Errhandler handle));
+MPI_Errhandler SHMEMU_MPI(MPI_Errhandler_f2c, (int number));
+int SHMEMU_MPI(MPI_Request_c2f, (MPI_Request handle));
+MPI_Request SHMEMU_MPI(MPI_Request_f2c, (int number));
+int SHMEMU_MPI(MPI_Message_c2f, (MPI_Message handle));
+MPI_Message SHMEMU_MPI(MPI_Message_f2c, (int number));
+int SHMEMU_MPI(MPI_Win_c2f, (MPI_Win handle));
+MPI_Win SHMEMU_MPI(MPI_Win_f2c, (int number));
 
 /* Spellings of MPI-1 that MPI 3.0 removed, and older programs still use */
-typedef MPI_Comm_errhandler_function MPI_Handler_function;
-int SHMEMU_MPI(MPI_Errhandler_create,
-               (MPI_Handler_function * function, MPI_Errhandler *errhandler));
+int SHMEMU_MPI(MPI_Errhandler_create, (MPI_Handler_function *function, MPI_Errhandler *errhandler));
 int SHMEMU_MPI(MPI_Errhandler_set, (MPI_Comm comm, MPI_Errhandler errhandler));
 int SHMEMU_MPI(MPI_Errhandler_get, (MPI_Comm comm, MPI_Errhandler *errhandler));
 int SHMEMU_MPI(MPI_Address, (const void *location, MPI_Aint *address));
 int SHMEMU_MPI(MPI_Type_hvector, (int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype,
-                                  MPI_Datatype *newtype));
-int SHMEMU_MPI(MPI_Type_hindexed,
-               (int count, const int blocklengths[], const MPI_Aint displacements[],
-                MPI_Datatype oldtype, MPI_Datatype *newtype));
-int SHMEMU_MPI(MPI_Type_struct,
-               (int count, const int blocklengths[], const MPI_Aint displacements[],
-                const MPI_Datatype types[], MPI_Datatype *newtype));
+        MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_hindexed, (int count, const int array_of_blocklengths[],
+        const MPI_Aint array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_struct, (int count, const int array_of_blocklengths[],
+        const MPI_Aint array_of_displacements[], const MPI_Datatype array_of_types[],
+        MPI_Datatype *newtype));
 int SHMEMU_MPI(MPI_Type_extent, (MPI_Datatype datatype, MPI_Aint *extent));
-int SHMEMU_MPI(MPI_Type_lb, (MPI_Datatype datatype, MPI_Aint *lb));
-int SHMEMU_MPI(MPI_Type_ub, (MPI_Datatype datatype, MPI_Aint *ub));
+int SHMEMU_MPI(MPI_Type_lb, (MPI_Datatype datatype, MPI_Aint *displacement));
+int SHMEMU_MPI(MPI_Type_ub, (MPI_Datatype datatype, MPI_Aint *displacement));
+
+/* Large counts: Sending and receiving */
+int SHMEMU_MPI(MPI_Send_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ssend_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Bsend_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Rsend_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Recv_c, (void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag,
+        MPI_Comm comm, MPI_Status *status));
+int SHMEMU_MPI(MPI_Isend_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Issend_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Ibsend_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Irsend_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Irecv_c, (void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag,
+        MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Send_init_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Ssend_init_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Bsend_init_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Rsend_init_c, (const void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int tag, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Recv_init_c, (void *buf, MPI_Count count, MPI_Datatype datatype, int source,
+        int tag, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Sendrecv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        int dest, int sendtag, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+        int source, int recvtag, MPI_Comm comm, MPI_Status *status));
+int SHMEMU_MPI(MPI_Sendrecv_replace_c, (void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status));
+int SHMEMU_MPI(MPI_Buffer_attach_c, (void *buffer, MPI_Count size));
+int SHMEMU_MPI(MPI_Buffer_detach_c, (void *buffer_addr, MPI_Count *size));
+int SHMEMU_MPI(MPI_Mrecv_c, (void *buf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Message *message, MPI_Status *status));
+int SHMEMU_MPI(MPI_Imrecv_c, (void *buf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Message *message, MPI_Request *request));
+
+/* Large counts: Statuses */
+int SHMEMU_MPI(MPI_Get_count_c, (const MPI_Status *status, MPI_Datatype datatype,
+        MPI_Count *count));
+int SHMEMU_MPI(MPI_Get_elements_c, (const MPI_Status *status, MPI_Datatype datatype,
+        MPI_Count *count));
+int SHMEMU_MPI(MPI_Status_set_elements_c, (MPI_Status *status, MPI_Datatype datatype,
+        MPI_Count count));
+
+/* Large counts: Collectives that move data */
+int SHMEMU_MPI(MPI_Bcast_c, (void *buffer, MPI_Count count, MPI_Datatype datatype, int root,
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ibcast_c, (void *buffer, MPI_Count count, MPI_Datatype datatype, int root,
+        MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Gather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Igather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Gatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
+        int root, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Igatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
+        int root, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Scatter_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Iscatter_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Scatterv_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
+        MPI_Datatype recvtype, int root, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Iscatterv_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
+        MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Allgather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Iallgather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Allgatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Iallgatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Alltoall_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ialltoall_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Alltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ialltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Alltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ialltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        MPI_Comm comm, MPI_Request *request));
+
+/* Large counts: Reductions and their operations */
+int SHMEMU_MPI(MPI_Reduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ireduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Allreduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Iallreduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Scan_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Iscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Exscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Iexscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Reduce_scatter_c, (const void *sendbuf, void *recvbuf,
+        const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ireduce_scatter_c, (const void *sendbuf, void *recvbuf,
+        const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Reduce_scatter_block_c, (const void *sendbuf, void *recvbuf, MPI_Count recvcount,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ireduce_scatter_block_c, (const void *sendbuf, void *recvbuf,
+        MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Reduce_local_c, (const void *inbuf, void *inoutbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op));
+
+/* Large counts: Neighbourhood collectives */
+int SHMEMU_MPI(MPI_Neighbor_allgather_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ineighbor_allgather_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_allgatherv_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[],
+        MPI_Datatype recvtype, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ineighbor_allgatherv_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[],
+        MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoall_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ineighbor_alltoall_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ineighbor_alltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        MPI_Comm comm));
+int SHMEMU_MPI(MPI_Ineighbor_alltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        MPI_Comm comm, MPI_Request *request));
+
+/* Large counts: Datatypes */
+int SHMEMU_MPI(MPI_Type_contiguous_c, (MPI_Count count, MPI_Datatype oldtype,
+        MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_vector_c, (MPI_Count count, MPI_Count blocklength, MPI_Count stride,
+        MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_hvector_c, (MPI_Count count, MPI_Count blocklength, MPI_Count stride,
+        MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_resized_c, (MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent,
+        MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_indexed_c, (MPI_Count count, const MPI_Count array_of_blocklengths[],
+        const MPI_Count array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_hindexed_c, (MPI_Count count,
+        const MPI_Count array_of_blocklengths[], const MPI_Count array_of_displacements[],
+        MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_indexed_block_c, (MPI_Count count, MPI_Count blocklength,
+        const MPI_Count array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_hindexed_block_c, (MPI_Count count, MPI_Count blocklength,
+        const MPI_Count array_of_displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_struct_c, (MPI_Count count, const MPI_Count array_of_blocklengths[],
+        const MPI_Count array_of_displacements[], const MPI_Datatype array_of_types[],
+        MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_subarray_c, (int ndims, const MPI_Count array_of_sizes[],
+        const MPI_Count array_of_subsizes[], const MPI_Count array_of_starts[], int order,
+        MPI_Datatype oldtype, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_darray_c, (int size, int rank, int ndims,
+        const MPI_Count array_of_gsizes[], const int array_of_distribs[],
+        const int array_of_dargs[], const int array_of_psizes[], int order, MPI_Datatype oldtype,
+        MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_size_c, (MPI_Datatype datatype, MPI_Count *size));
+int SHMEMU_MPI(MPI_Type_get_extent_c, (MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent));
+int SHMEMU_MPI(MPI_Type_get_true_extent_c, (MPI_Datatype datatype, MPI_Count *true_lb,
+        MPI_Count *true_extent));
+
+/* Large counts: Packing */
+int SHMEMU_MPI(MPI_Pack_c, (const void *inbuf, MPI_Count incount, MPI_Datatype datatype,
+        void *outbuf, MPI_Count outsize, MPI_Count *position, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Unpack_c, (const void *inbuf, MPI_Count insize, MPI_Count *position,
+        void *outbuf, MPI_Count outcount, MPI_Datatype datatype, MPI_Comm comm));
+int SHMEMU_MPI(MPI_Pack_size_c, (MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm,
+        MPI_Count *size));
+int SHMEMU_MPI(MPI_Pack_external_c, (const char *datarep, const void *inbuf, MPI_Count incount,
+        MPI_Datatype datatype, void *outbuf, MPI_Count outsize, MPI_Count *position));
+int SHMEMU_MPI(MPI_Unpack_external_c, (const char *datarep, const void *inbuf, MPI_Count insize,
+        MPI_Count *position, void *outbuf, MPI_Count outcount, MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_Pack_external_size_c, (const char *datarep, MPI_Count incount,
+        MPI_Datatype datatype, MPI_Count *size));
+
+/* Large counts: Windows */
+int SHMEMU_MPI(MPI_Win_create_c, (void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info,
+        MPI_Comm comm, MPI_Win *win));
+int SHMEMU_MPI(MPI_Win_allocate_c, (MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
+        void *baseptr, MPI_Win *win));
+int SHMEMU_MPI(MPI_Win_allocate_shared_c, (MPI_Aint size, MPI_Aint disp_unit, MPI_Info info,
+        MPI_Comm comm, void *baseptr, MPI_Win *win));
+int SHMEMU_MPI(MPI_Win_shared_query_c, (MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *disp_unit,
+        void *baseptr));
+int SHMEMU_MPI(MPI_Put_c, (const void *origin_addr, MPI_Count origin_count,
+        MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+        MPI_Datatype target_datatype, MPI_Win win));
+int SHMEMU_MPI(MPI_Rput_c, (const void *origin_addr, MPI_Count origin_count,
+        MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+        MPI_Datatype target_datatype, MPI_Win win, MPI_Request *request));
+int SHMEMU_MPI(MPI_Get_c, (void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
+        int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype,
+        MPI_Win win));
+int SHMEMU_MPI(MPI_Rget_c, (void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
+        int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype,
+        MPI_Win win, MPI_Request *request));
+int SHMEMU_MPI(MPI_Accumulate_c, (const void *origin_addr, MPI_Count origin_count,
+        MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
+int SHMEMU_MPI(MPI_Raccumulate_c, (const void *origin_addr, MPI_Count origin_count,
+        MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request));
+int SHMEMU_MPI(MPI_Get_accumulate_c, (const void *origin_addr, MPI_Count origin_count,
+        MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count,
+        MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win));
+int SHMEMU_MPI(MPI_Rget_accumulate_c, (const void *origin_addr, MPI_Count origin_count,
+        MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count,
+        MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request));
+/* clang-format on */
 
 #pragma GCC visibility pop
 #undef SHMEMU_MPI

@@ -2,7 +2,6 @@
 
 #include "core/findings/finding.h"
 
-#include <limits.h>
 #include <stdio.h>
 
 void refuse_entry(struct call call)
@@ -72,11 +71,6 @@ int give_ints(struct entry *entry, int *result, int room, const int *values, int
         for (int index = 0; index < count; index++)
             result[index] = values[index];
     return entry->error;
-}
-
-int give_clipped(struct entry *entry, int *result, MPI_Count value)
-{
-    return give_int(entry, result, value > INT_MAX ? MPI_UNDEFINED : (int)value);
 }
 
 struct observed_work {

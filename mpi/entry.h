@@ -8,17 +8,8 @@
 
 #include "core/job/ending.h"
 #include "core/job/observer.h"
+#include "mpi/routine.h"
 #include "mpi/state.h"
-
-#include <mpi.h>
-
-/* Opens the definition of MPI_x, which is weak, and makes PMPI_x its alias. */
-#define ROUTINE_RETURNING(type, name, ...)                  \
-    __typeof__(name) P##name __attribute__((alias(#name))); \
-    __attribute__((weak)) type name(__VA_ARGS__)
-#define ROUTINE(name, ...)                                  \
-    __typeof__(name) P##name __attribute__((alias(#name))); \
-    __attribute__((weak)) int name(__VA_ARGS__)
 
 struct entry {
     struct call call;
@@ -30,10 +21,11 @@ struct entry {
     struct op *op;        /* while observers watch the call */
 };
 
-#define ENTER() enter_mpi(&(struct entry){.call = THIS_CALL})
+#define ENTER_AS(made) enter_mpi(&(struct entry){.call = made})
+#define ENTER() ENTER_AS(this_call)
 #define ENTER_NONBLOCKING(result) enter_nonblocking(ENTER(), result)
 /* For routines that also work before MPI_Init and after MPI_Finalize. */
-#define ENTER_ANY_TIME() (&(struct entry){.call = THIS_CALL, .pe = mpi_state(THIS_CALL)})
+#define ENTER_ANY_TIME() (&(struct entry){.call = this_call, .pe = mpi_state(this_call)})
 
 _Noreturn void refuse_entry(struct call call);
 
@@ -80,11 +72,11 @@ static inline bool require_count(struct entry *entry, MPI_Count count)
     return !entry->error;
 }
 
-static inline bool require_array(struct entry *entry, const void *array, int length,
+static inline bool require_array(struct entry *entry, const void *array, MPI_Count length,
                                  const char *role)
 {
     if (length < 0)
-        reject(entry, MPI_ERR_ARG, "the number of %s is negative (%d)", role, length);
+        reject(entry, MPI_ERR_ARG, "the number of %s is negative (%lld)", role, (long long)length);
     return length > 0 ? require_pointer(entry, array, role) : !entry->error;
 }
 
@@ -102,8 +94,6 @@ int give_address(struct entry *entry, MPI_Aint *result, MPI_Aint value);
 int give_text(struct entry *entry, char *result, int *length, size_t room, const char *text);
 /* The first `room` of the values, or all if they are fewer. */
 int give_ints(struct entry *entry, int *result, int room, const int *values, int count);
-/* MPI_UNDEFINED for a value that does not fit. */
-int give_clipped(struct entry *entry, int *result, MPI_Count value);
 
 /* The part of a routine that communicates, waits, tests or probes. Observers see it as one op. */
 typedef void routine_work(struct entry *entry, void *arguments);

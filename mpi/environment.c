@@ -81,7 +81,7 @@ static void expect_initializing_thread(const struct entry *entry)
 }
 
 /* No PE leaves before all have come, so the buffers of its sends outlast their receives. */
-ROUTINE(MPI_Finalize, void)
+ROUTINE(MPI_Finalize)
 {
     static const struct mpi_collective finalization = {{.name = "finalization"},
                                                        .flow = FLOW_ALL_TO_ALL};
@@ -121,7 +121,7 @@ ROUTINE(MPI_Abort, MPI_Comm comm, int errorcode)
     /* Only the low byte survives as a status, and a failure must not look like a success. */
     int status = errorcode && errorcode % 256 == 0 ? EXIT_FAILURE : errorcode;
     if (this_thread && status && job_request_end((struct outcome){.status = status}))
-        announce_abort(THIS_CALL, errorcode);
+        announce_abort(this_call, errorcode);
     job_end(status);
 }
 
@@ -132,12 +132,12 @@ static enum phase current_phase(void)
 
 ROUTINE(MPI_Initialized, int *flag)
 {
-    return give_int(&(struct entry){.call = THIS_CALL}, flag, current_phase() != PHASE_FRESH);
+    return give_int(&(struct entry){.call = this_call}, flag, current_phase() != PHASE_FRESH);
 }
 
 ROUTINE(MPI_Finalized, int *flag)
 {
-    return give_int(&(struct entry){.call = THIS_CALL}, flag, current_phase() == PHASE_FINALIZED);
+    return give_int(&(struct entry){.call = this_call}, flag, current_phase() == PHASE_FINALIZED);
 }
 
 ROUTINE(MPI_Query_thread, int *provided)
@@ -154,14 +154,14 @@ ROUTINE(MPI_Is_thread_main, int *flag)
 
 ROUTINE(MPI_Get_version, int *version, int *subversion)
 {
-    struct entry entry = {.call = THIS_CALL};
+    struct entry entry = {.call = this_call};
     give_int(&entry, version, MPI_VERSION);
     return give_int(&entry, subversion, MPI_SUBVERSION);
 }
 
 ROUTINE(MPI_Get_library_version, char *version, int *resultlen)
 {
-    return give_text(&(struct entry){.call = THIS_CALL}, version, resultlen,
+    return give_text(&(struct entry){.call = this_call}, version, resultlen,
                      MPI_MAX_LIBRARY_VERSION_STRING, "shmemu " SHMEMU_VERSION);
 }
 
@@ -175,17 +175,17 @@ ROUTINE(MPI_Get_processor_name, char *name, int *resultlen)
                      job.options.pes_per_node ? node : host);
 }
 
-ROUTINE_RETURNING(double, MPI_Wtime, void)
+ROUTINE_RETURNING(double, MPI_Wtime)
 {
     return (double)os_nanoseconds() * 1e-9;
 }
 
-ROUTINE_RETURNING(double, MPI_Wtick, void)
+ROUTINE_RETURNING(double, MPI_Wtick)
 {
     return 1e-9;
 }
 
-ROUTINE(MPI_Pcontrol, int level, ...)
+ROUTINE(MPI_Pcontrol, int level)
 {
     (void)level;
     return MPI_SUCCESS;

@@ -84,6 +84,8 @@ static const struct error_class classes[] = {
     CLASS(MPI_ERR_UNSUPPORTED_OPERATION, "unsupported operation"),
     FOUND_AS(BAD_ARGUMENT, MPI_ERR_WIN, "invalid window", NULL),
     CLASS(MPI_ERR_RMA_FLAVOR, "wrong flavor of window"),
+    CLASS(MPI_ERR_PROC_ABORTED, "a peer has aborted"),
+    CLASS(MPI_ERR_VALUE_TOO_LARGE, "a value is too large for its parameter"),
 };
 
 struct added_error {

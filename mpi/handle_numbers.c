@@ -64,11 +64,11 @@ static void *handle_numbered(struct call call, MPI_Fint number)
 #define CONVERSIONS(type, to_number, to_handle)         \
     ROUTINE_RETURNING(MPI_Fint, to_number, type handle) \
     {                                                   \
-        return number_of(THIS_CALL, handle);            \
+        return number_of(this_call, handle);            \
     }                                                   \
     ROUTINE_RETURNING(type, to_handle, MPI_Fint number) \
     {                                                   \
-        return handle_numbered(THIS_CALL, number);      \
+        return handle_numbered(this_call, number);      \
     }
 
 CONVERSIONS(MPI_Comm, MPI_Comm_c2f, MPI_Comm_f2c)

@@ -10,9 +10,9 @@ static int send_to_all(struct entry *entry, const struct mpi_collective *kind,
     return take_part(entry, entry->comm, kind, part);
 }
 
-static int gather_to_all(struct entry *entry, const void *sendbuf, int sendcount,
-                         MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype,
-                         MPI_Comm handle)
+static int gather_to_all(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
+                         MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
+                         MPI_Datatype recvtype, MPI_Comm handle)
 {
     int size = comm_of(entry, handle)->size;
     struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE};
@@ -22,22 +22,23 @@ static int gather_to_all(struct entry *entry, const void *sendbuf, int sendcount
     return send_to_all(entry, &gathering_to_all, &part);
 }
 
-ROUTINE(MPI_Allgather, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+ROUTINE(MPI_Allgather, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
     return gather_to_all(ENTER(), sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
 }
 
-ROUTINE(MPI_Iallgather, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+ROUTINE(MPI_Iallgather, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
+        MPI_Request *request)
 {
     return gather_to_all(ENTER_NONBLOCKING(request), sendbuf, sendcount, sendtype, recvbuf,
                          recvcount, recvtype, comm);
 }
 
-static int gather_to_all_unevenly(struct entry *entry, const void *sendbuf, int sendcount,
-                                  MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
-                                  const int displs[], MPI_Datatype recvtype, MPI_Comm handle)
+static int gather_to_all_unevenly(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
+                                  MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts,
+                                  struct numbers displs, MPI_Datatype recvtype, MPI_Comm handle)
 {
     int size = comm_of(entry, handle)->size;
     struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE};
@@ -47,23 +48,25 @@ static int gather_to_all_unevenly(struct entry *entry, const void *sendbuf, int 
     return send_to_all(entry, &gathering_to_all, &part);
 }
 
-ROUTINE(MPI_Allgatherv, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm)
+ROUTINE(MPI_Allgatherv, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, struct numbers recvcounts, struct numbers displs, MPI_Datatype recvtype,
+        MPI_Comm comm)
 {
     return gather_to_all_unevenly(ENTER(), sendbuf, sendcount, sendtype, recvbuf, recvcounts,
                                   displs, recvtype, comm);
 }
 
-ROUTINE(MPI_Iallgatherv, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        const int recvcounts[], const int displs[], MPI_Datatype recvtype, MPI_Comm comm,
-        MPI_Request *request)
+ROUTINE(MPI_Iallgatherv, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, struct numbers recvcounts, struct numbers displs, MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Request *request)
 {
     return gather_to_all_unevenly(ENTER_NONBLOCKING(request), sendbuf, sendcount, sendtype, recvbuf,
                                   recvcounts, displs, recvtype, comm);
 }
 
-static int exchange(struct entry *entry, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-                    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm handle)
+static int exchange(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
+                    MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
+                    MPI_Datatype recvtype, MPI_Comm handle)
 {
     int size = comm_of(entry, handle)->size;
     struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE};
@@ -73,72 +76,74 @@ static int exchange(struct entry *entry, const void *sendbuf, int sendcount, MPI
     return send_to_all(entry, &exchanging_with_all, &part);
 }
 
-ROUTINE(MPI_Alltoall, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+ROUTINE(MPI_Alltoall, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
     return exchange(ENTER(), sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
 }
 
-ROUTINE(MPI_Ialltoall, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+ROUTINE(MPI_Ialltoall, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
+        MPI_Request *request)
 {
     return exchange(ENTER_NONBLOCKING(request), sendbuf, sendcount, sendtype, recvbuf, recvcount,
                     recvtype, comm);
 }
 
-static int exchange_unevenly(struct entry *entry, const void *sendbuf, const int sendcounts[],
-                             const int sdispls[], MPI_Datatype sendtype, void *recvbuf,
-                             const int recvcounts[], const int rdispls[], MPI_Datatype recvtype,
-                             MPI_Comm handle)
+static int exchange_unevenly(struct entry *entry, const void *sendbuf, struct numbers sendcounts,
+                             struct numbers sdispls, MPI_Datatype sendtype, void *recvbuf,
+                             struct numbers recvcounts, struct numbers rdispls,
+                             MPI_Datatype recvtype, MPI_Comm handle)
 {
     int size = comm_of(entry, handle)->size;
-    struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE, .extra = (void *)sendcounts};
+    struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE,
+                            .extra = (void *)sendcounts.values};
     if (!part.is_in_place)
         part.send = uneven_layout(entry, sendbuf, sendcounts, sdispls, sendtype, size);
     part.receive = uneven_layout(entry, recvbuf, recvcounts, rdispls, recvtype, size);
     return send_to_all(entry, &exchanging_with_all, &part);
 }
 
-ROUTINE(MPI_Alltoallv, const void *sendbuf, const int sendcounts[], const int sdispls[],
-        MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
+ROUTINE(MPI_Alltoallv, const void *sendbuf, struct numbers sendcounts, struct numbers sdispls,
+        MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts, struct numbers rdispls,
         MPI_Datatype recvtype, MPI_Comm comm)
 {
     return exchange_unevenly(ENTER(), sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts,
                              rdispls, recvtype, comm);
 }
 
-ROUTINE(MPI_Ialltoallv, const void *sendbuf, const int sendcounts[], const int sdispls[],
-        MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
+ROUTINE(MPI_Ialltoallv, const void *sendbuf, struct numbers sendcounts, struct numbers sdispls,
+        MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts, struct numbers rdispls,
         MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     return exchange_unevenly(ENTER_NONBLOCKING(request), sendbuf, sendcounts, sdispls, sendtype,
                              recvbuf, recvcounts, rdispls, recvtype, comm);
 }
 
-static int exchange_mixed(struct entry *entry, const void *sendbuf, const int sendcounts[],
-                          const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
-                          const int recvcounts[], const int rdispls[],
+static int exchange_mixed(struct entry *entry, const void *sendbuf, struct numbers sendcounts,
+                          struct numbers sdispls, const MPI_Datatype sendtypes[], void *recvbuf,
+                          struct numbers recvcounts, struct numbers rdispls,
                           const MPI_Datatype recvtypes[], MPI_Comm handle)
 {
     int size = comm_of(entry, handle)->size;
     struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE};
     if (!part.is_in_place)
-        part.send = mixed_layout(entry, sendbuf, sendcounts, sdispls, NULL, sendtypes, size);
-    part.receive = mixed_layout(entry, recvbuf, recvcounts, rdispls, NULL, recvtypes, size);
+        part.send = mixed_layout(entry, sendbuf, sendcounts, sdispls, sendtypes, size);
+    part.receive = mixed_layout(entry, recvbuf, recvcounts, rdispls, recvtypes, size);
     return send_to_all(entry, &exchanging_with_all, &part);
 }
 
-ROUTINE(MPI_Alltoallw, const void *sendbuf, const int sendcounts[], const int sdispls[],
-        const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[],
-        const MPI_Datatype recvtypes[], MPI_Comm comm)
+ROUTINE(MPI_Alltoallw, const void *sendbuf, struct numbers sendcounts, struct numbers sdispls,
+        const MPI_Datatype sendtypes[], void *recvbuf, struct numbers recvcounts,
+        struct numbers rdispls, const MPI_Datatype recvtypes[], MPI_Comm comm)
 {
     return exchange_mixed(ENTER(), sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts,
                           rdispls, recvtypes, comm);
 }
 
-ROUTINE(MPI_Ialltoallw, const void *sendbuf, const int sendcounts[], const int sdispls[],
-        const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[],
-        const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request)
+ROUTINE(MPI_Ialltoallw, const void *sendbuf, struct numbers sendcounts, struct numbers sdispls,
+        const MPI_Datatype sendtypes[], void *recvbuf, struct numbers recvcounts,
+        struct numbers rdispls, const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request)
 {
     return exchange_mixed(ENTER_NONBLOCKING(request), sendbuf, sendcounts, sdispls, sendtypes,
                           recvbuf, recvcounts, rdispls, recvtypes, comm);

@@ -268,7 +268,7 @@ void compare_routines(const struct round *round)
     const struct part *first = round->parts[0];
     for (int rank = 1; routines_must_match() && rank < round->size; rank++) {
         const struct part *other = round->parts[rank];
-        if (strcmp(first->call.routine, other->call.routine) != 0)
+        if (!is_same_routine(first->call, other->call))
             finding_report(collective_mismatch_finding(
                 "PEs meet in one collective call with different routines", first,
                 first->call.routine, other, other->call.routine));
@@ -299,7 +299,7 @@ static struct data block_for(const struct block_layout *layout, int rank)
 static bool is_aliased(const struct block_layout *send, const struct block_layout *receive,
                        int own_rank)
 {
-    if (!send->counts && !receive->counts)
+    if (!is_uneven(send) && !is_uneven(receive))
         return coincide(send->data, receive->data) ||
                (send->blocks != receive->blocks &&
                 coincide(block_for(send, own_rank), block_for(receive, own_rank)));

@@ -14,11 +14,15 @@ struct block_layout {
     struct data data; /* the first block, unless the arrays below say otherwise */
     int blocks;
     size_t size; /* of all blocks together */
-    const int *counts, *displacements;
-    const MPI_Aint *byte_displacements;
+    struct numbers counts, displacements;
     struct datatype **types; /* from allocate; with them, all displacements are in bytes */
     const int *neighbors;    /* by block, or NULL; that of MPI_PROC_NULL is left alone */
 };
+
+static inline bool is_uneven(const struct block_layout *layout)
+{
+    return layout->counts.values;
+}
 
 struct mpi_part;
 
@@ -86,18 +90,18 @@ bool take_root(struct entry *entry, const struct comm *comm, struct mpi_part *pa
 void check_aliasing(struct entry *entry, const struct mpi_part *part);
 
 static ALWAYS_INLINE struct block_layout even_layout(struct entry *entry, const void *buffer,
-                                                     int count, MPI_Datatype datatype, int blocks)
+                                                     MPI_Count count, MPI_Datatype datatype,
+                                                     int blocks)
 {
     struct data data = data_of(entry, buffer, blocks || count < 0 ? count : 0, datatype);
     return (struct block_layout){data, blocks, .size = data_size(&data) * (size_t)blocks};
 }
 
-struct block_layout uneven_layout(struct entry *entry, const void *buffer, const int *counts,
-                                  const int *displacements, MPI_Datatype datatype, int blocks);
-/* One of the two arrays of displacements is NULL. */
-struct block_layout mixed_layout(struct entry *entry, const void *buffer, const int *counts,
-                                 const int *displacements, const MPI_Aint *byte_displacements,
-                                 const MPI_Datatype *datatypes, int blocks);
+struct block_layout uneven_layout(struct entry *entry, const void *buffer, struct numbers counts,
+                                  struct numbers displacements, MPI_Datatype datatype, int blocks);
+struct block_layout mixed_layout(struct entry *entry, const void *buffer, struct numbers counts,
+                                 struct numbers displacements, const MPI_Datatype *datatypes,
+                                 int blocks);
 
 struct data layout_block(const struct block_layout *layout, int index);
 

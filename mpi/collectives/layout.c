@@ -6,44 +6,42 @@
 
 #include <sys/param.h>
 
-struct block_layout uneven_layout(struct entry *entry, const void *buffer, const int *counts,
-                                  const int *displacements, MPI_Datatype datatype, int blocks)
+struct block_layout uneven_layout(struct entry *entry, const void *buffer, struct numbers counts,
+                                  struct numbers displacements, MPI_Datatype datatype, int blocks)
 {
     struct block_layout layout = {data_of(entry, buffer, 0, datatype), blocks, .counts = counts,
                                   .displacements = displacements};
-    require_array(entry, counts, blocks, "counts");
-    require_array(entry, displacements, blocks, "displacements");
+    require_array(entry, counts.values, blocks, "counts");
+    require_array(entry, displacements.values, blocks, "displacements");
     for (int index = 0; index < blocks && !entry->error; index++) {
-        if (counts[index] < 0 || !buffer || buffer == MPI_IN_PLACE)
-            data_of(entry, buffer ? buffer : layout_block(&layout, index).buffer, counts[index],
-                    datatype);
-        layout.size += (size_t)counts[index] * layout.data.type->size;
+        MPI_Count count = number_at(counts, index);
+        if ((size_t)count > INT_MAX || !buffer || buffer == MPI_IN_PLACE)
+            data_of(entry, buffer ? buffer : layout_block(&layout, index).buffer, count, datatype);
+        layout.size += (size_t)count * layout.data.type->size;
     }
     return layout;
 }
 
-struct block_layout mixed_layout(struct entry *entry, const void *buffer, const int *counts,
-                                 const int *displacements, const MPI_Aint *byte_displacements,
-                                 const MPI_Datatype *datatypes, int blocks)
+struct block_layout mixed_layout(struct entry *entry, const void *buffer, struct numbers counts,
+                                 struct numbers displacements, const MPI_Datatype *datatypes,
+                                 int blocks)
 {
     struct block_layout layout = {packed_data(buffer, 0),
                                   blocks,
                                   0,
                                   counts,
                                   displacements,
-                                  byte_displacements,
                                   .types = allocate((size_t)blocks, sizeof *layout.types)};
-    require_array(entry, counts, blocks, "counts");
-    require_array(entry, displacements ? (const void *)displacements : byte_displacements, blocks,
-                  "displacements");
+    require_array(entry, counts.values, blocks, "counts");
+    require_array(entry, displacements.values, blocks, "displacements");
     require_array(entry, datatypes, blocks, "datatypes");
     for (int index = 0; index < blocks && !entry->error; index++) {
-        if (empty_data_must_be_well_formed() && !counts[index] &&
-            datatypes[index] == MPI_DATATYPE_NULL)
+        MPI_Count count = number_at(counts, index);
+        if (empty_data_must_be_well_formed() && !count && datatypes[index] == MPI_DATATYPE_NULL)
             report_bad_argument(entry, "a block's datatype is MPI_DATATYPE_NULL",
                                 "pass a valid one, such as MPI_BYTE, even where the count is 0");
-        struct data block = data_of(entry, layout_block(&layout, index).buffer, counts[index],
-                                    counts[index] ? datatypes[index] : MPI_BYTE);
+        struct data block = data_of(entry, layout_block(&layout, index).buffer, count,
+                                    count ? datatypes[index] : MPI_BYTE);
         layout.types[index] = block.type;
         layout.size += data_size(&block);
     }
@@ -53,13 +51,12 @@ struct block_layout mixed_layout(struct entry *entry, const void *buffer, const 
 struct data layout_block(const struct block_layout *layout, int index)
 {
     const struct data *data = &layout->data;
-    if (!layout->counts)
+    if (!is_uneven(layout))
         return data_slice(data, index * (MPI_Aint)data->count, data->count);
-    size_t count = (size_t)layout->counts[index];
+    size_t count = (size_t)number_at(layout->counts, index);
+    MPI_Aint displacement = number_at(layout->displacements, index);
     if (!layout->types)
-        return data_slice(data, layout->displacements[index], count);
-    MPI_Aint displacement =
-        layout->displacements ? layout->displacements[index] : layout->byte_displacements[index];
+        return data_slice(data, displacement, count);
     return (struct data){displaced(data->buffer, displacement), count, layout->types[index]};
 }
 
@@ -90,7 +87,7 @@ struct buffer layout_buffer(const struct block_layout *layout)
 {
     if (!layout->size)
         return buffer_of((struct region){0});
-    if (layout->counts || layout->neighbors)
+    if (is_uneven(layout) || layout->neighbors)
         return (struct buffer){span_of_blocks(layout), walk_blocks, layout};
     struct data all = data_slice(&layout->data, 0, layout->data.count * (size_t)layout->blocks);
     struct buffer buffer = data_buffer(&all);
@@ -122,7 +119,7 @@ static void judge_layout(struct call call, const char *role, const struct block_
 {
     if (!layout->size)
         return;
-    if (!layout->counts && !layout->neighbors) {
+    if (!is_uneven(layout) && !layout->neighbors) {
         struct data all = data_slice(&layout->data, 0, layout->data.count * (size_t)layout->blocks);
         judge_data(call, role, &all, writes);
         return;

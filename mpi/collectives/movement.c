@@ -22,8 +22,9 @@ static COLD void report_sizes(const struct mpi_part *sender, const struct data *
                               struct mpi_part *receiver, const struct data *to)
 {
     size_t sent = data_size(from), expected = data_size(to);
-    bool is_tolerated = sent < expected && (sender->send.counts || receiver->receive.counts ||
-                                            from->count == to->count);
+    bool is_tolerated =
+        sent < expected &&
+        (is_uneven(&sender->send) || is_uneven(&receiver->receive) || from->count == to->count);
     if (receiver->returns_errors && !is_tolerated) {
         receiver->error = sent > expected ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT;
         return;
@@ -160,9 +161,9 @@ static void share_exchange(const struct round *round, int rank)
     }
 }
 
-static bool counts_nothing(const int *counts, int length)
+static bool counts_nothing(struct numbers counts, int length)
 {
-    while (counts && length && !counts[length - 1])
+    while (counts.values && length && !number_at(counts, length - 1))
         length--;
     return !length;
 }
@@ -176,8 +177,9 @@ static bool begin_exchange(const struct round *round)
         in_place += part_in(round, rank)->is_in_place;
     for (int rank = 0; in_place && in_place < round->size && rank < round->size; rank++) {
         struct mpi_part *part = part_in(round, rank);
-        if (part->is_in_place && counts_nothing(part->extra, round->size))
-            part->send.counts = part->extra;
+        struct numbers counts = {part->extra, part->receive.counts.are_wide};
+        if (part->is_in_place && counts_nothing(counts, round->size))
+            part->send.counts = counts;
     }
     return begin_moving(round);
 }

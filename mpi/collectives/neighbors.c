@@ -11,8 +11,9 @@ static int meet_neighbors(struct entry *entry, const struct topology *topology,
     return take_part(entry, entry->comm, kind, part);
 }
 
-static int gather(struct entry *entry, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-                  void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm handle)
+static int gather(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
+                  MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+                  MPI_Comm handle)
 {
     const struct topology *topology = topology_of(entry, handle, ANY_TOPOLOGY);
     struct mpi_part part = {0};
@@ -21,22 +22,23 @@ static int gather(struct entry *entry, const void *sendbuf, int sendcount, MPI_D
     return meet_neighbors(entry, topology, &gathering_from_neighbors, &part);
 }
 
-ROUTINE(MPI_Neighbor_allgather, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+ROUTINE(MPI_Neighbor_allgather, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
     return gather(ENTER(), sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
 }
 
-ROUTINE(MPI_Ineighbor_allgather, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+ROUTINE(MPI_Ineighbor_allgather, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
+        MPI_Request *request)
 {
     return gather(ENTER_NONBLOCKING(request), sendbuf, sendcount, sendtype, recvbuf, recvcount,
                   recvtype, comm);
 }
 
-static int gather_unevenly(struct entry *entry, const void *sendbuf, int sendcount,
-                           MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
-                           const int displs[], MPI_Datatype recvtype, MPI_Comm handle)
+static int gather_unevenly(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
+                           MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts,
+                           struct numbers displs, MPI_Datatype recvtype, MPI_Comm handle)
 {
     const struct topology *topology = topology_of(entry, handle, ANY_TOPOLOGY);
     struct mpi_part part = {0};
@@ -46,24 +48,25 @@ static int gather_unevenly(struct entry *entry, const void *sendbuf, int sendcou
     return meet_neighbors(entry, topology, &gathering_from_neighbors, &part);
 }
 
-ROUTINE(MPI_Neighbor_allgatherv, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-        void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
+ROUTINE(MPI_Neighbor_allgatherv, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, struct numbers recvcounts, struct numbers displs, MPI_Datatype recvtype,
         MPI_Comm comm)
 {
     return gather_unevenly(ENTER(), sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs,
                            recvtype, comm);
 }
 
-ROUTINE(MPI_Ineighbor_allgatherv, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-        void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
+ROUTINE(MPI_Ineighbor_allgatherv, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, struct numbers recvcounts, struct numbers displs, MPI_Datatype recvtype,
         MPI_Comm comm, MPI_Request *request)
 {
     return gather_unevenly(ENTER_NONBLOCKING(request), sendbuf, sendcount, sendtype, recvbuf,
                            recvcounts, displs, recvtype, comm);
 }
 
-static int exchange(struct entry *entry, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-                    void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm handle)
+static int exchange(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
+                    MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
+                    MPI_Datatype recvtype, MPI_Comm handle)
 {
     const struct topology *topology = topology_of(entry, handle, ANY_TOPOLOGY);
     struct mpi_part part = {0};
@@ -72,23 +75,24 @@ static int exchange(struct entry *entry, const void *sendbuf, int sendcount, MPI
     return meet_neighbors(entry, topology, &exchanging_with_neighbors, &part);
 }
 
-ROUTINE(MPI_Neighbor_alltoall, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm)
+ROUTINE(MPI_Neighbor_alltoall, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm)
 {
     return exchange(ENTER(), sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, comm);
 }
 
-ROUTINE(MPI_Ineighbor_alltoall, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+ROUTINE(MPI_Ineighbor_alltoall, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
+        MPI_Request *request)
 {
     return exchange(ENTER_NONBLOCKING(request), sendbuf, sendcount, sendtype, recvbuf, recvcount,
                     recvtype, comm);
 }
 
-static int exchange_unevenly(struct entry *entry, const void *sendbuf, const int sendcounts[],
-                             const int sdispls[], MPI_Datatype sendtype, void *recvbuf,
-                             const int recvcounts[], const int rdispls[], MPI_Datatype recvtype,
-                             MPI_Comm handle)
+static int exchange_unevenly(struct entry *entry, const void *sendbuf, struct numbers sendcounts,
+                             struct numbers sdispls, MPI_Datatype sendtype, void *recvbuf,
+                             struct numbers recvcounts, struct numbers rdispls,
+                             MPI_Datatype recvtype, MPI_Comm handle)
 {
     const struct topology *topology = topology_of(entry, handle, ANY_TOPOLOGY);
     struct mpi_part part = {0};
@@ -99,48 +103,48 @@ static int exchange_unevenly(struct entry *entry, const void *sendbuf, const int
     return meet_neighbors(entry, topology, &exchanging_with_neighbors, &part);
 }
 
-ROUTINE(MPI_Neighbor_alltoallv, const void *sendbuf, const int sendcounts[], const int sdispls[],
-        MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
-        MPI_Datatype recvtype, MPI_Comm comm)
+ROUTINE(MPI_Neighbor_alltoallv, const void *sendbuf, struct numbers sendcounts,
+        struct numbers sdispls, MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts,
+        struct numbers rdispls, MPI_Datatype recvtype, MPI_Comm comm)
 {
     return exchange_unevenly(ENTER(), sendbuf, sendcounts, sdispls, sendtype, recvbuf, recvcounts,
                              rdispls, recvtype, comm);
 }
 
-ROUTINE(MPI_Ineighbor_alltoallv, const void *sendbuf, const int sendcounts[], const int sdispls[],
-        MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
-        MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
+ROUTINE(MPI_Ineighbor_alltoallv, const void *sendbuf, struct numbers sendcounts,
+        struct numbers sdispls, MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts,
+        struct numbers rdispls, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request)
 {
     return exchange_unevenly(ENTER_NONBLOCKING(request), sendbuf, sendcounts, sdispls, sendtype,
                              recvbuf, recvcounts, rdispls, recvtype, comm);
 }
 
-static int exchange_mixed(struct entry *entry, const void *sendbuf, const int sendcounts[],
+static int exchange_mixed(struct entry *entry, const void *sendbuf, struct numbers sendcounts,
                           const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
-                          const int recvcounts[], const MPI_Aint rdispls[],
+                          struct numbers recvcounts, const MPI_Aint rdispls[],
                           const MPI_Datatype recvtypes[], MPI_Comm handle)
 {
     const struct topology *topology = topology_of(entry, handle, ANY_TOPOLOGY);
     struct mpi_part part = {0};
-    part.send = mixed_layout(entry, sendbuf, sendcounts, NULL, sdispls, sendtypes,
+    part.send = mixed_layout(entry, sendbuf, sendcounts, wide_numbers(sdispls), sendtypes,
                              topology->destinations.count);
-    part.receive =
-        mixed_layout(entry, recvbuf, recvcounts, NULL, rdispls, recvtypes, topology->sources.count);
+    part.receive = mixed_layout(entry, recvbuf, recvcounts, wide_numbers(rdispls), recvtypes,
+                                topology->sources.count);
     return meet_neighbors(entry, topology, &exchanging_with_neighbors, &part);
 }
 
-ROUTINE(MPI_Neighbor_alltoallw, const void *sendbuf, const int sendcounts[],
+ROUTINE(MPI_Neighbor_alltoallw, const void *sendbuf, struct numbers sendcounts,
         const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
-        const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        struct numbers recvcounts, const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
         MPI_Comm comm)
 {
     return exchange_mixed(ENTER(), sendbuf, sendcounts, sdispls, sendtypes, recvbuf, recvcounts,
                           rdispls, recvtypes, comm);
 }
 
-ROUTINE(MPI_Ineighbor_alltoallw, const void *sendbuf, const int sendcounts[],
+ROUTINE(MPI_Ineighbor_alltoallw, const void *sendbuf, struct numbers sendcounts,
         const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
-        const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        struct numbers recvcounts, const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
         MPI_Comm comm, MPI_Request *request)
 {
     return exchange_mixed(ENTER_NONBLOCKING(request), sendbuf, sendcounts, sdispls, sendtypes,

@@ -5,9 +5,12 @@
 #include "mpi/errors.h"
 #include "mpi/rules.h"
 
+#include <sys/param.h>
+
 struct user_op {
     struct object object;
-    MPI_User_function *function;
+    enum user_function_form form;
+    union user_function function;
     bool is_commutative;
 };
 
@@ -99,7 +102,10 @@ struct reducer reducer_of(struct entry *entry, MPI_Op handle, const struct datat
     const struct predefined_op *op = find_predefined(handle);
     if (!op) {
         const struct user_op *own = object_of(entry, OBJECT_OP, handle);
-        reducer.function = own ? own->function : NULL;
+        if (own) {
+            reducer.form = own->form;
+            reducer.function = own->function;
+        }
     } else if (!op->families) {
         reject(entry, MPI_ERR_OP, "%s is only for accumulating into windows", op->name);
     } else if (!(op->families & type->family)) {
@@ -121,23 +127,40 @@ void reducer_apply(const struct reducer *reducer, const void *left, void *right,
         return;
     }
     observe_notice((struct op){.kind = OP_COMBINER_CALLED});
-    reducer->function((void *)left, right, &(int){(int)count}, &(MPI_Datatype){reducer->datatype});
+    MPI_Datatype datatype = reducer->datatype;
+    if (reducer->form == TAKES_COUNT)
+        reducer->function.with_count((void *)left, right, &(MPI_Count){(MPI_Count)count},
+                                     &datatype);
+    else
+        reducer->function.with_int((void *)left, right, &(int){(int)count}, &datatype);
     observe_notice((struct op){.kind = OP_COMBINER_RETURNED});
 }
 
-ROUTINE(MPI_Op_create, MPI_User_function *user_fn, int commute, MPI_Op *op)
+static int create_op(struct entry *entry, enum user_function_form form,
+                     union user_function function, int commute, MPI_Op *op)
 {
-    struct entry *entry = ENTER();
-    if (!user_fn)
+    if (!function.with_int)
         reject(entry, MPI_ERR_ARG, "the function is null");
     if (!require_pointer(entry, op, "result"))
         return entry->error;
     struct user_op *own = object_new(OBJECT_OP, sizeof *own, NULL);
     own->object.made_by = entry->call;
-    own->function = user_fn;
+    own->form = form;
+    own->function = function;
     own->is_commutative = commute;
     *op = own->object.handle;
     return MPI_SUCCESS;
+}
+
+ROUTINE(MPI_Op_create, MPI_User_function *user_fn, int commute, MPI_Op *op)
+{
+    return create_op(ENTER(), TAKES_INT, (union user_function){.with_int = user_fn}, commute, op);
+}
+
+ROUTINE(MPI_Op_create_c, MPI_User_function_c *user_fn, int commute, MPI_Op *op)
+{
+    return create_op(ENTER(), TAKES_COUNT, (union user_function){.with_count = user_fn}, commute,
+                     op);
 }
 
 ROUTINE(MPI_Op_commutative, MPI_Op op, int *commute)
@@ -166,7 +189,7 @@ ROUTINE(MPI_Op_free, MPI_Op *op)
     return entry->error;
 }
 
-ROUTINE(MPI_Reduce_local, const void *inbuf, void *inoutbuf, int count, MPI_Datatype datatype,
+ROUTINE(MPI_Reduce_local, const void *inbuf, void *inoutbuf, MPI_Count count, MPI_Datatype datatype,
         MPI_Op op)
 {
     struct entry *entry = ENTER();
@@ -178,7 +201,10 @@ ROUTINE(MPI_Reduce_local, const void *inbuf, void *inoutbuf, int count, MPI_Data
     if (count && inbuf == inoutbuf &&
         (local_reductions_need_two_buffers() || !comm_errors_are_fatal(entry->pe->world)))
         reject_leniently(entry, MPI_ERR_BUFFER, "the two buffers are the same");
-    if (!entry->error && count)
-        reducer_apply(&reducer, inbuf, inoutbuf, (size_t)count);
+    for (MPI_Count first = 0, piece; !entry->error && first < count; first += piece) {
+        piece = MIN(count - first, INT_MAX);
+        reducer_apply(&reducer, data_slice(&in, first, 0).buffer,
+                      data_slice(&inout, first, 0).buffer, (size_t)piece);
+    }
     return entry->error;
 }

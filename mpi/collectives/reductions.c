@@ -1,11 +1,9 @@
 /* The routines that reduce and scan. */
 #include "mpi/collectives/reduction_work.h"
 
-#include <limits.h>
-
 /* `results` is how many elements this member gets, or -1 if it has no receiving buffer. */
 static void prepare(struct entry *entry, struct mpi_part *part, const void *source, void *result,
-                    int count, int results, MPI_Datatype datatype, MPI_Op op)
+                    MPI_Count count, MPI_Count results, MPI_Datatype datatype, MPI_Op op)
 {
     part->is_in_place = source == MPI_IN_PLACE && results >= 0;
     part->send = even_layout(entry, part->is_in_place ? result : source, count, datatype, 1);
@@ -22,7 +20,7 @@ static void prepare(struct entry *entry, struct mpi_part *part, const void *sour
     check_aliasing(entry, part);
 }
 
-static int reduce(struct entry *entry, const void *sendbuf, void *recvbuf, int count,
+static int reduce(struct entry *entry, const void *sendbuf, void *recvbuf, MPI_Count count,
                   MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
@@ -32,13 +30,13 @@ static int reduce(struct entry *entry, const void *sendbuf, void *recvbuf, int c
     return take_part(entry, comm, &reducing, &part);
 }
 
-ROUTINE(MPI_Reduce, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-        int root, MPI_Comm comm)
+ROUTINE(MPI_Reduce, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Op op, int root, MPI_Comm comm)
 {
     return reduce(ENTER(), sendbuf, recvbuf, count, datatype, op, root, comm);
 }
 
-ROUTINE(MPI_Ireduce, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
+ROUTINE(MPI_Ireduce, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
         MPI_Op op, int root, MPI_Comm comm, MPI_Request *request)
 {
     return reduce(ENTER_NONBLOCKING(request), sendbuf, recvbuf, count, datatype, op, root, comm);
@@ -47,7 +45,8 @@ ROUTINE(MPI_Ireduce, const void *sendbuf, void *recvbuf, int count, MPI_Datatype
 /* When oversubscribed, each return after a switch of threads is mispredicted, so the blocking form
  * goes straight to the core's shortcut, when nobody observes it. */
 static ALWAYS_INLINE int reduce_to_all(struct entry *entry, const void *sendbuf, void *recvbuf,
-                                       int count, MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
+                                       MPI_Count count, MPI_Datatype datatype, MPI_Op op,
+                                       MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
     struct mpi_part part = {0};
@@ -59,19 +58,19 @@ static ALWAYS_INLINE int reduce_to_all(struct entry *entry, const void *sendbuf,
     return MPI_SUCCESS;
 }
 
-ROUTINE(MPI_Allreduce, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
+ROUTINE(MPI_Allreduce, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
         MPI_Op op, MPI_Comm comm)
 {
     return reduce_to_all(ENTER(), sendbuf, recvbuf, count, datatype, op, comm);
 }
 
-ROUTINE(MPI_Iallreduce, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
+ROUTINE(MPI_Iallreduce, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
         MPI_Op op, MPI_Comm comm, MPI_Request *request)
 {
     return reduce_to_all(ENTER_NONBLOCKING(request), sendbuf, recvbuf, count, datatype, op, comm);
 }
 
-static int scan(struct entry *entry, const void *sendbuf, void *recvbuf, int count,
+static int scan(struct entry *entry, const void *sendbuf, void *recvbuf, MPI_Count count,
                 MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
@@ -80,20 +79,20 @@ static int scan(struct entry *entry, const void *sendbuf, void *recvbuf, int cou
     return take_part(entry, comm, &scanning, &part);
 }
 
-ROUTINE(MPI_Scan, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-        MPI_Comm comm)
+ROUTINE(MPI_Scan, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Op op, MPI_Comm comm)
 {
     return scan(ENTER(), sendbuf, recvbuf, count, datatype, op, comm);
 }
 
-ROUTINE(MPI_Iscan, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-        MPI_Comm comm, MPI_Request *request)
+ROUTINE(MPI_Iscan, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Op op, MPI_Comm comm, MPI_Request *request)
 {
     return scan(ENTER_NONBLOCKING(request), sendbuf, recvbuf, count, datatype, op, comm);
 }
 
-static int scan_exclusively(struct entry *entry, const void *sendbuf, void *recvbuf, int count,
-                            MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
+static int scan_exclusively(struct entry *entry, const void *sendbuf, void *recvbuf,
+                            MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
     struct mpi_part part = {0};
@@ -102,13 +101,13 @@ static int scan_exclusively(struct entry *entry, const void *sendbuf, void *recv
     return take_part(entry, comm, &scanning_exclusively, &part);
 }
 
-ROUTINE(MPI_Exscan, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype, MPI_Op op,
-        MPI_Comm comm)
+ROUTINE(MPI_Exscan, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Op op, MPI_Comm comm)
 {
     return scan_exclusively(ENTER(), sendbuf, recvbuf, count, datatype, op, comm);
 }
 
-ROUTINE(MPI_Iexscan, const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
+ROUTINE(MPI_Iexscan, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
         MPI_Op op, MPI_Comm comm, MPI_Request *request)
 {
     return scan_exclusively(ENTER_NONBLOCKING(request), sendbuf, recvbuf, count, datatype, op,
@@ -117,63 +116,64 @@ ROUTINE(MPI_Iexscan, const void *sendbuf, void *recvbuf, int count, MPI_Datatype
 
 /* With no counts, every member gets `count` elements. */
 static int reduce_and_scatter(struct entry *entry, struct comm *comm, const void *source,
-                              void *result, const int *counts, int count, MPI_Datatype datatype,
-                              MPI_Op op)
+                              void *result, struct numbers counts, MPI_Count count,
+                              MPI_Datatype datatype, MPI_Op op)
 {
     struct mpi_part part = {0};
-    MPI_Count total = 0;
-    for (int rank = 0; rank < comm->size && require_count(entry, counts ? counts[rank] : count);
-         rank++) {
-        if (rank == comm->rank)
+    MPI_Count total = 0, own = 0;
+    for (int rank = 0; rank < comm->size; rank++) {
+        MPI_Count share = counts.values ? number_at(counts, rank) : count;
+        if (rank == comm->rank) {
             part.first_result = (size_t)total;
-        total += counts ? counts[rank] : count;
+            own = share;
+        }
+        if (!require_count(entry, share))
+            return entry->error;
+        if (__builtin_add_overflow(total, share, &total))
+            return reject(entry, MPI_ERR_COUNT,
+                          "the counts add up to more than an MPI_Count holds");
     }
-    if (total > INT_MAX)
-        reject(entry, MPI_ERR_COUNT, "the counts add up to more than an int holds");
-    if (entry->error)
-        return entry->error;
-    prepare(entry, &part, source, result, (int)total, counts ? counts[comm->rank] : count, datatype,
-            op);
+    prepare(entry, &part, source, result, total, own, datatype, op);
     part.is_in_place |= source == result;
     return take_part(entry, comm, &reducing_and_scattering, &part);
 }
 
 static int scatter_unevenly(struct entry *entry, const void *sendbuf, void *recvbuf,
-                            const int recvcounts[], MPI_Datatype datatype, MPI_Op op,
+                            struct numbers recvcounts, MPI_Datatype datatype, MPI_Op op,
                             MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
-    require_pointer(entry, recvcounts, "counts");
+    require_pointer(entry, recvcounts.values, "counts");
     return reduce_and_scatter(entry, comm, sendbuf, recvbuf, recvcounts, 0, datatype, op);
 }
 
-ROUTINE(MPI_Reduce_scatter, const void *sendbuf, void *recvbuf, const int recvcounts[],
+ROUTINE(MPI_Reduce_scatter, const void *sendbuf, void *recvbuf, struct numbers recvcounts,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
     return scatter_unevenly(ENTER(), sendbuf, recvbuf, recvcounts, datatype, op, comm);
 }
 
-ROUTINE(MPI_Ireduce_scatter, const void *sendbuf, void *recvbuf, const int recvcounts[],
+ROUTINE(MPI_Ireduce_scatter, const void *sendbuf, void *recvbuf, struct numbers recvcounts,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
 {
     return scatter_unevenly(ENTER_NONBLOCKING(request), sendbuf, recvbuf, recvcounts, datatype, op,
                             comm);
 }
 
-static int scatter_evenly(struct entry *entry, const void *sendbuf, void *recvbuf, int recvcount,
-                          MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
+static int scatter_evenly(struct entry *entry, const void *sendbuf, void *recvbuf,
+                          MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
 {
-    return reduce_and_scatter(entry, comm_of(entry, handle), sendbuf, recvbuf, NULL, recvcount,
-                              datatype, op);
+    return reduce_and_scatter(entry, comm_of(entry, handle), sendbuf, recvbuf, int_numbers(NULL),
+                              recvcount, datatype, op);
 }
 
-ROUTINE(MPI_Reduce_scatter_block, const void *sendbuf, void *recvbuf, int recvcount,
+ROUTINE(MPI_Reduce_scatter_block, const void *sendbuf, void *recvbuf, MPI_Count recvcount,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm)
 {
     return scatter_evenly(ENTER(), sendbuf, recvbuf, recvcount, datatype, op, comm);
 }
 
-ROUTINE(MPI_Ireduce_scatter_block, const void *sendbuf, void *recvbuf, int recvcount,
+ROUTINE(MPI_Ireduce_scatter_block, const void *sendbuf, void *recvbuf, MPI_Count recvcount,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request)
 {
     return scatter_evenly(ENTER_NONBLOCKING(request), sendbuf, recvbuf, recvcount, datatype, op,

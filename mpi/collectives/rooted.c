@@ -2,8 +2,8 @@
 #include "mpi/collectives/movement.h"
 #include "mpi/rules.h"
 
-static int broadcast(struct entry *entry, void *buffer, int count, MPI_Datatype datatype, int root,
-                     MPI_Comm handle)
+static int broadcast(struct entry *entry, void *buffer, MPI_Count count, MPI_Datatype datatype,
+                     int root, MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
     struct mpi_part part = {0};
@@ -13,20 +13,20 @@ static int broadcast(struct entry *entry, void *buffer, int count, MPI_Datatype 
     return take_part(entry, comm, &broadcasting, &part);
 }
 
-ROUTINE(MPI_Bcast, void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm)
+ROUTINE(MPI_Bcast, void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm)
 {
     return broadcast(ENTER(), buffer, count, datatype, root, comm);
 }
 
-ROUTINE(MPI_Ibcast, void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm,
+ROUTINE(MPI_Ibcast, void *buffer, MPI_Count count, MPI_Datatype datatype, int root, MPI_Comm comm,
         MPI_Request *request)
 {
     return broadcast(ENTER_NONBLOCKING(request), buffer, count, datatype, root, comm);
 }
 
 /* The root has its receiving layout by now. */
-static int gather_from(struct entry *entry, struct mpi_part *part, const void *buffer, int count,
-                       MPI_Datatype datatype)
+static int gather_from(struct entry *entry, struct mpi_part *part, const void *buffer,
+                       MPI_Count count, MPI_Datatype datatype)
 {
     part->only_sends = !part->receive.blocks;
     part->is_in_place = buffer == MPI_IN_PLACE && !part->only_sends;
@@ -36,8 +36,9 @@ static int gather_from(struct entry *entry, struct mpi_part *part, const void *b
     return take_part(entry, entry->comm, &gathering, part);
 }
 
-static int gather(struct entry *entry, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-                  void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm handle)
+static int gather(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
+                  MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+                  int root, MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
     struct mpi_part part = {0};
@@ -46,22 +47,22 @@ static int gather(struct entry *entry, const void *sendbuf, int sendcount, MPI_D
     return gather_from(entry, &part, sendbuf, sendcount, sendtype);
 }
 
-ROUTINE(MPI_Gather, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm)
+ROUTINE(MPI_Gather, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+        MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm)
 {
     return gather(ENTER(), sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm);
 }
 
-ROUTINE(MPI_Igather, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
+ROUTINE(MPI_Igather, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+        MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
 {
     return gather(ENTER_NONBLOCKING(request), sendbuf, sendcount, sendtype, recvbuf, recvcount,
                   recvtype, root, comm);
 }
 
-static int gather_unevenly(struct entry *entry, const void *sendbuf, int sendcount,
-                           MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
-                           const int displs[], MPI_Datatype recvtype, int root, MPI_Comm handle)
+static int gather_unevenly(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
+                           MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts,
+                           struct numbers displs, MPI_Datatype recvtype, int root, MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
     struct mpi_part part = {0};
@@ -70,16 +71,17 @@ static int gather_unevenly(struct entry *entry, const void *sendbuf, int sendcou
     return gather_from(entry, &part, sendbuf, sendcount, sendtype);
 }
 
-ROUTINE(MPI_Gatherv, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm)
+ROUTINE(MPI_Gatherv, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+        struct numbers recvcounts, struct numbers displs, MPI_Datatype recvtype, int root,
+        MPI_Comm comm)
 {
     return gather_unevenly(ENTER(), sendbuf, sendcount, sendtype, recvbuf, recvcounts, displs,
                            recvtype, root, comm);
 }
 
-ROUTINE(MPI_Igatherv, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root, MPI_Comm comm,
-        MPI_Request *request)
+ROUTINE(MPI_Igatherv, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, struct numbers recvcounts, struct numbers displs, MPI_Datatype recvtype,
+        int root, MPI_Comm comm, MPI_Request *request)
 {
     return gather_unevenly(ENTER_NONBLOCKING(request), sendbuf, sendcount, sendtype, recvbuf,
                            recvcounts, displs, recvtype, root, comm);
@@ -97,7 +99,7 @@ static void serve_root_first(struct mpi_part *part)
 }
 
 /* The root has its sending layout by now. */
-static int scatter_into(struct entry *entry, struct mpi_part *part, void *buffer, int count,
+static int scatter_into(struct entry *entry, struct mpi_part *part, void *buffer, MPI_Count count,
                         MPI_Datatype datatype)
 {
     const struct block_layout *send = &part->send;
@@ -105,14 +107,15 @@ static int scatter_into(struct entry *entry, struct mpi_part *part, void *buffer
     if (!part->is_in_place)
         part->receive = even_layout(entry, buffer, count, datatype, 1);
     check_aliasing(entry, part);
-    if (send->blocks && !send->counts && send->size <= COLLECTIVE_EARLY_BYTES &&
+    if (send->blocks && !is_uneven(send) && send->size <= COLLECTIVE_EARLY_BYTES &&
         senders_may_leave_early() && !entry->error)
         serve_root_first(part);
     return take_part(entry, entry->comm, &scattering, part);
 }
 
-static int scatter(struct entry *entry, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
-                   void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm handle)
+static int scatter(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
+                   MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+                   int root, MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
     struct mpi_part part = {0};
@@ -121,22 +124,23 @@ static int scatter(struct entry *entry, const void *sendbuf, int sendcount, MPI_
     return scatter_into(entry, &part, recvbuf, recvcount, recvtype);
 }
 
-ROUTINE(MPI_Scatter, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm)
+ROUTINE(MPI_Scatter, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, void *recvbuf,
+        MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm)
 {
     return scatter(ENTER(), sendbuf, sendcount, sendtype, recvbuf, recvcount, recvtype, root, comm);
 }
 
-ROUTINE(MPI_Iscatter, const void *sendbuf, int sendcount, MPI_Datatype sendtype, void *recvbuf,
-        int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request)
+ROUTINE(MPI_Iscatter, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
+        MPI_Request *request)
 {
     return scatter(ENTER_NONBLOCKING(request), sendbuf, sendcount, sendtype, recvbuf, recvcount,
                    recvtype, root, comm);
 }
 
-static int scatter_unevenly(struct entry *entry, const void *sendbuf, const int sendcounts[],
-                            const int displs[], MPI_Datatype sendtype, void *recvbuf, int recvcount,
-                            MPI_Datatype recvtype, int root, MPI_Comm handle)
+static int scatter_unevenly(struct entry *entry, const void *sendbuf, struct numbers sendcounts,
+                            struct numbers displs, MPI_Datatype sendtype, void *recvbuf,
+                            MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
     struct mpi_part part = {0};
@@ -145,16 +149,16 @@ static int scatter_unevenly(struct entry *entry, const void *sendbuf, const int 
     return scatter_into(entry, &part, recvbuf, recvcount, recvtype);
 }
 
-ROUTINE(MPI_Scatterv, const void *sendbuf, const int sendcounts[], const int displs[],
-        MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
+ROUTINE(MPI_Scatterv, const void *sendbuf, struct numbers sendcounts, struct numbers displs,
+        MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root,
         MPI_Comm comm)
 {
     return scatter_unevenly(ENTER(), sendbuf, sendcounts, displs, sendtype, recvbuf, recvcount,
                             recvtype, root, comm);
 }
 
-ROUTINE(MPI_Iscatterv, const void *sendbuf, const int sendcounts[], const int displs[],
-        MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
+ROUTINE(MPI_Iscatterv, const void *sendbuf, struct numbers sendcounts, struct numbers displs,
+        MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root,
         MPI_Comm comm, MPI_Request *request)
 {
     return scatter_unevenly(ENTER_NONBLOCKING(request), sendbuf, sendcounts, displs, sendtype,

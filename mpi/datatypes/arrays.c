@@ -31,15 +31,15 @@ static struct datatype *select_from(struct entry *entry, struct datatype *inner,
     return type;
 }
 
-static bool require_shape(struct entry *entry, int ndims, const int *sizes, int order)
+static bool require_shape(struct entry *entry, int ndims, struct numbers sizes, int order)
 {
     if (ndims < 1)
         reject(entry, MPI_ERR_DIMS, "the array has %d dimensions", ndims);
     if (order != MPI_ORDER_C && order != MPI_ORDER_FORTRAN)
         reject(entry, MPI_ERR_ARG, "the order is neither MPI_ORDER_C nor MPI_ORDER_FORTRAN");
-    for (int axis = 0; require_pointer(entry, sizes, "sizes") && axis < ndims; axis++)
-        if (sizes[axis] < 1)
-            reject(entry, MPI_ERR_ARG, "dimension %d has size %d", axis, sizes[axis]);
+    for (int axis = 0; require_pointer(entry, sizes.values, "sizes") && axis < ndims; axis++)
+        if (number_at(sizes, axis) < 1)
+            reject(entry, MPI_ERR_ARG, "dimension %d has size %td", axis, number_at(sizes, axis));
     return !entry->error;
 }
 
@@ -48,35 +48,38 @@ static int axis_at_step(int step, int ndims, int order)
     return order == MPI_ORDER_C ? ndims - 1 - step : step;
 }
 
-ROUTINE(MPI_Type_create_subarray, int ndims, const int sizes[], const int subsizes[],
-        const int starts[], int order, MPI_Datatype oldtype, MPI_Datatype *newtype)
+ROUTINE(MPI_Type_create_subarray, int ndims, struct numbers sizes, struct numbers subsizes,
+        struct numbers starts, int order, MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     struct entry *entry = ENTER();
     struct datatype *old = datatype_of(entry, oldtype), *type = old;
     if (!require_shape(entry, ndims, sizes, order) ||
-        !require_pointer(entry, subsizes, "subsizes") || !require_pointer(entry, starts, "starts"))
+        !require_pointer(entry, subsizes.values, "subsizes") ||
+        !require_pointer(entry, starts.values, "starts"))
         return entry->error;
     for (int axis = 0; axis < ndims; axis++)
-        if (subsizes[axis] < 0 || starts[axis] < 0 || subsizes[axis] > sizes[axis] - starts[axis])
+        if (number_at(subsizes, axis) < 0 || number_at(starts, axis) < 0 ||
+            number_at(subsizes, axis) > number_at(sizes, axis) - number_at(starts, axis))
             return reject(entry, MPI_ERR_ARG,
-                          "%d elements from index %d on do not fit dimension %d, which has %d",
-                          subsizes[axis], starts[axis], axis, sizes[axis]);
+                          "%td elements from index %td on do not fit dimension %d, which has %td",
+                          number_at(subsizes, axis), number_at(starts, axis), axis,
+                          number_at(sizes, axis));
     for (int axis = 0; empty_data_must_be_well_formed() && axis < ndims; axis++)
-        if (!subsizes[axis])
+        if (!number_at(subsizes, axis))
             report_bad_argument(entry, "a subsize is 0, and must be at least 1",
                                 "for an empty part, pass a count of 0 with any other datatype");
 
     object_retain(old);
     for (int step = 0; step < ndims; step++) {
         int axis = axis_at_step(step, ndims, order);
-        type =
-            select_from(entry, type,
-                        (struct selection){sizes[axis], starts[axis], subsizes[axis], sizes[axis]});
+        type = select_from(entry, type,
+                           (struct selection){number_at(sizes, axis), number_at(starts, axis),
+                                              number_at(subsizes, axis), number_at(sizes, axis)});
     }
     recipe_add_integers(type, &ndims, 1);
-    recipe_add_integers(type, sizes, ndims);
-    recipe_add_integers(type, subsizes, ndims);
-    recipe_add_integers(type, starts, ndims);
+    recipe_add_counts(type, sizes, ndims);
+    recipe_add_counts(type, subsizes, ndims);
+    recipe_add_counts(type, starts, ndims);
     recipe_add_integers(type, &order, 1);
     recipe_add_type(type, old);
     return give_datatype(entry, newtype, type, MPI_COMBINER_SUBARRAY);
@@ -92,7 +95,7 @@ static MPI_Aint run_length(struct entry *entry, MPI_Aint size, int distribution,
     if (distribution == MPI_DISTRIBUTE_CYCLIC && argument > 0)
         return is_default ? 1 : argument;
     if (distribution == MPI_DISTRIBUTE_BLOCK && is_default)
-        return (size + processes - 1) / processes;
+        return (size - 1) / processes + 1;
     if (distribution == MPI_DISTRIBUTE_BLOCK && (MPI_Aint)argument * processes >= size)
         return argument;
     reject(entry, MPI_ERR_ARG, "a distribution is unknown, or its argument does not suit it");
@@ -107,14 +110,14 @@ static int grid_coordinate(int rank, const int *grid, int ndims, int axis)
     return rank % grid[axis];
 }
 
-ROUTINE(MPI_Type_create_darray, int size, int rank, int ndims, const int gsizes[],
+ROUTINE(MPI_Type_create_darray, int size, int rank, int ndims, struct numbers gsizes,
         const int distribs[], const int dargs[], const int psizes[], int order,
         MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     struct entry *entry = ENTER();
     struct datatype *old = datatype_of(entry, oldtype), *type = old;
     if (!require_shape(entry, ndims, gsizes, order) ||
-        !require_shape(entry, ndims, psizes, order) ||
+        !require_shape(entry, ndims, int_numbers(psizes), order) ||
         !require_pointer(entry, distribs, "distributions") ||
         !require_pointer(entry, dargs, "distribution arguments"))
         return entry->error;
@@ -127,13 +130,15 @@ ROUTINE(MPI_Type_create_darray, int size, int rank, int ndims, const int gsizes[
     object_retain(old);
     for (int step = 0; step < ndims; step++) {
         int axis = axis_at_step(step, ndims, order);
-        MPI_Aint run = run_length(entry, gsizes[axis], distribs[axis], dargs[axis], psizes[axis]);
+        MPI_Aint run =
+            run_length(entry, number_at(gsizes, axis), distribs[axis], dargs[axis], psizes[axis]);
         MPI_Aint first = run * grid_coordinate(rank, psizes, ndims, axis);
-        type = select_from(entry, type,
-                           (struct selection){gsizes[axis], first, run, run * psizes[axis]});
+        type = select_from(
+            entry, type,
+            (struct selection){number_at(gsizes, axis), first, run, run * psizes[axis]});
     }
     recipe_add_integers(type, (int[]){size, rank, ndims}, 3);
-    recipe_add_integers(type, gsizes, ndims);
+    recipe_add_counts(type, gsizes, ndims);
     recipe_add_integers(type, distribs, ndims);
     recipe_add_integers(type, dargs, ndims);
     recipe_add_integers(type, psizes, ndims);

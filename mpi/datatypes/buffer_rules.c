@@ -15,7 +15,7 @@ enum { DEEPEST_TYPE = 32, MOST_RUNS_SORTED = 1 << 20 };
 static bool may_span_objects(const struct datatype *type)
 {
     const struct recipe *recipe = &type->recipe;
-    if (recipe->address_count && recipe->combiner != MPI_COMBINER_RESIZED)
+    if (recipe->is_in_bytes && recipe->combiner != MPI_COMBINER_RESIZED)
         return true;
     return recipe->type_count && may_span_objects(recipe->types[0]);
 }

@@ -3,8 +3,8 @@
 #include "mpi/attributes.h"
 #include "mpi/datatypes/datatype.h"
 
-static struct datatype *repeat_block(struct entry *entry, int count, int length, MPI_Aint stride,
-                                     struct datatype *old)
+static struct datatype *repeat_block(struct entry *entry, MPI_Count count, MPI_Count length,
+                                     MPI_Aint stride, struct datatype *old)
 {
     require_count(entry, count);
     require_count(entry, length);
@@ -14,48 +14,48 @@ static struct datatype *repeat_block(struct entry *entry, int count, int length,
     return type;
 }
 
-ROUTINE(MPI_Type_contiguous, int count, MPI_Datatype oldtype, MPI_Datatype *newtype)
+ROUTINE(MPI_Type_contiguous, MPI_Count count, MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     struct entry *entry = ENTER();
     struct datatype *type = repeat_block(entry, 1, count, 0, datatype_of(entry, oldtype));
-    recipe_add_integers(type, &count, 1);
+    recipe_add_counts(type, wide_numbers(&count), 1);
     return give_datatype(entry, newtype, type, MPI_COMBINER_CONTIGUOUS);
 }
 
-ROUTINE(MPI_Type_vector, int count, int blocklength, int stride, MPI_Datatype oldtype,
-        MPI_Datatype *newtype)
+ROUTINE(MPI_Type_vector, MPI_Count count, MPI_Count blocklength, MPI_Count stride,
+        MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     struct entry *entry = ENTER();
     struct datatype *old = datatype_of(entry, oldtype);
     struct datatype *type =
         repeat_block(entry, count, blocklength, extents(entry, old, stride), old);
-    recipe_add_integers(type, (int[]){count, blocklength, stride}, 3);
+    recipe_add_counts(type, wide_numbers((MPI_Count[]){count, blocklength, stride}), 3);
     return give_datatype(entry, newtype, type, MPI_COMBINER_VECTOR);
 }
 
-static int create_hvector(struct entry *entry, int count, int blocklength, MPI_Aint stride,
-                          MPI_Datatype oldtype, MPI_Datatype *newtype)
+static int create_hvector(struct entry *entry, MPI_Count count, MPI_Count blocklength,
+                          MPI_Aint stride, MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     struct datatype *type =
         repeat_block(entry, count, blocklength, stride, datatype_of(entry, oldtype));
-    recipe_add_integers(type, (int[]){count, blocklength}, 2);
+    recipe_add_counts(type, wide_numbers((MPI_Count[]){count, blocklength}), 2);
     recipe_add_addresses(type, &stride, 1);
     return give_datatype(entry, newtype, type, MPI_COMBINER_HVECTOR);
 }
 
-ROUTINE(MPI_Type_create_hvector, int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype,
-        MPI_Datatype *newtype)
+ROUTINE(MPI_Type_create_hvector, MPI_Count count, MPI_Count blocklength, MPI_Count stride,
+        MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     return create_hvector(ENTER(), count, blocklength, stride, oldtype, newtype);
 }
 
-ROUTINE(MPI_Type_hvector, int count, int blocklength, MPI_Aint stride, MPI_Datatype oldtype,
-        MPI_Datatype *newtype)
+ROUTINE(MPI_Type_hvector, MPI_Count count, MPI_Count blocklength, MPI_Aint stride,
+        MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     return create_hvector(ENTER(), count, blocklength, stride, oldtype, newtype);
 }
 
-ROUTINE(MPI_Type_create_resized, MPI_Datatype oldtype, MPI_Aint lb, MPI_Aint extent,
+ROUTINE(MPI_Type_create_resized, MPI_Datatype oldtype, MPI_Count lb, MPI_Count extent,
         MPI_Datatype *newtype)
 {
     struct entry *entry = ENTER();
@@ -82,22 +82,25 @@ ROUTINE(MPI_Type_dup, MPI_Datatype oldtype, MPI_Datatype *newtype)
 
 /* The arguments of the five constructors that list their blocks. */
 struct listing {
-    int combiner, count;
-    const int *lengths;
+    int combiner;
+    MPI_Count count;
+    struct numbers lengths;
     bool has_one_length;
-    const int *indices; /* displacements in extents, if not in bytes */
+    struct numbers indices; /* displacements in extents, if not in bytes */
     const MPI_Aint *displacements;
     const MPI_Datatype *types;
     bool has_one_type;
 };
 
-static struct type_block listed_block(struct entry *entry, const struct listing *listing, int index)
+static struct type_block listed_block(struct entry *entry, const struct listing *listing,
+                                      MPI_Count index)
 {
-    int length = listing->lengths[listing->has_one_length ? 0 : index];
+    MPI_Count length = number_at(listing->lengths, listing->has_one_length ? 0 : index);
     struct datatype *type = datatype_of(entry, listing->types[listing->has_one_type ? 0 : index]);
     require_count(entry, length);
-    return (struct type_block){listing->indices ? extents(entry, type, listing->indices[index])
-                                                : listing->displacements[index],
+    return (struct type_block){listing->indices.values
+                                   ? extents(entry, type, number_at(listing->indices, index))
+                                   : listing->displacements[index],
                                (size_t)length, .type = type};
 }
 
@@ -111,34 +114,34 @@ static void pad_to_alignment(struct datatype *type)
 
 static int create_listed(struct entry *entry, struct listing listing, MPI_Datatype *result)
 {
-    int count = listing.count;
-    const void *places = listing.indices ? (const void *)listing.indices : listing.displacements;
+    MPI_Count count = listing.count;
+    const void *places = listing.indices.values ? listing.indices.values : listing.displacements;
     if (!require_count(entry, count) ||
-        !require_array(entry, listing.lengths, count, "block lengths") ||
+        !require_array(entry, listing.lengths.values, count, "block lengths") ||
         !require_array(entry, places, count, "displacements") ||
         !require_array(entry, listing.types, count, "datatypes"))
         return entry->error;
 
     struct type_block *blocks = allocate((size_t)count, sizeof *blocks);
-    for (int index = 0; index < count; index++)
+    for (MPI_Count index = 0; index < count; index++)
         blocks[index] = listed_block(entry, &listing, index);
     struct datatype *type = datatype_new(entry, blocks, (size_t)count, 1, 0);
     if (listing.combiner == MPI_COMBINER_STRUCT)
         pad_to_alignment(type);
 
-    recipe_add_integers(type, &count, 1);
-    recipe_add_integers(type, listing.lengths, listing.has_one_length ? 1 : count);
-    if (listing.indices)
-        recipe_add_integers(type, listing.indices, count);
+    recipe_add_counts(type, wide_numbers(&count), 1);
+    recipe_add_counts(type, listing.lengths, listing.has_one_length ? 1 : count);
+    if (listing.indices.values)
+        recipe_add_counts(type, listing.indices, count);
     else
         recipe_add_addresses(type, listing.displacements, count);
-    for (int index = 0; index < (listing.has_one_type ? 1 : count); index++)
+    for (MPI_Count index = 0; index < (listing.has_one_type ? 1 : count); index++)
         recipe_add_type(type, datatype_of(entry, listing.types[index]));
     return give_datatype(entry, result, type, listing.combiner);
 }
 
-ROUTINE(MPI_Type_indexed, int count, const int blocklengths[], const int displacements[],
-        MPI_Datatype oldtype, MPI_Datatype *newtype)
+ROUTINE(MPI_Type_indexed, MPI_Count count, struct numbers blocklengths,
+        struct numbers displacements, MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     struct listing listing = {MPI_COMBINER_INDEXED, count,
                               blocklengths,         .indices = displacements,
@@ -146,7 +149,7 @@ ROUTINE(MPI_Type_indexed, int count, const int blocklengths[], const int displac
     return create_listed(ENTER(), listing, newtype);
 }
 
-static int create_hindexed(struct entry *entry, int count, const int blocklengths[],
+static int create_hindexed(struct entry *entry, MPI_Count count, struct numbers blocklengths,
                            const MPI_Aint displacements[], MPI_Datatype oldtype,
                            MPI_Datatype *newtype)
 {
@@ -156,37 +159,34 @@ static int create_hindexed(struct entry *entry, int count, const int blocklength
     return create_listed(entry, listing, newtype);
 }
 
-ROUTINE(MPI_Type_create_hindexed, int count, const int blocklengths[],
+ROUTINE(MPI_Type_create_hindexed, MPI_Count count, struct numbers blocklengths,
+        const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype)
+{
+    return create_hindexed(ENTER(), count, blocklengths, displacements, oldtype, newtype);
+}
+
+ROUTINE(MPI_Type_hindexed, MPI_Count count, struct numbers blocklengths,
         const MPI_Aint displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     return create_hindexed(ENTER(), count, blocklengths, displacements, oldtype, newtype);
 }
 
-ROUTINE(MPI_Type_hindexed, int count, const int blocklengths[], const MPI_Aint displacements[],
-        MPI_Datatype oldtype, MPI_Datatype *newtype)
+ROUTINE(MPI_Type_create_indexed_block, MPI_Count count, MPI_Count blocklength,
+        struct numbers displacements, MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
-    return create_hindexed(ENTER(), count, blocklengths, displacements, oldtype, newtype);
-}
-
-ROUTINE(MPI_Type_create_indexed_block, int count, int blocklength, const int displacements[],
-        MPI_Datatype oldtype, MPI_Datatype *newtype)
-{
-    struct listing listing = {MPI_COMBINER_INDEXED_BLOCK,
-                              count,
-                              &blocklength,
-                              .has_one_length = true,
-                              .indices = displacements,
-                              .types = &oldtype,
+    struct listing listing = {MPI_COMBINER_INDEXED_BLOCK, count,
+                              wide_numbers(&blocklength), .has_one_length = true,
+                              .indices = displacements,   .types = &oldtype,
                               .has_one_type = true};
     return create_listed(ENTER(), listing, newtype);
 }
 
-ROUTINE(MPI_Type_create_hindexed_block, int count, int blocklength, const MPI_Aint displacements[],
-        MPI_Datatype oldtype, MPI_Datatype *newtype)
+ROUTINE(MPI_Type_create_hindexed_block, MPI_Count count, MPI_Count blocklength,
+        const MPI_Count displacements[], MPI_Datatype oldtype, MPI_Datatype *newtype)
 {
     struct listing listing = {MPI_COMBINER_HINDEXED_BLOCK,
                               count,
-                              &blocklength,
+                              wide_numbers(&blocklength),
                               .has_one_length = true,
                               .displacements = displacements,
                               .types = &oldtype,
@@ -194,7 +194,7 @@ ROUTINE(MPI_Type_create_hindexed_block, int count, int blocklength, const MPI_Ai
     return create_listed(ENTER(), listing, newtype);
 }
 
-static int create_struct(struct entry *entry, int count, const int blocklengths[],
+static int create_struct(struct entry *entry, MPI_Count count, struct numbers blocklengths,
                          const MPI_Aint displacements[], const MPI_Datatype types[],
                          MPI_Datatype *newtype)
 {
@@ -203,14 +203,14 @@ static int create_struct(struct entry *entry, int count, const int blocklengths[
     return create_listed(entry, listing, newtype);
 }
 
-ROUTINE(MPI_Type_create_struct, int count, const int blocklengths[], const MPI_Aint displacements[],
-        const MPI_Datatype types[], MPI_Datatype *newtype)
+ROUTINE(MPI_Type_create_struct, MPI_Count count, struct numbers blocklengths,
+        const MPI_Count displacements[], const MPI_Datatype types[], MPI_Datatype *newtype)
 {
     return create_struct(ENTER(), count, blocklengths, displacements, types, newtype);
 }
 
-ROUTINE(MPI_Type_struct, int count, const int blocklengths[], const MPI_Aint displacements[],
-        const MPI_Datatype types[], MPI_Datatype *newtype)
+ROUTINE(MPI_Type_struct, MPI_Count count, struct numbers blocklengths,
+        const MPI_Aint displacements[], const MPI_Datatype types[], MPI_Datatype *newtype)
 {
     return create_struct(ENTER(), count, blocklengths, displacements, types, newtype);
 }

@@ -212,7 +212,7 @@ struct bounds data_bounds(const struct data *data)
                      : (struct bounds){one.lower, one.extent + reach};
 }
 
-size_t check_unusual_data(struct entry *entry, const void *buffer, int count,
+size_t check_unusual_data(struct entry *entry, const void *buffer, MPI_Count count,
                           const struct datatype *type)
 {
     MPI_Aint product;
@@ -221,11 +221,12 @@ size_t check_unusual_data(struct entry *entry, const void *buffer, int count,
         reject(entry, MPI_ERR_TYPE, "the datatype is not committed");
     else if (__builtin_mul_overflow(type->size, count, &product) ||
              __builtin_mul_overflow(type->bounds.extent, count, &product))
-        reject(entry, MPI_ERR_COUNT, "%d of this datatype are larger than the address space",
-               count);
+        reject(entry, MPI_ERR_COUNT, "%lld of this datatype are larger than the address space",
+               (long long)count);
     else if (buffer == MPI_IN_PLACE && count)
         reject(entry, MPI_ERR_BUFFER, "MPI_IN_PLACE is not allowed for this buffer on this rank");
     else if (!displaced(buffer, type->true_bounds.lower) && type->size && count)
-        reject(entry, MPI_ERR_BUFFER, "the buffer is a null pointer, and the count is %d", count);
+        reject(entry, MPI_ERR_BUFFER, "the buffer is a null pointer, and the count is %lld",
+               (long long)count);
     return entry->error ? 0 : (size_t)count;
 }

@@ -35,17 +35,18 @@ static inline struct data data_slice(const struct data *data, MPI_Aint first, si
 }
 
 /* Returns the count, or 0 on an error. */
-size_t check_unusual_data(struct entry *entry, const void *buffer, int count,
+size_t check_unusual_data(struct entry *entry, const void *buffer, MPI_Count count,
                           const struct datatype *type);
 
 /* Checks a routine's three arguments. On an error the data is empty. */
-static ALWAYS_INLINE struct data data_of(struct entry *entry, const void *buffer, int count,
+static ALWAYS_INLINE struct data data_of(struct entry *entry, const void *buffer, MPI_Count count,
                                          MPI_Datatype datatype)
 {
-    struct data data = {(char *)buffer, (size_t)count, datatype_of(entry, datatype)};
-    if (count < 0 || !data.type->name || (uintptr_t)buffer <= (uintptr_t)MPI_IN_PLACE)
-        data.count = check_unusual_data(entry, buffer, count, data.type);
-    return data;
+    if (LIKELY(is_predefined_datatype(datatype) && (size_t)count <= INT_MAX &&
+               (uintptr_t)buffer > (uintptr_t)MPI_IN_PLACE))
+        return (struct data){(char *)buffer, (size_t)count, predefined_datatype(datatype)};
+    struct datatype *type = datatype_of(entry, datatype);
+    return (struct data){(char *)buffer, check_unusual_data(entry, buffer, count, type), type};
 }
 
 /* The bytes that the data touches, relative to its buffer. */

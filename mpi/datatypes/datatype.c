@@ -122,11 +122,12 @@ static void release_parts(struct datatype *type, struct datatype **dead)
 {
     for (size_t index = 0; index < type->block_count; index++)
         release_part(type->blocks[index].type, dead);
-    for (int index = 0; index < type->recipe.type_count; index++)
+    for (MPI_Count index = 0; index < type->recipe.type_count; index++)
         release_part(type->recipe.types[index], dead);
     free(type->blocks);
     free(type->recipe.integers);
     free(type->recipe.addresses);
+    free(type->recipe.large_counts);
     free(type->recipe.types);
 }
 
@@ -152,6 +153,7 @@ struct datatype *datatype_new(struct entry *entry, struct type_block *blocks, si
     type->block_count = entry->error ? 0 : block_count;
     type->repeats = repeats;
     type->stride = stride;
+    type->recipe.is_large = is_large_form(entry->call);
     bool fits = datatype_measure(type);
     for (size_t index = 0; index < type->block_count; index++)
         object_retain(blocks[index].type);
@@ -183,7 +185,7 @@ MPI_Aint extents(struct entry *entry, const struct datatype *type, MPI_Aint coun
     return 0;
 }
 
-static void *append(void *array, int *length, const void *items, int count, size_t size)
+static void *append(void *array, MPI_Count *length, const void *items, MPI_Count count, size_t size)
 {
     if (count <= 0)
         return array;
@@ -200,11 +202,31 @@ void recipe_add_integers(struct datatype *type, const int *integers, int count)
         append(recipe->integers, &recipe->integer_count, integers, count, sizeof(int));
 }
 
-void recipe_add_addresses(struct datatype *type, const MPI_Aint *addresses, int count)
+void recipe_add_counts(struct datatype *type, struct numbers counts, MPI_Count count)
 {
     struct recipe *recipe = &type->recipe;
-    recipe->addresses =
-        append(recipe->addresses, &recipe->address_count, addresses, count, sizeof(MPI_Aint));
+    if (count <= 0)
+        return;
+    if (recipe->is_large) {
+        recipe->large_counts = append(recipe->large_counts, &recipe->large_count_count,
+                                      counts.values, count, sizeof(MPI_Count));
+        return;
+    }
+    recipe->integers =
+        reallocate(recipe->integers, (size_t)(recipe->integer_count + count), sizeof(int));
+    for (MPI_Count index = 0; index < count; index++)
+        recipe->integers[recipe->integer_count++] = (int)number_at(counts, index);
+}
+
+void recipe_add_addresses(struct datatype *type, const MPI_Aint *addresses, MPI_Count count)
+{
+    struct recipe *recipe = &type->recipe;
+    recipe->is_in_bytes = true;
+    if (recipe->is_large)
+        recipe_add_counts(type, wide_numbers(addresses), count);
+    else
+        recipe->addresses =
+            append(recipe->addresses, &recipe->address_count, addresses, count, sizeof(MPI_Aint));
 }
 
 void recipe_add_type(struct datatype *type, struct datatype *ingredient)

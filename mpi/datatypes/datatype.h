@@ -33,9 +33,12 @@ struct bounds {
 /* The constructor and its arguments, as MPI_Type_get_contents gives them back. */
 struct recipe {
     int combiner;
-    int integer_count, address_count, type_count;
+    bool is_large;    /* from a large-count form, whose counts and addresses are all large counts */
+    bool is_in_bytes; /* its displacements are */
+    MPI_Count integer_count, address_count, large_count_count, type_count;
     int *integers;
     MPI_Aint *addresses;
+    MPI_Count *large_counts;
     struct datatype **types;
 };
 
@@ -74,10 +77,15 @@ static inline struct datatype *predefined_datatype(MPI_Datatype handle)
     return &predefined_datatypes[(uintptr_t)handle - FIRST_PREDEFINED_DATATYPE];
 }
 
+static inline bool is_predefined_datatype(MPI_Datatype handle)
+{
+    return (uintptr_t)handle - FIRST_PREDEFINED_DATATYPE < PREDEFINED_DATATYPE_SLOTS &&
+           predefined_datatype(handle)->name;
+}
+
 static inline struct datatype *datatype_of(struct entry *entry, MPI_Datatype handle)
 {
-    if ((uintptr_t)handle - FIRST_PREDEFINED_DATATYPE < PREDEFINED_DATATYPE_SLOTS &&
-        predefined_datatype(handle)->name)
+    if (is_predefined_datatype(handle))
         return predefined_datatype(handle);
     struct datatype *type = object_of(entry, OBJECT_DATATYPE, handle);
     return type ? type : predefined_datatype(MPI_BYTE);
@@ -116,7 +124,8 @@ MPI_Aint extents(struct entry *entry, const struct datatype *type, MPI_Aint coun
 
 /* Each appends to the arguments in a type's recipe. */
 void recipe_add_integers(struct datatype *type, const int *integers, int count);
-void recipe_add_addresses(struct datatype *type, const MPI_Aint *addresses, int count);
+void recipe_add_counts(struct datatype *type, struct numbers counts, MPI_Count count);
+void recipe_add_addresses(struct datatype *type, const MPI_Aint *addresses, MPI_Count count);
 void recipe_add_type(struct datatype *type, struct datatype *ingredient);
 
 /* Turns the type's one reference into the program's, or releases it if the entry has failed. */

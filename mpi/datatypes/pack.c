@@ -44,22 +44,19 @@ static void check_buffers(const struct entry *entry, enum pack_direction directi
 }
 
 static int pack_natively(struct entry *entry, enum pack_direction direction, struct data data,
-                         const void *buffer, int size, int *position)
+                         const void *buffer, MPI_Count size, MPI_Count *position)
 {
-    if (!require_pointer(entry, position, "position"))
-        return entry->error;
-    MPI_Aint after = *position;
-    char *bytes = advance(entry, buffer, size, &after, data_size(&data));
+    char *bytes = advance(entry, buffer, size, position, data_size(&data));
     check_buffers(entry, direction, &data, packed_data(bytes, data_size(&data)));
     if (bytes && direction == PACKING)
         data_pack(bytes, &data, 0, data_size(&data));
     else if (bytes)
         data_unpack(&data, bytes, 0, data_size(&data));
-    return give_int(entry, position, (int)after);
+    return entry->error;
 }
 
-ROUTINE(MPI_Pack, const void *inbuf, int incount, MPI_Datatype datatype, void *outbuf, int outsize,
-        int *position, MPI_Comm comm)
+ROUTINE(MPI_Pack, const void *inbuf, MPI_Count incount, MPI_Datatype datatype, void *outbuf,
+        MPI_Count outsize, MPI_Count *position, MPI_Comm comm)
 {
     struct entry *entry = ENTER();
     comm_of(entry, comm);
@@ -67,8 +64,8 @@ ROUTINE(MPI_Pack, const void *inbuf, int incount, MPI_Datatype datatype, void *o
                          position);
 }
 
-ROUTINE(MPI_Unpack, const void *inbuf, int insize, int *position, void *outbuf, int outcount,
-        MPI_Datatype datatype, MPI_Comm comm)
+ROUTINE(MPI_Unpack, const void *inbuf, MPI_Count insize, MPI_Count *position, void *outbuf,
+        MPI_Count outcount, MPI_Datatype datatype, MPI_Comm comm)
 {
     struct entry *entry = ENTER();
     comm_of(entry, comm);
@@ -76,14 +73,14 @@ ROUTINE(MPI_Unpack, const void *inbuf, int insize, int *position, void *outbuf, 
                          insize, position);
 }
 
-ROUTINE(MPI_Pack_size, int incount, MPI_Datatype datatype, MPI_Comm comm, int *size)
+ROUTINE(MPI_Pack_size, MPI_Count incount, MPI_Datatype datatype, MPI_Comm comm, MPI_Count *size)
 {
     struct entry *entry = ENTER();
     comm_of(entry, comm);
     require_count(entry, incount);
-    int bytes;
+    MPI_Count bytes;
     bool overflows = __builtin_mul_overflow(datatype_of(entry, datatype)->size, incount, &bytes);
-    return give_int(entry, size, overflows ? MPI_UNDEFINED : bytes);
+    return give_count(entry, size, overflows ? MPI_UNDEFINED : bytes);
 }
 
 static void reverse_into(char *to, const char *from, size_t size)
@@ -145,8 +142,8 @@ static int pack_externally(struct entry *entry, enum pack_direction direction, s
     return entry->error;
 }
 
-ROUTINE(MPI_Pack_external, const char datarep[], const void *inbuf, int incount,
-        MPI_Datatype datatype, void *outbuf, MPI_Aint outsize, MPI_Aint *position)
+ROUTINE(MPI_Pack_external, const char datarep[], const void *inbuf, MPI_Count incount,
+        MPI_Datatype datatype, void *outbuf, MPI_Count outsize, MPI_Count *position)
 {
     struct entry *entry = ENTER();
     require_external32(entry, datarep);
@@ -154,8 +151,8 @@ ROUTINE(MPI_Pack_external, const char datarep[], const void *inbuf, int incount,
                            outsize, position);
 }
 
-ROUTINE(MPI_Unpack_external, const char datarep[], const void *inbuf, MPI_Aint insize,
-        MPI_Aint *position, void *outbuf, int outcount, MPI_Datatype datatype)
+ROUTINE(MPI_Unpack_external, const char datarep[], const void *inbuf, MPI_Count insize,
+        MPI_Count *position, void *outbuf, MPI_Count outcount, MPI_Datatype datatype)
 {
     struct entry *entry = ENTER();
     require_external32(entry, datarep);
@@ -163,12 +160,14 @@ ROUTINE(MPI_Unpack_external, const char datarep[], const void *inbuf, MPI_Aint i
                            insize, position);
 }
 
-ROUTINE(MPI_Pack_external_size, const char datarep[], int incount, MPI_Datatype datatype,
-        MPI_Aint *size)
+ROUTINE(MPI_Pack_external_size, const char datarep[], MPI_Count incount, MPI_Datatype datatype,
+        MPI_Count *size)
 {
     struct entry *entry = ENTER();
     require_external32(entry, datarep);
     require_count(entry, incount);
-    size_t bytes = (size_t)incount * datatype_of(entry, datatype)->external_size;
-    return give_address(entry, size, (MPI_Aint)bytes);
+    MPI_Count bytes;
+    bool overflows =
+        __builtin_mul_overflow(datatype_of(entry, datatype)->external_size, incount, &bytes);
+    return give_count(entry, size, overflows ? MPI_UNDEFINED : bytes);
 }

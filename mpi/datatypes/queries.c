@@ -3,10 +3,10 @@
 #include "mpi/communicators/comm.h"
 #include "mpi/datatypes/datatype.h"
 
-ROUTINE(MPI_Type_size, MPI_Datatype datatype, int *size)
+ROUTINE(MPI_Type_size, MPI_Datatype datatype, MPI_Count *size)
 {
     struct entry *entry = ENTER();
-    return give_clipped(entry, size, (MPI_Count)datatype_of(entry, datatype)->size);
+    return give_count(entry, size, (MPI_Count)datatype_of(entry, datatype)->size);
 }
 
 ROUTINE(MPI_Type_size_x, MPI_Datatype datatype, MPI_Count *size)
@@ -21,7 +21,7 @@ static int give_bounds(struct entry *entry, struct bounds bounds, MPI_Aint *lowe
     return give_address(entry, extent, bounds.extent);
 }
 
-ROUTINE(MPI_Type_get_extent, MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent)
+ROUTINE(MPI_Type_get_extent, MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent)
 {
     struct entry *entry = ENTER();
     return give_bounds(entry, datatype_of(entry, datatype)->bounds, lb, extent);
@@ -33,7 +33,7 @@ ROUTINE(MPI_Type_get_extent_x, MPI_Datatype datatype, MPI_Count *lb, MPI_Count *
     return give_bounds(entry, datatype_of(entry, datatype)->bounds, lb, extent);
 }
 
-ROUTINE(MPI_Type_get_true_extent, MPI_Datatype datatype, MPI_Aint *lb, MPI_Aint *extent)
+ROUTINE(MPI_Type_get_true_extent, MPI_Datatype datatype, MPI_Count *lb, MPI_Count *extent)
 {
     struct entry *entry = ENTER();
     return give_bounds(entry, datatype_of(entry, datatype)->true_bounds, lb, extent);
@@ -45,40 +45,96 @@ ROUTINE(MPI_Type_get_true_extent_x, MPI_Datatype datatype, MPI_Count *lb, MPI_Co
     return give_bounds(entry, datatype_of(entry, datatype)->true_bounds, lb, extent);
 }
 
+/* For the forms that have no room for large counts. */
+static const struct datatype *small_datatype_of(struct entry *entry, MPI_Datatype handle)
+{
+    const struct datatype *type = datatype_of(entry, handle);
+    if (type->recipe.is_large)
+        reject(entry, MPI_ERR_TYPE, "the datatype was made with large counts, so it needs %s_c",
+               entry->call.routine);
+    return type;
+}
+
 ROUTINE(MPI_Type_get_envelope, MPI_Datatype datatype, int *num_integers, int *num_addresses,
         int *num_datatypes, int *combiner)
 {
     struct entry *entry = ENTER();
-    const struct recipe *recipe = &datatype_of(entry, datatype)->recipe;
-    give_int(entry, num_integers, recipe->integer_count);
-    give_int(entry, num_addresses, recipe->address_count);
-    give_int(entry, num_datatypes, recipe->type_count);
+    const struct recipe *recipe = &small_datatype_of(entry, datatype)->recipe;
+    give_int(entry, num_integers, int_or_undefined(recipe->integer_count));
+    give_int(entry, num_addresses, int_or_undefined(recipe->address_count));
+    give_int(entry, num_datatypes, int_or_undefined(recipe->type_count));
     return give_int(entry, combiner, recipe->combiner);
+}
+
+ROUTINE(MPI_Type_get_envelope_c, MPI_Datatype datatype, MPI_Count *num_integers,
+        MPI_Count *num_addresses, MPI_Count *num_large_counts, MPI_Count *num_datatypes,
+        int *combiner)
+{
+    struct entry *entry = ENTER();
+    const struct recipe *recipe = &datatype_of(entry, datatype)->recipe;
+    give_count(entry, num_integers, recipe->integer_count);
+    give_count(entry, num_addresses, recipe->address_count);
+    give_count(entry, num_large_counts, recipe->large_count_count);
+    give_count(entry, num_datatypes, recipe->type_count);
+    return give_int(entry, combiner, recipe->combiner);
+}
+
+/* The program's arrays for a recipe's arguments, and their lengths. */
+struct contents {
+    MPI_Count max_integers, max_addresses, max_large_counts, max_datatypes;
+    int *integers;
+    MPI_Aint *addresses;
+    MPI_Count *large_counts;
+    MPI_Datatype *datatypes;
+};
+
+static int give_contents(struct entry *entry, const struct datatype *type, struct contents room)
+{
+    const struct recipe *recipe = &type->recipe;
+    if (type->name)
+        return reject(entry, MPI_ERR_TYPE, "%s is predefined, and has no contents", type->name);
+    if (room.max_integers < recipe->integer_count || room.max_addresses < recipe->address_count ||
+        room.max_large_counts < recipe->large_count_count ||
+        room.max_datatypes < recipe->type_count)
+        return reject(entry, MPI_ERR_ARG, "an array is shorter than MPI_Type_get_envelope asks");
+    if (!require_array(entry, room.integers, recipe->integer_count, "integers") ||
+        !require_array(entry, room.addresses, recipe->address_count, "addresses") ||
+        !require_array(entry, room.large_counts, recipe->large_count_count, "large counts") ||
+        !require_array(entry, room.datatypes, recipe->type_count, "datatypes"))
+        return entry->error;
+    for (MPI_Count index = 0; index < recipe->integer_count; index++)
+        room.integers[index] = recipe->integers[index];
+    for (MPI_Count index = 0; index < recipe->address_count; index++)
+        room.addresses[index] = recipe->addresses[index];
+    for (MPI_Count index = 0; index < recipe->large_count_count; index++)
+        room.large_counts[index] = recipe->large_counts[index];
+    for (MPI_Count index = 0; index < recipe->type_count; index++) {
+        struct object *ingredient = &recipe->types[index]->object;
+        if (ingredient->references && !ingredient->handed_out)
+            ingredient->made_by = entry->call;
+        room.datatypes[index] = object_hand_out(ingredient);
+    }
+    return MPI_SUCCESS;
 }
 
 ROUTINE(MPI_Type_get_contents, MPI_Datatype datatype, int max_integers, int max_addresses,
         int max_datatypes, int integers[], MPI_Aint addresses[], MPI_Datatype datatypes[])
 {
     struct entry *entry = ENTER();
-    const struct datatype *type = datatype_of(entry, datatype);
-    const struct recipe *recipe = &type->recipe;
-    if (type->name)
-        return reject(entry, MPI_ERR_TYPE, "%s is predefined, and has no contents", type->name);
-    if (max_integers < recipe->integer_count || max_addresses < recipe->address_count ||
-        max_datatypes < recipe->type_count)
-        return reject(entry, MPI_ERR_ARG, "an array is shorter than MPI_Type_get_envelope asks");
-    if (!require_array(entry, addresses, recipe->address_count, "addresses") ||
-        !require_array(entry, datatypes, recipe->type_count, "datatypes"))
-        return entry->error;
-    for (int index = 0; index < recipe->address_count; index++)
-        addresses[index] = recipe->addresses[index];
-    for (int index = 0; index < recipe->type_count; index++) {
-        struct object *ingredient = &recipe->types[index]->object;
-        if (ingredient->references && !ingredient->handed_out)
-            ingredient->made_by = entry->call;
-        datatypes[index] = object_hand_out(ingredient);
-    }
-    return give_ints(entry, integers, max_integers, recipe->integers, recipe->integer_count);
+    return give_contents(entry, small_datatype_of(entry, datatype),
+                         (struct contents){max_integers, max_addresses, 0, max_datatypes, integers,
+                                           addresses, NULL, datatypes});
+}
+
+ROUTINE(MPI_Type_get_contents_c, MPI_Datatype datatype, MPI_Count max_integers,
+        MPI_Count max_addresses, MPI_Count max_large_counts, MPI_Count max_datatypes,
+        int integers[], MPI_Aint addresses[], MPI_Count large_counts[], MPI_Datatype datatypes[])
+{
+    struct entry *entry = ENTER();
+    return give_contents(entry, datatype_of(entry, datatype),
+                         (struct contents){max_integers, max_addresses, max_large_counts,
+                                           max_datatypes, integers, addresses, large_counts,
+                                           datatypes});
 }
 
 ROUTINE(MPI_Type_set_name, MPI_Datatype datatype, const char *name)
@@ -129,7 +185,7 @@ ROUTINE(MPI_Type_match_size, int typeclass, int size, MPI_Datatype *datatype)
 
 ROUTINE(MPI_Get_address, const void *location, MPI_Aint *address)
 {
-    return give_address(&(struct entry){.call = THIS_CALL}, address, (MPI_Aint)location);
+    return give_address(&(struct entry){.call = this_call}, address, (MPI_Aint)location);
 }
 
 ROUTINE_RETURNING(MPI_Aint, MPI_Aint_add, MPI_Aint base, MPI_Aint disp)
@@ -144,7 +200,7 @@ ROUTINE_RETURNING(MPI_Aint, MPI_Aint_diff, MPI_Aint addr1, MPI_Aint addr2)
 
 ROUTINE(MPI_Address, const void *location, MPI_Aint *address)
 {
-    return give_address(&(struct entry){.call = THIS_CALL}, address, (MPI_Aint)location);
+    return give_address(&(struct entry){.call = this_call}, address, (MPI_Aint)location);
 }
 
 ROUTINE(MPI_Type_extent, MPI_Datatype datatype, MPI_Aint *extent)

@@ -101,7 +101,7 @@ void start_from_attached_buffer(struct entry *entry, struct p2p_request *send)
     request_orphan(entry->pe, &copy->request);
 }
 
-ROUTINE(MPI_Buffer_attach, void *buffer, int size)
+ROUTINE(MPI_Buffer_attach, void *buffer, MPI_Count size)
 {
     struct entry *entry = ENTER();
     struct attached_buffer *attached = &entry->pe->send_buffer;
@@ -120,7 +120,7 @@ static void await_buffered_sends(struct entry *entry, void *unused)
     sweep_orphans(entry->pe, &entry->call);
 }
 
-ROUTINE(MPI_Buffer_detach, void *buffer_addr, int *size)
+ROUTINE(MPI_Buffer_detach, void *buffer_addr, MPI_Count *size)
 {
     struct entry *entry = ENTER();
     struct attached_buffer *attached = &entry->pe->send_buffer;
@@ -129,7 +129,7 @@ ROUTINE(MPI_Buffer_detach, void *buffer_addr, int *size)
     if (perform_call(entry, -1, 0, await_buffered_sends, NULL))
         return entry->error;
     memcpy(buffer_addr, &attached->start, sizeof attached->start);
-    *size = (int)attached->size;
+    *size = (MPI_Count)attached->size;
     *attached = (struct attached_buffer){0};
     return MPI_SUCCESS;
 }

@@ -63,7 +63,7 @@ struct transfer {
 };
 
 static void prepare(struct entry *entry, struct p2p_request *p2p, enum p2p_mode mode,
-                    const void *buffer, int count, MPI_Datatype datatype, int rank, int tag,
+                    const void *buffer, MPI_Count count, MPI_Datatype datatype, int rank, int tag,
                     MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
@@ -102,7 +102,7 @@ static void begin_transfer(struct entry *entry, void *arguments)
     p2p_start(entry, p2p);
 }
 
-static int transfer(struct entry *entry, enum p2p_mode mode, const void *buffer, int count,
+static int transfer(struct entry *entry, enum p2p_mode mode, const void *buffer, MPI_Count count,
                     MPI_Datatype datatype, int rank, int tag, MPI_Comm comm, MPI_Status *status)
 {
     struct transfer transfer;
@@ -116,8 +116,8 @@ static int transfer(struct entry *entry, enum p2p_mode mode, const void *buffer,
     return perform_call(entry, p2p->peer, bytes, begin_transfer, &transfer);
 }
 
-static int make_persistent(struct entry *entry, enum p2p_mode mode, const void *buffer, int count,
-                           MPI_Datatype datatype, int rank, int tag, MPI_Comm comm,
+static int make_persistent(struct entry *entry, enum p2p_mode mode, const void *buffer,
+                           MPI_Count count, MPI_Datatype datatype, int rank, int tag, MPI_Comm comm,
                            MPI_Request *request)
 {
     struct p2p_request model;
@@ -134,7 +134,7 @@ static int make_persistent(struct entry *entry, enum p2p_mode mode, const void *
 /* A tiny blocking transfer needs no request if the ring can serve it. These two return false when
  * it cannot, also after an error, which the entry then remembers. */
 
-static ALWAYS_INLINE bool send_directly(struct entry *entry, const void *buffer, int count,
+static ALWAYS_INLINE bool send_directly(struct entry *entry, const void *buffer, MPI_Count count,
                                         MPI_Datatype datatype, int rank, int tag, MPI_Comm handle)
 {
     const struct comm *comm = comm_of(entry, handle);
@@ -150,7 +150,7 @@ static ALWAYS_INLINE bool send_directly(struct entry *entry, const void *buffer,
            mailbox_drop(comm->group->pes[rank], &header, &data);
 }
 
-static ALWAYS_INLINE bool receive_directly(struct entry *entry, void *buffer, int count,
+static ALWAYS_INLINE bool receive_directly(struct entry *entry, void *buffer, MPI_Count count,
                                            MPI_Datatype datatype, int rank, int tag,
                                            MPI_Comm handle, MPI_Status *status)
 {
@@ -164,7 +164,7 @@ static ALWAYS_INLINE bool receive_directly(struct entry *entry, void *buffer, in
            mailbox_pick_up(mailbox_of(this_pe->number), pattern, &data, status);
 }
 
-ROUTINE(MPI_Send, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Send, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm)
 {
     struct entry *entry = ENTER();
@@ -173,26 +173,26 @@ ROUTINE(MPI_Send, const void *buf, int count, MPI_Datatype datatype, int dest, i
     return transfer(entry, SEND_STANDARD, buf, count, datatype, dest, tag, comm, NULL);
 }
 
-ROUTINE(MPI_Ssend, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Ssend, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm)
 {
     return transfer(ENTER(), SEND_SYNCHRONOUS, buf, count, datatype, dest, tag, comm, NULL);
 }
 
-ROUTINE(MPI_Bsend, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Bsend, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm)
 {
     return transfer(ENTER(), SEND_FROM_ATTACHED, buf, count, datatype, dest, tag, comm, NULL);
 }
 
-ROUTINE(MPI_Rsend, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Rsend, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm)
 {
     return transfer(ENTER(), SEND_READY, buf, count, datatype, dest, tag, comm, NULL);
 }
 
-ROUTINE(MPI_Recv, void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
-        MPI_Status *status)
+ROUTINE(MPI_Recv, void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag,
+        MPI_Comm comm, MPI_Status *status)
 {
     struct entry *entry = ENTER();
     if (receive_directly(entry, buf, count, datatype, source, tag, comm, status))
@@ -200,68 +200,68 @@ ROUTINE(MPI_Recv, void *buf, int count, MPI_Datatype datatype, int source, int t
     return transfer(entry, RECEIVE, buf, count, datatype, source, tag, comm, status);
 }
 
-ROUTINE(MPI_Isend, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Isend, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm, MPI_Request *request)
 {
     return transfer(ENTER_NONBLOCKING(request), SEND_STANDARD, buf, count, datatype, dest, tag,
                     comm, NULL);
 }
 
-ROUTINE(MPI_Issend, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Issend, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm, MPI_Request *request)
 {
     return transfer(ENTER_NONBLOCKING(request), SEND_SYNCHRONOUS, buf, count, datatype, dest, tag,
                     comm, NULL);
 }
 
-ROUTINE(MPI_Ibsend, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Ibsend, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm, MPI_Request *request)
 {
     return transfer(ENTER_NONBLOCKING(request), SEND_FROM_ATTACHED, buf, count, datatype, dest, tag,
                     comm, NULL);
 }
 
-ROUTINE(MPI_Irsend, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Irsend, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm, MPI_Request *request)
 {
     return transfer(ENTER_NONBLOCKING(request), SEND_READY, buf, count, datatype, dest, tag, comm,
                     NULL);
 }
 
-ROUTINE(MPI_Irecv, void *buf, int count, MPI_Datatype datatype, int source, int tag, MPI_Comm comm,
-        MPI_Request *request)
+ROUTINE(MPI_Irecv, void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag,
+        MPI_Comm comm, MPI_Request *request)
 {
     return transfer(ENTER_NONBLOCKING(request), RECEIVE, buf, count, datatype, source, tag, comm,
                     NULL);
 }
 
-ROUTINE(MPI_Send_init, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Send_init, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm, MPI_Request *request)
 {
     return make_persistent(ENTER(), SEND_STANDARD, buf, count, datatype, dest, tag, comm, request);
 }
 
-ROUTINE(MPI_Ssend_init, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Ssend_init, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm, MPI_Request *request)
 {
     return make_persistent(ENTER(), SEND_SYNCHRONOUS, buf, count, datatype, dest, tag, comm,
                            request);
 }
 
-ROUTINE(MPI_Bsend_init, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Bsend_init, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm, MPI_Request *request)
 {
     return make_persistent(ENTER(), SEND_FROM_ATTACHED, buf, count, datatype, dest, tag, comm,
                            request);
 }
 
-ROUTINE(MPI_Rsend_init, const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
+ROUTINE(MPI_Rsend_init, const void *buf, MPI_Count count, MPI_Datatype datatype, int dest, int tag,
         MPI_Comm comm, MPI_Request *request)
 {
     return make_persistent(ENTER(), SEND_READY, buf, count, datatype, dest, tag, comm, request);
 }
 
-ROUTINE(MPI_Recv_init, void *buf, int count, MPI_Datatype datatype, int source, int tag,
+ROUTINE(MPI_Recv_init, void *buf, MPI_Count count, MPI_Datatype datatype, int source, int tag,
         MPI_Comm comm, MPI_Request *request)
 {
     return make_persistent(ENTER(), RECEIVE, buf, count, datatype, source, tag, comm, request);
@@ -292,9 +292,9 @@ static int swap_through_copy(struct entry *entry, struct swap *swap)
     return entry->error;
 }
 
-ROUTINE(MPI_Sendrecv, const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest,
-        int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag,
-        MPI_Comm comm, MPI_Status *status)
+ROUTINE(MPI_Sendrecv, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest,
+        int sendtag, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source,
+        int recvtag, MPI_Comm comm, MPI_Status *status)
 {
     struct entry *entry = ENTER();
     struct swap swap;
@@ -307,8 +307,8 @@ ROUTINE(MPI_Sendrecv, const void *sendbuf, int sendcount, MPI_Datatype sendtype,
     return perform_call(entry, swap.send.peer, data_size(&swap.send.data), run_swap, &swap);
 }
 
-ROUTINE(MPI_Sendrecv_replace, void *buf, int count, MPI_Datatype datatype, int dest, int sendtag,
-        int source, int recvtag, MPI_Comm comm, MPI_Status *status)
+ROUTINE(MPI_Sendrecv_replace, void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status)
 {
     struct entry *entry = ENTER();
     struct swap swap;

@@ -196,8 +196,8 @@ static void run_matched_receive(struct entry *entry, void *arguments)
         p2p_wait(entry, receive, matched->status);
 }
 
-static int receive_matched(struct entry *entry, void *buffer, int count, MPI_Datatype datatype,
-                           MPI_Message *handle, MPI_Status *status)
+static int receive_matched(struct entry *entry, void *buffer, MPI_Count count,
+                           MPI_Datatype datatype, MPI_Message *handle, MPI_Status *status)
 {
     if (!require_pointer(entry, handle, "message"))
         return entry->error;
@@ -219,13 +219,13 @@ static int receive_matched(struct entry *entry, void *buffer, int count, MPI_Dat
     return entry->error;
 }
 
-ROUTINE(MPI_Mrecv, void *buf, int count, MPI_Datatype datatype, MPI_Message *message,
+ROUTINE(MPI_Mrecv, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message,
         MPI_Status *status)
 {
     return receive_matched(ENTER(), buf, count, datatype, message, status);
 }
 
-ROUTINE(MPI_Imrecv, void *buf, int count, MPI_Datatype datatype, MPI_Message *message,
+ROUTINE(MPI_Imrecv, void *buf, MPI_Count count, MPI_Datatype datatype, MPI_Message *message,
         MPI_Request *request)
 {
     struct entry *entry = ENTER_NONBLOCKING(request);

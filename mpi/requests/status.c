@@ -9,7 +9,7 @@ static bool require_status(struct entry *entry, const void *status)
     return !entry->error;
 }
 
-ROUTINE(MPI_Get_count, const MPI_Status *status, MPI_Datatype datatype, int *count)
+ROUTINE(MPI_Get_count, const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count)
 {
     struct entry *entry = ENTER();
     size_t unit = datatype_of(entry, datatype)->size;
@@ -17,8 +17,8 @@ ROUTINE(MPI_Get_count, const MPI_Status *status, MPI_Datatype datatype, int *cou
         return entry->error;
     size_t size = status_size(status);
     if (!unit)
-        return give_int(entry, count, size ? MPI_UNDEFINED : 0);
-    return give_clipped(entry, count, size % unit ? MPI_UNDEFINED : (MPI_Count)(size / unit));
+        return give_count(entry, count, size ? MPI_UNDEFINED : 0);
+    return give_count(entry, count, size % unit ? MPI_UNDEFINED : (MPI_Count)(size / unit));
 }
 
 static MPI_Count count_elements(struct entry *entry, const MPI_Status *status,
@@ -29,10 +29,10 @@ static MPI_Count count_elements(struct entry *entry, const MPI_Status *status,
     return count < 0 ? MPI_UNDEFINED : count;
 }
 
-ROUTINE(MPI_Get_elements, const MPI_Status *status, MPI_Datatype datatype, int *count)
+ROUTINE(MPI_Get_elements, const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count)
 {
     struct entry *entry = ENTER();
-    return give_clipped(entry, count, count_elements(entry, status, datatype));
+    return give_count(entry, count, count_elements(entry, status, datatype));
 }
 
 ROUTINE(MPI_Get_elements_x, const MPI_Status *status, MPI_Datatype datatype, MPI_Count *count)
@@ -57,7 +57,7 @@ static int set_elements(struct entry *entry, MPI_Status *status, MPI_Datatype da
     return entry->error;
 }
 
-ROUTINE(MPI_Status_set_elements, MPI_Status *status, MPI_Datatype datatype, int count)
+ROUTINE(MPI_Status_set_elements, MPI_Status *status, MPI_Datatype datatype, MPI_Count count)
 {
     return set_elements(ENTER(), status, datatype, count);
 }

@@ -40,7 +40,7 @@ static void locate(struct entry *entry, struct rma *access, int rank, MPI_Aint d
     }
 }
 
-static struct rma aim(struct entry *entry, int rank, MPI_Aint displacement, int count,
+static struct rma aim(struct entry *entry, int rank, MPI_Aint displacement, MPI_Count count,
                       MPI_Datatype datatype, MPI_Win handle)
 {
     struct rma access = {window_of(entry, handle), .rank = rank, .peer = -1};
@@ -112,7 +112,7 @@ static ALWAYS_INLINE int perform_access(struct entry *entry, enum op_kind kind, 
     return MPI_SUCCESS;
 }
 
-static int put(struct entry *entry, struct rma access, const void *buffer, int count,
+static int put(struct entry *entry, struct rma access, const void *buffer, MPI_Count count,
                MPI_Datatype datatype)
 {
     access.origin = data_of(entry, buffer, count, datatype);
@@ -120,7 +120,7 @@ static int put(struct entry *entry, struct rma access, const void *buffer, int c
     return perform_access(entry, OP_PUT, rma_put, &access);
 }
 
-static int get(struct entry *entry, struct rma access, void *buffer, int count,
+static int get(struct entry *entry, struct rma access, void *buffer, MPI_Count count,
                MPI_Datatype datatype)
 {
     access.result = data_of(entry, buffer, count, datatype);
@@ -136,7 +136,7 @@ static void require_unit(struct entry *entry, const struct data *data, const str
 }
 
 /* The access has its result by now, if it fetches. */
-static int accumulate(struct entry *entry, struct rma access, const void *buffer, int count,
+static int accumulate(struct entry *entry, struct rma access, const void *buffer, MPI_Count count,
                       MPI_Datatype datatype, MPI_Op op)
 {
     const struct datatype *unit = access.remote.type->unit;
@@ -151,12 +151,12 @@ static int accumulate(struct entry *entry, struct rma access, const void *buffer
     }
     if (op != MPI_NO_OP && op != MPI_REPLACE && unit)
         access.reducer = reducer_of(entry, op, unit);
-    if (access.reducer.function)
+    if (access.reducer.function.with_int)
         reject(entry, MPI_ERR_OP, "an accumulate takes only predefined operations");
     return perform_access(entry, OP_ATOMIC, rma_accumulate, &access);
 }
 
-static struct rma fetching(struct entry *entry, struct rma access, void *buffer, int count,
+static struct rma fetching(struct entry *entry, struct rma access, void *buffer, MPI_Count count,
                            MPI_Datatype datatype)
 {
     access.result = data_of(entry, buffer, count, datatype);
@@ -164,8 +164,8 @@ static struct rma fetching(struct entry *entry, struct rma access, void *buffer,
     return access;
 }
 
-ROUTINE(MPI_Put, const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-        int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+ROUTINE(MPI_Put, const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
+        int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype,
         MPI_Win win)
 {
     struct entry *entry = ENTER();
@@ -173,8 +173,8 @@ ROUTINE(MPI_Put, const void *origin_addr, int origin_count, MPI_Datatype origin_
     return put(entry, access, origin_addr, origin_count, origin_datatype);
 }
 
-ROUTINE(MPI_Rput, const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-        int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+ROUTINE(MPI_Rput, const void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
+        int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype,
         MPI_Win win, MPI_Request *request)
 {
     struct entry *entry = ENTER_NONBLOCKING(request);
@@ -182,16 +182,17 @@ ROUTINE(MPI_Rput, const void *origin_addr, int origin_count, MPI_Datatype origin
     return put(entry, access, origin_addr, origin_count, origin_datatype);
 }
 
-ROUTINE(MPI_Get, void *origin_addr, int origin_count, MPI_Datatype origin_datatype, int target_rank,
-        MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Win win)
+ROUTINE(MPI_Get, void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
+        int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype,
+        MPI_Win win)
 {
     struct entry *entry = ENTER();
     struct rma access = aim(entry, target_rank, target_disp, target_count, target_datatype, win);
     return get(entry, access, origin_addr, origin_count, origin_datatype);
 }
 
-ROUTINE(MPI_Rget, void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-        int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
+ROUTINE(MPI_Rget, void *origin_addr, MPI_Count origin_count, MPI_Datatype origin_datatype,
+        int target_rank, MPI_Aint target_disp, MPI_Count target_count, MPI_Datatype target_datatype,
         MPI_Win win, MPI_Request *request)
 {
     struct entry *entry = ENTER_NONBLOCKING(request);
@@ -199,28 +200,28 @@ ROUTINE(MPI_Rget, void *origin_addr, int origin_count, MPI_Datatype origin_datat
     return get(entry, access, origin_addr, origin_count, origin_datatype);
 }
 
-ROUTINE(MPI_Accumulate, const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-        int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
-        MPI_Op op, MPI_Win win)
+ROUTINE(MPI_Accumulate, const void *origin_addr, MPI_Count origin_count,
+        MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
 {
     struct entry *entry = ENTER();
     struct rma access = aim(entry, target_rank, target_disp, target_count, target_datatype, win);
     return accumulate(entry, access, origin_addr, origin_count, origin_datatype, op);
 }
 
-ROUTINE(MPI_Raccumulate, const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-        int target_rank, MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype,
-        MPI_Op op, MPI_Win win, MPI_Request *request)
+ROUTINE(MPI_Raccumulate, const void *origin_addr, MPI_Count origin_count,
+        MPI_Datatype origin_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request)
 {
     struct entry *entry = ENTER_NONBLOCKING(request);
     struct rma access = aim(entry, target_rank, target_disp, target_count, target_datatype, win);
     return accumulate(entry, access, origin_addr, origin_count, origin_datatype, op);
 }
 
-ROUTINE(MPI_Get_accumulate, const void *origin_addr, int origin_count, MPI_Datatype origin_datatype,
-        void *result_addr, int result_count, MPI_Datatype result_datatype, int target_rank,
-        MPI_Aint target_disp, int target_count, MPI_Datatype target_datatype, MPI_Op op,
-        MPI_Win win)
+ROUTINE(MPI_Get_accumulate, const void *origin_addr, MPI_Count origin_count,
+        MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count,
+        MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
+        MPI_Datatype target_datatype, MPI_Op op, MPI_Win win)
 {
     struct entry *entry = ENTER();
     struct rma access = aim(entry, target_rank, target_disp, target_count, target_datatype, win);
@@ -228,9 +229,9 @@ ROUTINE(MPI_Get_accumulate, const void *origin_addr, int origin_count, MPI_Datat
                       origin_addr, origin_count, origin_datatype, op);
 }
 
-ROUTINE(MPI_Rget_accumulate, const void *origin_addr, int origin_count,
-        MPI_Datatype origin_datatype, void *result_addr, int result_count,
-        MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, int target_count,
+ROUTINE(MPI_Rget_accumulate, const void *origin_addr, MPI_Count origin_count,
+        MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count,
+        MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
         MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request)
 {
     struct entry *entry = ENTER_NONBLOCKING(request);

@@ -16,7 +16,7 @@ struct offer {
     struct window *window;
     char *base;
     MPI_Aint size;
-    int displacement_unit;
+    MPI_Aint displacement_unit;
 };
 
 static void release_memory(struct window_memory *memory)
@@ -112,6 +112,7 @@ static bool begin_creation(const struct round *round)
         target->base = offer->base;
         target->size = offer->size;
         target->displacement_unit = offer->displacement_unit;
+        target->unit_attribute = int_or_undefined(offer->displacement_unit);
         fair_lock_open(&target->lock, round->size);
         pthread_mutex_init(&target->mutex, NULL);
         offer->window->memory = memory;
@@ -142,7 +143,7 @@ static void check_offer(struct entry *entry, const struct comm *parent, int flav
     if (offer.size < 0)
         reject(entry, MPI_ERR_SIZE, "the size is negative (%td)", offer.size);
     if (offer.displacement_unit < 1)
-        reject(entry, MPI_ERR_DISP, "the displacement unit is %d", offer.displacement_unit);
+        reject(entry, MPI_ERR_DISP, "the displacement unit is %td", offer.displacement_unit);
     if (flavor == MPI_WIN_FLAVOR_CREATE && offer.size && !offer.base)
         reject(entry, MPI_ERR_BASE, "the base is a null pointer, and the size is %td", offer.size);
     if (flavor == MPI_WIN_FLAVOR_CREATE)
@@ -208,21 +209,21 @@ static int create(struct entry *entry, int flavor, struct offer offer, MPI_Info 
     return entry->error;
 }
 
-ROUTINE(MPI_Win_create, void *base, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
+ROUTINE(MPI_Win_create, void *base, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
         MPI_Win *win)
 {
     return create(ENTER(), MPI_WIN_FLAVOR_CREATE, (struct offer){NULL, base, size, disp_unit}, info,
                   comm, NULL, win);
 }
 
-ROUTINE(MPI_Win_allocate, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm, void *baseptr,
-        MPI_Win *win)
+ROUTINE(MPI_Win_allocate, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
+        void *baseptr, MPI_Win *win)
 {
     return create(ENTER(), MPI_WIN_FLAVOR_ALLOCATE, (struct offer){NULL, NULL, size, disp_unit},
                   info, comm, baseptr, win);
 }
 
-ROUTINE(MPI_Win_allocate_shared, MPI_Aint size, int disp_unit, MPI_Info info, MPI_Comm comm,
+ROUTINE(MPI_Win_allocate_shared, MPI_Aint size, MPI_Aint disp_unit, MPI_Info info, MPI_Comm comm,
         void *baseptr, MPI_Win *win)
 {
     return create(ENTER(), MPI_WIN_FLAVOR_SHARED, (struct offer){NULL, NULL, size, disp_unit}, info,
@@ -277,7 +278,7 @@ void *window_builtin(struct window *window, int key)
     case MPI_WIN_SIZE:
         return &own_target(window)->size;
     case MPI_WIN_DISP_UNIT:
-        return &own_target(window)->displacement_unit;
+        return &own_target(window)->unit_attribute;
     case MPI_WIN_CREATE_FLAVOR:
         return &window->flavor;
     default:
@@ -295,7 +296,8 @@ static struct window *window_of_flavor(struct entry *entry, MPI_Win handle, int 
     return entry->error ? NULL : window;
 }
 
-ROUTINE(MPI_Win_shared_query, MPI_Win win, int rank, MPI_Aint *size, int *disp_unit, void *baseptr)
+ROUTINE(MPI_Win_shared_query, MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *disp_unit,
+        void *baseptr)
 {
     struct entry *entry = ENTER();
     const struct window *window =
@@ -306,9 +308,12 @@ ROUTINE(MPI_Win_shared_query, MPI_Win win, int rank, MPI_Aint *size, int *disp_u
     const struct window_target *target = &window->memory->targets[rank == MPI_PROC_NULL ? 0 : rank];
     for (int next = 1; rank == MPI_PROC_NULL && !target->size && next < window->comm->size; next++)
         target++;
+    if (target->displacement_unit > INT_MAX && !is_large_form(this_call))
+        return reject(entry, MPI_ERR_VALUE_TOO_LARGE,
+                      "the displacement unit needs MPI_Win_shared_query_c");
     memcpy(baseptr, &target->base, sizeof target->base);
     give_address(entry, size, target->size);
-    return give_int(entry, disp_unit, target->displacement_unit);
+    return give_address(entry, disp_unit, target->displacement_unit);
 }
 
 ROUTINE(MPI_Win_attach, MPI_Win win, void *base, MPI_Aint size)

@@ -30,7 +30,8 @@ struct fence_history {
 struct window_target {
     CACHE_ALIGNED char *base;
     MPI_Aint size;
-    int displacement_unit;
+    MPI_Aint displacement_unit;
+    int unit_attribute; /* MPI_WIN_DISP_UNIT is an int */
     struct call created_by;
     struct target_assertions assertions;
 

@@ -22,7 +22,7 @@ check-format:
 format:
 	@clang-format -i $(LINTED)
 
-$(TIDY_RUNS): tidy/%:
+$(TIDY_RUNS): tidy/%: $(GENERATED)/mpi_bodies.h
 	@report=$$(clang-tidy --quiet $* -- $(TIDY_FLAGS) 2>&1) || { echo "$$report"; exit 1; }
 
 check-layers:
@@ -31,4 +31,5 @@ check-layers:
 check-python:
 	@flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tools/*/*.py)
 	@mypy --disallow-untyped-defs --ignore-missing-imports --no-error-summary \
-	    --cache-dir $(BUILD)/mypy tools/gdb/shmemu_show.py tools/lint/layers.py
+	    --cache-dir $(BUILD)/mypy tools/gdb/shmemu_show.py tools/lint/layers.py \
+	    $(wildcard tools/routines/*.py)

@@ -94,7 +94,7 @@ RANKS_TEST(a_group_that_every_rank_builds_is_kept_once, RANKS)
     MPI_Group world, workers;
     MPI_Comm_group(WORLD, &world);
     MPI_Group_excl(world, 1, (int[]){0}, &workers);
-    struct entry *entry = ENTER();
+    struct entry *entry = ENTER_AS(CALL_OF(__func__));
     MPI_Aint own = (MPI_Aint)subgroup_of(entry, workers, entry->pe->world), first = own;
     MPI_Bcast(&first, 1, MPI_AINT, 0, WORLD);
     EXPECT(own == first);

@@ -51,7 +51,9 @@ RANKS_TEST(a_graph_is_kept_once_and_for_as_long_as_any_rank_has_it, 4)
     memset(given, 0, sizeof given);
     MPI_Comm_dup(graph, &copy);
     MPI_Comm_free(&graph);
-    MPI_Aint own = (MPI_Aint)topology_of(ENTER(), copy, MPI_GRAPH)->edges.values, first = own;
+    MPI_Aint own =
+                 (MPI_Aint)topology_of(ENTER_AS(CALL_OF(__func__)), copy, MPI_GRAPH)->edges.values,
+             first = own;
     MPI_Bcast(&first, 1, MPI_AINT, 0, copy);
     EXPECT(own == first);
     MPI_Graph_get(copy, 3, 4, ends, edges);

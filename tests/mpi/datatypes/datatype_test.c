@@ -130,7 +130,7 @@ RANKS_TEST(random_types_agree_with_their_maps, 1)
 
         int first = random_between(&seed, 0, length),
             part = random_between(&seed, 0, length - first);
-        struct data data = data_of(ENTER(), arena + ORIGIN, 3, one.type);
+        struct data data = data_of(ENTER_AS(CALL_OF(__func__)), arena + ORIGIN, 3, one.type);
         data_pack(packed, &data, (size_t)first, (size_t)part);
         EXPECT(memcmp(packed, expected + first, (size_t)part) == 0);
 

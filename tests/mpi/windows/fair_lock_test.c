@@ -69,7 +69,8 @@ PORTABLE_TEST(writers_starve_neither_a_reader_nor_a_writer, 8)
 
 static bool has_queue(MPI_Win handle)
 {
-    struct fair_lock *lock = &window_of(ENTER(), handle)->memory->targets[0].lock;
+    struct fair_lock *lock =
+        &window_of(ENTER_AS(CALL_OF(__func__)), handle)->memory->targets[0].lock;
     pthread_mutex_lock(&lock->mutex);
     bool is_queued = lock->queue;
     pthread_mutex_unlock(&lock->mutex);

@@ -1,0 +1,64 @@
+"""Writes what follows from the list of MPI's routines. Run it from the root of the tree.
+
+    generate.py header      rewrites the prototypes in include/mpi.h
+    generate.py c FOLDER    writes the C forms, unless mpi.h disagrees with the list
+"""
+
+import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+import c_forms
+from routines import ListError, Routine, read_routines
+
+HEADER = Path("include/mpi.h")
+FIRST_LINE = "/* clang-format off */\n"
+LAST_LINE = "/* clang-format on */\n"
+
+
+def text_of(lines: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
+
+
+def current_header(routines: list[Routine]) -> str:
+    before, _, rest = HEADER.read_text(encoding="utf-8").partition(FIRST_LINE)
+    after = rest.partition(LAST_LINE)[2]
+    return before + FIRST_LINE + text_of(c_forms.public_prototypes(routines)) + LAST_LINE + after
+
+
+def write_files(folder: Path, files: dict[str, Iterable[str]]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, lines in files.items():
+        (folder / name).write_text(text_of(lines), encoding="utf-8")
+
+
+def write_c(routines: list[Routine], folder: Path) -> None:
+    if HEADER.read_text(encoding="utf-8") != current_header(routines):
+        raise ListError(f"{HEADER} disagrees with mpi/routines: run make headers")
+    files: dict[str, Iterable[str]] = {
+        "mpi_bodies.h": c_forms.bodies_header(routines),
+        "mpi_large_forms.c": c_forms.large_forms_source(routines),
+    }
+    write_files(folder, files)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description="Writes what follows from MPI's routines.")
+    parser.add_argument("what", choices=["header", "c"])
+    parser.add_argument("folder", type=Path, nargs="?", default=Path())
+    arguments = parser.parse_args()
+    try:
+        routines = read_routines(Path("mpi/routines"))
+        if arguments.what == "header":
+            HEADER.write_text(current_header(routines), encoding="utf-8")
+        else:
+            write_c(routines, arguments.folder)
+    except ListError as error:
+        print(error, file=sys.stderr)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
