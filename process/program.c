@@ -8,6 +8,7 @@
 #include "process/image/image.h"
 #include "process/image/relocations.h"
 #include "process/image/valgrind.h"
+#include "process/io/comparison.h"
 #include "process/io/errands.h"
 #include "process/io/leftovers.h"
 #include "process/io/output.h"
@@ -101,11 +102,12 @@ static int run(struct pe *pe)
 
 static void flush_output(void)
 {
-    struct outcome outcome = job_outcome();
     if (job.is_over && !this_thread) {
         limits_finish();
         leftovers_print();
+        comparison_finish();
     }
+    struct outcome outcome = job_outcome();
     bool message_follows = !job.is_over || outcome.signal || outcome.status == STATUS_FINDING ||
                            outcome.status == STATUS_TIMEOUT || job.options.stats;
     if (message_follows)

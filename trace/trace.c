@@ -1,7 +1,7 @@
 #include "trace/trace.h"
 
+#include "core/output/output_file.h"
 #include "core/system/plugin.h"
-#include "trace/output_file.h"
 #include "trace/profile_builder.h"
 #include "trace/recorder.h"
 #include "trace/stats.h"
@@ -47,13 +47,23 @@ static bool open_trace(void)
     return true;
 }
 
+static void print_trace(FILE *out, const void *profile)
+{
+    writers->write_trace(out, profile);
+}
+
+static void print_report(FILE *out, const void *profile)
+{
+    writers->write_report(out, profile);
+}
+
 static void write_outputs(const struct profile *profile)
 {
     if (job.options.stats && (profile->totals.calls || profile->outcome.status != STATUS_REFUSED))
         stats_print(stderr, profile);
-    if (trace_file.path && !output_file_write(&trace_file, writers->write_trace, profile))
+    if (trace_file.path && !output_file_write(&trace_file, print_trace, profile))
         job_note_status(STATUS_REFUSED);
-    if (report_file.path && !output_file_write(&report_file, writers->write_report, profile))
+    if (report_file.path && !output_file_write(&report_file, print_report, profile))
         job_note_status(STATUS_REFUSED);
 }
 

@@ -33,6 +33,7 @@ const char *finding_kind_name(enum finding_kind kind)
         [FINDING_LOST_MESSAGE] = "lost-message",
         [FINDING_NO_FINALIZE] = "no-finalize",
         [FINDING_LEAK] = "leak",
+        [FINDING_WRONG_OUTPUT] = "wrong-output",
     };
     return names[kind];
 }

@@ -17,7 +17,7 @@
 
 const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_NPES] = {"-np", "N", NULL, "SHMEMU_NPES", NULL, parse_pe_count, FIELD(npes),
-                     "run N PEs, 1 by default; -n is the same"},
+                     "run N PEs, or 2,3,4 in turn; -n is the same"},
     [OPTION_PPN] = {"--ppn", "K", NULL, "SHMEMU_PPN", NULL, parse_pe_count, FIELD(pes_per_node),
                     "make the job look like nodes of K PEs"},
     [OPTION_HEAP_SIZE] = {"--heap-size", "SIZE", NULL, "SHMEM_SYMMETRIC_SIZE", "SMA_SYMMETRIC_SIZE",
@@ -51,6 +51,8 @@ const struct option_row option_table[OPTION_COUNT] = {
                       FIELD(chaos_seed), "deliver late and out of order; a seed replays"},
     [OPTION_REPEAT] = {"--repeat", "N", .parse = parse_repeat_count,
                        .meaning = "try N chaos seeds, and stop at the first failure"},
+    [OPTION_EXPECT] = {"--expect", "FILE", NULL, "SHMEMU_EXPECT", NULL, parse_path,
+                       FIELD(expect_pattern), "fail a run whose output differs from FILE"},
     [OPTION_GDB] = {"--gdb", .implied = "", .meaning = "open the whole job in one gdb"},
     [OPTION_STATS] = {"--stats", NULL, "1", "SHMEMU_STATS", NULL, parse_switch, FIELD(stats),
                       "print calls, bytes and waiting time at exit"},
@@ -156,6 +158,7 @@ bool options_from_environment(struct options *options)
         return false;
     *options = (struct options){
         .npes = 1,
+        .transcript_path = getenv(TRANSCRIPT_VARIABLE),
         .has_symmetric_size = variable_in_use(&option_table[OPTION_HEAP_SIZE]) != NULL,
         .chaos = variable_in_use(&option_table[OPTION_CHAOS]) != NULL,
     };

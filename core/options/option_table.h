@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* The launcher's own, for the files of core/output/handover.h. */
+#define TRANSCRIPT_VARIABLE "SHMEMU_TRANSCRIPT"
+
 enum option_id {
     OPTION_NPES,
     OPTION_PPN,
@@ -22,6 +25,7 @@ enum option_id {
     OPTION_SUPPRESS_FILE,
     OPTION_CHAOS,
     OPTION_REPEAT,
+    OPTION_EXPECT,
     OPTION_GDB,
     OPTION_STATS,
     OPTION_TRACE,

@@ -17,7 +17,9 @@ struct options {
     bool tag_output, timestamp_output, ordered_output;
     /* Paths in which %r stands for the PE's number and %% for %. They hold no other %. */
     const char *stdout_pattern, *stderr_pattern;
-    double timeout_seconds; /* 0: none */
+    const char *expect_pattern;  /* a path in which %n stands for the number of PEs */
+    const char *transcript_path; /* from whoever compares runs; see core/output/variety.h */
+    double timeout_seconds;      /* 0: none */
     bool check;
     const char *suppressions; /* from --suppress and --suppress-file; see suppressions.h */
     const char *suppression_file;

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -144,15 +145,27 @@ static bool choose_outlet(int pe, enum stream stream, const char *pattern)
     return true;
 }
 
-bool outlets_open(void)
+/* A file of its own, which a PE's own /dev/null is not taken for. */
+static struct outlet *new_sink(void)
 {
+    struct outlet *sink = outlet_at(memfd_create("discarded", MFD_CLOEXEC), NULL, 0);
+    sink->is_given_up = true;
+    return sink;
+}
+
+bool outlets_open(bool is_recorded)
+{
+    struct outlet *sink = NULL;
     jobs_own[STREAM_OUT] = outlet_at(STDOUT_FILENO, NULL, 0);
     jobs_own[STREAM_ERR] = outlet_at(STDERR_FILENO, jobs_own, 1);
     by_pe = allocate((size_t)job.npes, sizeof *by_pe);
-    for (int pe = 0; pe < job.npes; pe++)
+    for (int pe = 0; pe < job.npes; pe++) {
         if (!choose_outlet(pe, STREAM_OUT, job.options.stdout_pattern) ||
             !choose_outlet(pe, STREAM_ERR, job.options.stderr_pattern))
             return false;
+        if (is_recorded && !by_pe[pe][STREAM_OUT]->is_open)
+            by_pe[pe][STREAM_OUT] = sink = sink ? sink : new_sink();
+    }
     return true;
 }
 

@@ -20,7 +20,7 @@ struct outlet {
         ino_t inode;
     } file;
     int error;
-    bool is_given_up; /* nobody reads it, and the job must end */
+    bool is_given_up; /* nobody reads it, so nothing is written */
     char *stage;
     size_t staged;
 
@@ -30,8 +30,9 @@ struct outlet {
     int turn;                /* then the one PE whose lines are not held */
 };
 
-/* Creates the files. Having said why, returns false if it cannot. */
-bool outlets_open(void);
+/* Creates the files. Standard output that is recorded passes an outlet even on its way to
+ * /dev/null. Having said why, returns false if it cannot. */
+bool outlets_open(bool is_recorded);
 
 /* The two streams share one if they lead to one file, as on a terminal. */
 struct outlet *outlet_of(int pe, enum stream stream);

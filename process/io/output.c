@@ -11,6 +11,7 @@
 #include "core/system/os.h"
 #include "process/io/backlog.h"
 #include "process/io/byte_buffer.h"
+#include "process/io/comparison.h"
 #include "process/io/cout.h"
 #include "process/io/errands.h"
 #include "process/state.h"
@@ -40,7 +41,7 @@ static _Atomic int lost_error;
 
 bool output_open(void)
 {
-    if (!outlets_open())
+    if (!comparison_open() || !outlets_open(comparison_is_wanted()))
         return false;
     sources = allocate((size_t)job.npes, sizeof *sources);
     for (enum stream stream = 0; job.options.ordered_output && job.npes > 1 && stream < STREAMS;
@@ -262,6 +263,8 @@ bool output_write(struct channel channel, const char *bytes, size_t size, enum t
     release(channel.pe, channel.stream == STREAM_OUT ? STREAM_ERR : STREAM_OUT);
     if (!outlet_enter(outlet, channel.descriptor))
         return write_fully(channel.descriptor, bytes, size);
+    if (channel.stream == STREAM_OUT)
+        comparison_record(channel.pe, bytes, size, tail != TAIL_HELD);
     take(outlet, channel, bytes, size, newline ? (size_t)(newline + 1 - bytes) : 0, tail);
     int earlier_error = sources[channel.pe][channel.stream].error;
     sources[channel.pe][channel.stream].error = 0;

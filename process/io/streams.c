@@ -75,7 +75,8 @@ void streams_open(void)
         int descriptor = STDOUT_FILENO + (int)stream;
         if (outlet->path)
             redirect(descriptor, outlet->path, O_WRONLY | O_APPEND);
-        else if (stream == STREAM_OUT ? job.options.stdout_pattern : job.options.stderr_pattern)
+        else if (outlet->is_given_up ||
+                 (stream == STREAM_OUT ? job.options.stdout_pattern : job.options.stderr_pattern))
             dup2(outlet->descriptor, descriptor);
     }
     /* As on a terminal, which is what a cluster's launcher gives each process. */

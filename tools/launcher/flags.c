@@ -39,8 +39,12 @@ static void set_option_variable(enum option_id id, const char *name, const char 
 
 void apply_option(struct request *request, enum option_id id, const char *name, const char *value)
 {
-    request->has_npes |= id == OPTION_NPES;
     switch (id) {
+    case OPTION_NPES:
+        request->has_npes = true;
+        set_variable(option_table[id].variable,
+                     format_text("%d", read_pe_counts(&request->pe_counts, name, value)));
+        break;
     case OPTION_HELP:
         print_help();
     case OPTION_VERSION:
@@ -200,6 +204,8 @@ struct request read_flags(int argc, char **argv)
             refuse("unknown option %s; --help lists the options", name);
         if (optarg && optarg == argv[optind - 1] && looks_like_flag(optarg))
             refuse("%s needs a value, but is followed by %s", name, optarg);
+        if (optarg && is_one_of(flags[index].name, "np n c"))
+            optarg = join_pe_counts(optarg, argv);
         if (code >= CLUSTER_FLAG)
             take_cluster_flag(&request, &cluster_flags[code - CLUSTER_FLAG], name, argv);
         else

@@ -1,8 +1,9 @@
 /* The launcher turns flags into variables and then becomes the program, which starts its own PEs.
- * Only --repeat keeps a process of ours alive beside the job. */
+ * It stays alive beside the job only to run it several times, or to look at how a run went. */
 #pragma once
 
 #include "core/options/option_table.h"
+#include "core/status.h"
 #include "tools/words.h"
 
 #include <stdbool.h>
@@ -20,10 +21,19 @@ struct placement {
     bool has_ppn, ppn_replaces_slots;
 };
 
+/* Those of -np 2,3,4. */
+struct pe_counts {
+    int *items;
+    size_t count;
+};
+
 /* What the flags ask for, beyond the variables that they set. */
 struct request {
-    char **command; /* the program and its arguments */
-    int repeat;     /* 0: run once, as it is */
+    char **command;   /* the program and its arguments */
+    const char *file; /* that the command runs, once it is found */
+    struct pe_counts pe_counts;
+    int repeat; /* 0: run once, as it is */
+    uint64_t first_seed;
     bool wants_gdb;
     bool has_npes;
     bool merges_outputs;
@@ -90,6 +100,25 @@ const char *find_program(char *const *command, const char *search_path);
 /* libraries.c: the path of each, or none if one is missing. */
 struct words list_libraries(const char *program);
 
-/* repeat.c */
-_Noreturn void run_repeatedly(const char *file, char *const *command, int runs,
-                              uint64_t first_seed);
+/* runs.c */
+void prepare_runs(const struct request *request);
+struct outcome run_once(const struct request *request);
+/* Whether a signal has asked the launcher to stop. */
+bool runs_are_interrupted(void);
+_Noreturn void end_like(struct outcome outcome);
+
+static inline bool has_failed(struct outcome outcome)
+{
+    return outcome.status || outcome.signal;
+}
+
+/* repeat.c: once, or as often as --repeat says. */
+struct outcome run_job(const struct request *request);
+
+/* pe_counts.c */
+/* Takes the further words of "-np 2, 3, 4" from argv, by optind. */
+char *join_pe_counts(char *first, char **argv);
+/* Returns the largest. */
+int read_pe_counts(struct pe_counts *counts, const char *flag, const char *list);
+/* The outcome is the first failure's. */
+struct outcome run_each_pe_count(const struct request *request);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-static _Noreturn void run_in_gdb(const char *file, char *const *command)
+static void put_gdb_in_front(struct request *request)
 {
     const char *gdb = find_command("gdb");
     if (!gdb)
@@ -14,10 +14,11 @@ static _Noreturn void run_in_gdb(const char *file, char *const *command)
     char *script = installed_path("lib/shmemu/shmemu-gdb.py");
     words_add_all(&words, (char *[]){"gdb", "-q", "-iex", "set debuginfod enabled off", "-x",
                                      script, "--args", NULL});
-    words_add(&words, file);
-    words_add_all(&words, command + 1);
+    words_add(&words, request->file);
+    words_add_all(&words, request->command + 1);
     set_variable("SHMEMU_GDB", "1");
-    execute(gdb, words.items);
+    request->file = gdb;
+    request->command = words.items;
 }
 
 int main(int argc, char **argv)
@@ -30,16 +31,19 @@ int main(int argc, char **argv)
     if (request.wants_gdb && request.repeat)
         refuse("--gdb and --repeat do not go together; find a failing seed with --repeat, then "
                "debug it with --gdb --chaos=SEED");
-    const char *file = find_program(request.command, request.search_path);
+    request.first_seed = options.chaos ? options.chaos_seed : 1;
+    request.file = find_program(request.command, request.search_path);
     /* It marks a job's children, which run as one PE. This one is a job in its own right. */
+    if (getenv("SHMEMU_PARENT_JOB"))
+        unsetenv(TRANSCRIPT_VARIABLE);
     unsetenv("SHMEMU_PARENT_JOB");
     /* gdb itself needs the environment. */
     if (request.inherits_no_variables && !request.wants_gdb)
         drop_inherited_variables();
     if (request.wants_gdb)
-        run_in_gdb(file, request.command);
-    if (request.repeat)
-        run_repeatedly(file, request.command, request.repeat,
-                       options.chaos ? options.chaos_seed : 1);
-    execute(file, request.command);
+        put_gdb_in_front(&request);
+    if (!request.repeat && request.pe_counts.count < 2)
+        execute(request.file, request.command);
+    prepare_runs(&request);
+    end_like(run_each_pe_count(&request));
 }

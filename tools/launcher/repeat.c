@@ -1,165 +1,63 @@
-/* --repeat: the same job under one chaos seed after another. Every run gets the same input, hears
- * the signals that the launcher is sent, and dies with the launcher. */
+/* --repeat: the same job under one chaos seed after another, and whether they print the same. */
+#include "core/output/handover.h"
+#include "core/output/variety.h"
 #include "core/system/error_text.h"
 #include "tools/launcher/launcher.h"
 #include "tools/tool.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-static sigset_t awaited_signals, original_mask;
-static int interrupting_signal;
-
-static off_t input_start; /* when the input is a file; otherwise negative */
-static int input_record;  /* when it is a pipe, what has come so far; otherwise negative */
-
-static int or_refuse(int result)
+static char *present_command(const struct request *request)
 {
-    if (result < 0)
-        refuse("--repeat cannot start the next run: %s",
-               errno == EAGAIN
-                   ? "no more processes; the limits are `ulimit -u` and the cgroup's pids.max"
-                   : error_text(errno));
-    return result;
+    struct options options;
+    char *command = NULL;
+    size_t size;
+    FILE *out = open_memstream(&command, &size);
+    if (!out || !options_from_environment(&options))
+        refuse("out of memory");
+    options_print_command(out, &options, request->command);
+    fclose(out);
+    return command;
 }
 
-static void hold_signals(void)
+static struct outcome run_with_seed(const struct request *request, int run)
 {
-    static const int signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    /* If it came ignored, there would be no status to wait for. */
-    signal(SIGCHLD, SIG_DFL);
-    sigemptyset(&awaited_signals);
-    for (size_t i = 0; i < COUNT_OF(signals); i++) {
-        struct sigaction action;
-        if (!sigaction(signals[i], NULL, &action) && action.sa_handler != SIG_IGN)
-            sigaddset(&awaited_signals, signals[i]);
+    char seed[24];
+    snprintf(seed, sizeof seed, "%" PRIu64, request->first_seed + (uint64_t)run - 1);
+    set_variable(option_table[OPTION_CHAOS].variable, seed);
+    if (isatty(STDERR_FILENO))
+        fprintf(stderr, "shmemu: run %d of %d, seed %s\n", run, request->repeat, seed);
+    struct outcome outcome = run_once(request);
+    if (has_failed(outcome))
+        fprintf(stderr, "shmemu: run %d of %d %s, with --chaos=%s\n", run, request->repeat,
+                runs_are_interrupted() ? "was interrupted" : "failed", seed);
+    return outcome;
+}
+
+struct outcome run_job(const struct request *request)
+{
+    if (!request->repeat)
+        return run_once(request);
+    int transcript = handover_file_new();
+    if (transcript < 0)
+        refuse("--repeat cannot keep the runs' output: %s", error_text(errno));
+    set_variable(TRANSCRIPT_VARIABLE, handover_file_path(transcript));
+    struct variety *variety = variety_new();
+    struct outcome outcome = {0};
+    for (int run = 1; run <= request->repeat && !has_failed(outcome); run++) {
+        outcome = run_with_seed(request, run);
+        if (variety_add(variety, transcript))
+            variety_set_replay(variety, present_command(request));
     }
-    sigprocmask(SIG_BLOCK, &awaited_signals, &original_mask);
-}
-
-static pid_t fork_dependant(void)
-{
-    pid_t launcher = getpid();
-    pid_t child = or_refuse(fork());
-    if (child == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        if (getppid() != launcher)
-            raise(SIGKILL);
-        sigprocmask(SIG_SETMASK, &original_mask, NULL);
+    if (!has_failed(outcome)) {
+        if (isatty(STDERR_FILENO))
+            fprintf(stderr, "shmemu: every run passed\n");
+        variety_print(variety, stderr);
     }
-    return child;
-}
-
-static void remember_input(void)
-{
-    struct stat status;
-    bool is_pipe = !fstat(STDIN_FILENO, &status) && S_ISFIFO(status.st_mode);
-    input_record = is_pipe ? or_refuse(memfd_create("input", MFD_CLOEXEC)) : -1;
-    input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-}
-
-/* The pipe may never end, so it is not read beforehand. A feeder sends what earlier runs were
- * given, then whatever else comes. splice moves bytes in one step, so killing it loses none. */
-static pid_t start_feeder(int *input)
-{
-    enum { CHUNK = 1 << 16 };
-    int ends[2];
-    or_refuse(pipe2(ends, O_CLOEXEC));
-    pid_t feeder = fork_dependant();
-    if (feeder == 0) {
-        close(ends[0]);
-        off_t sent = 0;
-        ssize_t moved;
-        do {
-            moved = sendfile(ends[1], input_record, &sent, CHUNK);
-            if (moved == 0)
-                moved = splice(STDIN_FILENO, NULL, input_record, NULL, CHUNK, 0);
-        } while (moved > 0);
-        _exit(0);
-    }
-    close(ends[1]);
-    *input = ends[0];
-    return feeder;
-}
-
-static int wait_for(pid_t job)
-{
-    int how;
-    while (waitpid(job, &how, WNOHANG) == 0) {
-        siginfo_t received;
-        if (sigwaitinfo(&awaited_signals, &received) < 0 || received.si_signo == SIGCHLD)
-            continue;
-        interrupting_signal = received.si_signo;
-        /* The terminal sends its signals to the job as well. */
-        if (received.si_code != SI_KERNEL)
-            kill(job, received.si_signo);
-    }
-    return how;
-}
-
-static int run_once(const char *file, char *const *command)
-{
-    int input = STDIN_FILENO;
-    if (input_start >= 0)
-        lseek(input, input_start, SEEK_SET);
-    pid_t feeder = input_record >= 0 ? start_feeder(&input) : 0;
-    pid_t job = fork_dependant();
-    if (job == 0) {
-        dup2(input, STDIN_FILENO);
-        execute(file, command);
-    }
-    int how = wait_for(job);
-    if (feeder) {
-        kill(feeder, SIGKILL);
-        waitpid(feeder, NULL, 0);
-        close(input);
-    }
-    return how;
-}
-
-static _Noreturn void die_by(int number)
-{
-    /* A core file of the launcher would replace the job's. */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    signal(number, SIG_DFL);
-    sigprocmask(SIG_SETMASK, &original_mask, NULL);
-    raise(number);
-    exit(128 + number);
-}
-
-void run_repeatedly(const char *file, char *const *command, int runs, uint64_t first_seed)
-{
-    bool shows_progress = isatty(STDERR_FILENO);
-    hold_signals();
-    remember_input();
-    for (int run = 1; run <= runs; run++) {
-        char seed[24];
-        snprintf(seed, sizeof seed, "%" PRIu64, first_seed + (uint64_t)run - 1);
-        set_variable(option_table[OPTION_CHAOS].variable, seed);
-        if (shows_progress)
-            fprintf(stderr, "shmemu: run %d of %d, seed %s\n", run, runs, seed);
-        int how = run_once(file, command);
-        if (how || interrupting_signal)
-            fprintf(stderr, "shmemu: run %d of %d %s, with --chaos=%s\n", run, runs,
-                    interrupting_signal ? "was interrupted" : "failed", seed);
-        if (WIFSIGNALED(how))
-            die_by(WTERMSIG(how));
-        if (how)
-            exit(WEXITSTATUS(how));
-        if (interrupting_signal)
-            die_by(interrupting_signal);
-    }
-    if (shows_progress)
-        fprintf(stderr, "shmemu: every run passed\n");
-    exit(0);
+    variety_free(variety);
+    close(transcript);
+    return outcome;
 }

@@ -23,6 +23,7 @@ CORE = [
     "core/system",
     "core/kernels",
     "core/options",
+    "core/output",
     "core/job",
     "core/heap",
     "core/symbols",
@@ -41,7 +42,7 @@ USES: dict[str, list[str]] = {
     "process": [*CORE, "pe_threads"],
     "shmemu": [*CORE, "shmem", "mpi", *OBSERVERS, "pe_threads", "process"],
     "explain": ["core", "core/symbols"],
-    "tools": ["core", "core/system", "core/options"],
+    "tools": ["core", "core/system", "core/options", "core/output"],
 }
 
 PRIVATE = {"core/collectives/rounds.h", "core/collectives/small_group.h"}

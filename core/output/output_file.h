@@ -1,12 +1,10 @@
-/* The file of --trace or --report. It is tried before the job starts, so that a bad path costs no
- * run, and a later change of the working directory does not move it.
+/* The file of --trace, --report or --findings. It is tried before the job starts, so that a bad
+ * path costs no run, and a later change of the working directory does not move it.
  *
  * A regular file is written under another name and then renamed, so an older one stays until the
  * new one is whole. Only the thread that started the job may use these functions, since the PEs
  * have folders and descriptors of their own. */
 #pragma once
-
-#include "trace/profile.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -20,7 +18,7 @@ struct output_file {
     FILE *stream; /* only for what cannot be replaced: a pipe, a device, an inherited descriptor */
 };
 
-typedef void profile_writer(FILE *out, const struct profile *profile);
+typedef void file_writer(FILE *out, const void *content);
 
 /* Changes no file and leaves no new one. A NULL path opens nothing. Having said why, returns
  * false. */
@@ -29,7 +27,6 @@ bool output_file_open(struct output_file *file, const char *name, const char *pa
 bool output_files_are_same(const struct output_file *one, const struct output_file *other);
 
 /* Having said why, returns false if not everything was written. */
-bool output_file_write(struct output_file *file, profile_writer *write,
-                       const struct profile *profile);
+bool output_file_write(struct output_file *file, file_writer *write, const void *content);
 
 void output_file_close(struct output_file *file);

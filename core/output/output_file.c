@@ -1,4 +1,4 @@
-#include "trace/output_file.h"
+#include "core/output/output_file.h"
 
 #include "core/memory.h"
 #include "core/options/option_values.h"
@@ -63,17 +63,16 @@ bool output_files_are_same(const struct output_file *one, const struct output_fi
 }
 
 /* This and the next two return the number of the error, or 0. */
-static int write_and_close(FILE *stream, profile_writer *write, const struct profile *profile)
+static int write_and_close(FILE *stream, file_writer *write, const void *content)
 {
-    write(stream, profile);
+    write(stream, content);
     int error = 0;
     if (fflush(stream) != 0 || ferror(stream))
         error = errno ? errno : EIO;
     return fclose(stream) != 0 && !error ? errno : error;
 }
 
-static int replace(const struct output_file *file, profile_writer *write,
-                   const struct profile *profile)
+static int replace(const struct output_file *file, file_writer *write, const void *content)
 {
     int folder_length = (int)(strrchr(file->full_path, '/') - file->full_path);
     char *draft =
@@ -84,7 +83,7 @@ static int replace(const struct output_file *file, profile_writer *write,
         /* As far as this user and this file system allow. */
         (void)!fchown(fileno(stream), file->identity.st_uid, file->identity.st_gid);
         fchmod(fileno(stream), file->identity.st_mode & ACCESSPERMS);
-        error = write_and_close(stream, write, profile);
+        error = write_and_close(stream, write, content);
         if (!error && rename(draft, file->full_path) != 0)
             error = errno;
         if (error)
@@ -94,8 +93,7 @@ static int replace(const struct output_file *file, profile_writer *write,
     return error;
 }
 
-static int write_in_place(struct output_file *file, profile_writer *write,
-                          const struct profile *profile)
+static int write_in_place(struct output_file *file, file_writer *write, const void *content)
 {
     FILE *stream = file->stream;
     file->stream = NULL;
@@ -110,7 +108,7 @@ static int write_in_place(struct output_file *file, profile_writer *write,
         file->stream = stream;
         return errno;
     }
-    return write_and_close(stream, write, profile);
+    return write_and_close(stream, write, content);
 }
 
 /* A file may be writable though its folder is not, or be mounted by itself, as into a container. */
@@ -119,12 +117,11 @@ static bool forbids_replacing(int error)
     return error == EACCES || error == EPERM || error == EROFS || error == EBUSY;
 }
 
-bool output_file_write(struct output_file *file, profile_writer *write,
-                       const struct profile *profile)
+bool output_file_write(struct output_file *file, file_writer *write, const void *content)
 {
-    int error = file->stream ? 0 : replace(file, write, profile);
+    int error = file->stream ? 0 : replace(file, write, content);
     if (file->stream || forbids_replacing(error))
-        error = write_in_place(file, write, profile);
+        error = write_in_place(file, write, content);
     return !error || complain(file, error);
 }
 
