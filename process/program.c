@@ -146,6 +146,7 @@ const struct program *program_open(main_function *program_main, struct options *
     if (!read_options(options))
         return NULL;
     original_main = program_main;
+    program.main_address = (const void *)program_main;
     program.stack_size = resources_stack_size(options->npes);
     return &program;
 }

@@ -1,4 +1,4 @@
-# The writers of --trace and --report, which the library loads on first need (core/system/plugin.h).
+# The writers of --trace, --report and --findings, which are loaded on first need (core/system/plugin.h).
 
 PRODUCTS += $(BUILD)/lib/shmemu/writers.so
 
@@ -16,7 +16,8 @@ $(PAGE).o: $(PAGE).html | $(AFTER_DEPS)
 	@{ echo 'const unsigned char report_page[] = {'; od -An -v -tu1 $< | sed 's/[0-9]\+/&,/g'; \
 	   echo '0};'; } | $(COMPILE) -x c -c - -o $@
 
-$(BUILD)/lib/shmemu/writers.so: $(call objects,$(wildcard trace/writers/*.c)) $(PAGE).o
+$(BUILD)/lib/shmemu/writers.so: $(call objects,$(wildcard trace/writers/*.c)) $(PAGE).o \
+                                $(call objects,core/memory.c core/findings/finding_record.c)
 	@mkdir -p $(@D)
 	@echo "  LD  $@"
 	@$(LINK) -shared $^ -ljansson -o $@

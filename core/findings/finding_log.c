@@ -1,5 +1,6 @@
 #include "core/findings/finding_log.h"
 
+#include "core/findings/finding_journal.h"
 #include "core/findings/finding_text.h"
 #include "core/job/job.h"
 #include "core/memory.h"
@@ -44,6 +45,7 @@ static void print_and_keep(struct finding *finding)
     bool is_colored;
     job_run_errand(ask_for_color, &is_colored);
     finding->text = finding_text(finding, false);
+    finding_add_to_journal(finding);
     char *colored = is_colored ? finding_text(finding, true) : NULL;
     job_run_errand(print_text, colored ? colored : finding->text);
     free(colored);

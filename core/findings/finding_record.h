@@ -58,6 +58,8 @@ struct finding {
 
 /* As in "error[not-symmetric]". */
 const char *finding_kind_name(enum finding_kind kind);
+/* A sentence, without its final stop. */
+const char *finding_kind_summary(enum finding_kind kind);
 
 /* Adds a site whose note is from allocate, and takes the note over. */
 void finding_add_site(struct finding *finding, struct finding_site site);

@@ -94,7 +94,8 @@ struct program {
     void (*run_errand)(void (*errand)(void *), void *argument);
     /* Whether any PE has a handler for the signal, where the kernel's table does not tell. */
     bool (*handles_signal)(int number);
-    size_t stack_size; /* 0: the default for threads */
+    const void *main_address; /* or NULL */
+    size_t stack_size;        /* 0: the default for threads */
     /* The process ends with the job, so threads need not be collected nor memory released. */
     bool owns_process;
 };

@@ -53,6 +53,8 @@ const struct option_row option_table[OPTION_COUNT] = {
                        .meaning = "try N chaos seeds, and stop at the first failure"},
     [OPTION_EXPECT] = {"--expect", "FILE", NULL, "SHMEMU_EXPECT", NULL, parse_path,
                        FIELD(expect_pattern), "fail a run whose output differs from FILE"},
+    [OPTION_FINDINGS] = {"--findings", "FILE", .parse = parse_output_path,
+                         .meaning = "write the findings as SARIF, for GitHub and editors"},
     [OPTION_GDB] = {"--gdb", .implied = "", .meaning = "open the whole job in one gdb"},
     [OPTION_STATS] = {"--stats", NULL, "1", "SHMEMU_STATS", NULL, parse_switch, FIELD(stats),
                       "print calls, bytes and waiting time at exit"},
@@ -159,6 +161,7 @@ bool options_from_environment(struct options *options)
     *options = (struct options){
         .npes = 1,
         .transcript_path = getenv(TRANSCRIPT_VARIABLE),
+        .journal_path = getenv(JOURNAL_VARIABLE),
         .has_symmetric_size = variable_in_use(&option_table[OPTION_HEAP_SIZE]) != NULL,
         .chaos = variable_in_use(&option_table[OPTION_CHAOS]) != NULL,
     };

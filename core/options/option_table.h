@@ -8,6 +8,7 @@
 
 /* The launcher's own, for the files of core/output/handover.h. */
 #define TRANSCRIPT_VARIABLE "SHMEMU_TRANSCRIPT"
+#define JOURNAL_VARIABLE "SHMEMU_JOURNAL"
 
 enum option_id {
     OPTION_NPES,
@@ -26,6 +27,7 @@ enum option_id {
     OPTION_CHAOS,
     OPTION_REPEAT,
     OPTION_EXPECT,
+    OPTION_FINDINGS,
     OPTION_GDB,
     OPTION_STATS,
     OPTION_TRACE,

@@ -19,6 +19,7 @@ struct options {
     const char *stdout_pattern, *stderr_pattern;
     const char *expect_pattern;  /* a path in which %n stands for the number of PEs */
     const char *transcript_path; /* from whoever compares runs; see core/output/variety.h */
+    const char *journal_path;    /* from the launcher; see core/output/journal.h */
     double timeout_seconds;      /* 0: none */
     bool check;
     const char *suppressions; /* from --suppress and --suppress-file; see suppressions.h */

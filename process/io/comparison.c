@@ -5,6 +5,7 @@
 #include "core/findings/finding_stream.h"
 #include "core/output/expected.h"
 #include "core/output/handover.h"
+#include "core/output/journal.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -27,6 +28,7 @@ bool comparison_open(void)
         expected = expected_read(path);
         if (!expected)
             return false;
+        journal_note_comparison(job.options.journal_path);
     }
     transcript = transcript_new(job.npes, expected ? expected_room(expected) : TRANSCRIPT_ROOM);
     return transcript;

@@ -55,6 +55,12 @@ void apply_option(struct request *request, enum option_id id, const char *name, 
     case OPTION_GDB:
         request->wants_gdb = true;
         break;
+    case OPTION_FINDINGS:
+        request->findings_path = NULL;
+        if (!says_off(value) &&
+            !option_parse(&option_table[id], name, value, &request->findings_path))
+            exit(STATUS_REFUSED);
+        break;
     case OPTION_REPEAT:
         if (!option_parse(&option_table[id], name, value, &request->repeat))
             exit(STATUS_REFUSED);

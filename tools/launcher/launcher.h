@@ -38,8 +38,9 @@ struct request {
     bool has_npes;
     bool merges_outputs;
     bool inherits_no_variables;
-    const char *folder;      /* to run in, or NULL */
-    const char *search_path; /* tried before the PATH, or NULL */
+    const char *findings_path; /* or NULL */
+    const char *folder;        /* to run in, or NULL */
+    const char *search_path;   /* tried before the PATH, or NULL */
     struct placement placement;
 };
 
@@ -114,6 +115,11 @@ static inline bool has_failed(struct outcome outcome)
 
 /* repeat.c: once, or as often as --repeat says. */
 struct outcome run_job(const struct request *request);
+
+/* grading.c: the first returns whether the launcher must outlive the job. */
+bool begin_grading(const struct request *request, const struct options *options);
+struct outcome finish_grading(const struct request *request, struct outcome outcome,
+                              char *const *argv);
 
 /* pe_counts.c */
 /* Takes the further words of "-np 2, 3, 4" from argv, by optind. */

@@ -42,8 +42,8 @@ int main(int argc, char **argv)
         drop_inherited_variables();
     if (request.wants_gdb)
         put_gdb_in_front(&request);
-    if (!request.repeat && request.pe_counts.count < 2)
+    if (!begin_grading(&request, &options) && !request.repeat && request.pe_counts.count < 2)
         execute(request.file, request.command);
     prepare_runs(&request);
-    end_like(run_each_pe_count(&request));
+    end_like(finish_grading(&request, run_each_pe_count(&request), argv));
 }
