@@ -19,16 +19,23 @@ enum event_kind {
     EVENT_MESSAGE,         /* received here; it lasts from its sending, and the peer is a lane */
 };
 
+/* As a call's tag, beside ANY_MESSAGE_TAG. */
+enum { NO_TAG = -2 };
+
 /* Times are ticks while the job runs, and nanoseconds from its start in a profile. */
 struct event {
     uint64_t start, end;
     uint64_t wait_start, waited; /* when it first had to wait, and for how long in all */
     uint64_t bytes;
     struct tally *tally;
-    size_t offset;   /* in the object */
-    int peer;        /* -1: none, or several */
-    uint16_t object; /* its number (trace/touched.h); 0: none */
-    uint8_t shape;   /* counts from 1 in the tally's shapes; 0: none */
+    /* Where its accesses begin in the two objects. With no object, the address itself, or 0. */
+    size_t offset, local_offset;
+    int peer;    /* -1: none, or several */
+    int sent_to; /* its first message; -1 if it sent none */
+    int tag;     /* of that message, or else of the one that it asked for */
+    /* Their numbers (trace/touched.h); 0: none. Only a strided call looks for the local one. */
+    uint16_t object, local_object;
+    uint8_t shape; /* counts from 1 in the tally's shapes; 0: none */
     uint8_t kind;
 };
 

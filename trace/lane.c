@@ -6,6 +6,7 @@
 
 #include <sched.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* A thread that crashed in the middle of a change never finishes it. */
 enum { LONGEST_CHANGE_NANOSECONDS = 2000000000 };
@@ -23,7 +24,8 @@ static struct pe_share *shares;
 
 long lanes_allowance(void)
 {
-    return EVENT_LIMIT / job.npes > LEAST_EVENTS ? EVENT_LIMIT / job.npes : LEAST_EVENTS;
+    bool has_timeline = job.options.trace_path || job.options.report_path;
+    return has_timeline ? MAX(EVENT_LIMIT / job.npes, LEAST_EVENTS) : LEAST_EVENTS;
 }
 
 static struct lane *add_lane(int pe)
@@ -31,6 +33,7 @@ static struct lane *add_lane(int pe)
     struct lane *lane = allocate_aligned(1, sizeof *lane);
     lane->number = (int)lanes.count;
     lane->pe = pe;
+    lane->bookmark = first_bookmark(lane->number);
     lane->log.allowance = &shares[pe].allowance;
     lane->row_shift = lanes.row_shift;
     lane->traffic = allocate((size_t)lanes.rows, sizeof *lane->traffic);

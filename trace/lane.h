@@ -23,17 +23,27 @@ struct lane {
     bool has_peer;          /* the present call has met one */
     uint64_t waiting_since; /* 0 unless the present call waits now */
     uint64_t phase;         /* counts the calls that were not transfers */
+    uint64_t bookmark;      /* its thread's */
     struct event call;      /* the present one */
 
     struct event_log log;
     struct tally *tallies, *tally_cache[TALLY_CACHE_SIZE];
     struct traffic (*traffic)[DIRECTION_COUNT]; /* by the peer's row in the matrix */
+    struct traffic with_itself;                 /* its PE's, which is in that too */
     int row_shift;                              /* from a PE's number to its row */
 
     int number, pe;
     uint64_t start, end; /* 0 until they happen */
     struct lane *next_idle;
 };
+
+/* A thread's bookmark (core/job/job.h) holds its lane, and counts each start and end of a call. */
+enum { BOOKMARK_STEP_BITS = 44 };
+
+static inline uint64_t first_bookmark(int lane)
+{
+    return (uint64_t)(lane + 1) << BOOKMARK_STEP_BITS;
+}
 
 struct lanes {
     struct lane **all; /* by number */

@@ -66,14 +66,32 @@ char *names_assigned_in(const char *line, const char *routine)
     return name;
 }
 
+/* The subscripts of the last byte, as in "grid[3][4], byte 3", give the array's extents. */
+static void find_steps(struct named_object *named, const struct variable *variable)
+{
+    char *last = NULL;
+    FILE *out = open_memstream(&last, &(size_t){0});
+    variable_print_element(out, variable, variable->size - 1);
+    fclose(out);
+    size_t step = variable->size;
+    for (char *next = last + strlen(variable->name);
+         *next == '[' && named->dimensions < MOST_DIMENSIONS; next++) {
+        step /= strtoul(next + 1, &next, 10) + 1;
+        named->steps[named->dimensions++] = step;
+    }
+    free(last);
+}
+
 static struct named_object named_variable(const struct variable *variable)
 {
-    return (struct named_object){
+    struct named_object named = {
         .name = format_text("%s", variable->name),
         .origin = variable->file ? format_text("declared at %s:%d", variable->file, variable->line)
                                  : format_text("a global variable"),
         .size = variable->size,
     };
+    find_steps(&named, variable);
+    return named;
 }
 
 static struct named_object named_block(const struct touched *block)

@@ -16,6 +16,7 @@ struct site {
     const char *function; /* or NULL */
     char *text;           /* of the line, or NULL */
     enum activity activity;
+    size_t element_size; /* what the routine counts in; 0 if unknown */
     struct call_totals totals;
     struct tally *tallies; /* linked by next_at_site */
     char *advice;          /* or NULL */
@@ -33,13 +34,18 @@ struct track {
     const struct event *events; /* in the order in which they ended */
     size_t event_count;
     uint64_t calls_left_out; /* they lay in the gap */
+    uint64_t calls_before_gap;
     uint64_t gap_start, gap_end;
 };
+
+enum { MOST_DIMENSIONS = 7 };
 
 struct named_object {
     char *name;
     char *origin; /* "global at halo.c:9", "shmem_malloc at halo.c:30" */
     size_t size;
+    /* Of a variable that is an array, in bytes: a step of each subscript. */
+    size_t steps[MOST_DIMENSIONS], dimensions;
     uint64_t calls, bytes_read, bytes_written;
 };
 
@@ -47,6 +53,13 @@ struct named_object {
 struct culprit {
     int pe;
     const struct site *site;
+    enum {
+        CULPRIT_ANY_CALL, /* which of the site's is not known */
+        CULPRIT_THIS_CALL,
+        CULPRIT_BEFORE_CALL, /* a load or a store, between this call and the one before */
+        CULPRIT_LEFT_OUT,
+    } precision;
+    size_t track, call; /* it counts those on the timeline */
 };
 
 struct verdict {
@@ -71,7 +84,8 @@ struct profile {
     long events_per_pe; /* the limit */
     uint64_t calls_left_out;
 
-    struct traffic *matrix; /* rows by rows: from the row's PEs to the column's */
+    struct traffic *matrix;      /* rows by rows: from the row's PEs to the column's */
+    struct traffic *with_itself; /* by row: the part of the diagonal that stayed on one PE */
     int rows, pes_per_row;
 
     struct named_object *objects; /* by number */

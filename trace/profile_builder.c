@@ -5,6 +5,7 @@
 #include "core/options/option_table.h"
 #include "core/system/os.h"
 #include "trace/advice.h"
+#include "trace/culprits.h"
 #include "trace/names.h"
 #include "trace/recorder.h"
 #include "trace/touched.h"
@@ -58,6 +59,7 @@ static void add_tally(struct profile *profile, struct track *track, struct tally
     site->tallies = tally;
     if (tally->activity > site->activity)
         site->activity = tally->activity;
+    site->element_size = tally->element_size ? tally->element_size : site->element_size;
     totals_add(&site->totals, tally->totals);
     totals_add(&track->totals, tally->totals);
     totals_add(&profile->totals, tally->totals);
@@ -93,6 +95,7 @@ static void add_events(struct track *track, struct event_log *log, const struct 
         event->end = later_of(event->end, later_of(event->start, last_arrival) + 2);
         track->calls_left_out--;
         last_end = event->end;
+        track->calls_before_gap += !log->ring_start || index < log->ring_start;
         if (index < log->ring_start)
             track->gap_start = event->end;
         else if (!track->gap_end)
@@ -105,6 +108,8 @@ static void add_events(struct track *track, struct event_log *log, const struct 
 static void add_traffic(struct profile *profile, const struct lane *lane)
 {
     int rows = profile->rows, own = lane->pe >> lane->row_shift;
+    profile->with_itself[own].calls += lane->with_itself.calls;
+    profile->with_itself[own].bytes += lane->with_itself.bytes;
     for (int other = 0; other < rows; other++) {
         struct traffic *cells[] = {[DIRECTION_OUT] = &profile->matrix[own * rows + other],
                                    [DIRECTION_IN] = &profile->matrix[other * rows + own]};
@@ -138,7 +143,7 @@ static void add_finding(const struct finding *finding, void *argument)
     for (const struct finding_site *site = finding->sites;
          site < finding->sites + finding->site_count; site++)
         if (site->pe >= 0 && site->pe < profile->npes)
-            culprits[count++] = (struct culprit){site->pe, names_site(profile, site->call)};
+            culprits[count++] = culprit_of(profile, site);
 
     profile->findings =
         reallocate(profile->findings, profile->finding_count + 1, sizeof *profile->findings);
@@ -191,6 +196,7 @@ static struct profile *empty_profile(const struct lanes *lanes, struct outcome o
         .track_count = lanes->count,
         .events_per_pe = lanes_allowance(),
         .matrix = allocate((size_t)lanes->rows * (size_t)lanes->rows, sizeof *profile->matrix),
+        .with_itself = allocate((size_t)lanes->rows, sizeof *profile->with_itself),
         .rows = lanes->rows,
         .pes_per_row = 1 << lanes->row_shift,
         .objects = allocate(touched_count() + 1, sizeof *profile->objects),
@@ -247,6 +253,7 @@ void profile_destroy(struct profile *profile)
     free(profile->findings);
     free(profile->objects);
     free(profile->matrix);
+    free(profile->with_itself);
     free(profile->tracks);
     free(profile->command);
     free(profile);

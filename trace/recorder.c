@@ -23,6 +23,7 @@ static struct event message_event(const struct op *op, uint64_t now)
                           .start = now - ticks,
                           .end = now,
                           .bytes = op->bytes,
+                          .tag = op->message.tag,
                           .peer = (int)(flow & lane_mask)};
 }
 
@@ -49,6 +50,10 @@ static ALWAYS_INLINE void note_traffic(struct lane *lane, const struct op *op,
     struct traffic *traffic = &lane->traffic[op->peer >> lane->row_shift][direction];
     traffic->calls++;
     traffic->bytes += op->bytes;
+    if (UNLIKELY(op->peer == lane->pe)) {
+        lane->with_itself.calls++;
+        lane->with_itself.bytes += op->bytes;
+    }
 }
 
 static ALWAYS_INLINE void note_transfer(struct lane *lane, const struct op *op)
@@ -57,6 +62,8 @@ static ALWAYS_INLINE void note_transfer(struct lane *lane, const struct op *op)
     note_activity(lane, is_put ? ACTIVITY_PUT : ACTIVITY_GET);
     note_traffic(lane, op, is_put ? DIRECTION_OUT : DIRECTION_IN);
     lane->call.tally->is_symmetric = op->is_symmetric;
+    lane->call.tally->element_size = op->transfer.remote.region.element_size;
+    lane->call.local_offset = (uintptr_t)op->transfer.local.region.start;
     if (op->bytes && !op->transfer.remote.map)
         tally_access(&lane->call, ROLE_MAIN, op->peer, op->transfer.remote.region.start,
                      is_put ? 0 : op->bytes, is_put ? op->bytes : 0);
@@ -72,6 +79,7 @@ static void note_atomic(struct lane *lane, const struct op *op)
     bool only_reads = op->amo.atomic.action == ATOMIC_FETCH;
     note_activity(lane, only_reads ? ACTIVITY_FETCH : ACTIVITY_ATOMIC);
     note_traffic(lane, op, only_reads ? DIRECTION_IN : DIRECTION_OUT);
+    lane->call.tally->element_size = scalar_size(op->amo.atomic.scalar);
     tally_access(&lane->call, ROLE_MAIN, op->peer, op->amo.atomic.target,
                  op->amo.is_fetching ? op->bytes : 0, only_reads ? 0 : op->bytes);
 }
@@ -81,9 +89,10 @@ static void note_collective(struct lane *lane, const struct op *op)
     const struct region *source = &op->collective.source.region,
                         *result = &op->collective.result.region;
     note_activity(lane, ACTIVITY_COLLECTIVE);
-    lane->call.bytes += op->bytes;
+    lane->call.bytes += op->collective.share;
     lane->call.tally->meets_all |= op->collective.flow == FLOW_ALL_TO_ALL && !op->is_nonblocking;
     bool has_source = source->blocks && !op->collective.source.map;
+    lane->call.tally->element_size = (has_source ? source : result)->element_size;
     if (has_source)
         tally_access(&lane->call, ROLE_MAIN, lane->pe, source->start,
                      source->blocks * source->block_size, 0);
@@ -98,12 +107,26 @@ static void note_message(struct lane *lane, const struct op *op)
     if (op->kind == OP_SEND) {
         note_traffic(lane, op, DIRECTION_OUT);
         op->message.piggyback->flow = flow_of(lane, os_ticks());
+        if (lane->call.sent_to < 0) {
+            lane->call.sent_to = op->peer;
+            lane->call.tag = op->message.tag;
+        }
     } else {
         note_data(lane, op);
         struct event message = message_event(op, os_ticks());
         if (op->message.piggyback->flow)
             event_log_add(&lane->log, &message);
     }
+}
+
+/* What a receive or a probe asks for, and then what the probe finds. */
+static void note_envelope(struct lane *lane, const struct op *op)
+{
+    if (lane->call.sent_to >= 0 || op->message.is_synchronous)
+        return;
+    lane->call.tag = op->message.tag;
+    if (!lane->has_peer)
+        lane->call.peer = op->peer;
 }
 
 static void note_other(struct lane *lane, const struct op *op)
@@ -119,11 +142,13 @@ static void note_other(struct lane *lane, const struct op *op)
         break;
     case OP_WATCH:
         note_activity(lane, ACTIVITY_WATCH);
+        lane->call.tally->element_size = op->watch.variables.element_size;
         tally_access(&lane->call, ROLE_MAIN, lane->pe, op->watch.variables.start, 0, 0);
         break;
     case OP_LOCK:
     case OP_UNLOCK:
         note_activity(lane, ACTIVITY_LOCK);
+        lane->call.tally->element_size = sizeof(long);
         tally_access(&lane->call, ROLE_MAIN, 0, op->lock.word, 0, 0);
         break;
     case OP_COLLECTIVE:
@@ -132,6 +157,11 @@ static void note_other(struct lane *lane, const struct op *op)
     case OP_SEND:
     case OP_RECEIVED:
         note_message(lane, op);
+        break;
+    case OP_RECEIVE:
+    case OP_PROBE:
+    case OP_MATCH_SEEN:
+        note_envelope(lane, op);
         break;
     case OP_BLOCK:
         lane->waiting_since = os_ticks();
@@ -176,7 +206,8 @@ static ALWAYS_INLINE void note_after(struct lane *lane, const struct op *op)
 
 static ALWAYS_INLINE void begin_call(struct lane *lane, const struct op *op)
 {
-    lane->call = (struct event){.tally = lane_tally(lane, op->call), .peer = op->peer};
+    lane->call = (struct event){
+        .tally = lane_tally(lane, op->call), .peer = op->peer, .sent_to = -1, .tag = NO_TAG};
     lane->is_in_call = true;
     lane->has_peer = false;
     lane->call.start = os_ticks();
@@ -216,7 +247,8 @@ static struct lane *lane_for_other(const struct op *op)
     if (can_be_call(op))
         return this_lane = lane_take();
     follow_notice(op);
-    bool is_message = op->kind == OP_SEND || op->kind == OP_RECEIVED;
+    bool is_message = op->kind == OP_SEND || op->kind == OP_RECEIVE || op->kind == OP_RECEIVED ||
+                      op->kind == OP_MATCH_SEEN;
     return is_message && this_lane && this_lane->is_in_call ? this_lane : NULL;
 }
 
@@ -228,8 +260,10 @@ void recorder_wrap(struct op *op, const struct observer *const *rest)
         return;
     }
     bool is_outermost = !lane->is_in_call;
-    if (is_outermost)
+    if (is_outermost) {
         begin_call(lane, op);
+        this_thread->bookmark = ++lane->bookmark;
+    }
     note_before(lane, op);
     lane_end_change(lane);
 
@@ -238,8 +272,10 @@ void recorder_wrap(struct op *op, const struct observer *const *rest)
     if (UNLIKELY(!lane_begin_change(lane)))
         return;
     note_after(lane, op);
-    if (is_outermost)
+    if (is_outermost) {
         end_call(lane, os_ticks());
+        this_thread->bookmark = ++lane->bookmark;
+    }
     lane_end_change(lane);
 }
 

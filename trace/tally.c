@@ -1,42 +1,69 @@
 #include "trace/tally.h"
 
 #include "core/memory.h"
-#include "trace/touched.h"
 
 #include <stdlib.h>
 
-static COLD struct recent_use find_use(struct tally *tally, size_t key)
+static COLD struct recent_range find_range(size_t key)
 {
     uint64_t heap_changes = touched_heap_changes;
-    struct key_range range = touched_find(key);
+    return (struct recent_range){touched_find(key), heap_changes};
+}
+
+static ALWAYS_INLINE bool still_holds(const struct recent_range *recent, size_t key)
+{
+    return key - recent->range.key < recent->range.size &&
+           recent->heap_changes == touched_heap_changes;
+}
+
+static COLD struct recent_use find_use(struct tally *tally, size_t key)
+{
+    struct recent_range found = find_range(key);
     struct object_use *use;
-    HASH_FIND(hh, tally->uses, &range.object, sizeof range.object, use);
+    HASH_FIND(hh, tally->uses, &found.range.object, sizeof found.range.object, use);
     if (!use) {
         use = allocate(1, sizeof *use);
-        use->object = range.object;
+        use->object = found.range.object;
         HASH_ADD(hh, tally->uses, object, sizeof use->object, use);
     }
-    return (struct recent_use){use, range.key, range.size, heap_changes};
+    return (struct recent_use){use, found};
 }
 
 void tally_access(struct event *event, enum object_role role, int pe, const char *address,
                   size_t read, size_t written)
 {
     size_t key = touched_key(address, pe);
+    if (role == ROLE_MAIN) {
+        event->object = 0;
+        event->offset = (uintptr_t)address;
+    }
     if (key == NOT_SYMMETRIC)
         return;
     struct recent_use *recent = &event->tally->recent[role];
-    if (UNLIKELY(key - recent->key >= recent->size || recent->heap_changes != touched_heap_changes))
+    if (UNLIKELY(!still_holds(&recent->found, key)))
         *recent = find_use(event->tally, key);
 
     struct object_use *use = recent->use;
     use->calls += role == ROLE_MAIN || use->object != event->object;
     use->bytes_read += read;
     use->bytes_written += written;
-    if (role == ROLE_MAIN) {
+    if (role == ROLE_MAIN && use->object) {
         event->object = use->object;
-        event->offset = key - recent->key;
+        event->offset = key - recent->found.range.key;
     }
+}
+
+static void find_local_object(struct event *event, const char *local)
+{
+    struct recent_range *recent = &event->tally->recent_local;
+    size_t key = touched_key(local, event->tally->pe);
+    if (key == NOT_SYMMETRIC)
+        return;
+    if (!still_holds(recent, key))
+        *recent = find_range(key);
+    event->local_object = recent->range.object;
+    if (event->local_object)
+        event->local_offset = key - recent->range.key;
 }
 
 static bool is_same_layout(const struct shape *one, const struct shape *other)
@@ -46,26 +73,15 @@ static bool is_same_layout(const struct shape *one, const struct shape *other)
            one->object == other->object;
 }
 
-static COLD void add_shape(struct tally *tally, struct shape shape, const char *local)
-{
-    size_t key = touched_key(local, tally->pe);
-    if (key != NOT_SYMMETRIC) {
-        struct key_range range = touched_find(key);
-        shape.local_object = range.object;
-        shape.local_offset = key - range.key;
-    }
-    tally->shapes = reallocate(tally->shapes, tally->shape_count + 1U, sizeof shape);
-    tally->shapes[tally->shape_count++] = shape;
-}
-
-static uint8_t shape_number(struct tally *tally, const struct shape *shape, const char *local)
+static uint8_t shape_number(struct tally *tally, const struct shape *shape)
 {
     for (uint8_t index = 0; index < tally->shape_count; index++)
         if (is_same_layout(&tally->shapes[index], shape))
             return index + 1;
     if (tally->shape_count == MOST_SHAPES)
         return 0;
-    add_shape(tally, *shape, local);
+    tally->shapes = reallocate(tally->shapes, tally->shape_count + 1U, sizeof *shape);
+    tally->shapes[tally->shape_count++] = *shape;
     return tally->shape_count;
 }
 
@@ -82,6 +98,7 @@ static void note_shape(struct event *event, const struct op *op)
 {
     const struct region *local = &op->transfer.local.region, *remote = &op->transfer.remote.region;
     const struct region *pattern = remote->blocks > 1 ? remote : local;
+    find_local_object(event, local->start);
     struct shape shape = {
         .element_size = pattern->element_size,
         .block_size = pattern->block_size,
@@ -91,9 +108,11 @@ static void note_shape(struct event *event, const struct op *op)
         .peer = op->peer,
         .object = event->object,
         .offset = event->offset,
+        .local_object = event->local_object,
+        .local_offset = event->local_offset,
     };
     if (shape.source_stride && shape.dest_stride)
-        event->shape = shape_number(event->tally, &shape, local->start);
+        event->shape = shape_number(event->tally, &shape);
 }
 
 static void follow_run(struct tally *tally, const struct region *remote, uint64_t phase)

@@ -4,6 +4,7 @@
 
 #include "core/job/op.h"
 #include "trace/event_log.h"
+#include "trace/touched.h"
 
 #include <uthash.h>
 
@@ -63,10 +64,14 @@ struct object_use {
 };
 
 /* The object that a site touched last, which it will probably touch next. */
+struct recent_range {
+    struct key_range range;
+    uint64_t heap_changes;
+};
+
 struct recent_use {
     struct object_use *use;
-    size_t key, size; /* as in struct key_range */
-    uint64_t heap_changes;
+    struct recent_range found;
 };
 
 /* A call has up to two objects: the data and the signal of a put, a collective's two buffers. */
@@ -79,6 +84,7 @@ struct tally {
     struct call_totals totals;
     uint64_t misses;       /* tests that failed */
     uint64_t prompt_calls; /* those that did not have to wait */
+    size_t element_size;   /* what its routine counts in; 0 if unknown */
     bool is_symmetric;     /* its transfers are */
     bool meets_all;        /* a collective that nobody leaves before all have arrived */
 
@@ -92,6 +98,7 @@ struct tally {
 
     struct object_use *uses;
     struct recent_use recent[ROLE_COUNT];
+    struct recent_range recent_local;
     struct shape *shapes;
     uint8_t shape_count;
 

@@ -31,6 +31,11 @@ static ALWAYS_INLINE size_t touched_key(const char *address, int pe)
     return NOT_SYMMETRIC;
 }
 
+static inline const char *touched_address(size_t key, int pe)
+{
+    return (key & KEY_IN_IMAGE ? job.pes[pe].image : job.pes[pe].heap) + (key & ~KEY_IN_IMAGE);
+}
+
 /* An object's number, and the keys that are known to belong to it. */
 struct key_range {
     uint16_t object;

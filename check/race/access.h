@@ -17,6 +17,7 @@ struct access_record {
     struct agent *agent;
     uint64_t time, version; /* the agent's, when it was issued */
     uint64_t serial;
+    uint64_t bookmark;          /* its thread's, at the first of these accesses */
     uint32_t tag, pool_changes; /* see memory/coalescing.h */
     struct snapshot *carried;   /* what one who sees its value learns; NULL if it carries nothing */
     uint64_t carried_ordering;  /* with it, this time of its PE's ordering slot */

@@ -9,6 +9,7 @@ struct side {
     struct access_kind kind;
     int pe;
     bool is_one_call; /* so its stack is surely its own */
+    uint64_t bookmark;
 };
 
 /* A copy of what was known when it was found. Earlier and later are in real time. */

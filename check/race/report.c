@@ -51,7 +51,7 @@ static bool is_first_between(const struct access_record *one, const struct acces
 
 static struct side side_of(const struct access_record *access)
 {
-    struct side side = {access->kind, access->agent->pe, access->request != 0};
+    struct side side = {access->kind, access->agent->pe, access->request != 0, access->bookmark};
     if (!side.kind.call.routine)
         side.kind.call.routine = side.kind.writes ? "a store" : "a load";
     return side;
@@ -271,7 +271,7 @@ static void print_callers(FILE *out, const struct side *side)
     }
 }
 
-static void add_side(struct finding *finding, const struct side *side)
+static void add_side(struct finding *finding, const struct side *side, const char *address)
 {
     const struct access_kind *kind = &side->kind;
     const char *verb = kind->role == ROLE_FREED               ? "gives it back"
@@ -286,6 +286,7 @@ static void add_side(struct finding *finding, const struct side *side)
     finding_site_noted(finding, side->pe, kind->call, "%s %s%s%s", kind->call.routine, verb,
                        kind->outlives_call && !kind->is_remote ? " until it is complete" : "",
                        callers);
+    finding_pin_site(finding, side->bookmark, address);
     free(callers);
 }
 
@@ -324,7 +325,7 @@ static void report_return(const struct race *race)
     struct finding *finding =
         finding_new(FINDING_RACE, "the buffer of %s is %s", user->kind.call.routine, variable);
     free(variable);
-    add_side(finding, user);
+    add_side(finding, user, race->address);
     finding_site_noted(finding, user->pe, race->later.kind.call, "it is still in use at %s",
                        race->later.kind.call.routine);
     advise(finding, race);
@@ -345,8 +346,8 @@ static void report_race(struct race *race)
         call->return_address = symbols_users_caller(call->return_address);
     }
     struct finding *finding = new_finding(race);
-    add_side(finding, &race->earlier);
-    add_side(finding, &race->later);
+    add_side(finding, &race->earlier, race->address);
+    add_side(finding, &race->later, race->address);
     advise(finding, race);
     /* The access would damage the allocator's own data. */
     if (race->earlier.kind.role == ROLE_FREED)

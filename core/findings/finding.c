@@ -35,18 +35,31 @@ struct finding *finding_new(enum finding_kind kind, const char *headline, ...)
     return finding;
 }
 
+static struct finding_site site_at(int pe, struct call call)
+{
+    bool is_own = this_thread && pe == this_pe->number;
+    return (struct finding_site){pe, call, .bookmark = is_own ? this_thread->bookmark : 0};
+}
+
 void finding_site(struct finding *finding, int pe, struct call call)
 {
     if (pe == this_pe->number)
         call.return_address = symbols_users_caller(call.return_address);
-    finding_add_site(finding, (struct finding_site){pe, call, NULL});
+    finding_add_site(finding, site_at(pe, call));
 }
 
 void finding_site_noted(struct finding *finding, int pe, struct call call, const char *note, ...)
 {
-    struct finding_site site = {pe, call, NULL};
+    struct finding_site site = site_at(pe, call);
     FORMAT_ARGUMENTS(site.note, note);
     finding_add_site(finding, site);
+}
+
+void finding_pin_site(struct finding *finding, uint64_t bookmark, const void *address)
+{
+    struct finding_site *site = &finding->sites[finding->site_count - 1];
+    site->bookmark = bookmark;
+    site->address = address;
 }
 
 void finding_detail(struct finding *finding, const char *text, ...)

@@ -19,6 +19,9 @@ void finding_site(struct finding *finding, int pe, struct call call);
 void finding_site_noted(struct finding *finding, int pe, struct call call, const char *note, ...)
     PRINTF_LIKE(4, 5);
 
+/* Says which call the latest site means (struct finding_site), if not its thread's present one. */
+void finding_pin_site(struct finding *finding, uint64_t bookmark, const void *address);
+
 void finding_detail(struct finding *finding, const char *text, ...) PRINTF_LIKE(2, 3);
 
 /* A detail that says what an address is to the calling PE: its stack, a variable, a heap block. */

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum finding_kind {
     FINDING_NOT_INITIALIZED,
@@ -41,6 +42,10 @@ struct finding_site {
     int pe;
     struct call call;
     char *note; /* or NULL */
+    /* Which call from that line is meant: the one at this bookmark of its thread, or with an
+     * address the first from there on that accesses it. 0 and NULL where they are not known. */
+    uint64_t bookmark;
+    const void *address;
 };
 
 struct finding {

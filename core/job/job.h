@@ -69,6 +69,8 @@ struct thread {
     const struct wait *sleeping_in;
     uint64_t sleeps; /* how many waits it has slept in */
 
+    uint64_t bookmark; /* how far its calls have come, in the trace's terms; 0 when not traced */
+
     uintptr_t raised[16]; /* for finding_is_repeat */
     size_t raised_count;
 

@@ -229,6 +229,8 @@ struct op {
             enum scalar scalar; /* and the operator, of a predefined reduction */
             enum combiner combiner;
             struct buffer source, result; /* this member's; may be empty */
+            /* The bytes that are this member's own: a root's block counts like any other's. */
+            size_t share;
             /* Work arrays that the program supplies, as large as the routine may assume. */
             struct region sync, work;
             bool may_be_in_place;

@@ -33,8 +33,8 @@ static bool add_sleeper(struct finding *finding, struct thread *thread)
             fputc(' ', out);
             wait->describe(wait, out);
         }
-        finding_add_site(finding,
-                         (struct finding_site){thread->pe->number, wait->call, text_end(&stream)});
+        finding_add_site(finding, (struct finding_site){thread->pe->number, wait->call,
+                                                        .note = text_end(&stream)});
     }
     pthread_mutex_unlock(&thread->sleep_lock);
     return wait;

@@ -139,7 +139,7 @@ bool polls_add_site(struct finding *finding, const struct thread *thread, const 
     const struct poller *poller = poller_of(thread);
     if (poller)
         finding_add_site(finding, (struct finding_site){thread->pe->number, poller->tests->call,
-                                                        note_for(poller, subject)});
+                                                        .note = note_for(poller, subject)});
     pthread_mutex_unlock(&lock);
     return poller;
 }

@@ -37,6 +37,15 @@ static void conclude_part(struct entry *entry, struct mpi_part *part)
         reject(entry, part->error, "the ranks disagree on the amount of data");
 }
 
+static size_t share_of(const struct mpi_part *part)
+{
+    const struct block_layout *layout = part->send.blocks ? &part->send : &part->receive;
+    if (layout->blocks <= 1 || !kind_of(part)->has_one_block_each)
+        return layout->size;
+    struct data own = layout_block(layout, part->part.rank);
+    return data_size(&own);
+}
+
 static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part,
                                   struct piggyback *piggyback)
 {
@@ -54,6 +63,7 @@ static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part,
                        .combiner = part->part.terms.combiner,
                        .source = layout_buffer(&part->send),
                        .result = layout_buffer(&part->receive),
+                       .share = share_of(part),
                        .may_be_in_place = true,
                        .piggyback = piggyback},
     };

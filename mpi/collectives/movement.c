@@ -217,19 +217,21 @@ static void share_neighbor_exchange(const struct round *round, int rank)
     move_from_neighbors(round, rank, true);
 }
 
-#define MOVEMENT(name, share, direction)                      \
-    {                                                         \
-        {name, begin_moving, share}, .flow = FLOW_##direction \
+#define MOVEMENT(name, share, direction, is_one_block_each)                  \
+    {                                                                        \
+        {name, begin_moving, share}, .flow = FLOW_##direction,               \
+                                     .has_one_block_each = is_one_block_each \
     }
 
-const struct mpi_collective broadcasting = MOVEMENT("broadcast", share_broadcast, ROOT_TO_ALL),
-                            gathering = MOVEMENT("gather", share_gather, ALL_TO_ROOT),
-                            scattering = MOVEMENT("scatter", share_scatter, ROOT_TO_ALL),
+const struct mpi_collective broadcasting =
+                                MOVEMENT("broadcast", share_broadcast, ROOT_TO_ALL, false),
+                            gathering = MOVEMENT("gather", share_gather, ALL_TO_ROOT, true),
+                            scattering = MOVEMENT("scatter", share_scatter, ROOT_TO_ALL, true),
                             gathering_to_all =
-                                MOVEMENT("allgather", share_gather_to_all, ALL_TO_ALL),
+                                MOVEMENT("allgather", share_gather_to_all, ALL_TO_ALL, true),
                             exchanging_with_all = {{"alltoall", begin_exchange, share_exchange},
                                                    .flow = FLOW_ALL_TO_ALL},
-                            gathering_from_neighbors =
-                                MOVEMENT("neighbor allgather", share_neighbor_gather, ALL_TO_ALL),
-                            exchanging_with_neighbors =
-                                MOVEMENT("neighbor alltoall", share_neighbor_exchange, ALL_TO_ALL);
+                            gathering_from_neighbors = MOVEMENT(
+                                "neighbor allgather", share_neighbor_gather, ALL_TO_ALL, false),
+                            exchanging_with_neighbors = MOVEMENT(
+                                "neighbor alltoall", share_neighbor_exchange, ALL_TO_ALL, false);

@@ -150,6 +150,7 @@ static COLD void join_observed(const struct members *members, struct part *part,
     op.collective.combiner = part->terms.combiner;
     op.collective.source = buffer_of(effect->source);
     op.collective.result = buffer_of(effect->result);
+    op.collective.share = op.bytes ? op.bytes : effect->result.block_size * effect->result.blocks;
     op.collective.work = effect->work;
     op.collective.sync =
         region_of(members->sync, sizeof(long), members->sync ? SHMEM_SYNC_SIZE : 0);

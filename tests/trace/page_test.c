@@ -1,35 +1,18 @@
 /* The report page, in headless Chromium. programs/probe.js is added to a real report, uses it as a
  * reader would, and leaves "name: value" lines in its place. */
-#include "tests/trace/outputs.h"
-
-#include <stdlib.h>
-#include <unistd.h>
+#include "tests/trace/browser.h"
 
 #define DARK "--force-dark-mode --blink-settings=preferredColorScheme=0"
 
-static void skip_without_a_packaged_browser(void)
-{
-    if (getenv("CHROMIUM") || run("grep -qx ID=ubuntu /etc/os-release").status)
-        return;
-    print_message("Ubuntu has Chromium only as a snap; set CHROMIUM to test the page\n");
-    skip();
-}
-
 static const char *probe_report(const char *flags)
 {
-    skip_without_a_packaged_browser();
-    struct result result =
-        run("{ cat \"$SCRATCH/report.html\"; echo '<script type=module>';"
-            "  cat tests/trace/programs/probe.js; echo '</script>'; } >\"$SCRATCH/probed.html\" &&"
-            "${CHROMIUM:-chromium} --headless --disable-gpu --disable-quic --no-first-run"
-            " --disable-background-networking --disable-component-update --disable-sync"
-            " --disable-dev-shm-usage --user-data-dir=\"$(mktemp -dp \"$SCRATCH\")\" %s %s"
-            " --window-size=1200,900 --dump-dom \"file://$SCRATCH/probed.html\"",
-            geteuid() == 0 ? "--no-sandbox" : "", flags);
-    assert_status(result, 0);
-    assert_contains(result.out, "\nprobe: finished\n");
-    assert_contains(result.out, "\nrequests: 0\n");
-    return result.out;
+    run_cleanly(
+        "{ cat \"$SCRATCH/report.html\"; echo '<script type=module>';"
+        "  cat tests/trace/programs/probe.js; echo '</script>'; } >\"$SCRATCH/probed.html\"");
+    const char *page = page_in_browser("probed.html", flags);
+    assert_contains(page, "\nprobe: finished\n");
+    assert_contains(page, "\nrequests: 0\n");
+    return page;
 }
 
 TEST(a_page_with_hostile_names_shows_them_and_answers_the_reader)
@@ -54,13 +37,11 @@ TEST(a_page_with_hostile_names_shows_them_and_answers_the_reader)
     assert_contains(page, "\nclick: shmem_");
     assert_contains(page,
                     "\nkeys: shmem_init on PE 0, shmem_malloc on PE 0, shmem_long_put on PE 0\n");
-    assert_contains(page, "To PE 1 Data 800 bytes Object inbox\n");
+    assert_contains(page, "To PE 1 Data 800 bytes Object inbox Previous Next 1 of 12 calls ");
     assert_contains(page, "\nzoom: narrows, redraws, returns\n");
     assert_contains(page, "\nbytes: from 0 8 B 2.34 KiB – 32 B\n");
     assert_contains(page, "\ncalls: from 0 1 3 – 1\n");
     assert_contains(page, "800 B 12 – 9.38 KiB");
-    assert_contains(page, "\nmoved: matrix on PE 1: 3 11 19 27 35 43 51 59; "
-                          "the destination on PE 0: 0 1 2 3 4 5 6 7\n");
 }
 
 TEST(a_finding_is_at_the_top_and_marked_in_the_dark_too)

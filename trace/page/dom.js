@@ -32,8 +32,13 @@ function definitions(pairs) {
 // [heading, item => content, class].
 function listing(columns, items, shown = items.length) {
   const cell = (tag, style, content) => element(style ? `${tag}.${style}` : tag, content);
-  const rowsOf = some => some.map(item =>
-    element("tr", columns.map(([, content, style]) => cell("td", style, content(item)))));
+  // On a narrow screen each cell shows its column's heading itself.
+  const labels = columns.map(([heading]) => element("th", heading).textContent);
+  const rowsOf = some => some.map(item => element("tr", columns.map(([, content, style], index) => {
+    const node = cell("td", style, content(item));
+    node.dataset.label = labels[index];
+    return node;
+  })));
   const body = element("tbody", rowsOf(items.slice(0, shown)));
   const head = element("thead",
     element("tr", columns.map(([heading, , style]) => cell("th", style, heading))));

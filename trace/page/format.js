@@ -40,6 +40,26 @@ function orDash(value, format) {
   return value ? format(value) : "–";
 }
 
+// "[2][5]" for a byte of an array whose subscripts have these steps, and the bytes left over.
+function subscripts(steps, byte) {
+  let text = "", rest = byte;
+  for (const step of steps) {
+    text += `[${Math.floor(rest / step)}]`;
+    rest %= step;
+  }
+  return {text, rest};
+}
+
+// "a, b and c", or "a, b, c and 9 more".
+function formatList(names, most = 3) {
+  if (names.length > most) return `${names.slice(0, most).join(", ")} and ${formatCount(names.length - most)} more`;
+  return names.length > 1 ? `${names.slice(0, -1).join(", ")} and ${names.at(-1)}` : names[0];
+}
+
+function formatPes(pes) {
+  return `PE${pes.length > 1 ? "s" : ""} ${formatList(pes.map(String))}`;
+}
+
 function formatPlace(site) {
   return site.function ? `${site.line} in ${site.function}()` : site.line;
 }

@@ -4,8 +4,8 @@ const LINES_SHOWN = 10;
 
 function siteLink(site, timeline) {
   const link = button("button.link", site.line, () => timeline.revealSite(site));
-  link.title = "Show its longest call on the timeline";
-  return link;
+  link.title = site.calls.length ? "Show its longest call on the timeline" : "";
+  return site.calls.length ? link : [link, element("span.note", " (left out of the timeline)")];
 }
 
 function describeLine(site, timeline) {

@@ -4,9 +4,9 @@ function showReport(report) {
   const timeline = new Timeline(report);
   showSummary(report, timeline);
   showLines(report, timeline);
-  showMatrix(report);
   showBalance(report);
   showObjects(report, timeline);
+  showMatrix(report);
 }
 
 showReport(readReport(byId("data").textContent));

@@ -2,6 +2,7 @@
 
 const ONE_SIDED = new Set(["put", "get", "atomic", "fetch"]);
 const READS = new Set(["get", "fetch"]);
+const NO_TAG = -2, ANY_TAG = -1;
 
 function parseRecords(text) {
   return text.split(";").slice(0, -1)
@@ -15,17 +16,22 @@ function objectNumbered(number, report) {
 function readCalls(text, track, report) {
   let lastEnd = 0;
   return parseRecords(text).map(([pause, duration = 0, site = 0, peer = 0, bytes = 0, object = 0,
-                                  offset = 0, waited = 0, waitDelay = 0, shape = 0, unfinished]) => {
+                                  offset = 0, waited = 0, waitDelay = 0, shape = 0, localObject = 0,
+                                  localOffset = 0, sentTo = 0, tag = 0, unfinished]) => {
     const start = lastEnd + pause;
     lastEnd = start + duration;
     return {
-      track, start, end: lastEnd, bytes, offset, waited,
+      track, start, end: lastEnd, bytes, offset, localOffset, waited,
       site: report.sites[site],
       peer: peer - 1,
+      sentTo: sentTo - 1,
+      tag: tag + NO_TAG,
       object: objectNumbered(object, report),
+      localObject: objectNumbered(localObject, report),
       waitStart: Math.min(start + waitDelay, lastEnd - waited),
       shape: report.shapes[shape - 1] ?? null,
       isUnfinished: Boolean(unfinished),
+      received: null,
       finding: null,
     };
   });
@@ -57,42 +63,15 @@ function oneSidedArrows(track, tracks) {
     });
 }
 
+// Also gives each call the messages that it received. An arrow needs the calls at both its ends.
 function messageArrows(to, tracks) {
-  return parseRecords(to.messages).map(([start, duration = 0, sender = 0]) => {
+  return parseRecords(to.messages).flatMap(([start, duration = 0, sender = 0, tag = 0, bytes = 0, isCut]) => {
     const from = tracks[sender], end = start + duration;
-    const calls = [from.calls[indexOfCallAt(from.calls, start)], to.calls[indexOfCallAt(to.calls, end)]];
-    return {from, to, start, end, calls};
+    const receive = to.calls[indexOfCallAt(to.calls, end)];
+    const send = isCut ? null : from.calls[indexOfCallAt(from.calls, start)];
+    if (receive?.start <= end) (receive.received ??= []).push({from, tag, bytes, send});
+    return isCut ? [] : [{from, to, start, end, calls: [send, receive]}];
   });
-}
-
-// A call that is refused for its arguments, or a crash between calls, is no call on the timeline
-// yet. It stands where its PE stopped.
-function addStop(track, site) {
-  const stop = {track, site, start: track.end, end: track.end, bytes: 0, waited: 0, peer: -1,
-                object: null, shape: null, isStop: true};
-  track.calls.push(stop);
-  return stop;
-}
-
-function callsNamed(finding, site, tracks) {
-  if (!finding.namesPresentCalls) {
-    return tracks.flatMap(track => track.calls.filter(call => call.site === site));
-  }
-  const unfinished = tracks.map(track => track.calls.at(-1))
-    .filter(call => call?.isUnfinished || call?.isStop);
-  const present = unfinished.filter(call => call.site === site);
-  if (present.length) return present;
-  const [main] = tracks;
-  if (!main.hasExited && !unfinished.some(call => call.track === main)) return [addStop(main, site)];
-  return main.calls.filter(call => call.site === site).slice(-1);
-}
-
-function markFindings(report) {
-  for (const finding of report.findings) {
-    finding.calls = finding.culprits.flatMap(({pe, site}) =>
-      callsNamed(finding, report.sites[site], report.tracksOfPe[pe]));
-    for (const call of finding.calls) call.finding ??= finding;
-  }
 }
 
 function readTracks(report) {
@@ -138,7 +117,21 @@ function readReport(text) {
   }
   readTracks(report);
   markFindings(report);
+  for (const site of report.sites) site.calls = [];
+  for (const track of report.lanes) {
+    for (const call of track.calls) if (!call.isMark) call.site.calls.push(call);
+  }
   return report;
+}
+
+// The items with the greatest value.
+function leaders(items, valueOf) {
+  const most = greatest(items, valueOf);
+  return items.filter(item => valueOf(item) === most);
+}
+
+function range(count) {
+  return [...Array(count).keys()];
 }
 
 function sum(items, valueOf = value => value) {

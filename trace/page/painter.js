@@ -29,6 +29,7 @@ class Painter {
     }
     const counts = this.drawArrows(arrows, selected);
     marked.forEach(calls => this.drawMarks(calls));
+    if (selected) this.markLine(selected.site);
     if (selected) this.outline(selected, this.color.ink);
     return counts;
   }
@@ -210,6 +211,17 @@ class Painter {
     Object.assign(pen, {strokeStyle: color, lineWidth: Math.min(2, this.barHeight)});
     pen.strokeRect(left - 1, view.middleOf(call.track) - this.barHeight / 2 - 1, right - left + 2,
                    this.barHeight + 2);
+  }
+
+  // A stroke under each call from the selected one's line.
+  markLine({calls}) {
+    const {view} = this;
+    for (const call of calls) {
+      if (call.end < view.start || call.start > view.end || call.track.row % view.laneStep) continue;
+      const left = view.xOf(call.start);
+      this.fill(this.color.ink, left, view.middleOf(call.track) + this.barHeight / 2 + 2,
+                Math.max(2, view.xOf(call.end) - left), Math.min(2, this.barHeight / 4));
+    }
   }
 
   drawMarks(calls) {

@@ -1,42 +1,54 @@
 // Which elements a strided call took, and where it put them. Memory is drawn in rows as long as the
 // stride, so a column of a matrix looks like one.
 
-const MOST_ROWS = 8, MOST_COLUMNS = 16, PLAIN_ROW = 8;
+const MOST_ELEMENTS = 256, WIDEST_WHOLE_ROW = 16, PLAIN_ROW = 8;
 
-// A side is {name, first, stride, block, blocks}, in elements. Gives the place in the transfer of
-// the element at an index, or -1.
-function placeInTransfer({first, stride, block, blocks}, index) {
-  const whole = Math.floor((index - first) / stride), within = index - first - whole * stride;
-  return whole >= 0 && whole < blocks && within < block ? whole * block + within : -1;
+// A side is {name, steps, first, stride, block, blocks}, in elements. Maps the index of each of the
+// first elements that were moved to its place in the transfer.
+function movedElements({first, stride, block, blocks}) {
+  return new Map(range(Math.min(block * blocks, MOST_ELEMENTS))
+    .map(place => [first + Math.floor(place / block) * stride + place % block, place]));
 }
 
-// The numbers from first to last, with null for those that there is no room for.
-function abridged(first, last, most) {
-  const range = count => Array.from({length: count}, (_, index) => first + index);
-  return last - first < most ? range(last - first + 1) : [...range(most - 2), null, last];
+// The array's own rows, if the stride keeps to them.
+function rowWidth({steps, stride, block}) {
+  const ownRow = steps.at(-2);
+  if (ownRow && (stride % ownRow === 0 || ownRow <= WIDEST_WHOLE_ROW)) return ownRow;
+  if (stride === block) return block > 2 && block <= 2 * WIDEST_WHOLE_ROW ? block : PLAIN_ROW;
+  return stride <= 2 ? PLAIN_ROW : stride;
 }
 
-function columnsOf(side, width) {
-  const start = width <= MOST_COLUMNS ? 0 : Math.max(0, side.first % width - 2);
-  return [...(start ? [null] : []), ...abridged(start, width - 1, MOST_COLUMNS)];
+// Rising numbers, with null for each stretch that is missing between them.
+function withGaps(numbers) {
+  return [...new Set(numbers)].sort((one, other) => one - other)
+    .flatMap((number, index, all) => index && number > all[index - 1] + 1 ? [null, number] : [number]);
+}
+
+// Only columns in which nothing was moved are left out.
+function columnsOf(indices, width) {
+  if (width <= WIDEST_WHOLE_ROW) return range(width);
+  const near = indices.flatMap(index => [-1, 0, 1].map(step => index % width + step));
+  return withGaps([0, width - 1, ...near.filter(column => column >= 0 && column < width)]);
 }
 
 function memoryGrid(side) {
-  const isPacked = side.stride === side.block;
-  const width = isPacked || side.stride <= 2 ? PLAIN_ROW : side.stride;
-  const last = side.first + (side.blocks - 1) * side.stride + side.block - 1;
-  const columns = columnsOf(side, width);
+  const width = rowWidth(side), moved = movedElements(side), indices = [...moved.keys()];
+  const columns = columnsOf(indices, width), last = indices.at(-1);
+  const endsAtLast = side.stride === side.block && side.steps.length < 2;
   const cell = (row, column) => {
     if (column === null) return element("td", "…");
-    const place = placeInTransfer(side, row * width + column);
-    if (place >= 0) return element("td.element.moved", String(place));
-    return element(isPacked && row * width + column > last ? "td" : "td.element");
+    const index = row * width + column;
+    if (moved.has(index)) return element("td.element.moved", String(moved.get(index)));
+    return element(endsAtLast && index > last ? "td" : "td.element");
   };
-  const rows = abridged(Math.floor(side.first / width), Math.floor(last / width), MOST_ROWS);
-  return element("table", element("caption", side.name), rows.map(row => row === null
-    ? element("tr", element("th", "⋮"))
-    : element("tr", element("th", `[${row * width + columns.find(column => column !== null)}]`),
-              columns.map(column => cell(row, column)))));
+  const label = row => width === side.steps.at(-2) ? subscripts(side.steps.slice(0, -1), row * width).text
+    : `[${row * width}]`;
+  const offset = column => width === side.steps.at(-2) ? `[${column}]` : `+${column}`;
+  return element("div.scrolls", element("table", element("caption", side.name),
+    element("tr", element("th"), columns.map(column => element("th", column !== null && offset(column)))),
+    withGaps(indices.map(index => Math.floor(index / width))).map(row => row === null
+      ? element("tr", element("th", "⋮"))
+      : element("tr", element("th", label(row)), columns.map(column => cell(row, column))))));
 }
 
 function describeStrides({block, blocks, elementSize, sourceStride, destStride}) {
@@ -52,6 +64,7 @@ function stridePicture(shape, heading = null) {
   const local = {object: shape.localObject, offset: shape.localOffset, pe: shape.pe};
   const side = ({object, offset, pe}, role, stride) => ({
     name: `${object?.name ?? role} on PE ${pe}`,
+    steps: object?.steps.at(-1) === shape.elementSize ? object.steps.map(step => step / shape.elementSize) : [],
     first: object ? Math.floor(offset / shape.elementSize) : 0,
     stride, block, blocks,
   });
@@ -60,6 +73,7 @@ function stridePicture(shape, heading = null) {
   // The specification forbids strides that go backwards or overlap, and they have no such picture.
   const isDrawable = sourceStride >= block && destStride >= block;
   return element("figure.strides", heading,
-    element("figcaption.note", describeStrides(shape), isDrawable && " Equal numbers are the same element."),
+    element("figcaption.note", describeStrides(shape), isDrawable && " Equal numbers are the same element.",
+      isDrawable && block * blocks > MOST_ELEMENTS && ` Only the first ${MOST_ELEMENTS} are drawn.`),
     isDrawable && element("div.sides", memoryGrid(source), element("span.arrow", "→"), memoryGrid(dest)));
 }

@@ -1,5 +1,7 @@
 // The top of the page: what was run, how it ended, and its findings.
 
+const CULPRITS_SHOWN = 6;
+
 function describeOutcome({job, findings}) {
   const error = findings.find(finding => finding.isError);
   const ending = job.signal ? `Killed by signal ${job.signal}` : `Ended with status ${job.status}`;
@@ -8,13 +10,30 @@ function describeOutcome({job, findings}) {
   return findings.length ? `✓ Finished, with ${counted(findings.length, "warning")}` : "✓ Finished";
 }
 
+// One button for each line, and for each side of a race.
+function culpritButtons(finding, timeline) {
+  const culprits = finding.culprits.filter(({site, precision}, index, all) => precision !== "any" &&
+    !finding.namesPresentCalls || all.findIndex(other => other.site === site) === index);
+  return element("p.controls", culprits.length > 0 && "Show on the timeline:",
+    culprits.slice(0, CULPRITS_SHOWN).map(culprit => {
+      const {site, pe, calls, precision} = culprit;
+      const isLeftOut = !calls.length && (precision === "left out" || site.totals.calls > site.calls.length);
+      return button("button", `${site.line} on PE ${pe}${isLeftOut ? " (left out)" : ""}`,
+                    () => timeline.revealCulprit(culprit));
+    }));
+}
+
 function findingCard(finding, timeline) {
   const [headline, ...rest] = finding.text.trimEnd().split("\n");
   return element(finding.isError ? "div.finding.error" : "div.finding",
     element("h3", headline.replace(/^shmemu: /, "")),
     element("pre", rest.map(line => line.replace(/^ {2}/, "")).join("\n")),
-    finding.calls.length > 0 &&
-      button("button", "Show on the timeline", () => timeline.reveal(finding.calls[0])));
+    culpritButtons(finding, timeline));
+}
+
+// A message is in the matrix once, though both its ends count it.
+function bytesTransferred({matrix, sites}) {
+  return sum(matrix.bytes) + sum(sites, site => site.activity === "collective" ? site.totals.bytes : 0);
 }
 
 function showSummary(report, timeline) {
@@ -31,9 +50,10 @@ function showSummary(report, timeline) {
   byId("figures").append(...definitions([
     ["Run time", formatTime(job.duration_ns)],
     ["Calls", formatCount(job.totals.calls)],
-    ["Transferred", formatBytes(sum(report.matrix.bytes))],
+    ["Transferred", formatBytes(bytesTransferred(report))],
     ["Computing", formatShare(sum(tracks, track => track.computing), lifetimes)],
     ["In calls", formatShare(job.totals.time_ns - job.totals.wait_ns, lifetimes)],
     ["Waiting", formatShare(job.totals.wait_ns, lifetimes)],
+    job.pes > 1 && ["Slowest", nameSlowest(report)],
   ]));
 }

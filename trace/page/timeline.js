@@ -1,6 +1,6 @@
 // The timeline's state, and what the mouse and the keys do to it.
 
-const BRIEF_JOB = 50e6;
+const BRIEF_JOB = 50e6, SCREEN_MARGIN = 8;
 
 class Timeline {
   constructor(report) {
@@ -70,30 +70,52 @@ class Timeline {
   select(call) {
     const {view, scroller} = this;
     this.selected = call;
-    showDetails(call);
+    showDetails(call, this);
     if (call.end < view.start || call.start > view.end) {
       view.pan(call.start - view.start - view.span / 2);
     }
     const y = view.middleOf(call.track);
     if (y < AXIS_HEIGHT || y > view.height) scroller.scrollTop += y - view.height / 2;
     this.draw();
+    this.bringDetailsIntoView();
+  }
+
+  // As much of them as fits below the lanes.
+  bringDetailsIntoView() {
+    const hidden = byId("details").getBoundingClientRect().bottom - innerHeight + SCREEN_MARGIN;
+    const room = this.scroller.getBoundingClientRect().top - SCREEN_MARGIN;
+    scrollBy(0, Math.min(Math.max(hidden, 0), room));
   }
 
   // Brings a call before the reader's eyes, with some of what surrounds it.
   reveal(call) {
     const margin = Math.max(4 * (call.end - call.start), 5000);
-    if (!call.isUnfinished && !call.isStop) this.view.show(call.start - margin, call.end + margin);
-    this.select(call);
+    if (!call.isUnfinished && !call.isMark) this.view.show(call.start - margin, call.end + margin);
     byId("timeline").scrollIntoView();
+    this.select(call);
     this.canvas.focus({preventScroll: true});
   }
 
-  // The site's longest call, if the timeline kept any.
   revealSite(site) {
-    const calls = this.report.lanes.flatMap(track => track.calls.filter(call => call.site === site));
-    const longest = greatest(calls, call => call.end - call.start);
-    if (calls.length) this.reveal(calls.find(call => call.end - call.start === longest));
-    else byId("timeline").scrollIntoView();
+    const [longest] = leaders(site.calls, call => call.end - call.start);
+    if (longest) this.reveal(longest);
+    else this.revealMissing(site, describeLeftOut(site));
+  }
+
+  revealCulprit({calls, site, pe, precision}) {
+    if (calls.length) this.reveal(calls[0]);
+    else if (precision === "left out" || site.totals.calls > site.calls.length) {
+      this.revealMissing(site, element("p.notice", `The timeline left out this call of PE ${pe}.`));
+    } else this.revealMissing(site, element("p.notice", "This is no call, so it is not on the timeline."));
+  }
+
+  revealMissing(site, notice) {
+    this.selected = null;
+    showMissing(site, notice);
+    this.view.show(0, this.view.duration);
+    this.draw();
+    byId("timeline").scrollIntoView();
+    this.bringDetailsIntoView();
   }
 
   zoom(factor) {

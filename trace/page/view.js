@@ -2,6 +2,8 @@
 
 const AXIS_HEIGHT = 26, RIGHT_MARGIN = 12;
 const TALLEST_LANE = 36, READABLE_LANE = 20, THINNEST_LANE = 2, TALLEST_LANES = 520;
+// The rest of the window is for the details.
+const SHARE_OF_WINDOW = 0.45;
 const SHORTEST_SPAN = 100;
 
 class View {
@@ -9,6 +11,7 @@ class View {
     this.lanes = report.lanes;
     this.duration = Math.max(report.job.duration_ns, SHORTEST_SPAN);
     this.left = 22 + 7 * greatest(this.lanes, track => track.name.length);
+    this.room = Math.min(TALLEST_LANES, Math.max(4 * TALLEST_LANE, Math.floor(SHARE_OF_WINDOW * innerHeight)));
     this.width = 0;
     this.scroll = 0;
     this.fitLanes(true);
@@ -16,16 +19,16 @@ class View {
   }
 
   get needsScrolling() {
-    return this.lanes.length * READABLE_LANE > TALLEST_LANES;
+    return this.lanes.length * READABLE_LANE > this.room;
   }
 
   fitLanes(fitsAll) {
-    const fitted = Math.min(TALLEST_LANE, TALLEST_LANES / this.lanes.length);
+    const fitted = Math.min(TALLEST_LANE, this.room / this.lanes.length);
     this.laneHeight = fitsAll ? fitted : Math.max(fitted, READABLE_LANE);
     // Thinner lanes would blur into one another, so one in every few stands for them.
     this.laneStep = Math.ceil(THINNEST_LANE / this.laneHeight);
     this.extent = AXIS_HEIGHT + Math.ceil(this.laneHeight * this.lanes.length) + 4;
-    this.height = Math.min(this.extent, AXIS_HEIGHT + TALLEST_LANES + 4);
+    this.height = Math.min(this.extent, AXIS_HEIGHT + this.room + 4);
   }
 
   get right() {

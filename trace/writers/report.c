@@ -72,9 +72,10 @@ static json_t *json_sites(const struct profile *profile)
     for (const struct site *site = profile->sites; site; site = site->hh.next)
         json_array_append_new(
             sites,
-            json_pack("{so so so so ss so so so}", "routine", json_text(site->routine), "line",
-                      json_text(site->line), "function", json_text(site->function), "text",
-                      json_text(site->text), "activity", activity_name(site->activity), "totals",
+            json_pack("{so so so so so ss so so so}", "elementSize", json_count(site->element_size),
+                      "routine", json_text(site->routine), "line", json_text(site->line),
+                      "function", json_text(site->function), "text", json_text(site->text),
+                      "activity", activity_name(site->activity), "totals",
                       json_totals(site->totals), "advice", json_text(site->advice), "objects",
                       json_objects_used_at(site)));
     return sites;
@@ -85,11 +86,15 @@ static json_t *json_objects(const struct profile *profile)
     json_t *objects = json_array();
     for (size_t number = 0; number < profile->object_count; number++) {
         const struct named_object *object = &profile->objects[number];
+        json_t *steps = json_array();
+        for (size_t index = 0; index < object->dimensions; index++)
+            json_array_append_new(steps, json_count(object->steps[index]));
         json_array_append_new(
-            objects, json_pack("{so so so so so so}", "name", json_text(object->name), "origin",
-                               json_text(object->origin), "size", json_count(object->size), "calls",
-                               json_count(object->calls), "read", json_count(object->bytes_read),
-                               "written", json_count(object->bytes_written)));
+            objects,
+            json_pack("{so so so so so so so}", "steps", steps, "name", json_text(object->name),
+                      "origin", json_text(object->origin), "size", json_count(object->size),
+                      "calls", json_count(object->calls), "read", json_count(object->bytes_read),
+                      "written", json_count(object->bytes_written)));
     }
     return objects;
 }
@@ -126,10 +131,14 @@ static void print_calls(FILE *out, const struct track *track, const json_t *shap
                                    (uint64_t)event->peer + 1,
                                    event->bytes,
                                    event->object,
-                                   event->offset,
+                                   event->object ? event->offset : 0,
                                    event->waited,
                                    event->wait_start - event->start,
                                    number_of_shape(shapes, event),
+                                   event->local_object,
+                                   event->local_object ? event->local_offset : 0,
+                                   (uint64_t)event->sent_to + 1,
+                                   (uint64_t)event->tag - (uint64_t)NO_TAG,
                                    event->kind == EVENT_UNFINISHED_CALL};
         print_record(out, fields, COUNT_OF(fields));
         last_end = event->end;
@@ -140,9 +149,12 @@ static void print_messages(FILE *out, const struct profile *profile, const struc
 {
     for (size_t index = 0; index < track->event_count; index++) {
         const struct event *event = &track->events[index];
-        const uint64_t fields[] = {event->start, event->end - event->start, (uint64_t)event->peer};
-        if (event->kind == EVENT_MESSAGE && message_is_shown(profile, track, event))
-            print_record(out, fields, COUNT_OF(fields));
+        if (event->kind != EVENT_MESSAGE)
+            continue;
+        const uint64_t fields[] = {event->start,          event->end - event->start,
+                                   (uint64_t)event->peer, (uint64_t)event->tag,
+                                   event->bytes,          !message_is_shown(profile, track, event)};
+        print_record(out, fields, COUNT_OF(fields));
     }
 }
 
@@ -169,24 +181,41 @@ static json_t *json_track(const struct profile *profile, const struct track *tra
     return json;
 }
 
-static json_t *json_matrix(const struct profile *profile)
+static json_t *json_traffic(const struct traffic *cells, int count)
 {
     json_t *calls = json_array(), *bytes = json_array();
-    for (int cell = 0; cell < profile->rows * profile->rows; cell++) {
-        json_array_append_new(calls, json_count(profile->matrix[cell].calls));
-        json_array_append_new(bytes, json_count(profile->matrix[cell].bytes));
+    for (int cell = 0; cell < count; cell++) {
+        json_array_append_new(calls, json_count(cells[cell].calls));
+        json_array_append_new(bytes, json_count(cells[cell].bytes));
     }
-    return json_pack("{si si so so}", "rows", profile->rows, "pesPerRow", profile->pes_per_row,
-                     "calls", calls, "bytes", bytes);
+    return json_pack("{so so}", "calls", calls, "bytes", bytes);
+}
+
+static json_t *json_matrix(const struct profile *profile)
+{
+    json_t *matrix =
+        json_pack("{si si so}", "rows", profile->rows, "pesPerRow", profile->pes_per_row,
+                  "withItself", json_traffic(profile->with_itself, profile->rows));
+    json_object_update_new(matrix, json_traffic(profile->matrix, profile->rows * profile->rows));
+    return matrix;
+}
+
+static json_t *json_culprit(const struct culprit *culprit)
+{
+    static const char *const precisions[] = {[CULPRIT_ANY_CALL] = "any",
+                                             [CULPRIT_THIS_CALL] = "this",
+                                             [CULPRIT_BEFORE_CALL] = "before",
+                                             [CULPRIT_LEFT_OUT] = "left out"};
+    return json_pack("{si so ss so so}", "pe", culprit->pe, "site",
+                     json_count(culprit->site->index), "precision", precisions[culprit->precision],
+                     "track", json_count(culprit->track), "call", json_count(culprit->call));
 }
 
 static json_t *json_finding(const struct verdict *finding)
 {
     json_t *culprits = json_array();
     for (size_t index = 0; index < finding->culprit_count; index++)
-        json_array_append_new(culprits,
-                              json_pack("{si so}", "pe", finding->culprits[index].pe, "site",
-                                        json_count(finding->culprits[index].site->index)));
+        json_array_append_new(culprits, json_culprit(&finding->culprits[index]));
     return json_pack("{ss so sb sb so}", "kind", finding->kind, "text", json_text(finding->text),
                      "isError", finding->is_error, "namesPresentCalls",
                      finding->names_present_calls, "culprits", culprits);

@@ -187,6 +187,8 @@ static void write_call(struct writer *writer, int track, const struct event *eve
     fprintf(out, ",%s,\"args\":{", encoded->identity);
     if (event->peer >= 0)
         fprintf(out, "\"peer\":%d,", event->peer);
+    if (event->tag >= 0)
+        fprintf(out, "\"tag\":%d,", event->tag);
     fprintf(out, "\"bytes\":%" PRIu64 ",%s", event->bytes, encoded->arguments);
     if (event->waited)
         print_microseconds(out, "wait_us", event->waited);

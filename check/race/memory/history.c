@@ -57,7 +57,8 @@ struct access_record *access_new(struct agent *agent, const struct access_kind *
                                      .agent = agent,
                                      .time = agent_time(agent),
                                      .version = agent->version,
-                                     .serial = ++store.last_serial};
+                                     .serial = ++store.last_serial,
+                                     .bookmark = this_thread ? this_thread->bookmark : 0};
     store.new_bytes += sizeof *access;
     if (kind_releases(kind)) {
         store.new_bytes += agent->snapshot ? 0 : agent->clock.size * sizeof(uint64_t);

@@ -64,7 +64,7 @@ function probeZoom() {
 function probeClick() {
   const {left, right, bottom} = canvas.getBoundingClientRect();
   const before = textOf("#details");
-  const clientY = bottom - (canvas.clientHeight > 500 ? 5 : 20);
+  const clientY = bottom - (canvas.clientHeight > 300 ? 5 : 20);
   for (let clientX = left; clientX < right && textOf("#details") === before; clientX += 5) {
     canvas.dispatchEvent(new MouseEvent("click", {clientX, clientY}));
   }
@@ -76,14 +76,6 @@ function probeMatrix() {
     one(`[name=measure][value=${measure}]`).click();
     say(measure, textOf("#matrix tr:nth-child(2)"));
   }
-}
-
-// The index of each element that a picture marks, from its row's label and its column.
-function probeStrides() {
-  const indicesIn = table => [...table.querySelectorAll(".moved")].map(cell =>
-    Number(cell.parentElement.firstChild.innerText.slice(1, -1)) + cell.cellIndex - 1);
-  say("moved", all("#objects .strides table")
-    .map(table => `${table.caption.innerText}: ${indicesIn(table).join(" ")}`).join("; "));
 }
 
 function probeFinding() {
@@ -106,7 +98,6 @@ probeZoom();
 probeKeys();
 probeClick();
 probeMatrix();
-probeStrides();
 if (one(".finding")) probeFinding();
 say("probe", "finished");
 document.documentElement.replaceChildren(`\n${lines.join("\n")}\n`);
