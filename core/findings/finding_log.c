@@ -45,10 +45,10 @@ static void print_and_keep(struct finding *finding)
     bool is_colored;
     job_run_errand(ask_for_color, &is_colored);
     finding->text = finding_text(finding, false);
-    finding_add_to_journal(finding);
     char *colored = is_colored ? finding_text(finding, true) : NULL;
     job_run_errand(print_text, colored ? colored : finding->text);
     free(colored);
+    finding_add_to_journal(finding);
     DL_APPEND(printed, finding);
 }
 

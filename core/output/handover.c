@@ -22,7 +22,10 @@ int handover_file_new(void)
 
 char *handover_file_path(int file)
 {
-    return format_text("/proc/%d/fd/%d", (int)getpid(), file);
+    /* Not getpid, since /proc may belong to an outer namespace. */
+    char process[sizeof "2147483647"] = "";
+    (void)!readlink("/proc/self", process, sizeof process - 1);
+    return format_text("/proc/%s/fd/%d", process, file);
 }
 
 /* Its maker may be gone, and another process have its number. */

@@ -37,16 +37,16 @@ static bool holds(int file, uint64_t key)
     return false;
 }
 
-static void append(const char *path, const void *record, size_t size, uint64_t key)
+static bool append(const char *path, const void *record, size_t size, uint64_t key)
 {
     int file = handover_file_open(path, O_RDWR | O_APPEND);
     if (file < 0)
-        return;
+        return false;
     flock(file, LOCK_EX);
-    if (!holds(file, key))
-        (void)!write(file, record, size);
+    bool is_kept = holds(file, key) || write(file, record, size) == (ssize_t)size;
     flock(file, LOCK_UN); /* a PE's child may have a copy of the descriptor */
     close(file);
+    return is_kept;
 }
 
 static void add_text(UT_string *record, const char *text)
@@ -73,7 +73,11 @@ void journal_add(const char *path, const struct journal_entry *entry)
     }
     header.text_size = utstring_len(&record) - sizeof header;
     memcpy(utstring_body(&record), &header, sizeof header);
-    append(path, utstring_body(&record), utstring_len(&record), header.key);
+    if (!append(path, utstring_body(&record), utstring_len(&record), header.key))
+        dprintf(STDERR_FILENO,
+                "shmemu: --findings will lack this one, since the job cannot write to its "
+                "launcher's %s\n",
+                path);
     utstring_done(&record);
 }
 

@@ -33,8 +33,9 @@ struct journal {
     bool has_compared_output; /* some job has taken up --expect */
 };
 
-/* Neither does anything if the path is NULL. */
+/* Says so if it cannot. */
 void journal_add(const char *path, const struct journal_entry *entry);
+/* The path may be NULL. */
 void journal_note_comparison(const char *path);
 
 /* It lasts as long as the process. */
