@@ -16,6 +16,8 @@ static void wrap(struct op *op, const struct observer *const *rest)
     bool lacks_result = op->kind == OP_COLLECTIVE && !op->collective.result.region.blocks;
     if (op->kind == OP_RECEIVED)
         buffer_show_sanitizer(&op->message.buffer, op->bytes, true);
+    else if (op->kind == OP_BUFFER_USED)
+        buffer_show_sanitizer(&op->use.buffer, SIZE_MAX, op->use.writes);
     else if (op->kind != OP_RECEIVE)
         show_accesses(op);
     observe_rest(op, rest);

@@ -85,16 +85,28 @@ static ptrdiff_t bytes_pushed(struct debug_file *file, size_t code_offset)
     return size && size % ALIGNMENT == 0 ? (ptrdiff_t)(at_call - size) : -1;
 }
 
-/* The attribute's location at an instruction, if it is a single step. */
-static const Dwarf_Op *simple_location(Dwarf_Die *die, unsigned name, size_t code_offset)
+/* The attribute's location at an instruction, if it has so many steps. */
+static const Dwarf_Op *steps_of(Dwarf_Die *die, unsigned name, size_t code_offset, size_t wanted)
 {
     Dwarf_Attribute attribute;
     Dwarf_Op *steps;
     size_t count;
-    bool is_simple = dwarf_attr(die, name, &attribute) &&
-                     dwarf_getlocation_addr(&attribute, code_offset, &steps, &count, 1) == 1 &&
-                     count == 1;
-    return is_simple ? steps : NULL;
+    bool is_found = dwarf_attr(die, name, &attribute) &&
+                    dwarf_getlocation_addr(&attribute, code_offset, &steps, &count, 1) == 1 &&
+                    count == wanted;
+    return is_found ? steps : NULL;
+}
+
+static const Dwarf_Op *simple_location(Dwarf_Die *die, unsigned name, size_t code_offset)
+{
+    return steps_of(die, name, code_offset, 1);
+}
+
+/* The same if the attribute's value is what that place holds. */
+static const Dwarf_Op *indirect_location(Dwarf_Die *die, unsigned name, size_t code_offset)
+{
+    const Dwarf_Op *steps = steps_of(die, name, code_offset, 2);
+    return steps && steps[1].atom == DW_OP_deref ? steps : NULL;
 }
 
 /* Sets the base and the offset. False if they depend on something that is not known. */
@@ -128,6 +140,39 @@ static bool has_one_location(Dwarf_Die *die)
     Dwarf_Attribute attribute;
     return dwarf_attr(die, DW_AT_location, &attribute) &&
            dwarf_whatform(&attribute) == DW_FORM_exprloc;
+}
+
+static bool add_dimension(struct varying_array *array, Dwarf_Die *range, size_t code_offset,
+                          const Dwarf_Op *frame_base, ptrdiff_t pushed)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word last_index;
+    if (dwarf_formudata(dwarf_attr(range, DW_AT_upper_bound, &attribute), &last_index) == 0) {
+        array->unit *= last_index + 1;
+        return true;
+    }
+    struct local word = {0};
+    if (array->dimensions == MOST_VARYING_DIMENSIONS ||
+        !place(&word, indirect_location(range, DW_AT_upper_bound, code_offset), frame_base, pushed))
+        return false;
+    array->last_indices[array->dimensions++] = (struct frame_slot){word.base, word.variable.offset};
+    return true;
+}
+
+/* Only gcc, when it does not optimize, keeps such an array's address and lengths in the frame. */
+static bool place_varying_array(struct local *local, Dwarf_Die *die, size_t code_offset,
+                                const Dwarf_Op *frame_base, ptrdiff_t pushed)
+{
+    Dwarf_Die type, element, range;
+    if (!type_of(die, &type) || dwarf_tag(&type) != DW_TAG_array_type ||
+        !type_of(&type, &element) ||
+        !place(local, indirect_location(die, DW_AT_location, code_offset), frame_base, pushed))
+        return false;
+    local->varying.unit = size_of_type(&element);
+    for (int end = dwarf_child(&type, &range); !end; end = dwarf_siblingof(&range, &range))
+        if (!add_dimension(&local->varying, &range, code_offset, frame_base, pushed))
+            return false;
+    return local->varying.unit && local->varying.dimensions;
 }
 
 /* gcc lists its flags. clang describes a function's calls only when it optimizes. */
@@ -165,14 +210,17 @@ struct local *read_locals(struct debug_file *file, size_t code_offset, size_t *c
         for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
             struct local local = {.function = function, .may_share_slot = shares_slots};
             int tag = dwarf_tag(&die);
-            if ((tag != DW_TAG_variable && tag != DW_TAG_formal_parameter) ||
-                !place(&local, simple_location(&die, DW_AT_location, code_offset), frame_base,
-                       pushed))
+            if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter)
+                continue;
+            const Dwarf_Op *step = simple_location(&die, DW_AT_location, code_offset);
+            if (step ? !place(&local, step, frame_base, pushed)
+                     : shares_slots || !has_one_location(&die) ||
+                           !place_varying_array(&local, &die, code_offset, frame_base, pushed))
                 continue;
             /* gcc follows a value to wherever a copy of it is, even into another variable. */
             bool trusts_lists = strstr(producer, "clang") && pushed <= 0;
             local.is_only_value = local.is_in_register || !(trusts_lists || has_one_location(&die));
-            local.variable.size = size_of_variable(&die);
+            local.variable.size = local.varying.unit ? 0 : size_of_variable(&die);
             describe_variable(&die, &local.variable);
             struct local *grown = local.variable.name && function
                                       ? reallocarray(locals, *count + 1, sizeof *locals)

@@ -114,10 +114,13 @@ const struct c_type *c_type_of(const struct variable *variable)
 {
     Dwarf_Die die = *(const Dwarf_Die *)variable->type;
     const struct c_type *type = translate(&die);
-    if (type->kind != C_POINTER)
+    struct c_type whole = *type;
+    if (type->kind == C_POINTER)
+        whole.element = translate_type_of(&die);
+    else if (type->kind == C_ARRAY && !variable->size)
+        whole.size = PTRDIFF_MAX; /* its length varies */
+    else
         return type;
-    struct c_type pointer = *type;
-    pointer.element = translate_type_of(&die);
-    const struct c_type *kept = keep(&pointer, sizeof pointer);
+    const struct c_type *kept = keep(&whole, sizeof whole);
     return kept ? kept : type;
 }

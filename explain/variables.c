@@ -97,8 +97,12 @@ static struct variables read_symbols(struct debug_file *file)
         GElf_Addr offset;
         const char *name =
             dwfl_module_getsym_info(file->module, index, &symbol, &offset, NULL, NULL, NULL);
-        if (name && GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size &&
-            symbol.st_shndx != SHN_UNDEF)
+        if (!name || !symbol.st_size || symbol.st_shndx == SHN_UNDEF)
+            continue;
+        int type = GELF_ST_TYPE(symbol.st_info);
+        if (type == STT_TLS)
+            offset = THREAD_LOCAL_OFFSET + symbol.st_value;
+        if (type == STT_OBJECT || type == STT_TLS)
             variables.items[variables.count++] = (struct variable){
                 .name = name_of_symbol(name), .offset = offset, .size = symbol.st_size};
     }
@@ -113,7 +117,14 @@ static bool fixed_address_of(Dwarf_Die *die, Dwarf_Addr *address)
     Dwarf_Op *steps;
     size_t count;
     if (!dwarf_attr(die, DW_AT_location, &attribute) ||
-        dwarf_getlocation(&attribute, &steps, &count) != 0 || count != 1)
+        dwarf_getlocation(&attribute, &steps, &count) != 0 || !count)
+        return false;
+    if (count == 2 &&
+        (steps[1].atom == DW_OP_form_tls_address || steps[1].atom == DW_OP_GNU_push_tls_address)) {
+        *address = THREAD_LOCAL_OFFSET + steps->number;
+        return steps->atom == DW_OP_const8u;
+    }
+    if (count != 1)
         return false;
     *address = steps->number;
     return steps->atom == DW_OP_addr ||

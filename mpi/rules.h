@@ -20,6 +20,12 @@ static ALWAYS_INLINE bool sends_may_be_buffered(void)
     return !follows_standard_strictly();
 }
 
+/* Once a deadlock has been reported, a send that still waits for its receive leaves a copy. */
+static ALWAYS_INLINE bool waiting_sends_leave_copies(void)
+{
+    return UNLIKELY(job.is_lenient);
+}
+
 static ALWAYS_INLINE bool ready_sends_need_receives(void)
 {
     return follows_standard_strictly();

@@ -74,6 +74,8 @@ static const char *completing_routine(const struct access_kind *kind)
 {
     if (!role_has_target(kind->role))
         return "MPI_Wait";
+    if (!kind->is_of_mpi)
+        return "shmem_quiet";
     if (!kind->ends_locally)
         return "MPI_Win_flush of that rank, MPI_Win_unlock or MPI_Win_fence";
     return strncmp(kind->call.routine, "MPI_R", strlen("MPI_R")) == 0

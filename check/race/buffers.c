@@ -78,6 +78,11 @@ void record_message(const struct op *op)
         record_buffer(op, &op->message.buffer, true, op->bytes);
 }
 
+void record_local_use(const struct op *op)
+{
+    record_buffer(op, &op->use.buffer, op->use.writes, SIZE_MAX);
+}
+
 void record_collective_start(const struct op *op)
 {
     record_buffer(op, &op->collective.source, false, SIZE_MAX);

@@ -1,6 +1,7 @@
 #include "check/race/operations.h"
 
 #include "check/race/buffers.h"
+#include "check/race/frames.h"
 #include "check/race/memory/exposure.h"
 #include "check/race/memory/touch.h"
 #include "check/race/order/collective_order.h"
@@ -37,6 +38,14 @@ static ALWAYS_INLINE void touch(const struct op *op, enum access_role role,
         touch_region(access, *region, NULL);
 }
 
+static void touch_until_complete(const struct op *op, enum access_role role,
+                                 const struct region *region)
+{
+    touch(op, role, region);
+    if (region->blocks && is_on_own_stack(region->start))
+        frames_lend(record_of(op, role, region->element_size), region->start);
+}
+
 static ALWAYS_INLINE void touch_locally(const struct op *op, enum access_role role,
                                         const struct region *region)
 {
@@ -68,6 +77,8 @@ static void touch_apart(const struct op *op, enum access_role role, const struct
     }
     detector_unlock();
     touch_region(access, *region, known_to_writers);
+    if (op->kind == OP_ATOMIC)
+        frames_lend(access, region->start);
 }
 
 static bool is_one_word(const struct region *region)
@@ -102,7 +113,7 @@ static void record_put(const struct op *op)
         return;
     }
     if (op->is_nonblocking)
-        touch(op, ROLE_NBI_SOURCE, &op->transfer.local.region);
+        touch_until_complete(op, ROLE_NBI_SOURCE, &op->transfer.local.region);
     touch(op, role, &op->transfer.remote.region);
 }
 
@@ -111,7 +122,8 @@ static void record_get(const struct op *op)
     const struct region *result = &op->transfer.local.region;
     touch(op, op->is_nonblocking ? ROLE_GET_NBI : ROLE_GET, &op->transfer.remote.region);
     if (op->is_nonblocking)
-        touch(op, is_one_word(result) ? ROLE_NBI_RESULT_WORD : ROLE_NBI_RESULT, result);
+        touch_until_complete(op, is_one_word(result) ? ROLE_NBI_RESULT_WORD : ROLE_NBI_RESULT,
+                             result);
     else
         touch_locally(op, ROLE_WRITE, result);
 }

@@ -174,6 +174,9 @@ static NOINLINE void follow(struct op *op, const struct observer *const *rest)
         take_step(op);
         record_message(op);
         break;
+    case OP_BUFFER_USED:
+        record_local_use(op);
+        break;
     case OP_MEMORY_EXPOSED:
     case OP_MEMORY_SHARED:
         expose(op);

@@ -8,6 +8,7 @@
 #include "core/findings/suppressed.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
+#include "core/job/observer.h"
 #include "core/memory.h"
 #include "core/symbols/statement.h"
 #include "core/symbols/symbols.h"
@@ -329,8 +330,8 @@ static void report_return(const struct race *race)
     finding_site_noted(finding, user->pe, race->later.kind.call, "it is still in use at %s",
                        race->later.kind.call.routine);
     advise(finding, race);
-    /* It would overwrite the frames of whatever runs next. */
-    if (user->kind.writes)
+    /* It would overwrite the frames of whatever runs next. A get has done its work by now. */
+    if (user->kind.role == ROLE_REQUEST_WRITE || (user->kind.writes && observers_schedule()))
         finding_stop(finding);
     finding_report(finding);
 }

@@ -75,7 +75,7 @@ void finding_help(struct finding *finding, const char *text, ...)
     FORMAT_ARGUMENTS(finding->help, text);
 }
 
-static bool is_suppressed(const struct finding *finding)
+bool finding_is_suppressed(const struct finding *finding)
 {
     bool is_matched = !finding->site_count && site_is_suppressed(finding->kind, NULL);
     for (size_t index = 0; index < finding->site_count; index++)
@@ -85,7 +85,7 @@ static bool is_suppressed(const struct finding *finding)
 
 void finding_stop(struct finding *finding)
 {
-    if (is_suppressed(finding))
+    if (finding_is_suppressed(finding))
         finding_detail(finding, "a suppression matches, but the job cannot go on after this");
     debugger_show_finding(finding);
     findings_post(finding);
@@ -99,7 +99,7 @@ void finding_stop(struct finding *finding)
 /* Frees the finding if the user does not want it. */
 static bool suppress(struct finding *finding)
 {
-    if (!is_suppressed(finding))
+    if (!finding_is_suppressed(finding))
         return false;
     finding_free(finding);
     return true;

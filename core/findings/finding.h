@@ -29,6 +29,8 @@ void finding_address(struct finding *finding, const void *address);
 
 void finding_help(struct finding *finding, const char *text, ...) PRINTF_LIKE(2, 3);
 
+bool finding_is_suppressed(const struct finding *finding);
+
 /* Each of these four takes the finding over. Those that do not stop print a finding only the first
  * time that its kind comes up at its lines. */
 

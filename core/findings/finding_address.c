@@ -8,7 +8,6 @@
 #include "core/symbols/symbols.h"
 #include "core/system/os.h"
 
-#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utlist.h>
@@ -51,7 +50,7 @@ static void print_heap_block(FILE *out, size_t offset)
 static bool describe_loaded(FILE *out, const void *address)
 {
     struct module_place module;
-    if (!symbols_module_of(address, &module))
+    if (!symbols_module_of(address, &module) || module.is_thread_local)
         return false;
     size_t byte;
     const struct variable *variable = symbols_variable_of(address, &byte);
@@ -87,19 +86,10 @@ static bool describe_symmetric(FILE *out, const void *address)
     return true;
 }
 
-static int holds_thread_local(struct dl_phdr_info *module, size_t size __attribute__((unused)),
-                              void *address)
-{
-    for (int index = 0; module->dlpi_tls_data && index < module->dlpi_phnum; index++)
-        if (module->dlpi_phdr[index].p_type == PT_TLS)
-            return (uintptr_t)address - (uintptr_t)module->dlpi_tls_data <
-                   module->dlpi_phdr[index].p_memsz;
-    return false;
-}
-
 static bool describe_thread_local(FILE *out, const void *address)
 {
-    if (!dl_iterate_phdr(holds_thread_local, (void *)address))
+    struct module_place module;
+    if (!symbols_module_of(address, &module) || !module.is_thread_local)
         return false;
     fputs("in a thread-local variable", out);
     return true;

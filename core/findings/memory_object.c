@@ -12,7 +12,7 @@
 
 enum { SET_BITS = 6, WAYS = 4 };
 
-/* A stretch of the stack, and what it was to a call. */
+/* A stretch of memory that is slow to look up, and what it was to a call. */
 struct sighting {
     const void *return_address;
     uintptr_t start, end;
@@ -53,8 +53,7 @@ bool buffer_question_is_new(struct call call, const char *role, const void *subj
 /* An optimizer gives a variable's slot to others, nameless ones too, until its first use. */
 static bool owns_slot(const struct local *local)
 {
-    return !local->is_only_value && local->variable.size &&
-           (!local->may_share_slot || local->is_named);
+    return !local->is_only_value && (!local->may_share_slot || local->is_named);
 }
 
 /* Narrows the sighting to the one variable that holds the address, or to the gap that does. */
@@ -65,8 +64,9 @@ static void search_frame(const struct stack_frame *frame, uintptr_t address, str
     seen->start = frame->bottom;
     seen->end = frame->bases[FRAME_TOP];
     for (const struct local *local = locals; local < locals + count; local++) {
-        uintptr_t start = local_address(local, frame), end = start + local->variable.size;
-        if (!owns_slot(local))
+        uintptr_t start;
+        size_t size = local_extent(local, frame, &start), end = start + size;
+        if (!size || !owns_slot(local))
             continue;
         if (end <= address) {
             seen->start = end > seen->start ? end : seen->start;
@@ -79,46 +79,68 @@ static void search_frame(const struct stack_frame *frame, uintptr_t address, str
     }
     if (holders == 1) {
         seen->variable = &holder->variable;
-        seen->start = local_address(holder, frame);
-        seen->end = seen->start + holder->variable.size;
+        size_t size = local_extent(holder, frame, &seen->start);
+        seen->end = seen->start + size;
     }
 }
 
-static NOINLINE void search_stack(const void *address, struct sighting *seen)
+/* False if no frame holds the address. */
+static NOINLINE bool search_stack(const void *address, struct sighting *seen)
 {
     struct stack_frame frame;
     seen->variable = NULL;
     seen->start = (uintptr_t)address;
     seen->end = (uintptr_t)this_thread->stack + this_thread->stack_size;
     /* The sanitizer moves variables, and watches their ends itself. */
-    if (!address_sanitizer_is_loaded() && symbols_frame_holding(address, &frame))
-        search_frame(&frame, (uintptr_t)address, seen);
+    if (address_sanitizer_is_loaded() || !symbols_frame_holding(address, &frame))
+        return false;
+    search_frame(&frame, (uintptr_t)address, seen);
+    return true;
 }
 
-static ALWAYS_INLINE struct memory_object on_stack(const void *address, struct call call,
-                                                   bool may_recall)
+/* A call that passes other memory, as from mmap, is taken to do so always. */
+static NOINLINE void search_files(const void *address, struct sighting *seen)
+{
+    size_t byte;
+    seen->variable = symbols_variable_of(address, &byte);
+    seen->start = seen->variable ? (uintptr_t)address - byte : 0;
+    seen->end = seen->variable ? seen->start + seen->variable->size : UINTPTR_MAX;
+}
+
+/* glibc keeps a thread's thread-local variables above its first frame. */
+static void search(const void *address, bool is_on_stack, struct sighting *seen)
+{
+    size_t byte;
+    if (!is_on_stack || (!search_stack(address, seen) && symbols_variable_of(address, &byte)))
+        search_files(address, seen);
+}
+
+static ALWAYS_INLINE struct memory_object sight(const void *address, struct call call,
+                                                bool is_on_stack, bool may_recall)
 {
     struct sighting *set = own_memo()->sightings[set_of((uintptr_t)call.return_address)];
     struct sighting *seen = set;
-    uintptr_t depth = (uintptr_t)__builtin_frame_address(0);
+    uintptr_t depth = is_on_stack ? (uintptr_t)__builtin_frame_address(0) : 0;
     while (seen < set + WAYS &&
            (seen->return_address != call.return_address || seen->depth != depth ||
             (uintptr_t)address - seen->start >= seen->end - seen->start))
         seen++;
     struct sighting fresh;
     if (!may_recall) {
-        search_stack(address, seen = &fresh);
+        search(address, is_on_stack, seen = &fresh);
     } else if (seen == set + WAYS) {
         memmove(set + 1, set, (WAYS - 1) * sizeof *set);
         *(seen = set) = (struct sighting){call.return_address, .depth = depth};
-        search_stack(address, seen);
+        search(address, is_on_stack, seen);
     }
-    return (struct memory_object){seen->variable ? MEMORY_LOCAL : MEMORY_UNKNOWN,
+    return (struct memory_object){!seen->variable ? MEMORY_UNKNOWN
+                                  : is_on_stack   ? MEMORY_LOCAL
+                                                  : MEMORY_GLOBAL,
                                   (const char *)seen->start, seen->end - seen->start,
                                   seen->variable};
 }
 
-static struct memory_object off_stack(const void *address)
+static struct memory_object off_stack(const void *address, struct call call, bool may_recall)
 {
     struct heap_block symmetric;
     size_t offset = (uintptr_t)address - (uintptr_t)this_pe->heap;
@@ -139,7 +161,7 @@ static struct memory_object off_stack(const void *address)
     struct private_block block;
     return private_block_find(address, &block)
                ? (struct memory_object){MEMORY_PRIVATE_BLOCK, block.start, block.size, NULL}
-               : (struct memory_object){0};
+               : sight(address, call, false, may_recall);
 }
 
 static bool is_on_own_stack(const void *address)
@@ -149,12 +171,14 @@ static bool is_on_own_stack(const void *address)
 
 struct memory_object memory_object_at(const void *address, struct call call)
 {
-    return is_on_own_stack(address) ? on_stack(address, call, true) : off_stack(address);
+    return is_on_own_stack(address) ? sight(address, call, true, true)
+                                    : off_stack(address, call, true);
 }
 
 struct memory_object memory_object_afresh(const void *address, struct call call)
 {
-    return is_on_own_stack(address) ? on_stack(address, call, false) : off_stack(address);
+    return is_on_own_stack(address) ? sight(address, call, true, false)
+                                    : off_stack(address, call, false);
 }
 
 /* A second pointer of another type shows that the memory serves more than one. */

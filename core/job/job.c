@@ -33,7 +33,7 @@ void job_open(const struct options *options, const struct program *program, char
     job.npes = options->npes;
     job.cores = os_usable_cores();
     job.is_oversubscribed = job.npes > job.cores;
-    job.is_over = false;
+    job.is_over = job.is_lenient = false;
     apis_used = 0;
     job.pes = allocate_aligned((size_t)job.npes, sizeof *job.pes);
     for (int pe = 0; pe < job.npes; pe++)

@@ -67,7 +67,8 @@ struct thread {
     /* While another thread holds the lock, a sleeper cannot leave, so its wait can be examined. */
     pthread_mutex_t sleep_lock;
     const struct wait *sleeping_in;
-    uint64_t sleeps; /* how many waits it has slept in */
+    uint64_t sleeps;             /* how many waits it has slept in */
+    uint64_t sleep_left_waiting; /* which of them lenience did not end, or 0 */
 
     uint64_t bookmark; /* how far its calls have come, in the trace's terms; 0 when not traced */
 
@@ -110,6 +111,8 @@ struct job {
     bool is_observed;
     _Atomic bool is_oversubscribed; /* more threads than usable cores */
     _Atomic bool is_over;
+    /* --check has reported a deadlock, and now lets sends be buffered so that the job goes on. */
+    _Atomic bool is_lenient;
     struct pe *pes;
 
     struct options options;

@@ -154,6 +154,7 @@ enum op_kind {
     OP_RECEIVED,        /* message: on the thread that sees the receive complete */
     OP_MATCH_SEEN,      /* message: a probe or a synchronous send has heard from the other side */
     OP_REQUEST_FREED,   /* the program will never see its request end */
+    OP_BUFFER_USED,     /* use: by a call that only copies or combines locally */
     OP_MEMORY_EXPOSED,  /* memory: other PEs may access it, from now until its queue ends */
     OP_MEMORY_SHARED,   /* memory: the same, and they can load and store there */
     OP_MEMORY_GIVEN,    /* memory: the program gets it from the library, as from malloc */
@@ -249,6 +250,10 @@ struct op {
             bool is_ready;       /* the program promises that the receive is posted */
             struct piggyback *piggyback;
         } message;
+        struct {
+            struct buffer buffer;
+            bool writes;
+        } use;
         struct {
             size_t offset, size;
         } block;

@@ -13,6 +13,7 @@
 #include "core/supervision/signals.h"
 #include "core/supervision/timed_sleep.h"
 #include "core/system/os.h"
+#include "core/waiting/wait.h"
 
 #include <string.h>
 #include <utlist.h>
@@ -79,7 +80,42 @@ static void end_with(struct finding *finding, struct outcome outcome)
     job_request_end(outcome);
 }
 
-static void report_deadlock(void)
+/* Returns whether it ends any wait. */
+static bool grant_lenience(void)
+{
+    if (!job.options.check || observers_schedule() || atomic_exchange(&job.is_lenient, true))
+        return false;
+    bool frees_some = false;
+    struct thread *thread;
+    pthread_mutex_lock(&job.threads_lock);
+    DL_FOREACH(job.threads, thread) {
+        pthread_mutex_lock(&thread->sleep_lock);
+        if (thread->sleeping_in && thread->sleeping_in->is_over(thread->sleeping_in))
+            frees_some = true;
+        else if (thread->sleeping_in)
+            thread->sleep_left_waiting = thread->sleeps;
+        pthread_mutex_unlock(&thread->sleep_lock);
+    }
+    pthread_mutex_unlock(&job.threads_lock);
+    return frees_some;
+}
+
+/* Whether a wait of the deadlock that was reported has never ended. */
+static bool is_same_deadlock(void)
+{
+    bool is_same = false;
+    struct thread *thread;
+    pthread_mutex_lock(&job.threads_lock);
+    DL_FOREACH(job.threads, thread) {
+        pthread_mutex_lock(&thread->sleep_lock);
+        is_same |= thread->sleeping_in && thread->sleeps == thread->sleep_left_waiting;
+        pthread_mutex_unlock(&thread->sleep_lock);
+    }
+    pthread_mutex_unlock(&job.threads_lock);
+    return is_same;
+}
+
+static struct finding *deadlock_finding(void)
 {
     struct finding *finding =
         finding_new(FINDING_DEADLOCK, "every PE waits for something that can no longer happen");
@@ -91,7 +127,26 @@ static void report_deadlock(void)
         finding_help(finding,
                      "for each wait, find the call that should end it: it is missing, goes "
                      "to another PE, or comes after its own PE's wait");
-    end_with(finding, (struct outcome){.status = STATUS_FINDING});
+    return finding;
+}
+
+/* Returns whether the job goes on. */
+static bool report_deadlock(bool *has_reported)
+{
+    struct outcome outcome = {.status = STATUS_FINDING};
+    if (*has_reported && is_same_deadlock()) {
+        job_request_end(outcome);
+        return false;
+    }
+    struct finding *finding = deadlock_finding();
+    if (!grant_lenience()) {
+        end_with(finding, outcome);
+        return false;
+    }
+    *has_reported = !finding_is_suppressed(finding);
+    finding_report(finding);
+    wait_wake_all();
+    return true;
 }
 
 /* Returns false if the PEs have all exited meanwhile, so that there is nothing to cut short. */
@@ -135,16 +190,15 @@ static bool is_ending(void)
 /* Returns false if it ended the job itself. */
 static bool watch(void)
 {
+    bool has_reported = false;
     double seconds = 0, limit = job.options.timeout_seconds;
     for (uint32_t seen = supervisor_wakeups; !is_ending(); seen = supervisor_wakeups) {
         if (signals_interruption()) {
             report_interruption(signals_interruption());
             return false;
         }
-        if (seconds > 0 && deadlock_is_proved() && !is_ending()) {
-            report_deadlock();
+        if (seconds > 0 && deadlock_is_proved() && !is_ending() && !report_deadlock(&has_reported))
             return false;
-        }
         if (limit > 0 && seconds >= limit)
             return !report_timeout();
         seconds += (double)timed_sleep(&supervisor_wakeups, seen, WATCH_STEP_NANOSECONDS) / 1e9;

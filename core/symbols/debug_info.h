@@ -21,6 +21,9 @@ struct location {
     struct location *inlined_into;
 };
 
+/* Added to the offset of a thread-local variable, which is from the start of its file's block. */
+#define THREAD_LOCAL_OFFSET ((size_t)1 << 62)
+
 struct variable {
     const char *name;
     size_t offset, size; /* the offset is from where its file is loaded: a PE's image */
@@ -41,6 +44,21 @@ struct stack_frame {
     uintptr_t bases[FRAME_TOP + 1];
 };
 
+/* A word in a frame. */
+struct frame_slot {
+    int base;
+    size_t offset;
+};
+
+enum { MOST_VARYING_DIMENSIONS = 3 };
+
+/* A variable-length array's place holds its address, and other words of the frame its lengths. */
+struct varying_array {
+    size_t unit; /* its size if each of those lengths were 1; 0 for any other variable */
+    size_t dimensions;
+    struct frame_slot last_indices[MOST_VARYING_DIMENSIONS];
+};
+
 /* A variable that is in scope at a call. Its offset is from one of the frame's bases. */
 struct local {
     struct variable variable;
@@ -50,6 +68,7 @@ struct local {
     bool is_only_value;  /* the place has its value, but may belong to something else */
     bool may_share_slot; /* while it is not in use */
     bool is_named;       /* by the call's statement */
+    struct varying_array varying;
 };
 
 static inline uintptr_t local_address(const struct local *local, const struct stack_frame *frame)

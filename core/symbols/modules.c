@@ -3,6 +3,7 @@
 #include "core/symbols/modules.h"
 
 #include "core/memory.h"
+#include "core/symbols/debug_info.h"
 
 #include <link.h>
 #include <stdint.h>
@@ -113,5 +114,32 @@ bool modules_find(const void *address, struct loaded_address *found)
         return false;
     *found = (struct loaded_address){segment->path, wanted.start - segment->base,
                                      segment->path == program_path, segment->is_writable};
+    return true;
+}
+
+struct thread_local_search {
+    uintptr_t address, offset;
+    const void *headers; /* of the file whose block holds it */
+};
+
+static int holds_thread_local(struct dl_phdr_info *module, size_t size __attribute__((unused)),
+                              void *argument)
+{
+    struct thread_local_search *search = argument;
+    search->offset = search->address - (uintptr_t)module->dlpi_tls_data;
+    search->headers = module->dlpi_phdr;
+    for (int index = 0; module->dlpi_tls_data && index < module->dlpi_phnum; index++)
+        if (module->dlpi_phdr[index].p_type == PT_TLS)
+            return search->offset < module->dlpi_phdr[index].p_memsz;
+    return false;
+}
+
+bool modules_find_thread_local(const void *address, struct loaded_address *found)
+{
+    struct thread_local_search search = {.address = (uintptr_t)address};
+    if (!dl_iterate_phdr(holds_thread_local, &search) || !modules_find(search.headers, found))
+        return false;
+    found->offset = THREAD_LOCAL_OFFSET + search.offset;
+    found->is_writable = true;
     return true;
 }

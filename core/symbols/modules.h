@@ -21,3 +21,6 @@ extern INTERNAL _Atomic unsigned image_changes;
 
 /* The `path` of the executable. */
 extern const char program_path[];
+
+/* The same for the calling thread's thread-local variables; see THREAD_LOCAL_OFFSET. */
+bool modules_find_thread_local(const void *address, struct loaded_address *found);

@@ -185,7 +185,7 @@ const struct variable *symbols_variable_of(const void *address, size_t *byte)
     const struct variable *variable = NULL;
     struct loaded_address loaded;
     begin_asking();
-    if (modules_find(address, &loaded))
+    if (modules_find(address, &loaded) || modules_find_thread_local(address, &loaded))
         variable = variable_in(with_variables(file_at(loaded.path)), loaded.offset);
     end_asking();
     if (variable)
@@ -197,11 +197,11 @@ bool symbols_module_of(const void *address, struct module_place *place)
 {
     struct loaded_address loaded;
     begin_asking();
-    bool is_found = modules_find(address, &loaded);
+    bool is_found = modules_find(address, &loaded) || modules_find_thread_local(address, &loaded);
     end_asking();
     if (is_found)
         *place = (struct module_place){loaded.is_in_program ? NULL : basename(loaded.path),
-                                       loaded.is_writable};
+                                       loaded.is_writable, loaded.offset >= THREAD_LOCAL_OFFSET};
     return is_found;
 }
 
@@ -243,6 +243,30 @@ const struct local *symbols_locals_of(const struct stack_frame *frame, size_t *c
     return *count ? known->locals : none;
 }
 
+/* 0 if the slot is outside the frame. */
+static uintptr_t word_in(const struct stack_frame *frame, struct frame_slot slot)
+{
+    uintptr_t place = frame->bases[slot.base] + slot.offset, word = 0;
+    if (place >= frame->bottom && place + sizeof word <= frame->bases[FRAME_TOP])
+        memcpy(&word, (const void *)place, sizeof word);
+    return word;
+}
+
+size_t local_extent(const struct local *local, const struct stack_frame *frame, uintptr_t *start)
+{
+    const struct varying_array *array = &local->varying;
+    *start = local_address(local, frame);
+    /* Before an array's declaration is reached, its words hold anything. */
+    if (!array->unit || !local->is_named)
+        return local->variable.size;
+    *start = word_in(frame, (struct frame_slot){local->base, local->variable.offset});
+    size_t size = array->unit;
+    for (size_t index = 0; index < array->dimensions; index++)
+        size *= word_in(frame, array->last_indices[index]) + 1;
+    uintptr_t top = frame->bases[FRAME_TOP];
+    return *start >= frame->bottom && *start <= top && size <= top - *start ? size : 0;
+}
+
 bool symbols_local_of(const void *address, struct variable *variable, size_t *byte,
                       const char **function)
 {
@@ -251,17 +275,20 @@ bool symbols_local_of(const void *address, struct variable *variable, size_t *by
         return false;
     size_t count;
     const struct local *locals = symbols_locals_of(&frame, &count), *best = NULL;
-    for (const struct local *local = locals; local < locals + count; local++)
-        if (!local->is_in_register &&
-            (uintptr_t)address - local_address(local, &frame) < local->variable.size &&
+    uintptr_t start;
+    for (const struct local *local = locals; local < locals + count; local++) {
+        size_t size = local_extent(local, &frame, &start);
+        if (!local->is_in_register && (uintptr_t)address - start < size &&
             (!best || best->is_only_value || (local->is_named && !local->is_only_value)))
             best = local;
+    }
     if (!best)
         return false;
     begin_asking();
     *variable = best->variable;
     end_asking();
-    variable->offset = local_address(best, &frame);
+    variable->size = local_extent(best, &frame, &start);
+    variable->offset = start;
     *function = best->function;
     *byte = (uintptr_t)address - variable->offset;
     return true;

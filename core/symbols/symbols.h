@@ -37,15 +37,16 @@ char *location_source_text(const struct location *location);
  * first call it is a binary search that takes no lock. */
 const struct variable *symbols_variable_at(size_t image_offset);
 
-/* The same by address, in the program or any library. Sets *byte to the address's place in it. */
+/* The same by address, in the program or any library, and among the calling thread's thread-local
+ * variables. Sets *byte to the address's place in it. */
 const struct variable *symbols_variable_of(const void *address, size_t *byte);
 
 struct module_place {
     const char *library; /* the last part of its path; NULL for the program */
-    bool is_writable;
+    bool is_writable, is_thread_local;
 };
 
-/* False for an address that was not loaded from a file. */
+/* False unless the address was loaded from a file, or is thread-local on the calling thread. */
 bool symbols_module_of(const void *address, struct module_place *place);
 
 /* The local variable that holds an address on the calling thread's stack. Its offset is its own
@@ -59,6 +60,9 @@ bool symbols_frame_of_call(const void *return_address, struct stack_frame *frame
 
 /* The frame's variables whose places are known. */
 const struct local *symbols_locals_of(const struct stack_frame *frame, size_t *count);
+
+/* Where a variable lies in the frame. The size is 0 if it is not known. */
+size_t local_extent(const struct local *local, const struct stack_frame *frame, uintptr_t *start);
 
 /* NULL without debug information. */
 const struct c_type *symbols_type_of(const struct variable *variable);

@@ -47,5 +47,5 @@ static ALWAYS_INLINE int spins_before_waiting(void)
  * observer that parks waiters itself. */
 void wait_publish(const struct wait *wait);
 
-/* After job_declare_over: wakes the sleepers, which then stop. */
+/* Has each sleeper look at its condition again. After job_declare_over they stop. */
 void wait_wake_all(void);

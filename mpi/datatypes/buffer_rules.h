@@ -2,7 +2,7 @@
  * and no byte of it is written twice. */
 #pragma once
 
-#include "core/system/address_sanitizer.h"
+#include "core/job/observer.h"
 #include "mpi/datatypes/data.h"
 #include "mpi/rules.h"
 
@@ -31,15 +31,14 @@ static ALWAYS_INLINE void check_data(const struct entry *entry, const char *role
         judge_data(entry->call, role, data, writes);
 }
 
-/* For a routine that copies at once, with no op that would show its buffers to the sanitizer. */
+/* For a routine that copies at once, and has no op of its own. */
 static ALWAYS_INLINE void check_local_data(const struct entry *entry, const char *role,
                                            struct data data, bool writes)
 {
     check_data(entry, role, &data, writes);
-    if (UNLIKELY(address_sanitizer_is_loaded()) && !entry->error) {
-        struct buffer buffer = data_buffer(&data);
-        buffer_show_sanitizer(&buffer, SIZE_MAX, writes);
-    }
+    if (UNLIKELY(job.is_observed) && !entry->error)
+        observe_notice(
+            (struct op){OP_BUFFER_USED, .call = entry->call, .use = {data_buffer(&data), writes}});
 }
 
 static inline void check_bytes(const struct entry *entry, const char *role, const void *start,

@@ -166,6 +166,16 @@ void matching_remove(struct matching *matching, struct mpi_message *message)
     }
 }
 
+void matching_replace(struct mpi_message *message, struct mpi_message *successor)
+{
+    for (int wildcards = 0; wildcards < PATTERNS; wildcards++) {
+        struct match_link *old = &message->links[wildcards], *link = &successor->links[wildcards];
+        link->queue = old->queue;
+        DL_REPLACE_ELEM(link->queue->messages, old, link);
+        old->queue = NULL;
+    }
+}
+
 static struct mpi_message *message_at(struct match_link *link, struct envelope pattern)
 {
     return link ? CONTAINER_OF(link - wildcards_in(pattern), struct mpi_message, links) : NULL;

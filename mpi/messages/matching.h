@@ -72,6 +72,8 @@ struct posted_receive *matching_take_receive(struct matching *matching, struct e
 
 void matching_file(struct matching *matching, struct mpi_message *message);
 void matching_remove(struct matching *matching, struct mpi_message *message);
+/* The second takes the first one's place. Both have sends that wait. */
+void matching_replace(struct mpi_message *message, struct mpi_message *successor);
 
 /* The earliest message that fits, or NULL. */
 struct mpi_message *matching_first(const struct matching *matching, struct envelope pattern);

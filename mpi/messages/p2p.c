@@ -355,6 +355,7 @@ static void start_send(struct entry *entry, struct p2p_request *send)
     send->message.header =
         (struct header){send->envelope, send->request.call, data_size(&send->data), this_pe->number,
                         entry->is_nonblocking ? ++entry->pe->tickets : 0};
+    atomic_store_explicit(&send->is_past_copying, false, memory_order_relaxed);
     if (send->mode == SEND_FROM_ATTACHED) {
         start_from_attached_buffer(entry, send);
         complete_at_once(send);

@@ -2,13 +2,47 @@
 #include "core/findings/finding.h"
 #include "mpi/messages/p2p.h"
 #include "mpi/requests/status.h"
+#include "mpi/rules.h"
 
 #include <stdlib.h>
+
+enum { MOST_COPIES_LEFT = 1 << 16 };
+
+static bool may_leave_copy(const struct p2p_request *p2p)
+{
+    return waiting_sends_leave_copies() && p2p->mode == SEND_STANDARD && !p2p->is_past_copying &&
+           !p2p->request.attached_bytes && p2p->message.header.size <= LARGEST_BUFFERED_SEND;
+}
+
+/* The copy is a send of its own, so that its type is still compared with the receive's. */
+static COLD void leave_copy(struct p2p_request *send)
+{
+    struct mpi_pe *pe = this_pe->mpi;
+    struct p2p_request *copy = NULL;
+    send->is_past_copying = true;
+    pthread_mutex_lock(&pe->lock);
+    bool has_room = pe->orphan_count < MOST_COPIES_LEFT;
+    pthread_mutex_unlock(&pe->lock);
+    pthread_mutex_lock(&send->mailbox->lock);
+    if (has_room && send->progress == PENDING && send->message.links[0].queue) {
+        copy = p2p_keep(send);
+        p2p_take_copy(copy);
+        copy->request.is_listed_open = false;
+        copy->message.send = copy;
+        send->message.piggyback = send->answer = (struct piggyback){0};
+        matching_replace(&send->message, &copy->message);
+        send->progress = COMPLETE;
+    }
+    pthread_mutex_unlock(&send->mailbox->lock);
+    if (copy)
+        request_orphan(pe, &copy->request);
+}
 
 static bool is_due(const struct mpi_request *request)
 {
     const struct p2p_request *p2p = (const struct p2p_request *)request;
-    return p2p->progress != PENDING || (p2p->mode == RECEIVE && mailbox_has_drops(p2p->mailbox));
+    return p2p->progress != PENDING || (p2p->mode == RECEIVE && mailbox_has_drops(p2p->mailbox)) ||
+           may_leave_copy(p2p);
 }
 
 static bool advance(struct mpi_request *request)
@@ -17,6 +51,8 @@ static bool advance(struct mpi_request *request)
     while (p2p->progress != COMPLETE && is_due(request))
         if (p2p->progress == PENDING && p2p->mode == RECEIVE)
             mailbox_sort(p2p->mailbox);
+        else if (may_leave_copy(p2p))
+            leave_copy(p2p);
         else
             p2p_take_up_offer(p2p);
     return p2p->progress == COMPLETE;

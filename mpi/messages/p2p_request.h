@@ -28,6 +28,7 @@ struct p2p_request {
     struct bell *bell;       /* its own PE's */
     bool is_cancelled, was_observed;
     _Atomic enum progress progress;
+    _Atomic bool is_past_copying; /* of a send; see waiting_sends_leave_copies */
 
     /* A send's message, or the header and the piggyback of the one that a receive got. */
     struct mpi_message message;

@@ -7,6 +7,7 @@
 #include "mpi/collectives/collective.h"
 #include "mpi/communicators/group.h"
 #include "mpi/datatypes/buffer_rules.h"
+#include "mpi/windows/memory_rules.h"
 
 #include <stdlib.h>
 
@@ -201,6 +202,8 @@ static int create(struct entry *entry, int flavor, struct offer offer, MPI_Info 
     if (!entry->error && window->memory->shared_block)
         notice_memory(entry, OP_MEMORY_SHARED, window, window->memory->shared_block,
                       total_size(window->memory));
+    if (buffers_must_suit_datatypes() && flavor == MPI_WIN_FLAVOR_CREATE && !entry->error)
+        window->freeable = audit_memory_given(entry->call, offer.base, (size_t)offer.size);
     if (allocates && !entry->error)
         give_base(entry, base_result, window);
     *result = entry->error ? MPI_WIN_NULL : window->object.handle;
@@ -261,6 +264,7 @@ ROUTINE(MPI_Win_free, MPI_Win *win)
         window->posted.is_open)
         return reject(entry, MPI_ERR_RMA_SYNC, "an epoch is still open on the window");
     window_leave_fence(entry, window);
+    audit_memory_kept(entry->call, window->object.made_by, window->freeable);
     /* A delete callback may free the window's memory, so the others must be done with it. */
     complete_and_meet(entry, window->comm, &freeing);
     attributes_delete_all(entry, *win);

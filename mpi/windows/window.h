@@ -60,7 +60,8 @@ struct window {
     struct comm *comm; /* its own, which also has its name, hints and error handler */
     struct window_memory *memory;
     int flavor, model;
-    char *own_block; /* of MPI_Win_allocate */
+    const void *freeable; /* see memory_rules.h */
+    char *own_block;      /* of MPI_Win_allocate */
 
     _Atomic bool is_fenced;
     _Atomic bool has_left_fence; /* for another kind of epoch, which only --check minds */

@@ -62,6 +62,21 @@ TEST(a_buffer_lies_within_its_variable_or_block)
     expect_of_all(mistakes, COUNT_OF(mistakes));
 }
 
+TEST(unusual_memory_has_bounds_too)
+{
+    static const struct mistake mistakes[] = {
+        {"varying", OVERRUN, "end of grid", "needs 328 bytes from there, and there is room for 320",
+         false},
+        {"varying_type", "error[type-mismatch]", "list[0] is long", "use MPI_LONG", false},
+        {"per_thread", OVERRUN, "end of own", "thread-local", false},
+        {"of_library", OVERRUN, "end of in6addr_loopback", "room for 16", false},
+        {"no_memory", OVERRUN, "address with no memory", "0x40", false},
+        {"freed_first", "warning[use-after-free]", "before MPI_Win_free", "exposed here", false},
+    };
+    expect("oshcc -O0", mistakes, COUNT_OF(mistakes));
+    expect("SHMEMU_CC=clang oshcc -O2", mistakes + 2, 1);
+}
+
 TEST(a_block_is_named_by_the_line_that_allocated_it)
 {
     static const char *const builds[] = {"oshcc -O2", "oshcc --check -O2"};
@@ -133,6 +148,7 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(a_buffer_lies_within_its_variable_or_block),
+        CASE(unusual_memory_has_bounds_too),
         CASE(a_block_is_named_by_the_line_that_allocated_it),
         CASE(a_datatype_suits_its_memory),
         CASE(a_rebuilt_program_stays_within_its_symmetric_blocks),

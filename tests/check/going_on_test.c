@@ -20,6 +20,31 @@ TEST(each_tolerated_mistake_is_reported_once_and_the_job_goes_on)
     assert_string_equal(result.out, "2 1\n2 1\n");
 }
 
+static struct result send_first(const char *flags, const char *mistake)
+{
+    return run("mpiexec -n 2 --check %s %s %s", flags,
+               build("mpicc --check", "tests/check/programs/needs_buffering.c"), mistake);
+}
+
+TEST(the_job_goes_on_after_sends_that_need_buffering)
+{
+    struct result result = send_first("", "none");
+    assert_finding(result, "deadlock", "no send is buffered");
+    assert_int_equal(occurrences(result.err, "error["), 1);
+    assert_string_equal(result.out, "1000\n1000\n");
+    assert_finding(send_first("", "type"), "type-mismatch", "MPI_FLOAT");
+    assert_clean(send_first("--suppress deadlock:main", "none"));
+}
+
+TEST(a_deadlock_that_buffering_does_not_end_is_reported_once)
+{
+    struct result result = send_first("", "tag");
+    assert_finding(result, "deadlock", "differs only in its tag");
+    assert_int_equal(occurrences(result.err, "error["), 1);
+    assert_int_equal(occurrences(send_first("", "receive").err, "error[deadlock]"), 2);
+    assert_finding(send_first("--suppress deadlock:main", "tag"), "deadlock", "MPI_Recv");
+}
+
 TEST(a_suppression_takes_a_place_or_a_kind_there)
 {
     struct result result = check("--suppress bad-argument:library_copy");
@@ -57,6 +82,8 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(each_tolerated_mistake_is_reported_once_and_the_job_goes_on),
+        CASE(the_job_goes_on_after_sends_that_need_buffering),
+        CASE(a_deadlock_that_buffering_does_not_end_is_reported_once),
         CASE(a_suppression_takes_a_place_or_a_kind_there),
         CASE(an_unknown_kind_is_refused),
         CASE(an_error_that_ends_the_job_says_that_it_cannot_be_suppressed),

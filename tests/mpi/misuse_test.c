@@ -141,13 +141,15 @@ static void rely_on_buffering(void)
 
 static void confuse_types(void)
 {
-    MPI_Sendrecv(buffer, 2, MPI_INT, rank, 0, buffer + 2, 1, MPI_FLOAT_INT, rank, 0, WORLD,
+    _Alignas(int) char bytes[2 * sizeof(int)];
+    MPI_Sendrecv(buffer, 2, MPI_INT, rank, 0, bytes, 1, MPI_FLOAT_INT, rank, 0, WORLD,
                  MPI_STATUS_IGNORE);
 }
 
 static void confuse_types_in_a_broadcast(void)
 {
-    MPI_Bcast(buffer, 1, rank ? MPI_FLOAT : MPI_INT, 0, WORLD);
+    static _Thread_local _Alignas(int) char bytes[4 * sizeof(int)];
+    MPI_Bcast(bytes, 1, rank ? MPI_FLOAT : MPI_INT, 0, WORLD);
 }
 
 static void forget_a_request(void)

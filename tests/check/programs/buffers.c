@@ -1,6 +1,8 @@
 /* Buffers that are too small or of another type, each beside its cure: `buffers CASE [cured]`, on
  * two PEs. The case "legal" has what only looks like those. */
+#define _GNU_SOURCE
 #include <complex.h>
+#include <dlfcn.h>
 #include <mpi.h>
 #include <shmem.h>
 #include <stdbool.h>
@@ -77,6 +79,53 @@ SCENARIO(outer_frame)
     int large[8] = {0}, small[4] = {0};
     share(large, 8, MPI_INT);
     share(small, 4 + extra, MPI_INT);
+}
+
+SCENARIO(varying)
+{
+    for (int rows = 2; rows < 5; rows++) {
+        double grid[rows][2][rows + 1];
+        memset(grid, 0, sizeof grid);
+        int count = (int)(sizeof grid / sizeof(double)) + (rows == 4 ? extra : 0);
+        MPI_Bcast(grid, count, MPI_DOUBLE, 0, WORLD); /* varying */
+    }
+}
+
+SCENARIO(varying_type)
+{
+    long list[2 + extra];
+    memset(list, 0, sizeof list);
+    MPI_Bcast(list, 2, extra ? MPI_INT : MPI_LONG, 0, WORLD); /* varying_type */
+}
+
+SCENARIO(per_thread)
+{
+    static _Thread_local int own[3];
+    MPI_Bcast(own, 3 + extra, MPI_INT, 0, WORLD); /* per_thread */
+}
+
+SCENARIO(of_library)
+{
+    const char *loopback = dlsym(RTLD_DEFAULT, "in6addr_loopback");
+    char got[32];
+    MPI_Allreduce(loopback, got, 16 + extra, MPI_BYTE, MPI_BOR, WORLD); /* of_library */
+}
+
+SCENARIO(no_memory)
+{
+    MPI_Win window;
+    MPI_Win_create(extra ? (void *)64 : table, 8, 1, MPI_INFO_NULL, WORLD, &window); /* no_memory */
+    MPI_Win_free(&window);
+}
+
+SCENARIO(freed_first)
+{
+    MPI_Win window;
+    void *memory = malloc(1000);
+    MPI_Win_create(memory, 1000, 1, MPI_INFO_NULL, WORLD, &window);
+    if (extra)
+        free(memory);
+    MPI_Win_free(&window); /* freed_first */
 }
 
 SCENARIO(global)
@@ -382,7 +431,8 @@ int main(int argc, char **argv)
         ROW(get_strided), ROW(as_float), ROW(as_int), ROW(ampersand), ROW(member), ROW(sign),
         ROW(pointee), ROW(entries), ROW(blocks), ROW(store), ROW(load_before), ROW(load_remote),
         ROW(fill), ROW(load_freed), ROW(legal), ROW(short_message), ROW(growing_message),
-        ROW(no_pool),
+        ROW(no_pool), ROW(varying), ROW(varying_type), ROW(per_thread), ROW(of_library),
+        ROW(no_memory), ROW(freed_first),
     };
     /* clang-format on */
     size_t index = 0;

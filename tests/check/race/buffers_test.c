@@ -8,6 +8,8 @@ static const struct scenario {
     const char *name, *kind, *object, *cure;
 } scenarios[] = {
     {"send_reused", "race", "mine[3]", "needs MPI_Wait between lines"},
+    {"packed_early", "race", "with MPI_Pack on numbers[0]", "needs MPI_Wait"},
+    {"reduced_early", "race", "with MPI_Reduce_local on numbers[0]", "needs MPI_Wait"},
     {"persistent", "race", "numbers[0]", "needs MPI_Wait"},
     {"gap_in_datatype", "race", "text[4]", "needs MPI_Wait"},
     {"open_boundary", "race", "on halos[", "needs MPI_Wait"},

@@ -59,6 +59,9 @@ static void assert_accesses_are_seen(const char *program)
     for (size_t index = 0; index < COUNT_OF(expected); index++)
         assert_races_unless_mended(program, expected[index][0], expected[index][1]);
     assert_passes_when_mended(program, "pointer_flag");
+#ifdef __x86_64__
+    assert_races_unless_mended(program, "returned_frame", "needs shmem_quiet before it returns");
+#endif
 }
 
 TEST(gcc_shows_the_programs_accesses)

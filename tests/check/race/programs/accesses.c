@@ -205,6 +205,21 @@ static void then_hang(void)
     shmem_int_wait_until(&flag, SHMEM_CMP_EQ, 1);
 }
 
+static __attribute__((noinline)) void put_from_frame(void)
+{
+    int values[2] = {me, me};
+    shmem_int_put_nbi(counts, values, 2, 1 - me);
+    if (is_mended)
+        shmem_quiet();
+}
+
+static void returned_frame(void)
+{
+    put_from_frame();
+    shmem_barrier_all();
+    puts("done");
+}
+
 static void then_fail(void)
 {
     clear();
@@ -235,6 +250,7 @@ int main(int argc, char **argv)
         {"destination", destination},
         {"many_times", many_times},
         {"then_hang", then_hang},
+        {"returned_frame", returned_frame},
         {"then_fail", then_fail},
     };
     is_mended = argc > 2;

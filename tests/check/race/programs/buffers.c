@@ -35,6 +35,25 @@ SCENARIO(send_reused)
     wait_if(true);
 }
 
+SCENARIO(packed_early)
+{
+    int position = 0;
+    MPI_Isend(numbers, 8, MPI_INT, other, 0, WORLD, &request);
+    receive();
+    wait_if(is_mended);
+    MPI_Pack(&rank, 1, MPI_INT, numbers, sizeof numbers, &position, WORLD);
+    wait_if(true);
+}
+
+SCENARIO(reduced_early)
+{
+    int sum = 0;
+    MPI_Ibcast(numbers, 1, MPI_INT, 0, WORLD, &request);
+    wait_if(is_mended);
+    MPI_Reduce_local(numbers, &sum, 1, MPI_INT, MPI_SUM);
+    wait_if(true);
+}
+
 SCENARIO(persistent)
 {
     MPI_Recv_init(numbers, 1, MPI_INT, other, 0, WORLD, &request);
@@ -376,6 +395,8 @@ int main(int argc, char **argv)
         void (*run)(void);
     } scenarios[] = {
         {"send_reused", send_reused},
+        {"packed_early", packed_early},
+        {"reduced_early", reduced_early},
         {"persistent", persistent},
         {"gap_in_datatype", gap_in_datatype},
         {"open_boundary", open_boundary},
