@@ -44,20 +44,33 @@ static bool program_prints_tags(const struct transcript *transcript)
     return has_tags;
 }
 
+/* A file whose lines all have tags may still be that of a program that prints them itself. */
+static bool agrees(const char *text, const struct lines *printed,
+                   const struct transcript *transcript)
+{
+    struct lines wanted = lines_of_text(text);
+    bool is_same =
+        !lines_differ(&wanted, printed, NULL, NULL) || fragments_make_up(transcript, text);
+    if (!is_same && lines_remove_tags(&wanted))
+        is_same = !lines_differ(&wanted, printed, NULL, NULL) ||
+                  fragments_make_up_tagged(transcript, &wanted);
+    lines_free(&wanted);
+    return is_same;
+}
+
 bool expected_differs(const char *text, const struct transcript *transcript, FILE *out)
 {
-    struct lines wanted = lines_of_text(text), printed = lines_of_transcript(transcript);
-    bool differs =
-        lines_differ(&wanted, &printed, NULL, NULL) && !fragments_make_up(transcript, text);
-    if (differs && lines_remove_tags(&wanted) && lines_differ(&wanted, &printed, NULL, NULL) &&
-        program_prints_tags(transcript)) {
+    struct lines printed = lines_of_transcript(transcript);
+    bool differs = !transcript_is_whole(transcript) || !agrees(text, &printed, transcript);
+    if (differs) {
+        struct lines wanted = lines_of_text(text);
+        if (!program_prints_tags(transcript))
+            lines_remove_tags(&wanted);
+        lines_differ(&wanted, &printed, out, "");
         lines_free(&wanted);
-        wanted = lines_of_text(text);
     }
-    differs = differs && lines_differ(&wanted, &printed, out, "");
     if (!transcript_is_whole(transcript))
         fputs("+... and far more than the file holds\n", out);
-    lines_free(&wanted);
     lines_free(&printed);
-    return differs || !transcript_is_whole(transcript);
+    return differs;
 }

@@ -153,3 +153,69 @@ bool fragments_make_up(const struct transcript *transcript, const char *text)
     free(puzzle.text);
     return fits;
 }
+
+/* A PE's place in its tagged lines. */
+struct reader {
+    const struct line *line, *end;
+    size_t offset;
+    bool is_flushed;
+    size_t spare_blanks; /* a newline straight after a flush may have got a tag of its own */
+};
+
+static void next_line(struct reader *reader)
+{
+    reader->line++;
+    reader->offset = 0;
+}
+
+static bool read_byte(struct reader *reader, char byte)
+{
+    bool follows_flush = reader->is_flushed && reader->offset;
+    reader->is_flushed = false;
+    if (reader->line == reader->end)
+        return byte == '\n';
+    bool is_at_end = reader->offset == reader->line->size;
+    if (byte == '\n') {
+        reader->spare_blanks += follows_flush;
+        next_line(reader);
+        return is_at_end;
+    }
+    if (is_at_end && follows_flush)
+        next_line(reader);
+    else
+        for (; reader->spare_blanks && reader->line < reader->end && !reader->line->size;
+             reader->spare_blanks--)
+            next_line(reader);
+    reader->spare_blanks = 0;
+    return reader->line < reader->end && reader->offset < reader->line->size &&
+           reader->line->text[reader->offset++] == byte;
+}
+
+static bool is_read_out(struct reader *reader)
+{
+    while (reader->line < reader->end && reader->offset == reader->line->size)
+        next_line(reader);
+    return reader->line == reader->end;
+}
+
+bool fragments_make_up_tagged(const struct transcript *transcript, const struct lines *lines)
+{
+    int npes = transcript_npes(transcript);
+    struct reader *readers = allocate((size_t)npes, sizeof *readers);
+    const struct line *line = lines->items, *end = line + lines->count;
+    for (int pe = 0; pe < npes; readers[pe++].end = line)
+        for (readers[pe].line = line; line < end && line->pe == pe;)
+            line++;
+    bool fits = line == end;
+    struct passage passage;
+    for (size_t cursor = 0; fits && transcript_next(transcript, &cursor, &passage);) {
+        struct reader *reader = &readers[passage.pe];
+        for (size_t index = 0; fits && index < passage.size; index++)
+            fits = passage.bytes[index] == '\r' || read_byte(reader, passage.bytes[index]);
+        reader->is_flushed |= passage.is_flushed;
+    }
+    for (int pe = 0; fits && pe < npes; pe++)
+        fits = is_read_out(&readers[pe]);
+    free(readers);
+    return fits;
+}

@@ -6,6 +6,7 @@
 #include "core/output/expected.h"
 #include "core/output/handover.h"
 #include "core/output/journal.h"
+#include "process/state.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -43,6 +44,14 @@ void comparison_record(int pe, const char *bytes, size_t size, bool is_flushed)
     transcript_add(transcript, (struct passage){pe, thread, is_flushed, bytes, size});
 }
 
+static bool has_started_child(void)
+{
+    for (int pe = 0; pe < job.npes; pe++)
+        if (job.pes[pe].process->children)
+            return true;
+    return false;
+}
+
 static void compare_with_expected(void)
 {
     struct text_stream stream;
@@ -53,6 +62,10 @@ static void compare_with_expected(void)
             finding_new(FINDING_WRONG_OUTPUT, "the output differs from %s", path);
         finding_detail(finding, "--- %s\n+++ this run\n%.*s", path, (int)stream.length - 1,
                        difference);
+        if (has_started_child())
+            finding_help(
+                finding,
+                "what a PE's child process prints is not compared, so leave that out of the file");
         findings_post(finding);
         job_note_status(STATUS_FINDING);
     }

@@ -93,12 +93,19 @@ TEST(the_page_on_tracing)
     assert_true(follow_page("docs/tracing.md") > 0);
 }
 
+static const char *in_class(const char *command)
+{
+    return run_cleanly(
+        "mkdir -p \"$SCRATCH/class\" && rm -rf \"$SCRATCH/class/submissions\" &&"
+        "sed -n '/^```bash/,/^```$/{/^```/!p}' docs/ci.md >\"$SCRATCH/class/grade\" &&"
+        "samples=$PWD/samples && cd \"$SCRATCH/class\" && mkdir submissions && %s",
+        command);
+}
+
 TEST(the_grading_script_tells_right_from_wrong)
 {
-    const char *grades = run_cleanly(
-        "mkdir -p \"$SCRATCH/class/submissions\" &&"
-        "sed -n '/^```bash/,/^```$/{/^```/!p}' docs/ci.md >\"$SCRATCH/class/grade\" &&"
-        "sample=$PWD/samples/02_put_get.c && cd \"$SCRATCH/class\" &&"
+    const char *grades = in_class(
+        "sample=$samples/02_put_get.c &&"
         "cp \"$sample\" 'submissions/all right.c' && echo 'int main(' >submissions/broken.c &&"
         "sed s/barrier_all/sync_all/ \"$sample\" >submissions/racy.c &&"
         "sed s/100L/200L/ \"$sample\" >submissions/wrong.c &&"
@@ -109,6 +116,25 @@ TEST(the_grading_script_tells_right_from_wrong)
                                 "wrong: wrong output\n");
 }
 
+TEST(the_grading_script_fails_an_answer_that_is_right_by_luck)
+{
+    const char *grades = in_class(
+        "cp \"$samples/bugs/wrong-output.c\" submissions/lucky.c && echo state 2 >expected.txt &&"
+        "sed '/state, 1, 1/a shmem_fence();' submissions/lucky.c >submissions/fenced.c &&"
+        "bash grade && ls results/lucky.html");
+    assert_string_equal(grades, "fenced: passed\nlucky: wrong output\nresults/lucky.html\n");
+}
+
+TEST(the_workflow_leaves_the_files_that_it_uploads)
+{
+    assert_contains(
+        run_cleanly(
+            "sed -n '/name: Test/,/uses:/s/^ *\\(osh\\)/\\1/p' docs/ci.md >\"$SCRATCH/step\" &&"
+            "cp samples/bugs/race.c \"$SCRATCH/prog.c\" && cd \"$SCRATCH\" &&"
+            "! bash -e step &>log && test -s report.html && cat findings.sarif"),
+        "\"ruleId\": \"race\"");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -116,6 +142,8 @@ int main(void)
         CASE(the_tutorial_covers_every_sample),
         CASE(the_page_on_tracing),
         CASE(the_grading_script_tells_right_from_wrong),
+        CASE(the_grading_script_fails_an_answer_that_is_right_by_luck),
+        CASE(the_workflow_leaves_the_files_that_it_uploads),
     };
     return RUN_CASES(cases);
 }

@@ -92,6 +92,15 @@ TEST(tags_tie_lines_to_pes)
     assert_agrees("[PE 1] b\n[PE 0] a\n", "[PE 1] b\n", "[PE 0] a\n");
 }
 
+TEST(tags_may_break_a_line_where_it_was_flushed)
+{
+    assert_agrees("[PE 0] a \n[PE 1] x\n[PE 0] b\n", "a |b\n", "x\n");
+    assert_agrees("[PE 0] a \n[PE 1] x\n[PE 0] \n[PE 0] b\n", "a |\nb\n", "x\n");
+    assert_differs("[PE 0] a \n[PE 1] x\n[PE 0] b\n", "a b\n", "x\n");
+    assert_differs("[PE 0] a \n[PE 1] x\n[PE 0] b\n", "a |", "x\nb\n");
+    assert_differs("[PE 0] a\n[PE 1] x\n", "a\n");
+}
+
 TEST(pes_may_share_a_line)
 {
     assert_agrees("2 0 1 \r\n", "0 |\n", "1 |", "2 |");
@@ -129,12 +138,20 @@ TEST(any_interleaving_agrees_and_any_changed_byte_differs)
         uint64_t seed = round;
         char texts[MOST_PES][4 * MOST_WRITES + 1] = {0}, file[4 * MOST_WRITES + 1] = "";
         char *ends[MOST_PES] = {texts[0], texts[1], texts[2], texts[3]}, *end = file;
+        const char *tagged = "";
+        uint64_t open_line = MOST_PES;
         for (uint64_t writes = random_below(&seed, MOST_WRITES + 1); writes; writes--) {
             const char *word = words[random_below(&seed, round % 2 ? COUNT_OF(words) : 4)];
             uint64_t pe = random_below(&seed, MOST_PES);
             ends[pe] = stpcpy(stpcpy(ends[pe], word), "|");
             end = stpcpy(end, word);
+            if (open_line != pe)
+                tagged =
+                    case_text("%s%s[PE %d] ", tagged, open_line < MOST_PES ? "\n" : "", (int)pe);
+            tagged = case_text("%s%s", tagged, word);
+            open_line = strchr(word, '\n') ? MOST_PES : pe;
         }
+        assert_agrees(tagged, texts[0], texts[1], texts[2], texts[3]);
         assert_agrees(file, texts[0], texts[1], texts[2], texts[3]);
         char *letter = strpbrk(file + random_below(&seed, strlen(file) + 1), "ab");
         if (letter) {
@@ -209,6 +226,7 @@ int main(void)
         CASE(line_ends_do_not_count),
         CASE(the_diff_names_lines_and_pes),
         CASE(tags_tie_lines_to_pes),
+        CASE(tags_may_break_a_line_where_it_was_flushed),
         CASE(pes_may_share_a_line),
         CASE(the_threads_of_a_pe_keep_no_order),
         CASE(output_past_the_room_differs),
