@@ -24,6 +24,7 @@ typedef struct MPI_Status {
     int MPI_ERROR;
     int MPI_internal[5];
 } MPI_Status;
+typedef MPI_Status MPI_F08_status;
 
 typedef struct MPI_ABI_Comm *MPI_Comm;
 typedef struct MPI_ABI_Datatype *MPI_Datatype;
@@ -126,6 +127,27 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_COMPLEX ((MPI_Datatype)0x21b)
 #define MPI_DOUBLE_COMPLEX ((MPI_Datatype)0x21d)
 
+/* Fortran's datatypes by size, and its pairs for MPI_MINLOC and MPI_MAXLOC */
+#define MPI_INTEGER1 ((MPI_Datatype)0x2c1)
+#define MPI_INTEGER2 ((MPI_Datatype)0x2c9)
+#define MPI_INTEGER4 ((MPI_Datatype)0x2d1)
+#define MPI_INTEGER8 ((MPI_Datatype)0x2d9)
+#define MPI_INTEGER16 ((MPI_Datatype)0x2e1)
+#define MPI_LOGICAL1 ((MPI_Datatype)0x2c0)
+#define MPI_LOGICAL2 ((MPI_Datatype)0x2c8)
+#define MPI_LOGICAL4 ((MPI_Datatype)0x2d0)
+#define MPI_LOGICAL8 ((MPI_Datatype)0x2d8)
+#define MPI_LOGICAL16 ((MPI_Datatype)0x2e0)
+#define MPI_REAL4 ((MPI_Datatype)0x2d2)
+#define MPI_REAL8 ((MPI_Datatype)0x2da)
+#define MPI_REAL16 ((MPI_Datatype)0x2e2)
+#define MPI_COMPLEX8 ((MPI_Datatype)0x2db)
+#define MPI_COMPLEX16 ((MPI_Datatype)0x2e3)
+#define MPI_COMPLEX32 ((MPI_Datatype)0x2eb)
+#define MPI_2INTEGER ((MPI_Datatype)0x232)
+#define MPI_2REAL ((MPI_Datatype)0x230)
+#define MPI_2DOUBLE_PRECISION ((MPI_Datatype)0x231)
+
 /* Wildcards and other special ranks, tags and counts */
 #define MPI_ANY_SOURCE (-1)
 #define MPI_ANY_TAG (-2)
@@ -148,7 +170,12 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_MAX_OBJECT_NAME 128
 #define MPI_MAX_PROCESSOR_NAME 256
 #define MPI_BSEND_OVERHEAD 512
+
+/* A status of Fortran's, as an array of MPI_Fint */
 #define MPI_F_STATUS_SIZE 8
+#define MPI_F_SOURCE 0
+#define MPI_F_TAG 1
+#define MPI_F_ERROR 2
 
 /* Error classes */
 #define MPI_SUCCESS 0
@@ -845,6 +872,15 @@ int SHMEMU_MPI(MPI_Message_c2f, (MPI_Message handle));
 MPI_Message SHMEMU_MPI(MPI_Message_f2c, (int number));
 int SHMEMU_MPI(MPI_Win_c2f, (MPI_Win handle));
 MPI_Win SHMEMU_MPI(MPI_Win_f2c, (int number));
+
+/* Fortran's statuses and kinds of number */
+int SHMEMU_MPI(MPI_Status_c2f08, (const MPI_Status *c_status, MPI_F08_status *f08_status));
+int SHMEMU_MPI(MPI_Status_f082c, (const MPI_F08_status *f08_status, MPI_Status *c_status));
+int SHMEMU_MPI(MPI_Status_f2f08, (const int f_status[], MPI_F08_status *f08_status));
+int SHMEMU_MPI(MPI_Status_f082f, (const MPI_F08_status *f08_status, int f_status[]));
+int SHMEMU_MPI(MPI_Type_create_f90_integer, (int r, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_f90_real, (int p, int r, MPI_Datatype *newtype));
+int SHMEMU_MPI(MPI_Type_create_f90_complex, (int p, int r, MPI_Datatype *newtype));
 
 /* Spellings of MPI-1 that MPI 3.0 removed, and older programs still use */
 int SHMEMU_MPI(MPI_Errhandler_create, (MPI_Handler_function *function, MPI_Errhandler *errhandler));

@@ -2,6 +2,7 @@
 
 #include "core/hash.h"
 #include "core/memory.h"
+#include "mpi/handle_numbers.h"
 
 #include <stdlib.h>
 #include <uthash.h>
@@ -11,9 +12,23 @@ typedef int copy_callback(void *holder, int key, void *extra_state, void *value,
                           int *flag);
 typedef int delete_callback(void *holder, int key, void *value, void *extra_state);
 
+/* MPI-1's have an int for each MPI_Aint, which is its first half. */
+typedef void fortran_copy_callback(const MPI_Fint *holder, const int *key,
+                                   const MPI_Aint *extra_state, const MPI_Aint *value,
+                                   MPI_Aint *copy, int *flag, int *code);
+typedef void fortran_delete_callback(const MPI_Fint *holder, const int *key, const MPI_Aint *value,
+                                     const MPI_Aint *extra_state, int *code);
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "an MPI_Aint begins with its low half");
+
+struct value {
+    enum attribute_language language;
+    MPI_Aint bits;
+};
+
 struct attribute {
     struct keyval *keyval;
-    void *value;
+    struct value value;
     UT_hash_handle hh;
 };
 
@@ -69,17 +84,49 @@ static struct attribute *find_attribute(struct annotations *annotations,
     return attribute;
 }
 
-bool attribute_read(struct mpi_pe *pe, void *holder, const struct keyval *keyval, void **value)
+static bool read_value(struct mpi_pe *pe, void *holder, const struct keyval *keyval,
+                       struct value *value, void **pointer)
 {
     pthread_mutex_lock(&pe->lock);
-    const struct attribute *attribute = find_attribute(annotations_of(pe, holder), keyval);
-    if (attribute)
+    struct attribute *attribute = find_attribute(annotations_of(pe, holder), keyval);
+    if (attribute) {
         *value = attribute->value;
+        *pointer = value->language == SET_IN_C ? (void *)value->bits : &attribute->value.bits;
+    }
     pthread_mutex_unlock(&pe->lock);
     return attribute;
 }
 
-void attribute_append(struct mpi_pe *pe, void *holder, struct keyval *keyval, void *value)
+bool attribute_read(struct mpi_pe *pe, void *holder, const struct keyval *keyval, void **value)
+{
+    return read_value(pe, holder, keyval, &(struct value){0}, value);
+}
+
+MPI_Aint attribute_as_integer(struct mpi_pe *pe, void *holder, int key, const void *value)
+{
+    const struct keyval *keyval = keyval_find(key);
+    if (key == MPI_WIN_SIZE)
+        return *(const MPI_Aint *)value;
+    if (keyval->builtin_name)
+        return key == MPI_WIN_BASE ? (MPI_Aint)value : *(const int *)value;
+    struct value stored = {0};
+    read_value(pe, holder, keyval, &stored, &(void *){NULL});
+    return stored.bits;
+}
+
+void attribute_set_language(struct mpi_pe *pe, void *holder, int key,
+                            enum attribute_language language)
+{
+    const struct keyval *keyval = keyval_find(key);
+    pthread_mutex_lock(&pe->lock);
+    struct attribute *attribute =
+        keyval ? find_attribute(annotations_of(pe, holder), keyval) : NULL;
+    if (attribute)
+        attribute->value.language = language;
+    pthread_mutex_unlock(&pe->lock);
+}
+
+static void append_value(struct mpi_pe *pe, void *holder, struct keyval *keyval, struct value value)
 {
     struct attribute *attribute = allocate(1, sizeof *attribute);
     *attribute = (struct attribute){.keyval = keyval, .value = value};
@@ -89,6 +136,11 @@ void attribute_append(struct mpi_pe *pe, void *holder, struct keyval *keyval, vo
     HASH_ADD_BYHASHVALUE(hh, annotations->attributes, keyval, sizeof(void *), hash_of(keyval),
                          attribute);
     pthread_mutex_unlock(&pe->lock);
+}
+
+void attribute_append(struct mpi_pe *pe, void *holder, struct keyval *keyval, void *value)
+{
+    append_value(pe, holder, keyval, (struct value){SET_IN_C, (MPI_Aint)value});
 }
 
 static void remove_value(struct mpi_pe *pe, void *holder, struct keyval *keyval)
@@ -104,15 +156,27 @@ static void remove_value(struct mpi_pe *pe, void *holder, struct keyval *keyval)
     free(attribute);
 }
 
+static int call_delete(const struct keyval *keyval, void *holder, struct value value, void *pointer)
+{
+    if (keyval->language == SET_IN_C)
+        return ((delete_callback *)keyval->discard)(holder, keyval->key, pointer,
+                                                    keyval->extra_state);
+    int code = MPI_SUCCESS;
+    ((fortran_delete_callback *)keyval->discard)(&(MPI_Fint){number_of(holder)},
+                                                 &(int){keyval->key}, &value.bits,
+                                                 &(MPI_Aint){(MPI_Aint)keyval->extra_state}, &code);
+    return code;
+}
+
 /* A callback may set and delete attributes and free its keyval, so nothing is held across it. */
 bool attribute_delete(struct entry *entry, void *holder, struct keyval *keyval)
 {
-    void *value;
-    if (!attribute_read(entry->pe, holder, keyval, &value))
+    struct value value;
+    void *pointer;
+    if (!read_value(entry->pe, holder, keyval, &value, &pointer))
         return true;
     keyval_retain(keyval);
-    delete_callback *discard = (delete_callback *)keyval->discard;
-    int code = discard ? discard(holder, keyval->key, value, keyval->extra_state) : MPI_SUCCESS;
+    int code = keyval->discard ? call_delete(keyval, holder, value, pointer) : MPI_SUCCESS;
     if (code)
         reject(entry, code, "the delete callback of keyval %d returned %d", keyval->key, code);
     else
@@ -143,20 +207,36 @@ bool attributes_delete_all(struct entry *entry, void *holder)
     return true;
 }
 
+/* Replaces the value with its copy. */
+static int call_copy(const struct keyval *keyval, void *holder, struct value *value, void *pointer,
+                     int *is_kept)
+{
+    MPI_Aint copy = 0;
+    int code = MPI_SUCCESS;
+    if (keyval->language == SET_IN_C)
+        code = ((copy_callback *)keyval->copy)(holder, keyval->key, keyval->extra_state, pointer,
+                                               &copy, is_kept);
+    else
+        ((fortran_copy_callback *)keyval->copy)(&(MPI_Fint){number_of(holder)}, &(int){keyval->key},
+                                                &(MPI_Aint){(MPI_Aint)keyval->extra_state},
+                                                &value->bits, &copy, is_kept, &code);
+    *value = (struct value){(enum attribute_language)keyval->language,
+                            keyval->language == SET_IN_FORTRAN_MPI1 ? (int)copy : copy};
+    return code;
+}
+
 static void copy_value(struct entry *entry, void *from, void *to, struct keyval *keyval)
 {
-    void *value, *copy;
-    if (!keyval->copy || !attribute_read(entry->pe, from, keyval, &value))
+    struct value value;
+    void *pointer;
+    if (!keyval->copy || !read_value(entry->pe, from, keyval, &value, &pointer))
         return;
-    int is_kept = keyval->copy == (any_function *)MPI_COMM_DUP_FN, code = MPI_SUCCESS;
-    copy = is_kept ? value : NULL;
-    if (!is_kept)
-        code = ((copy_callback *)keyval->copy)(from, keyval->key, keyval->extra_state, value, &copy,
-                                               &is_kept);
+    int is_kept = keyval->copy == (any_function *)MPI_COMM_DUP_FN;
+    int code = is_kept ? MPI_SUCCESS : call_copy(keyval, from, &value, pointer, &is_kept);
     if (code)
         reject(entry, code, "the copy callback of keyval %d returned %d", keyval->key, code);
     else if (is_kept)
-        attribute_append(entry->pe, to, keyval, copy);
+        append_value(entry->pe, to, keyval, value);
 }
 
 /* Each comes with a reference, and NULL ends the list. */

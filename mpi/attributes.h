@@ -7,7 +7,17 @@
 
 typedef void any_function(void);
 
-/* Tells whether the holder has the attribute. */
+/* Fortran's attributes are integers, as wide as an address or, in MPI-1, as an int. C sees a
+ * pointer to such an integer, and Fortran sees C's pointer as an integer. */
+enum attribute_language { SET_IN_C, SET_IN_FORTRAN, SET_IN_FORTRAN_MPI1 };
+
+/* Says that the value which was just set is an integer of that language. */
+void attribute_set_language(struct mpi_pe *pe, void *holder, int key,
+                            enum attribute_language language);
+/* Fortran's view of an attribute, builtin or not, given C's. */
+MPI_Aint attribute_as_integer(struct mpi_pe *pe, void *holder, int key, const void *value);
+
+/* Tells whether the holder has the attribute, and gives C's view of it. */
 bool attribute_read(struct mpi_pe *pe, void *holder, const struct keyval *keyval, void **value);
 /* The holder must not have it yet. */
 void attribute_append(struct mpi_pe *pe, void *holder, struct keyval *keyval, void *value);

@@ -1,6 +1,7 @@
 /* Error handlers. Under the default one an error is a finding. A window's handler is that of the
  * communicator inside it. */
 #include "mpi/errors.h"
+#include "mpi/handle_numbers.h"
 #include "mpi/windows/window.h"
 
 #include <stdarg.h>
@@ -10,6 +11,7 @@ struct errhandler {
     /* A program's own handler has one of the two. */
     MPI_Comm_errhandler_function *for_comm;
     MPI_Win_errhandler_function *for_window;
+    bool is_fortran;
 };
 
 struct errhandler errors_are_fatal = {.object.handle = MPI_ERRORS_ARE_FATAL};
@@ -33,15 +35,35 @@ static struct finding *error_finding(struct call call, int code, const char *tex
     return finding;
 }
 
+/* The first argument of a handler points to one. */
+union handle_argument {
+    void *handle;
+    MPI_Fint number;
+};
+
+static void *handle_for(const struct errhandler *handler, union handle_argument *argument)
+{
+    if (handler->is_fortran)
+        argument->number = number_of(argument->handle);
+    return argument;
+}
+
+void errhandler_set_fortran(struct mpi_pe *pe, MPI_Errhandler handle)
+{
+    struct errhandler *handler = handle_find(&pe->tables[OBJECT_ERRHANDLER], (uintptr_t)handle);
+    handler->is_fortran = true;
+}
+
 /* The handler may use its handle, even if the program freed it while a request was pending. */
 static void call_handler(struct comm *comm, int code)
 {
     const struct errhandler *handler = comm->errhandler;
     if (handler->for_comm) {
-        handler->for_comm(&(MPI_Comm){object_hand_out(comm)}, &code);
+        handler->for_comm(handle_for(handler, &(union handle_argument){object_hand_out(comm)}),
+                          &code);
         object_take_back(comm);
     } else if (handler->for_window) {
-        handler->for_window(&(MPI_Win){comm->window}, &code);
+        handler->for_window(handle_for(handler, &(union handle_argument){comm->window}), &code);
     }
 }
 

@@ -20,4 +20,7 @@ bool describe_error_code(struct mpi_pe *pe, int code, char text[MPI_MAX_ERROR_ST
 
 extern struct errhandler errors_are_fatal;
 
+/* Its function takes the handle as a number. */
+void errhandler_set_fortran(struct mpi_pe *pe, MPI_Errhandler handle);
+
 bool comm_errors_are_fatal(const struct comm *comm);

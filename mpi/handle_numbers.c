@@ -1,74 +1,36 @@
-/* Handles as integers, for libraries that pass them through Fortran's interface. A predefined
- * handle is its own number; any other gets one when it is first asked for. */
-#include "core/hash.h"
-#include "core/memory.h"
+#include "mpi/handle_numbers.h"
+
 #include "mpi/entry.h"
 
-#include <stdlib.h>
-#include <uthash.h>
+_Static_assert(OBJECT_KINDS < 1 << (32 - SHORT_HANDLE_BITS), "a number has room for its kind");
 
-enum { FIRST_NUMBER = 4096 };
-
-struct numbered_handle {
-    void *handle;
-    MPI_Fint number;
-    UT_hash_handle by_number, by_handle;
-};
-
-void numbered_handles_close(struct mpi_pe *pe)
+MPI_Fint number_of_object(const void *handle)
 {
-    struct numbered_handle *numbered, *next;
-    HASH_CLEAR(by_handle, pe->numbers_by_handle);
-    HASH_ITER(by_number, pe->handles_by_number, numbered, next) {
-        HASH_DELETE(by_number, pe->handles_by_number, numbered);
-        free(numbered);
-    }
+    struct mpi_pe *pe = this_pe->mpi;
+    unsigned kind = pe ? (unsigned)(handle_tag((uintptr_t)handle) - pe->tables->tag) : OBJECT_KINDS;
+    uint32_t shortened;
+    if (kind >= OBJECT_KINDS || !handle_shorten(&pe->tables[kind], (uintptr_t)handle, &shortened))
+        return 0;
+    return (MPI_Fint)((kind + 1) << SHORT_HANDLE_BITS | shortened);
 }
 
-static MPI_Fint number_of(struct call call, void *handle)
+void *object_numbered(MPI_Fint number)
 {
-    if ((uintptr_t)handle < FIRST_NUMBER)
-        return (MPI_Fint)(uintptr_t)handle;
-    struct mpi_pe *pe = mpi_state(call);
-    struct numbered_handle *numbered;
-    pthread_mutex_lock(&pe->lock);
-    unsigned hash = hash_handle(handle);
-    HASH_FIND_BYHASHVALUE(by_handle, pe->numbers_by_handle, &handle, sizeof handle, hash, numbered);
-    if (!numbered) {
-        numbered = allocate(1, sizeof *numbered);
-        numbered->handle = handle;
-        numbered->number = FIRST_NUMBER + (MPI_Fint)HASH_CNT(by_number, pe->handles_by_number);
-        HASH_ADD_BYHASHVALUE(by_handle, pe->numbers_by_handle, handle, sizeof handle, hash,
-                             numbered);
-        hash = hash_serial(0, (unsigned)numbered->number);
-        HASH_ADD_BYHASHVALUE(by_number, pe->handles_by_number, number, sizeof(MPI_Fint), hash,
-                             numbered);
-    }
-    pthread_mutex_unlock(&pe->lock);
-    return numbered->number;
-}
-
-static void *handle_numbered(struct call call, MPI_Fint number)
-{
-    if (number >= 0 && number < FIRST_NUMBER)
-        return (void *)(uintptr_t)number;
-    struct mpi_pe *pe = mpi_state(call);
-    struct numbered_handle *numbered;
-    pthread_mutex_lock(&pe->lock);
-    unsigned hash = hash_serial(0, (unsigned)number);
-    HASH_FIND_BYHASHVALUE(by_number, pe->handles_by_number, &number, sizeof number, hash, numbered);
-    pthread_mutex_unlock(&pe->lock);
-    return numbered ? numbered->handle : NULL;
+    struct mpi_pe *pe = this_pe->mpi;
+    uint32_t bits = (uint32_t)number, kind = (bits >> SHORT_HANDLE_BITS) - 1;
+    if (!pe || kind >= OBJECT_KINDS)
+        return NULL;
+    return (void *)handle_lengthen(&pe->tables[kind], bits % (1U << SHORT_HANDLE_BITS));
 }
 
 #define CONVERSIONS(type, to_number, to_handle)         \
     ROUTINE_RETURNING(MPI_Fint, to_number, type handle) \
     {                                                   \
-        return number_of(this_call, handle);            \
+        return number_of(handle);                       \
     }                                                   \
     ROUTINE_RETURNING(type, to_handle, MPI_Fint number) \
     {                                                   \
-        return handle_numbered(this_call, number);      \
+        return handle_numbered(number);                 \
     }
 
 CONVERSIONS(MPI_Comm, MPI_Comm_c2f, MPI_Comm_f2c)

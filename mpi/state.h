@@ -35,7 +35,7 @@ struct mpi_pe {
     struct info *environment;
     struct annotations *annotations;
     struct added_error *added_errors;
-    struct numbered_handle *handles_by_number, *numbers_by_handle;
+    struct kind_datatype *kind_datatypes;
     struct mpi_request *open_requests; /* kept under --check only */
     struct mpi_request *orphans;       /* under way, with no handle */
     size_t orphan_count, orphans_before_sweep;
@@ -61,4 +61,3 @@ struct mpi_pe *mpi_state_of_this_pe(void);
 void objects_close(struct mpi_pe *pe);
 void annotations_close(struct mpi_pe *pe);
 void added_errors_close(struct mpi_pe *pe);
-void numbered_handles_close(struct mpi_pe *pe);

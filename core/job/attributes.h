@@ -33,6 +33,7 @@ struct keyval {
     /* The layer that made the keyval knows the callbacks' types. */
     void (*copy)(void), (*discard)(void);
     void *extra_state;
+    int language;  /* of the callbacks */
     bool is_freed; /* by the program; attributes that use it may remain */
 };
 

@@ -11,6 +11,7 @@ enum { SLOT_BITS = 24, TAG_BITS = 8, SLOT_LIMIT = 1 << SLOT_BITS, FIRST_CHUNK_SL
 struct handle_slot {
     _Atomic uintptr_t handle; /* 0 while the slot is free */
     _Atomic(void *) object;
+    _Atomic uint8_t uses;
     uint32_t next_free; /* like first_free, one more than a slot's number; 0 ends the list */
 };
 
@@ -87,6 +88,7 @@ uintptr_t handle_add(struct handle_table *table, void *object)
     struct handle_slot *slot = slot_at(table, number);
     uintptr_t handle = (next_generation() << TAG_BITS | table->tag) << SLOT_BITS | number;
     atomic_store_explicit(&slot->object, object, memory_order_relaxed);
+    atomic_store_explicit(&slot->uses, (uint8_t)(slot->uses + 1), memory_order_relaxed);
     atomic_store_explicit(&slot->handle, handle, memory_order_release);
     pthread_mutex_unlock(&table->lock);
     return handle;
@@ -96,6 +98,31 @@ void *handle_find(struct handle_table *table, uintptr_t handle)
 {
     struct handle_slot *slot = live_slot(table, handle);
     return slot ? atomic_load_explicit(&slot->object, memory_order_relaxed) : NULL;
+}
+
+static uint32_t short_form(const struct handle_slot *slot, uintptr_t handle)
+{
+    return ((uint32_t)slot->uses << SLOT_BITS | handle % SLOT_LIMIT) % (1U << SHORT_HANDLE_BITS);
+}
+
+bool handle_shorten(struct handle_table *table, uintptr_t handle, uint32_t *shortened)
+{
+    const struct handle_slot *slot = live_slot(table, handle);
+    if (slot)
+        *shortened = short_form(slot, handle);
+    return slot;
+}
+
+uintptr_t handle_lengthen(struct handle_table *table, uint32_t shortened)
+{
+    const struct handle_slot *slot = slot_at(table, shortened % SLOT_LIMIT);
+    uintptr_t handle = slot ? atomic_load_explicit(&slot->handle, memory_order_acquire) : 0;
+    return handle && short_form(slot, handle) == shortened ? handle : 0;
+}
+
+uint8_t handle_tag(uintptr_t handle)
+{
+    return (uint8_t)(handle >> SLOT_BITS);
 }
 
 void handle_remove(struct handle_table *table, uintptr_t handle)

@@ -8,9 +8,10 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
-enum { HANDLE_CHUNKS = 24 };
+enum { HANDLE_CHUNKS = 24, SHORT_HANDLE_BITS = 28 };
 
 struct handle_table {
     uint8_t tag;
@@ -31,6 +32,13 @@ uintptr_t handle_add(struct handle_table *table, void *object);
 
 /* The object, or NULL if the handle is not a live one of this table. */
 void *handle_find(struct handle_table *table, uintptr_t handle);
+
+/* The short form of a live handle is its slot, and the last four bits of how often that was used.
+ * It is the same in every run. Lengthening one that is stale gives 0, 15 times out of 16. */
+bool handle_shorten(struct handle_table *table, uintptr_t handle, uint32_t *shortened);
+uintptr_t handle_lengthen(struct handle_table *table, uint32_t shortened);
+
+uint8_t handle_tag(uintptr_t handle);
 
 void handle_remove(struct handle_table *table, uintptr_t handle);
 

@@ -1,8 +1,10 @@
 #include "mpi/collectives/op.h"
 
+#include "mpi/collectives/kernels.h"
 #include "mpi/datatypes/buffer_rules.h"
 #include "mpi/datatypes/data.h"
 #include "mpi/errors.h"
+#include "mpi/handle_numbers.h"
 #include "mpi/rules.h"
 
 #include <sys/param.h>
@@ -48,46 +50,6 @@ static const struct predefined_op {
     OP(MPI_NO_OP, NONE, FAMILY_NONE),
 };
 
-/* Of two equal values, the one with the lower index wins. Padding is never touched. */
-#define LOCATION_KERNEL(name, type, beats)                                            \
-    static void name(void *result, const void *left, const void *right, size_t count) \
-    {                                                                                 \
-        struct {                                                                      \
-            type value;                                                               \
-            int index;                                                                \
-        } *best = result;                                                             \
-        for (const __typeof__(*best) *one = left, *other = right; count--;            \
-             one++, other++, best++) {                                                \
-            bool wins = one->value beats other->value ||                              \
-                        (one->value == other->value && one->index < other->index);    \
-            best->index = wins ? one->index : other->index;                           \
-            best->value = wins ? one->value : other->value;                           \
-        }                                                                             \
-    }
-#define LOCATION_KERNELS(suffix, type)        \
-    LOCATION_KERNEL(minloc_##suffix, type, <) \
-    LOCATION_KERNEL(maxloc_##suffix, type, >)
-
-LOCATION_KERNELS(short, short)
-LOCATION_KERNELS(int, int)
-LOCATION_KERNELS(long, long)
-LOCATION_KERNELS(float, float)
-LOCATION_KERNELS(double, double)
-LOCATION_KERNELS(long_double, long double)
-
-static combine_kernel *location_kernel(enum combiner combiner, enum scalar scalar)
-{
-    static combine_kernel *const kernels[SCALAR_COUNT][2] = {
-        [SCALAR_INT16] = {minloc_short, maxloc_short},
-        [SCALAR_INT32] = {minloc_int, maxloc_int},
-        [SCALAR_INT64] = {minloc_long, maxloc_long},
-        [SCALAR_FLOAT] = {minloc_float, maxloc_float},
-        [SCALAR_DOUBLE] = {minloc_double, maxloc_double},
-        [SCALAR_LONG_DOUBLE] = {minloc_long_double, maxloc_long_double},
-    };
-    return kernels[scalar][combiner == COMBINE_MAX_LOCATION];
-}
-
 static const struct predefined_op *find_predefined(MPI_Op handle)
 {
     for (size_t index = 0; index < COUNT_OF(predefined_ops); index++)
@@ -113,9 +75,7 @@ struct reducer reducer_of(struct entry *entry, MPI_Op handle, const struct datat
                type->name ? type->name : "a derived datatype");
     } else {
         reducer.combiner = op->combiner;
-        reducer.kernel = type->family == FAMILY_PAIR
-                             ? location_kernel(op->combiner, type->scalar)
-                             : combine_kernel_for(op->combiner, type->scalar);
+        reducer.kernel = kernel_for(op->combiner, type);
     }
     return reducer;
 }
@@ -127,12 +87,17 @@ void reducer_apply(const struct reducer *reducer, const void *left, void *right,
         return;
     }
     observe_notice((struct op){.kind = OP_COMBINER_CALLED});
-    MPI_Datatype datatype = reducer->datatype;
-    if (reducer->form == TAKES_COUNT)
+    union {
+        MPI_Datatype handle;
+        MPI_Fint number;
+    } datatype = {reducer->datatype};
+    if (reducer->form & TAKES_NUMBERED_HANDLE)
+        datatype.number = number_of(reducer->datatype);
+    if (reducer->form & TAKES_COUNT)
         reducer->function.with_count((void *)left, right, &(MPI_Count){(MPI_Count)count},
-                                     &datatype);
+                                     &datatype.handle);
     else
-        reducer->function.with_int((void *)left, right, &(int){(int)count}, &datatype);
+        reducer->function.with_int((void *)left, right, &(int){(int)count}, &datatype.handle);
     observe_notice((struct op){.kind = OP_COMBINER_RETURNED});
 }
 
@@ -161,6 +126,12 @@ ROUTINE(MPI_Op_create_c, MPI_User_function_c *user_fn, int commute, MPI_Op *op)
 {
     return create_op(ENTER(), TAKES_COUNT, (union user_function){.with_count = user_fn}, commute,
                      op);
+}
+
+void op_set_fortran(struct mpi_pe *pe, MPI_Op handle)
+{
+    struct user_op *own = handle_find(&pe->tables[OBJECT_OP], (uintptr_t)handle);
+    own->form |= TAKES_NUMBERED_HANDLE;
 }
 
 ROUTINE(MPI_Op_commutative, MPI_Op op, int *commute)

@@ -5,7 +5,11 @@
 #include "mpi/datatypes/datatype.h"
 
 /* The program's own function has one of these types. */
-enum user_function_form { TAKES_INT, TAKES_COUNT };
+enum user_function_form {
+    TAKES_INT = 0,
+    TAKES_COUNT = 1,
+    TAKES_NUMBERED_HANDLE = 2, /* with either of those: it is written in Fortran */
+};
 
 union user_function {
     MPI_User_function *with_int;
@@ -21,6 +25,8 @@ struct reducer {
     union user_function function; /* only for the threads of the PE that made the reducer */
     MPI_Datatype datatype;
 };
+
+void op_set_fortran(struct mpi_pe *pe, MPI_Op handle);
 
 struct reducer reducer_of(struct entry *entry, MPI_Op handle, const struct datatype *type);
 

@@ -3,11 +3,12 @@
 #pragma once
 
 #include "mpi/collectives/collective.h"
+#include "mpi/collectives/kernels.h"
 
 /* Whether core/collectives/reduction.h can do the work. */
 static inline bool has_core_kernel(const struct mpi_part *part)
 {
-    return part->reducer.kernel && part->send.data.type->family != FAMILY_PAIR;
+    return part->reducer.kernel && is_core_scalar(part->send.data.type);
 }
 
 extern const struct mpi_collective reducing, reducing_to_all, scanning, scanning_exclusively,

@@ -16,7 +16,7 @@ static void prepare(struct entry *entry, struct mpi_part *part, const void *sour
     struct terms *terms = &part->part.terms;
     terms->combiner = part->reducer.combiner;
     terms->scalar = part->reducer.kernel ? data->type->scalar : SCALAR_NONE;
-    terms->count = part->reducer.kernel ? data->count : part->send.size;
+    terms->count = terms->scalar ? data->count : part->send.size;
     check_aliasing(entry, part);
 }
 

@@ -8,6 +8,15 @@
 #include "core/scalar.h"
 #include "mpi/object.h"
 
+#include <float.h>
+
+/* Fortran's REAL*16, and a long double in external32. */
+#if LDBL_MANT_DIG == 113
+typedef long double quadruple;
+#else
+__extension__ typedef __float128 quadruple;
+#endif
+
 /* The standard's groups of predefined types, which decide the operations that apply. */
 enum family {
     FAMILY_NONE = 0,

@@ -3,14 +3,7 @@
 #include "mpi/datatypes/buffer_rules.h"
 #include "mpi/datatypes/data.h"
 
-#include <float.h>
 #include <limits.h>
-
-#if LDBL_MANT_DIG == 113
-typedef long double quadruple;
-#else
-__extension__ typedef __float128 quadruple;
-#endif
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "external32 is made by reversing bytes");
 
@@ -95,11 +88,13 @@ static void convert(enum pack_direction direction, const struct datatype *basic,
 {
     quadruple wide;
     long double extended = 0;
-    if (size == sizeof wide && direction == PACKING) {
+    bool is_extended =
+        basic->scalar == SCALAR_LONG_DOUBLE || basic->scalar == SCALAR_COMPLEX_LONG_DOUBLE;
+    if (is_extended && direction == PACKING) {
         memcpy(&extended, native, sizeof extended);
         wide = extended;
         reverse_into(external, (char *)&wide, size);
-    } else if (size == sizeof wide) {
+    } else if (is_extended) {
         reverse_into((char *)&wide, external, size);
         extended = (long double)wide;
         memcpy(native, &extended, sizeof extended);

@@ -11,6 +11,12 @@ struct datatype predefined_datatypes[PREDEFINED_DATATYPE_SLOTS];
             external_size                                                                \
     }
 
+/* For a type that is no scalar of the core's. */
+#define WIDE(handle, size, family)                                                     \
+    {                                                                                  \
+        handle, #handle, size, _Alignof(quadruple), SCALAR_NONE, FAMILY_##family, size \
+    }
+
 static const struct basic {
     MPI_Datatype handle;
     const char *name;
@@ -63,22 +69,44 @@ static const struct basic {
     BASIC(MPI_DOUBLE_PRECISION, double, FLOATING, 8),
     BASIC(MPI_COMPLEX, float _Complex, COMPLEX, 8),
     BASIC(MPI_DOUBLE_COMPLEX, double _Complex, COMPLEX, 16),
+    BASIC(MPI_INTEGER1, int8_t, INTEGER, 1),
+    BASIC(MPI_INTEGER2, int16_t, INTEGER, 2),
+    BASIC(MPI_INTEGER4, int32_t, INTEGER, 4),
+    BASIC(MPI_INTEGER8, int64_t, INTEGER, 8),
+    BASIC(MPI_LOGICAL1, int8_t, LOGICAL, 1),
+    BASIC(MPI_LOGICAL2, int16_t, LOGICAL, 2),
+    BASIC(MPI_LOGICAL4, int32_t, LOGICAL, 4),
+    BASIC(MPI_LOGICAL8, int64_t, LOGICAL, 8),
+    BASIC(MPI_REAL4, float, FLOATING, 4),
+    BASIC(MPI_REAL8, double, FLOATING, 8),
+    BASIC(MPI_COMPLEX8, float _Complex, COMPLEX, 8),
+    BASIC(MPI_COMPLEX16, double _Complex, COMPLEX, 16),
+    WIDE(MPI_INTEGER16, 16, INTEGER),
+    WIDE(MPI_LOGICAL16, 16, LOGICAL),
+    WIDE(MPI_REAL16, 16, FLOATING),
+    WIDE(MPI_COMPLEX32, 32, COMPLEX),
 };
 
-#define PAIR(handle, value)    \
-    {                          \
-        handle, #handle, value \
+#define PAIR(handle, value, index)    \
+    {                                 \
+        handle, #handle, value, index \
     }
 
-/* A value and an int, laid out as a C struct. */
+/* A value and an index, laid out as a C struct. */
 static const struct pair_type {
     MPI_Datatype handle;
     const char *name;
-    MPI_Datatype value;
+    MPI_Datatype value, index;
 } pairs[] = {
-    PAIR(MPI_FLOAT_INT, MPI_FLOAT), PAIR(MPI_DOUBLE_INT, MPI_DOUBLE),
-    PAIR(MPI_LONG_INT, MPI_LONG),   PAIR(MPI_2INT, MPI_INT),
-    PAIR(MPI_SHORT_INT, MPI_SHORT), PAIR(MPI_LONG_DOUBLE_INT, MPI_LONG_DOUBLE),
+    PAIR(MPI_FLOAT_INT, MPI_FLOAT, MPI_INT),
+    PAIR(MPI_DOUBLE_INT, MPI_DOUBLE, MPI_INT),
+    PAIR(MPI_LONG_INT, MPI_LONG, MPI_INT),
+    PAIR(MPI_SHORT_INT, MPI_SHORT, MPI_INT),
+    PAIR(MPI_LONG_DOUBLE_INT, MPI_LONG_DOUBLE, MPI_INT),
+    PAIR(MPI_2INT, MPI_INT, MPI_INT),
+    PAIR(MPI_2INTEGER, MPI_INTEGER, MPI_INTEGER),
+    PAIR(MPI_2REAL, MPI_REAL, MPI_REAL),
+    PAIR(MPI_2DOUBLE_PRECISION, MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION),
 };
 
 static struct datatype *name_datatype(MPI_Datatype handle, const char *name, enum family family)
@@ -111,7 +139,7 @@ static void define_pair(const struct pair_type *pair, struct type_block blocks[2
     struct datatype *value = predefined_datatype(pair->value);
     MPI_Aint half = (MPI_Aint)(value->size > sizeof(int) ? value->size : sizeof(int));
     blocks[0] = (struct type_block){.count = 1, .type = value};
-    blocks[1] = (struct type_block){half, 1, .type = predefined_datatype(MPI_INT)};
+    blocks[1] = (struct type_block){half, 1, .type = predefined_datatype(pair->index)};
     *type = (struct datatype){.blocks = blocks, .block_count = 2, .repeats = 1};
     datatype_measure(type);
     type->bounds.extent = 2 * half;

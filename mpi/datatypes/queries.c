@@ -91,7 +91,7 @@ struct contents {
 static int give_contents(struct entry *entry, const struct datatype *type, struct contents room)
 {
     const struct recipe *recipe = &type->recipe;
-    if (type->name)
+    if (recipe->combiner == MPI_COMBINER_NAMED)
         return reject(entry, MPI_ERR_TYPE, "%s is predefined, and has no contents", type->name);
     if (room.max_integers < recipe->integer_count || room.max_addresses < recipe->address_count ||
         room.max_large_counts < recipe->large_count_count ||
@@ -153,34 +153,8 @@ ROUTINE(MPI_Type_get_name, MPI_Datatype datatype, char *name, int *resultlen)
     const struct datatype *type = datatype_of(entry, datatype);
     const char *given = annotated_name(entry->pe, datatype);
     if (!given)
-        given = type->name ? type->name : "";
+        given = type->recipe.combiner == MPI_COMBINER_NAMED ? type->name : "";
     return give_text(entry, name, resultlen, MPI_MAX_OBJECT_NAME, given);
-}
-
-ROUTINE(MPI_Type_match_size, int typeclass, int size, MPI_Datatype *datatype)
-{
-    static const struct {
-        int class;
-        MPI_Datatype types[4];
-    } choices[] = {
-        {MPI_TYPECLASS_INTEGER, {MPI_INT8_T, MPI_INT16_T, MPI_INT32_T, MPI_INT64_T}},
-        {MPI_TYPECLASS_REAL, {MPI_FLOAT, MPI_DOUBLE, MPI_LONG_DOUBLE}},
-        {MPI_TYPECLASS_COMPLEX,
-         {MPI_C_FLOAT_COMPLEX, MPI_C_DOUBLE_COMPLEX, MPI_C_LONG_DOUBLE_COMPLEX}},
-    };
-    struct entry *entry = ENTER();
-    if (!require_pointer(entry, datatype, "result"))
-        return entry->error;
-    for (size_t row = 0; row < COUNT_OF(choices); row++)
-        for (size_t column = 0; column < COUNT_OF(choices->types); column++) {
-            MPI_Datatype type = choices[row].types[column];
-            if (choices[row].class == typeclass && type &&
-                predefined_datatype(type)->size == (size_t)size) {
-                *datatype = type;
-                return MPI_SUCCESS;
-            }
-        }
-    return reject(entry, MPI_ERR_ARG, "no datatype of that class has %d bytes", size);
 }
 
 ROUTINE(MPI_Get_address, const void *location, MPI_Aint *address)

@@ -57,6 +57,22 @@ static void report_mismatch(struct typed_site sender, const char *sent, struct t
     finding_report(finding);
 }
 
+/* Fortran has two names for each of these, and a variable of either matches both datatypes. */
+static bool are_one_type(const struct datatype *one, const struct datatype *other)
+{
+    static const MPI_Datatype synonyms[][2] = {
+        {MPI_INTEGER, MPI_INTEGER4}, {MPI_LOGICAL, MPI_LOGICAL4},
+        {MPI_REAL, MPI_REAL4},       {MPI_DOUBLE_PRECISION, MPI_REAL8},
+        {MPI_COMPLEX, MPI_COMPLEX8}, {MPI_DOUBLE_COMPLEX, MPI_COMPLEX16},
+    };
+    for (size_t index = 0; one != other && index < COUNT_OF(synonyms); index++)
+        for (int side = 0; side < 2; side++)
+            if (one->object.handle == synonyms[index][side] &&
+                other->object.handle == synonyms[index][!side])
+                return true;
+    return one == other;
+}
+
 void compare_signatures(struct typed_site sender, struct typed_site receiver, size_t bytes)
 {
     const struct datatype *packed = predefined_datatype(MPI_PACKED);
@@ -71,7 +87,7 @@ void compare_signatures(struct typed_site sender, struct typed_site receiver, si
     size_t offset = 0;
     while (offset < bytes) {
         size_t sent = cursor_bytes_ahead(&sending), expected = cursor_bytes_ahead(&receiving);
-        if (sending.type->unit != receiving.type->unit || sending.type->unit == packed)
+        if (!are_one_type(sending.type->unit, receiving.type->unit) || sending.type->unit == packed)
             break;
         size_t step = MIN(sent, expected);
         sending.offset += step;

@@ -351,9 +351,7 @@ static void look_at_request(struct entry *entry, void *arguments)
     if (index == MPI_UNDEFINED) {
         status_make_empty(completion->statuses);
     } else if (completion->is_met) {
-        struct mpi_request *request = active_request(completion, index);
-        entry->comm = request->comm;
-        request->class->conclude(entry, request, completion->statuses);
+        request_conclude(entry, active_request(completion, index), completion->statuses);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "mpi/requests/request.h"
 
 #include "core/findings/finding.h"
+#include "mpi/requests/staging.h"
 #include "mpi/requests/status.h"
 #include "mpi/rules.h"
 
@@ -14,6 +15,21 @@ void *request_keep(const struct mpi_request *model, size_t size, void (*dispose)
     memcpy(&request->class, &model->class, size - offsetof(struct mpi_request, class));
     object_retain(request->comm);
     return request;
+}
+
+static void dispose_staged_request(void *object)
+{
+    struct mpi_request *request = object;
+    if (request->staged->dispose_request)
+        request->staged->dispose_request(request);
+    staged_free(request->staged);
+}
+
+void request_adopt_staged(struct mpi_request *request, struct staged *staged)
+{
+    request->staged = staged;
+    staged->dispose_request = request->object.dispose;
+    request->object.dispose = dispose_staged_request;
 }
 
 void request_activate(struct entry *entry, struct mpi_request *request)
@@ -76,11 +92,18 @@ void request_wait(struct mpi_request *request, struct call call)
         wait_until_over(&awaited.wait);
 }
 
-void request_finish(struct entry *entry, struct mpi_request *request, MPI_Request *handle,
-                    MPI_Status *status)
+void request_conclude(struct entry *entry, struct mpi_request *request, MPI_Status *status)
 {
     entry->comm = request->comm;
     request->class->conclude(entry, request, status);
+    if (UNLIKELY(request->staged))
+        staged_copy_out(request->staged);
+}
+
+void request_finish(struct entry *entry, struct mpi_request *request, MPI_Request *handle,
+                    MPI_Status *status)
+{
+    request_conclude(entry, request, status);
     unlist(entry->pe, request);
     request->is_active = false;
     if (!request->is_persistent && request->class->let_go)
@@ -221,6 +244,8 @@ static void start_requests(struct entry *entry, void *arguments)
             return;
         }
         request_activate(entry, request);
+        if (UNLIKELY(request->staged))
+            staged_copy_in(request->staged);
         request->class->start(entry, request);
     }
 }

@@ -31,6 +31,7 @@ struct request_class {
 /* The first member of each kind of request. */
 struct mpi_request {
     struct object object;
+    struct staged *staged; /* see staging.h; not set in a request on the stack */
     const struct request_class *class;
     struct call call; /* that started it */
     struct comm *comm;
@@ -45,9 +46,15 @@ struct mpi_request {
  * the communicator, which this retains. */
 void *request_keep(const struct mpi_request *model, size_t size, void (*dispose)(void *object));
 
+/* The request was given these copies as its buffers. It refreshes them whenever it is started,
+ * copies them back when it is concluded, and frees them. */
+void request_adopt_staged(struct mpi_request *request, struct staged *staged);
+
 void request_activate(struct entry *entry, struct mpi_request *request);
 
 void request_wait(struct mpi_request *request, struct call call);
+
+void request_conclude(struct entry *entry, struct mpi_request *request, MPI_Status *status);
 
 /* Of a complete request: concludes it, and then frees it or makes it inactive. */
 void request_finish(struct entry *entry, struct mpi_request *request, MPI_Request *handle,

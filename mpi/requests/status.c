@@ -120,3 +120,23 @@ ROUTINE(MPI_Status_f2c, const MPI_Fint *f_status, MPI_Status *c_status)
 {
     return copy_status(ENTER(), c_status, f_status);
 }
+
+ROUTINE(MPI_Status_c2f08, const MPI_Status *c_status, MPI_F08_status *f08_status)
+{
+    return copy_status(ENTER(), f08_status, c_status);
+}
+
+ROUTINE(MPI_Status_f082c, const MPI_F08_status *f08_status, MPI_Status *c_status)
+{
+    return copy_status(ENTER(), c_status, f08_status);
+}
+
+ROUTINE(MPI_Status_f2f08, const MPI_Fint *f_status, MPI_F08_status *f08_status)
+{
+    return copy_status(ENTER(), f08_status, f_status);
+}
+
+ROUTINE(MPI_Status_f082f, const MPI_F08_status *f08_status, MPI_Fint *f_status)
+{
+    return copy_status(ENTER(), f_status, f08_status);
+}

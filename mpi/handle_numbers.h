@@ -1,0 +1,23 @@
+/* Handles as Fortran's integers. A predefined handle is its own number. Any other's is its kind and
+ * its short form (core/job/handles.h), so it takes no memory, and one that is stale or of another
+ * kind is recognized. What is not valid becomes 0, which is no handle in either language. */
+#pragma once
+
+#include <mpi.h>
+
+enum { PREDEFINED_HANDLES = 4096 };
+
+MPI_Fint number_of_object(const void *handle);
+void *object_numbered(MPI_Fint number);
+
+static inline MPI_Fint number_of(const void *handle)
+{
+    return (uintptr_t)handle < PREDEFINED_HANDLES ? (MPI_Fint)(uintptr_t)handle
+                                                  : number_of_object(handle);
+}
+
+static inline void *handle_numbered(MPI_Fint number)
+{
+    return (unsigned)number < PREDEFINED_HANDLES ? (void *)(uintptr_t)number
+                                                 : object_numbered(number);
+}
