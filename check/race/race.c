@@ -13,6 +13,7 @@
 #include "check/race/rebuild.h"
 #include "check/race/report.h"
 #include "check/race/sent_pointers.h"
+#include "check/race/store_assertions.h"
 #include "check/race/unwritten_loads.h"
 
 static bool open_detector(void)
@@ -173,6 +174,9 @@ static NOINLINE void follow(struct op *op, const struct observer *const *rest)
     case OP_RECEIVED:
         take_step(op);
         record_message(op);
+        break;
+    case OP_STORES_SETTLED:
+        follow_settled_stores(op);
         break;
     case OP_BUFFER_USED:
         record_local_use(op);

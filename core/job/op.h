@@ -157,6 +157,7 @@ enum op_kind {
     OP_BUFFER_USED,     /* use: by a call that only copies or combines locally */
     OP_MEMORY_EXPOSED,  /* memory: other PEs may access it, from now until its queue ends */
     OP_MEMORY_SHARED,   /* memory: the same, and they can load and store there */
+    OP_STORES_SETTLED,  /* stores: a synchronization covers the PE's own writes to its window */
     OP_MEMORY_GIVEN,    /* memory: the program gets it from the library, as from malloc */
     OP_MEMORY_RETURNED, /* memory: and gives it back */
     OP_COMBINER_CALLED, /* the program's operator is to work on any PEs' buffers */
@@ -263,6 +264,10 @@ struct op {
             bool ends_with_queue; /* the library frees it then */
             bool is_attached;     /* the program may take it back sooner, with no notice */
         } memory;
+        struct {
+            struct region memory; /* empty unless the program asserts that it made none there */
+            uint64_t *since;      /* the race detector's note of the last such op; 0 for none */
+        } stores;
         struct thread *thread;
         const struct wait *wait;
     };

@@ -38,11 +38,13 @@ static void note_if_in_block(struct region region, void *context)
     }
 }
 
-/* Programs index rows from malloc by the differences of their pointers. */
+/* Programs reach rows from malloc by the differences of their pointers, as indices or an extent. */
 static bool indexes_separate_blocks(const struct data *data)
 {
     int combiner = data->type->recipe.combiner;
-    bool are_in_blocks = combiner == MPI_COMBINER_INDEXED || combiner == MPI_COMBINER_INDEXED_BLOCK;
+    bool are_in_blocks = combiner == MPI_COMBINER_INDEXED ||
+                         combiner == MPI_COMBINER_INDEXED_BLOCK ||
+                         (combiner == MPI_COMBINER_RESIZED && is_contiguous(data->type, 1));
     struct buffer buffer = data_buffer(data);
     if (are_in_blocks)
         buffer_walk(&buffer, note_if_in_block, &are_in_blocks);

@@ -21,8 +21,16 @@ static struct call take_unfenced_access(struct window *window)
     return access;
 }
 
+static void forget_stores(struct window *window)
+{
+    pthread_mutex_lock(&window->mutex);
+    window->fences.stores_since = 0;
+    pthread_mutex_unlock(&window->mutex);
+}
+
 void audit_fence_entry(const struct entry *entry, struct window *window, int assertion)
 {
+    window_settle_stores(entry->call, window, assertion & MPI_MODE_NOSTORE);
     struct call access = take_unfenced_access(window);
     pthread_mutex_lock(&window->mutex);
     window->fences.count++;
@@ -65,6 +73,7 @@ void audit_fence_exit(struct window *window)
 
 void audit_post(const struct entry *entry, struct window *window, int assertion)
 {
+    forget_stores(window);
     assertions_of(window, window->comm->rank)->post =
         (struct asserted_call){entry->call, assertion};
 }
@@ -111,6 +120,7 @@ void audit_access(const struct entry *entry, struct window *window, int rank, bo
 
 void audit_end_of_fences(struct call call, struct window *window)
 {
+    forget_stores(window);
     struct call access = take_unfenced_access(window);
     if (!access.routine)
         return;
@@ -136,6 +146,7 @@ void audit_open_windows(struct entry *entry)
 /* On shared memory it is also a memory barrier for loads and stores, which need no epoch. */
 void audit_sync(const struct entry *entry, struct window *window)
 {
+    forget_stores(window);
     if (window->flavor == MPI_WIN_FLAVOR_SHARED || window_is_locked(window, MPI_ANY_SOURCE))
         return;
     struct finding *finding =

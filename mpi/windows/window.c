@@ -173,6 +173,20 @@ static void notice_memory(const struct entry *entry, enum op_kind kind, const st
                                               window->flavor == MPI_WIN_FLAVOR_DYNAMIC}});
 }
 
+void window_settle_stores(struct call call, struct window *window, bool asserts_none)
+{
+    const struct window_target *own = own_target(window);
+    pthread_mutex_lock(&window->mutex);
+    uint64_t since = window->fences.stores_since;
+    pthread_mutex_unlock(&window->mutex);
+    observe_notice((struct op){
+        OP_STORES_SETTLED, .call = call,
+        .stores = {region_of(own->base, 1, asserts_none ? (size_t)own->size : 0), &since}});
+    pthread_mutex_lock(&window->mutex);
+    window->fences.stores_since = since;
+    pthread_mutex_unlock(&window->mutex);
+}
+
 static MPI_Aint total_size(const struct window_memory *memory)
 {
     MPI_Aint total = 0;
@@ -204,6 +218,8 @@ static int create(struct entry *entry, int flavor, struct offer offer, MPI_Info 
                       total_size(window->memory));
     if (buffers_must_suit_datatypes() && flavor == MPI_WIN_FLAVOR_CREATE && !entry->error)
         window->freeable = audit_memory_given(entry->call, offer.base, (size_t)offer.size);
+    if (epochs_are_audited() && !entry->error)
+        window_settle_stores(entry->call, window, false);
     if (allocates && !entry->error)
         give_base(entry, base_result, window);
     *result = entry->error ? MPI_WIN_NULL : window->object.handle;

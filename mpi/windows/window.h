@@ -24,6 +24,7 @@ struct target_assertions {
 struct fence_history {
     unsigned count;
     struct call unfenced_access; /* the first since the last fence; zero if there is none */
+    uint64_t stores_since; /* see OP_STORES_SETTLED; 0 after any synchronization but a fence */
 };
 
 /* A rank's memory in a window. */
@@ -88,6 +89,9 @@ void *window_builtin(struct window *window, int key);
 /* Whether a passive epoch is open on that rank, or with MPI_ANY_SOURCE, on any. */
 bool window_is_locked(struct window *window, int rank);
 void window_forget_locks(struct window *window);
+
+/* For the window's creation and its fences, under --check. */
+void window_settle_stores(struct call call, struct window *window, bool asserts_none);
 
 /* For a lock, a start or a free, which shows that the last fence opened no epoch. */
 void window_leave_fence(const struct entry *entry, struct window *window);

@@ -274,6 +274,22 @@ uint32_t history_seen(uint32_t history, struct seen_value *sighting)
     return finish_draft(before);
 }
 
+const struct access_record *history_local_write(uint32_t history, uint8_t *bytes, int pe,
+                                                uint64_t since)
+{
+    const struct history *past = history_of(history);
+    for (const struct history_entry *entry = past->entries; entry < past->entries + past->count;
+         entry++) {
+        const struct access_record *access = entry->access;
+        if (entry->bytes & *bytes && access->kind.writes && !access->kind.is_remote &&
+            access->agent->pe == pe && access->version >= since) {
+            *bytes &= (uint8_t)entry->bytes;
+            return access;
+        }
+    }
+    return NULL;
+}
+
 bool history_carries_order(uint32_t history)
 {
     return history_of(history)->carries_order;

@@ -40,6 +40,11 @@ uint32_t history_seen(uint32_t history, struct seen_value *sighting);
 
 bool history_carries_order(uint32_t history);
 
+/* One of the PE's stores or local buffers that has written some of the bytes, at or after a
+ * version, or NULL. Leaves only those bytes. */
+const struct access_record *history_local_write(uint32_t history, uint8_t *bytes, int pe,
+                                                uint64_t since);
+
 /* Whether seeing it twice teaches no more than seeing it once. What a signal delivers depends on
  * its value too, and coalesced updates leave what they carry outside the history. */
 bool history_tells_all(uint32_t history);

@@ -390,6 +390,10 @@ SCENARIO(separate_rows)
     type = committed(type);
     share(rows[0], 1, type);
     MPI_Type_free(&type);
+    MPI_Type_create_resized(MPI_DOUBLE, 0, places[1] * 8L, &type);
+    type = committed(type);
+    share(rows[0], 2, type);
+    MPI_Type_free(&type);
     for (int index = 0; index < 3; index++)
         free(rows[index]);
 }

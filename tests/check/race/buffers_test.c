@@ -27,6 +27,7 @@ static const struct scenario {
     {"shared_locks", "race", "in the memory of PE 0", "exclusive lock"},
     {"request_put", "race", "MPI_Rput races with a load", "needs MPI_Win_flush of that rank"},
     {"exposure", "race", "element 1", "needs MPI_Win_wait before line"},
+    {"false_nostore", "mpi-error", "a store has written byte 20", "leave MPI_MODE_NOSTORE out"},
     {"operations", "race", "MPI_Accumulate", "use one operation"},
     {"types", "race", "MPI_Accumulate", "use one type"},
     {"fetched_flag", "race", "element 2", "needs MPI_Win_flush"},

@@ -256,6 +256,20 @@ static void accumulate(MPI_Datatype type, MPI_Op op)
     MPI_Win_fence(0, window);
 }
 
+SCENARIO(false_nostore)
+{
+    MPI_Win_fence(0, window);
+    MPI_Put(numbers, 1, MPI_INT, other, 0, 1, MPI_INT, window);
+    seen = shown[1];
+    MPI_Win_fence(MPI_MODE_NOSTORE, window);
+    shown[5] = 1;
+    MPI_Win_fence(is_mended ? 0 : MPI_MODE_NOSTORE, window);
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, rank, 0, window);
+    shown[4] = 1;
+    MPI_Win_unlock(rank, window);
+    MPI_Win_fence(MPI_MODE_NOSTORE, window);
+}
+
 SCENARIO(operations)
 {
     accumulate(MPI_INT, rank || is_mended ? MPI_SUM : MPI_MAX);
@@ -410,6 +424,7 @@ int main(int argc, char **argv)
         {"shared_locks", shared_locks},
         {"request_put", request_put},
         {"exposure", exposure},
+        {"false_nostore", false_nostore},
         {"operations", operations},
         {"types", types},
         {"fetched_flag", fetched_flag},
