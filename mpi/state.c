@@ -17,7 +17,6 @@ static void close_pe(struct mpi_pe *pe)
     objects_close(pe);
     annotations_close(pe);
     added_errors_close(pe);
-
     free(pe);
 }
 

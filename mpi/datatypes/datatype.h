@@ -75,7 +75,7 @@ struct datatype {
     enum family family;
 };
 
-enum { FIRST_PREDEFINED_DATATYPE = 0x200, PREDEFINED_DATATYPE_SLOTS = 0xe0 };
+enum { FIRST_PREDEFINED_DATATYPE = 0x200, PREDEFINED_DATATYPE_SLOTS = 0xf0 };
 
 /* By handle. A slot with no name is unused. */
 extern struct datatype predefined_datatypes[PREDEFINED_DATATYPE_SLOTS];
