@@ -32,7 +32,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
 
 # A build.mk may add to these three.
-LIBRARY_SOURCES := $(wildcard *.c core/*.c core/*/*.c process/*.c shmem/*.c mpi/*.c check/*.c trace/*.c)
+LIBRARY_SOURCES := $(wildcard *.c core/*.c core/*/*.c process/*.c shmem/*.c mpi/*.c check/*.c trace/*.c trace/critical/*.c)
 PUBLIC_HEADERS := $(wildcard include/shmem*.h include/pshmem*.h include/mpp/*.h)
 PRODUCTS := $(BUILD)/lib/$(SONAME) $(BUILD)/lib/libshmemu.so $(BUILD)/include/shmemu.h
 

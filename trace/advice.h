@@ -4,5 +4,5 @@
 
 #include "trace/profile.h"
 
-/* Whole sentences, or NULL. Free it. */
-char *advice_for(const struct profile *profile, const struct site *site);
+/* Whole sentences, or NULL. Free it. Also sets the site's promise, if its saving is worth one. */
+char *advice_for(const struct profile *profile, struct site *site);

@@ -30,9 +30,11 @@ struct event {
     struct tally *tally;
     /* Where its accesses begin in the two objects. With no object, the address itself, or 0. */
     size_t offset, local_offset;
-    int peer;    /* -1: none, or several */
-    int sent_to; /* its first message; -1 if it sent none */
-    int tag;     /* of that message, or else of the one that it asked for */
+    uint64_t cause_time; /* when what it waited for left its lane */
+    int cause_lane;      /* -1 if it did not wait for another */
+    int peer;            /* -1: none, or several */
+    int sent_to;         /* its first message; -1 if it sent none */
+    int tag;             /* of that message, or else of the one that it asked for */
     /* Their numbers (trace/touched.h); 0: none. Only a strided call looks for the local one. */
     uint16_t object, local_object;
     uint8_t shape; /* counts from 1 in the tally's shapes; 0: none */

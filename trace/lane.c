@@ -3,6 +3,7 @@
 #include "core/job/job.h"
 #include "core/memory.h"
 #include "core/system/os.h"
+#include "trace/critical/sites.h"
 
 #include <sched.h>
 #include <stdlib.h>
@@ -33,6 +34,7 @@ static struct lane *add_lane(int pe)
     struct lane *lane = allocate_aligned(1, sizeof *lane);
     lane->number = (int)lanes.count;
     lane->pe = pe;
+    lane->follower = (struct follower){{.lane = lane->number, .pe = pe}, .epoch = 1};
     lane->bookmark = first_bookmark(lane->number);
     lane->log.allowance = &shares[pe].allowance;
     lane->row_shift = lanes.row_shift;
@@ -62,6 +64,7 @@ static void destroy_lane(struct lane *lane)
         HASH_DEL(lane->tallies, tally);
         tally_destroy(tally);
     }
+    path_head_destroy(&lane->follower.head);
     free(lane->log.events);
     free(lane->traffic);
     free(lane);
@@ -91,8 +94,11 @@ struct lane *lane_take(void)
     pthread_mutex_lock(&lock);
     if (!lanes_are_frozen) {
         lane = this_thread->is_main ? lanes.all[pe] : free_lane_of(pe);
-        lane->start = lane->start ? lane->start : os_ticks();
-        lane->end = 0;
+        /* The model's time counts from the program's start. */
+        if (!lane->has_started && !(model_is_on() && this_thread->is_main))
+            lane->follower.head.time = lane->start = clock_now();
+        lane->has_started = true;
+        lane->has_ended = false;
     }
     pthread_mutex_unlock(&lock);
     return lane;
@@ -102,7 +108,8 @@ void lane_leave(struct lane *lane)
 {
     pthread_mutex_lock(&lock);
     if (!lanes_are_frozen) {
-        lane->end = os_ticks();
+        lane->end = clock_now();
+        lane->has_ended = true;
         if (!this_thread->is_main && !lane->is_in_call) {
             lane->next_idle = shares[lane->pe].idle_lanes;
             shares[lane->pe].idle_lanes = lane;
@@ -132,6 +139,7 @@ struct tally *lane_find_tally(struct lane *lane, struct call call)
         tally = allocate(1, sizeof *tally);
         tally->call = call;
         tally->pe = lane->pe;
+        tally->site_number = sites_number(call, lane->pe);
         HASH_ADD(hh, lane->tallies, call, sizeof call, tally);
     }
     return tally;

@@ -3,6 +3,8 @@
  * leave theirs to a later thread when they end. */
 #pragma once
 
+#include "trace/clock.h"
+#include "trace/critical/boards.h"
 #include "trace/tally.h"
 
 /* The traffic matrix has at most so many rows. In a larger job, neighbouring PEs share one. */
@@ -16,16 +18,37 @@ enum direction { DIRECTION_OUT, DIRECTION_IN, DIRECTION_COUNT };
 
 enum { TALLY_CACHE_SIZE = 64 };
 
+/* What trace/critical/follower.h keeps of a lane. */
+struct follower {
+    struct path_head head;
+    uint64_t epoch;                /* counts its writes, sends and collectives, from 1 */
+    uint64_t computing;            /* since it last met others */
+    uint64_t computing_at_message; /* that figure at the last message that no cure would merge */
+    /* What a read that is not complete yet polls, unless its end is 0. */
+    struct board_span polled;
+    uint64_t polled_since;
+
+    /* Of the present call. */
+    uint64_t waits_from; /* an arrival after this time has held it up */
+    bool is_polling, has_got_something, has_posted_receive;
+    uint32_t merging_cure; /* that would make it needless; 0: none */
+    struct round_record *meeting;
+};
+
 struct lane {
     /* Set while its thread changes it, so that lanes_freeze can wait. */
     CACHE_ALIGNED _Atomic bool is_changing;
     bool is_in_call;
-    bool has_peer;          /* the present call has met one */
-    uint64_t waiting_since; /* 0 unless the present call waits now */
-    uint64_t phase;         /* counts the calls that were not transfers */
-    uint64_t bookmark;      /* its thread's */
-    struct event call;      /* the present one */
+    bool has_peer;  /* the present call has met one */
+    bool is_in_run; /* the present call is in its tally's run */
+    bool has_started, has_ended;
+    bool is_waiting, has_waited; /* in the present call */
+    uint64_t waiting_since;
+    uint64_t phase;    /* counts the calls that were not transfers */
+    uint64_t bookmark; /* its thread's */
+    struct event call; /* the present one */
 
+    struct follower follower;
     struct event_log log;
     struct tally *tallies, *tally_cache[TALLY_CACHE_SIZE];
     struct traffic (*traffic)[DIRECTION_COUNT]; /* by the peer's row in the matrix */
@@ -33,7 +56,7 @@ struct lane {
     int row_shift;                              /* from a PE's number to its row */
 
     int number, pe;
-    uint64_t start, end; /* 0 until they happen */
+    uint64_t start, end;
     struct lane *next_idle;
 };
 

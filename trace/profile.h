@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/job/ending.h"
+#include "core/scaling.h"
 #include "trace/lane.h"
 
 /* A routine at a source line, on all PEs. */
@@ -20,6 +21,13 @@ struct site {
     struct call_totals totals;
     struct tally *tallies; /* linked by next_at_site */
     char *advice;          /* or NULL */
+
+    /* On the critical path. */
+    uint64_t path_calls;
+    struct stretch path_computing, path_calling; /* before its calls, and in them */
+    uint64_t
+        saving;    /* by which the advice would shorten the modelled run; 0 if that is not known */
+    char *promise; /* a sentence that says how and how much, or NULL */
 
     char *key;
     UT_hash_handle hh;
@@ -49,6 +57,14 @@ struct named_object {
     uint64_t calls, bytes_read, bytes_written;
 };
 
+/* A part of the critical path. */
+struct path_row {
+    enum { PATH_CALLS, PATH_COMPUTING, PATH_START, PATH_END } kind;
+    const struct site *site; /* of the first two */
+    uint64_t time;
+    int pe; /* that has at least half of it, or -1 */
+};
+
 /* A call that a finding names. */
 struct culprit {
     int pe;
@@ -73,6 +89,7 @@ struct verdict {
 struct profile {
     const char *program; /* the last part of its path */
     char *command;
+    const char *machine; /* whose modelled time this is; NULL for the wall clock */
     int npes;
     struct outcome outcome;
     uint64_t duration;
@@ -83,6 +100,13 @@ struct profile {
     size_t track_count;
     long events_per_pe; /* the limit */
     uint64_t calls_left_out;
+
+    struct path_row *path; /* the longest first; they add up to the duration */
+    size_t path_length, last_track;
+    const struct site **cures; /* the sites that have a promise, the greatest first */
+    size_t cure_count;
+
+    struct scaling_table scaling; /* of this job and the earlier ones of its list of counts */
 
     struct traffic *matrix;      /* rows by rows: from the row's PEs to the column's */
     struct traffic *with_itself; /* by row: the part of the diagonal that stayed on one PE */

@@ -5,6 +5,7 @@
 #include "core/options/option_table.h"
 #include "core/system/os.h"
 #include "trace/advice.h"
+#include "trace/critical/path_rows.h"
 #include "trace/culprits.h"
 #include "trace/names.h"
 #include "trace/recorder.h"
@@ -72,6 +73,7 @@ static void convert_event(struct event *event, const struct tick_scale *clock, u
     event->start = later_of(time_of(clock, event->start), earliest);
     event->end = later_of(time_of(clock, event->end), event->start);
     event->wait_start = later_of(time_of(clock, event->wait_start), event->start);
+    event->cause_time = time_of(clock, event->cause_time);
     event->waited = length_of(clock, event->waited);
     if (event->waited > event->end - event->start)
         event->waited = event->end - event->start;
@@ -162,14 +164,25 @@ static int costlier_first(const struct site *one, const struct site *other)
     return (one->totals.time < other->totals.time) - (one->totals.time > other->totals.time);
 }
 
+static int greater_saving_first(const void *one, const void *other)
+{
+    uint64_t first = (*(const struct site *const *)one)->saving;
+    uint64_t second = (*(const struct site *const *)other)->saving;
+    return (first < second) - (first > second);
+}
+
 static void finish_sites(struct profile *profile)
 {
     HASH_SORT(profile->sites, costlier_first);
+    profile->cures = allocate(HASH_COUNT(profile->sites) + 1, sizeof *profile->cures);
     size_t index = 0;
     for (struct site *site = profile->sites; site; site = site->hh.next) {
         site->index = index++;
         site->advice = advice_for(profile, site);
+        if (site->promise)
+            profile->cures[profile->cure_count++] = site;
     }
+    qsort(profile->cures, profile->cure_count, sizeof *profile->cures, greater_saving_first);
 }
 
 static char *command_line(void)
@@ -190,6 +203,7 @@ static struct profile *empty_profile(const struct lanes *lanes, struct outcome o
     *profile = (struct profile){
         .program = program_invocation_short_name,
         .command = command_line(),
+        .machine = model_is_on() ? model_name() : NULL,
         .npes = job.npes,
         .outcome = outcome,
         .tracks = allocate(lanes->count, sizeof *profile->tracks),
@@ -211,9 +225,22 @@ static uint64_t first_start(const struct lanes *lanes, uint64_t now)
 {
     uint64_t first = now;
     for (size_t index = 0; index < lanes->count; index++)
-        if (lanes->all[index]->start && lanes->all[index]->start < first)
+        if (lanes->all[index]->has_started && lanes->all[index]->start < first)
             first = lanes->all[index]->start;
     return first;
+}
+
+/* The supervisor has no modelled clock, so the job ends with the latest time that a lane has seen.
+ */
+static uint64_t last_modelled_time(const struct lanes *lanes)
+{
+    uint64_t last = 0;
+    for (size_t index = 0; index < lanes->count; index++) {
+        const struct lane *lane = lanes->all[index];
+        last = later_of(later_of(last, lane->end),
+                        later_of(lane->follower.head.time, lane->waiting_since));
+    }
+    return last;
 }
 
 struct profile *profile_create(struct moment start, struct outcome outcome)
@@ -223,11 +250,16 @@ struct profile *profile_create(struct moment start, struct outcome outcome)
     struct tick_scale clock = {first_start(lanes, end.ticks),
                                (double)(end.nanoseconds - start.nanoseconds) /
                                    (double)later_of(end.ticks - start.ticks, 1)};
+    if (model_is_on()) {
+        clock = (struct tick_scale){0, 1};
+        end.ticks = last_modelled_time(lanes);
+    }
     struct profile *profile = empty_profile(lanes, outcome);
     for (size_t index = 0; index < lanes->count; index++) {
         recorder_cut_off(lanes->all[index], end.ticks);
         add_lane(profile, lanes->all[index], &clock);
     }
+    path_rows_add(profile, lanes, clock.nanoseconds_per_tick);
     findings_visit(add_finding, profile);
     finish_sites(profile);
     return profile;
@@ -242,6 +274,7 @@ void profile_destroy(struct profile *profile)
         free(site->line);
         free(site->text);
         free(site->advice);
+        free(site->promise);
         free(site);
     }
     for (size_t index = 0; index < profile->object_count; index++) {
@@ -252,6 +285,8 @@ void profile_destroy(struct profile *profile)
         free(profile->findings[index].culprits);
     free(profile->findings);
     free(profile->objects);
+    free(profile->path);
+    free(profile->cures);
     free(profile->matrix);
     free(profile->with_itself);
     free(profile->tracks);

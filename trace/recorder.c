@@ -1,30 +1,19 @@
 #include "trace/recorder.h"
 
-#include "core/system/os.h"
+#include "trace/critical/follower.h"
 #include "trace/touched.h"
-
-/* A message's flow holds the sender's lane and the time. The time keeps every tick, since one can
- * be as long as a call on Arm. So it wraps after some hours, and an older message seems younger. */
-enum { FLOW_LANE_BITS = 18 };
 
 static THREAD_LOCAL struct lane *this_lane;
 
-static uint64_t flow_of(const struct lane *lane, uint64_t now)
+static void log_message(struct lane *lane, const struct op *op, const struct path *sent)
 {
-    return now << FLOW_LANE_BITS | (uint64_t)lane->number;
-}
-
-static struct event message_event(const struct op *op, uint64_t now)
-{
-    uint64_t flow = op->message.piggyback->flow, lane_mask = (1U << FLOW_LANE_BITS) - 1;
-    int64_t age = (int64_t)((now << FLOW_LANE_BITS) - (flow & ~lane_mask));
-    uint64_t ticks = age > 0 ? (uint64_t)age >> FLOW_LANE_BITS : 0;
-    return (struct event){.kind = EVENT_MESSAGE,
-                          .start = now - ticks,
-                          .end = now,
-                          .bytes = op->bytes,
-                          .tag = op->message.tag,
-                          .peer = (int)(flow & lane_mask)};
+    uint64_t now = clock_now();
+    event_log_add(&lane->log, &(struct event){.kind = EVENT_MESSAGE,
+                                              .start = now - ticks_between(sent->time, now),
+                                              .end = now,
+                                              .bytes = op->bytes,
+                                              .tag = op->message.tag,
+                                              .peer = sent->lane});
 }
 
 static ALWAYS_INLINE void note_activity(struct lane *lane, enum activity activity)
@@ -71,7 +60,7 @@ static ALWAYS_INLINE void note_transfer(struct lane *lane, const struct op *op)
         tally_access(&lane->call, ROLE_SECOND, op->peer, op->transfer.signal.target, 0,
                      sizeof(uint64_t));
     if (!op->transfer.local.map && !op->transfer.remote.map)
-        tally_pattern(&lane->call, op, lane->phase);
+        lane->is_in_run = tally_pattern(&lane->call, op, lane->phase);
 }
 
 static void note_atomic(struct lane *lane, const struct op *op)
@@ -106,16 +95,15 @@ static void note_message(struct lane *lane, const struct op *op)
     note_activity(lane, ACTIVITY_MESSAGE);
     if (op->kind == OP_SEND) {
         note_traffic(lane, op, DIRECTION_OUT);
-        op->message.piggyback->flow = flow_of(lane, os_ticks());
+        lane->is_in_run = tally_send(lane->call.tally, op, lane->phase);
         if (lane->call.sent_to < 0) {
             lane->call.sent_to = op->peer;
             lane->call.tag = op->message.tag;
         }
     } else {
         note_data(lane, op);
-        struct event message = message_event(op, os_ticks());
-        if (op->message.piggyback->flow)
-            event_log_add(&lane->log, &message);
+        if (path_carried_by(op))
+            log_message(lane, op, path_carried_by(op));
     }
 }
 
@@ -129,16 +117,24 @@ static void note_envelope(struct lane *lane, const struct op *op)
         lane->call.peer = op->peer;
 }
 
+/* Whether what follows it may depend on another PE, or on an earlier transfer. */
+static bool may_synchronize(const struct op *op)
+{
+    return op->kind != OP_CALL && op->kind != OP_BLOCK && op->kind != OP_SEND &&
+           !(op->kind == OP_COMPLETE && op->request && !op->queue);
+}
+
 static void note_other(struct lane *lane, const struct op *op)
 {
-    lane->phase++;
+    lane->phase += may_synchronize(op);
     switch (op->kind) {
     case OP_ATOMIC:
         note_atomic(lane, op);
         break;
     case OP_FENCE:
     case OP_COMPLETE:
-        note_activity(lane, ACTIVITY_ORDERING);
+        if (op->perform) /* or it is only a notice */
+            note_activity(lane, ACTIVITY_ORDERING);
         break;
     case OP_WATCH:
         note_activity(lane, ACTIVITY_WATCH);
@@ -164,9 +160,11 @@ static void note_other(struct lane *lane, const struct op *op)
         note_envelope(lane, op);
         break;
     case OP_BLOCK:
-        lane->waiting_since = os_ticks();
-        if (!lane->call.wait_start)
+        lane->is_waiting = true;
+        lane->waiting_since = clock_now();
+        if (!lane->has_waited)
             lane->call.wait_start = lane->waiting_since;
+        lane->has_waited = true;
         break;
     default:
         break;
@@ -179,46 +177,58 @@ static ALWAYS_INLINE void note_before(struct lane *lane, const struct op *op)
         note_transfer(lane, op);
     else
         note_other(lane, op);
-}
-
-/* Not every machine's cores agree on the ticks to the last one. */
-static uint64_t ticks_between(uint64_t start, uint64_t end)
-{
-    return end > start ? end - start : 0;
+    follower_before(lane, op);
 }
 
 static void stop_waiting(struct lane *lane, uint64_t now)
 {
-    if (lane->waiting_since)
+    if (lane->is_waiting)
         lane->call.waited += ticks_between(lane->waiting_since, now);
-    lane->waiting_since = 0;
+    lane->is_waiting = false;
 }
 
 static ALWAYS_INLINE void note_after(struct lane *lane, const struct op *op)
 {
     if (op->kind == OP_BLOCK)
-        stop_waiting(lane, os_ticks());
+        stop_waiting(lane, clock_now());
     else if (op->kind == OP_WATCH)
         lane->call.tally->misses += op->is_nonblocking && !op->watch.met_count;
     else if (op->kind == OP_LOCK)
         lane->call.tally->misses += !op->lock.is_taken;
+    follower_after(lane, op);
 }
 
 static ALWAYS_INLINE void begin_call(struct lane *lane, const struct op *op)
 {
-    lane->call = (struct event){
-        .tally = lane_tally(lane, op->call), .peer = op->peer, .sent_to = -1, .tag = NO_TAG};
+    lane->call = (struct event){.tally = lane_tally(lane, op->call),
+                                .peer = op->peer,
+                                .cause_lane = -1,
+                                .sent_to = -1,
+                                .tag = NO_TAG};
     lane->is_in_call = true;
-    lane->has_peer = false;
-    lane->call.start = os_ticks();
+    lane->has_peer = lane->has_waited = lane->is_in_run = false;
+    lane->call.start = clock_now();
+    follower_begin_call(lane);
+}
+
+/* Under a model a thread also blocks while data is on its way, and that is the call's own cost. */
+static void wait_until_cause(struct lane *lane)
+{
+    struct event *call = &lane->call;
+    call->wait_start = call->start;
+    call->waited = call->cause_lane < 0 ? 0 : ticks_between(call->start, call->cause_time);
+    lane->has_waited = call->waited;
 }
 
 static ALWAYS_INLINE void end_call(struct lane *lane, uint64_t now)
 {
     struct event *call = &lane->call;
     uint64_t time = ticks_between(call->start, now);
+    if (model_is_on() && call->kind == EVENT_CALL)
+        wait_until_cause(lane);
     totals_add(&call->tally->totals, (struct call_totals){1, call->bytes, time, call->waited});
-    call->tally->prompt_calls += !call->wait_start;
+    call->tally->prompt_calls += !lane->has_waited;
+    follower_end_call(lane, call->start + time);
     event_log_add(&lane->log, call)->end = call->start + time;
     lane->is_in_call = false;
 }
@@ -247,9 +257,7 @@ static struct lane *lane_for_other(const struct op *op)
     if (can_be_call(op))
         return this_lane = lane_take();
     follow_notice(op);
-    bool is_message = op->kind == OP_SEND || op->kind == OP_RECEIVE || op->kind == OP_RECEIVED ||
-                      op->kind == OP_MATCH_SEEN;
-    return is_message && this_lane && this_lane->is_in_call ? this_lane : NULL;
+    return follower_wants(op) && this_lane && this_lane->is_in_call ? this_lane : NULL;
 }
 
 void recorder_wrap(struct op *op, const struct observer *const *rest)
@@ -273,7 +281,7 @@ void recorder_wrap(struct op *op, const struct observer *const *rest)
         return;
     note_after(lane, op);
     if (is_outermost) {
-        end_call(lane, os_ticks());
+        end_call(lane, clock_now());
         this_thread->bookmark = ++lane->bookmark;
     }
     lane_end_change(lane);
@@ -281,8 +289,9 @@ void recorder_wrap(struct op *op, const struct observer *const *rest)
 
 void recorder_cut_off(struct lane *lane, uint64_t now)
 {
-    lane->end = lane->end ? lane->end : now;
-    lane->start = lane->start ? lane->start : lane->end;
+    lane->end = lane->has_ended ? lane->end : now;
+    if (!lane->has_started)
+        lane->follower.head.time = lane->start = lane->end;
     if (!lane->is_in_call)
         return;
     stop_waiting(lane, lane->end);

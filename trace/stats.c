@@ -1,12 +1,19 @@
 #include "trace/stats.h"
 
 #include "core/memory.h"
+#include "trace/figures.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_ROUTINES = 24, MOST_LINES = 16, LEAST_NAME_WIDTH = 16 };
+enum {
+    MOST_ROUTINES = 24,
+    MOST_LINES = 16,
+    MOST_PATH_ROWS = 10,
+    MOST_CURES = 3,
+    LEAST_NAME_WIDTH = 16
+};
 
 struct row {
     char *name;
@@ -17,30 +24,6 @@ struct table {
     struct row *rows;
     size_t count;
 };
-
-struct short_text {
-    char text[24];
-};
-
-static struct short_text duration_text(uint64_t nanoseconds)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    size_t unit = 0;
-    double value = (double)nanoseconds;
-    for (; value >= 999.95 && unit + 1 < COUNT_OF(units); unit++)
-        value /= 1000;
-    struct short_text result = {"0"};
-    if (nanoseconds)
-        snprintf(result.text, sizeof result.text, "%.*f %s", unit != 0, value, units[unit]);
-    return result;
-}
-
-static struct short_text count_text(uint64_t count)
-{
-    struct short_text result;
-    snprintf(result.text, sizeof result.text, "%" PRIu64, count);
-    return result;
-}
 
 static int costlier_first(const void *one, const void *other)
 {
@@ -108,8 +91,8 @@ static void print_and_free(FILE *out, const char *title, struct table table, int
             "waiting");
     for (struct row *row = table.rows; row < table.rows + table.count; row++) {
         fprintf(out, "  %-*s %10" PRIu64 " %13" PRIu64 " %10s %10s\n", width, row->name,
-                row->totals.calls, row->totals.bytes, duration_text(row->totals.time).text,
-                duration_text(row->totals.waited).text);
+                row->totals.calls, row->totals.bytes, time_text(row->totals.time).text,
+                time_text(row->totals.waited).text);
         free(row->name);
     }
     free(table.rows);
@@ -140,8 +123,7 @@ static void print_spread(FILE *out, const struct profile *profile, enum measure 
         least = values[pe] < values[least] ? pe : least;
         most = values[pe] > values[most] ? pe : most;
     }
-    struct short_text (*text_of)(uint64_t) =
-        measure <= MEASURE_WAITING ? duration_text : count_text;
+    struct short_text (*text_of)(uint64_t) = measure <= MEASURE_WAITING ? time_text : count_text;
     fprintf(out, "  %-10s %12s %6d %12s %12s %6d %9.2fx\n", names[measure],
             text_of(values[least]).text, least, text_of(sum / (uint64_t)profile->npes).text,
             text_of(values[most]).text, most,
@@ -149,11 +131,53 @@ static void print_spread(FILE *out, const struct profile *profile, enum measure 
     free(values);
 }
 
+static char *name_of_part(const struct path_row *row)
+{
+    switch (row->kind) {
+    case PATH_CALLS:
+        return format_text("%s %s", row->site->line, row->site->routine);
+    case PATH_COMPUTING:
+        return format_text("computing before %s %s", row->site->line, row->site->routine);
+    case PATH_START:
+        return format_text("before the first call");
+    default:
+        return format_text("after the last call");
+    }
+}
+
+/* The name comes last, since it is long. */
+static void print_path(FILE *out, const struct profile *profile)
+{
+    fprintf(out, "\n  %-13s %6s %10s %6s\n", "critical path", "share", "calls", "on PE");
+    for (size_t index = 0; index < profile->path_length; index++) {
+        struct path_row row = profile->path[index];
+        bool is_rest = index == MOST_PATH_ROWS - 1 && profile->path_length > MOST_PATH_ROWS;
+        char *name =
+            is_rest ? format_text("(%zu more)", profile->path_length - index) : name_of_part(&row);
+        for (; is_rest && index + 1 < profile->path_length; index++)
+            row = (struct path_row){PATH_END, NULL, row.time + profile->path[index + 1].time, -1};
+        fprintf(out, "  %13s %5d%% %10s %6s  %s\n", time_text(row.time).text,
+                percent_of(row.time, profile->duration),
+                row.kind == PATH_CALLS ? count_text(row.site->path_calls).text : "-",
+                row.pe >= 0 ? count_text((uint64_t)row.pe).text : "-", name);
+        free(name);
+    }
+}
+
+static void print_cures(FILE *out, const struct profile *profile)
+{
+    if (profile->cure_count)
+        fputs("\n  what would help most\n", out);
+    for (size_t index = 0; index < profile->cure_count && index < MOST_CURES; index++)
+        fprintf(out, "  %s\n", profile->cures[index]->promise);
+}
+
 void stats_print(FILE *out, const struct profile *profile)
 {
-    fprintf(out, "shmemu: stats: %d PE%s, %s, %" PRIu64 " calls\n", profile->npes,
-            profile->npes == 1 ? "" : "s", duration_text(profile->duration).text,
-            profile->totals.calls);
+    fprintf(out, "shmemu: stats: %d PE%s, %s, %" PRIu64 " calls%s%s\n", profile->npes,
+            profile->npes == 1 ? "" : "s", time_text(profile->duration).text, profile->totals.calls,
+            profile->machine ? ", in modelled time on " : "",
+            profile->machine ? profile->machine : "");
 
     struct table routines = table_of_routines(profile), lines = table_of_lines(profile);
     shorten(&routines, MOST_ROUTINES);
@@ -166,4 +190,6 @@ void stats_print(FILE *out, const struct profile *profile)
             "most", "on PE", "imbalance");
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         print_spread(out, profile, measure);
+    print_path(out, profile);
+    print_cures(out, profile);
 }

@@ -115,38 +115,48 @@ static void note_shape(struct event *event, const struct op *op)
         event->shape = shape_number(event->tally, &shape);
 }
 
-static void follow_run(struct tally *tally, const struct region *remote, uint64_t phase)
+static void extend_run(struct tally *tally, int peer, const struct region *remote, uint64_t phase)
 {
-    ptrdiff_t step = (ptrdiff_t)((uintptr_t)remote->start - (uintptr_t)tally->run.remote);
-    if (phase != tally->run.phase || !tally->run.length)
-        tally->run.length = 1;
+    struct run *run = &tally->run;
+    ptrdiff_t step = (ptrdiff_t)((uintptr_t)remote->start - (uintptr_t)run->remote);
+    if (phase != run->phase || peer != run->peer || remote->block_size != run->size || !run->length)
+        run->length = 1;
     else
-        tally->run.length = step == tally->run.step ? tally->run.length + 1 : 2;
-    tally->run.remote = remote->start;
-    tally->run.step = step;
-    tally->run.phase = phase;
+        run->length = step == run->step ? run->length + 1 : 2;
+    run->peer = peer;
+    run->remote = remote->start;
+    run->step = step;
+    run->size = remote->block_size;
+    run->phase = phase;
 
     struct runs *runs = &tally->runs;
-    if (tally->run.length > SHORTEST_RUN)
+    if (run->length > SHORTEST_RUN)
         runs->calls++;
-    else if (tally->run.length == SHORTEST_RUN)
+    else if (run->length == SHORTEST_RUN)
         *runs = (struct runs){runs->count + 1, runs->calls + SHORTEST_RUN, remote->block_size,
                               remote->element_size, step};
 }
 
-void tally_pattern(struct event *event, const struct op *transfer, uint64_t phase)
+bool tally_pattern(struct event *event, const struct op *transfer, uint64_t phase)
 {
-    struct tally *tally = event->tally;
     const struct region *remote = &transfer->transfer.remote.region;
     if (remote->blocks > 1 || transfer->transfer.local.region.blocks > 1) {
         note_shape(event, transfer);
-    } else if (remote->blocks && remote->block_size <= SMALL_TRANSFER_BYTES &&
-               !transfer->transfer.signal.target) {
-        if (transfer->peer != tally->run.peer)
-            tally->run.length = 0;
-        tally->run.peer = transfer->peer;
-        follow_run(tally, remote, phase);
+        return false;
     }
+    if (!remote->blocks || remote->block_size > SMALL_TRANSFER_BYTES ||
+        transfer->transfer.signal.target)
+        return false;
+    extend_run(event->tally, transfer->peer, remote, phase);
+    return event->tally->run.step != 0;
+}
+
+bool tally_send(struct tally *tally, const struct op *send, uint64_t phase)
+{
+    if (!send->bytes || send->bytes > SMALL_TRANSFER_BYTES || send->message.is_synchronous)
+        return false;
+    extend_run(tally, send->peer, &(struct region){.block_size = send->bytes}, phase);
+    return true;
 }
 
 void tally_destroy(struct tally *tally)

@@ -46,8 +46,8 @@ struct shape {
 
 enum { MOST_SHAPES = 8 }; /* for each tally */
 
-/* A run is a series of small transfers with one peer, at a constant step, that no synchronization
- * interrupts: one call could do them all. */
+/* A run is a series of small transfers or messages with one peer, at a constant step, that no
+ * synchronization interrupts: one call could do them all. */
 enum { SHORTEST_RUN = 4, SMALL_TRANSFER_BYTES = 64 };
 
 struct runs {
@@ -89,12 +89,22 @@ struct tally {
     bool meets_all;        /* a collective that nobody leaves before all have arrived */
 
     struct runs runs;
-    struct {
+    struct run {
         int peer;
         const char *remote;
         ptrdiff_t step;
+        size_t size;
         uint64_t length, phase;
+        uint64_t saving; /* of its calls so far, while it is too short to count */
     } run;
+
+    /* For trace/critical/follower.h. */
+    uint32_t site_number, cure;
+    struct poll {
+        uint64_t epoch; /* the follower's at its last call, if that got nothing; else 0 */
+        uint64_t since, last_end;
+        const char *address;
+    } poll;
 
     struct object_use *uses;
     struct recent_use recent[ROLE_COUNT];
@@ -113,7 +123,11 @@ struct tally {
 void tally_access(struct event *event, enum object_role role, int pe, const char *address,
                   size_t read, size_t written);
 
-/* For a transfer whose access has been counted. The phase changes when its thread synchronizes. */
-void tally_pattern(struct event *event, const struct op *transfer, uint64_t phase);
+/* For a transfer whose access has been counted. The phase changes when its thread synchronizes.
+ * Returns whether one call could do it together with its neighbours in the tally's run. */
+bool tally_pattern(struct event *event, const struct op *transfer, uint64_t phase);
+
+/* The same for a send. */
+bool tally_send(struct tally *tally, const struct op *send, uint64_t phase);
 
 void tally_destroy(struct tally *tally);

@@ -2,6 +2,8 @@
 
 #include "core/output/output_file.h"
 #include "core/system/plugin.h"
+#include "trace/critical/attendance.h"
+#include "trace/critical/sites.h"
 #include "trace/profile_builder.h"
 #include "trace/recorder.h"
 #include "trace/stats.h"
@@ -43,6 +45,7 @@ static bool open_trace(void)
     }
     touched_open();
     lanes_open();
+    boards_open();
     start = moment_now();
     return true;
 }
@@ -91,6 +94,9 @@ static void close_trace(struct outcome outcome)
     if (!job.program->owns_process) {
         lanes_destroy();
         touched_destroy();
+        boards_destroy();
+        attendance_destroy();
+        sites_destroy();
     }
 }
 

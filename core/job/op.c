@@ -3,6 +3,8 @@
 #include "core/job/job.h"
 #include "core/system/address_sanitizer.h"
 
+#include <stdlib.h>
+
 struct region region_span(struct region region)
 {
     if (region.blocks <= 1)
@@ -42,6 +44,13 @@ static void show_region(struct region region, void *context)
 void buffer_show_sanitizer(const struct buffer *buffer, size_t bytes, bool writes)
 {
     buffer_walk(buffer, show_region, &(struct showing){bytes, writes});
+}
+
+void piggyback_release(struct piggyback piggyback)
+{
+    free(piggyback.order);
+    if (piggyback.passenger)
+        piggyback.passenger->release(piggyback.passenger);
 }
 
 uint64_t completion_queue_new_id(void)

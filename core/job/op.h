@@ -116,11 +116,19 @@ enum flow {
     FLOW_LOWER_TO_HIGHER, /* scans */
 };
 
+struct passenger {
+    void (*release)(struct passenger *passenger);
+};
+
 /* The observers' data that travels with a message or a nonblocking collective. Zero at first. */
 struct piggyback {
-    void *order;   /* the race detector's; one block, which the carrier passes to free */
-    uint64_t flow; /* the trace's */
+    void *order;                  /* the race detector's; one block from allocate */
+    struct passenger *passenger;  /* the trace's, of a message */
+    struct round_record *meeting; /* and of a collective */
 };
+
+/* For the carrier, when it is done with it. */
+void piggyback_release(struct piggyback piggyback);
 
 enum { ANY_MESSAGE_TAG = -1 };
 
@@ -153,6 +161,7 @@ enum op_kind {
     OP_COLLECTIVE_DONE, /* collective: a nonblocking one is seen to be complete */
     OP_RECEIVED,        /* message: on the thread that sees the receive complete */
     OP_MATCH_SEEN,      /* message: a probe or a synchronous send has heard from the other side */
+    OP_SENT,            /* message: a send that no library need hold back has met its receive */
     OP_REQUEST_FREED,   /* the program will never see its request end */
     OP_BUFFER_USED,     /* use: by a call that only copies or combines locally */
     OP_MEMORY_EXPOSED,  /* memory: other PEs may access it, from now until its queue ends */

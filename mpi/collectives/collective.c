@@ -125,7 +125,7 @@ static void dispose_request(void *object)
     struct collective_request *pending = object;
     for_objects_used(&pending->part, object_release);
     free_layouts(&pending->part);
-    free(pending->piggyback.order);
+    piggyback_release(pending->piggyback);
 }
 
 static bool is_never_due(const struct mpi_request *request)

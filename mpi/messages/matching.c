@@ -93,7 +93,7 @@ void matching_close(struct matching *matching)
 {
     struct mpi_message *message, *next;
     DL_FOREACH_SAFE(matching->buffered, message, next) {
-        free(message->piggyback.order);
+        piggyback_release(message->piggyback);
         free(message);
     }
     while (matching->queues)

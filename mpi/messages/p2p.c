@@ -91,13 +91,20 @@ static COLD void check_types(const struct p2p_request *send, const struct p2p_re
         bytes_to_copy(receive));
 }
 
+static bool may_be_buffered(const struct p2p_request *send)
+{
+    return send->mode == SEND_INTERNAL ||
+           (send->mode != SEND_SYNCHRONOUS && sends_may_be_buffered() &&
+            send->message.header.size <= LARGEST_BUFFERED_SEND);
+}
+
 /* The two have been matched by the thread that is starting `own`. */
 static void carry(struct p2p_request *send, struct p2p_request *receive, struct p2p_request *own)
 {
     receive->message.header = send->message.header;
     if (UNLIKELY(job.is_observed)) {
         receive->message.piggyback = take_piggyback(&send->message.piggyback);
-        if (send->mode == SEND_SYNCHRONOUS || send->request.attached_bytes)
+        if (!may_be_buffered(send) || send->request.attached_bytes)
             send->answer = take_piggyback(&receive->answer);
     }
     if (signatures_must_match())
@@ -110,13 +117,6 @@ static void carry(struct p2p_request *send, struct p2p_request *receive, struct 
     copy_between(send, receive, 0, size);
     announce(own == send ? receive : send, COMPLETE);
     complete_at_once(own);
-}
-
-static bool may_be_buffered(const struct p2p_request *send)
-{
-    return send->mode == SEND_INTERNAL ||
-           (send->mode != SEND_SYNCHRONOUS && sends_may_be_buffered() &&
-            send->message.header.size <= LARGEST_BUFFERED_SEND);
 }
 
 /* Under the mailbox's lock. */

@@ -60,13 +60,16 @@ static bool advance(struct mpi_request *request)
 
 static void forget_piggybacks(struct p2p_request *p2p)
 {
-    free(take_piggyback(&p2p->message.piggyback).order);
-    free(take_piggyback(&p2p->answer).order);
+    piggyback_release(take_piggyback(&p2p->message.piggyback));
+    piggyback_release(take_piggyback(&p2p->answer));
 }
 
 static void notice_match(struct entry *entry, struct p2p_request *p2p)
 {
-    struct op op = p2p_op(p2p->mode == RECEIVE ? OP_RECEIVED : OP_MATCH_SEEN, p2p);
+    struct op op = p2p_op(p2p->mode == RECEIVE            ? OP_RECEIVED
+                          : p2p->mode == SEND_SYNCHRONOUS ? OP_MATCH_SEEN
+                                                          : OP_SENT,
+                          p2p);
     op.call = entry->call;
     op.request = p2p->id;
     if (p2p->mode == RECEIVE) {
@@ -87,7 +90,8 @@ static COLD void tell_observers(struct entry *entry, struct p2p_request *p2p)
     if (p2p->was_observed || p2p->peer_rank == MPI_PROC_NULL)
         return;
     p2p->was_observed = true;
-    if (!p2p->is_cancelled && (p2p->mode == RECEIVE || p2p->mode == SEND_SYNCHRONOUS))
+    if (!p2p->is_cancelled &&
+        (p2p->mode == RECEIVE || p2p->mode == SEND_SYNCHRONOUS || p2p->answer.passenger))
         notice_match(entry, p2p);
     if (p2p->id)
         notice_completion(entry->call, p2p->id, NULL, -1);
@@ -156,7 +160,7 @@ static bool withdraw_message(struct p2p_request *send)
         return false;
     matching_remove(matching, message);
     if (!message->send) {
-        free(message->piggyback.order);
+        piggyback_release(message->piggyback);
         free(message);
     } else if (message->send != send) {
         announce(message->send, COMPLETE);

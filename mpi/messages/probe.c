@@ -25,7 +25,7 @@ static void dispose_matched(void *object)
 {
     struct matched_message *matched = object;
     if (matched->is_buffered) {
-        free(matched->message->piggyback.order);
+        piggyback_release(matched->message->piggyback);
         free(matched->message);
     }
     object_release(matched->comm);

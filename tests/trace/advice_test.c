@@ -12,10 +12,10 @@ TEST(loops_that_one_call_could_replace_and_no_others)
     assert_clean(run_scenario("-np 3", "loops"));
     json_t *report = read_report_data();
     assert_contains(advice_at(report, "NEIGHBOURS"), "about 64 small gets");
-    assert_contains(advice_at(report, "NEIGHBOURS"), "One shmem_get could");
-    assert_contains(advice_at(report, "COLUMN"), "One shmem_iget with a stride of 8");
+    assert_contains(advice_at(report, "NEIGHBOURS"), "One shmem_getmem could");
+    assert_contains(advice_at(report, "COLUMN"), "One shmem_iget32 with a stride of 8");
     assert_contains(advice_at(report, "POLL"), "6000 of these 6000 tests failed");
-    assert_contains(advice_at(report, "BLOCKS"), "One shmem_ibput with a stride of 8");
+    assert_contains(advice_at(report, "BLOCKS"), "One shmem_ibput32 with a stride of 8");
     assert_contains(advice_at(report, "SAME"), "the same remote value about 2000 times");
     assert_string_equal(advice_at(report, "SCATTERED"), "");
     assert_string_equal(advice_at(report, "MANY_PES"), "");

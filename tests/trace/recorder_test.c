@@ -7,7 +7,7 @@
 
 enum { MOST_PES = 6, LONGEST = 40, BLOCKS = 3 };
 
-struct model {
+struct expected_totals {
     uint64_t seed;
     int steps;
     /* By the PE that makes the calls, so that no two threads write the same count. */
@@ -23,7 +23,7 @@ static void count(struct traffic *traffic, size_t bytes)
 
 static int make_random_calls(void *argument)
 {
-    struct model *model = argument;
+    struct expected_totals *model = argument;
     shmem_init();
     int me = shmem_my_pe(), npes = shmem_n_pes();
     uint64_t seed = model->seed + (uint64_t)me;
@@ -65,7 +65,7 @@ static json_int_t cell_of(json_t *report, const char *measure, int from, int to)
     return json_integer_value(json_array_get(member(report, measure), cell));
 }
 
-static void check_matrix(json_t *report, const struct model *model, int npes)
+static void check_matrix(json_t *report, const struct expected_totals *model, int npes)
 {
     for (int from = 0; from < npes; from++)
         for (int to = 0; to < npes; to++) {
@@ -75,7 +75,7 @@ static void check_matrix(json_t *report, const struct model *model, int npes)
         }
 }
 
-static void check_objects(json_t *report, const struct model *model)
+static void check_objects(json_t *report, const struct expected_totals *model)
 {
     json_t *objects = member(report, "objects");
     assert_int_equal(json_array_size(objects), 1 + BLOCKS);
@@ -93,7 +93,8 @@ TEST(totals_are_exact_within_the_limit_and_past_it)
 {
     for (int npes = 1; npes <= MOST_PES; npes++) {
         bool overflows = npes == 3;
-        struct model model = {.seed = 100U * (unsigned)npes, .steps = overflows ? 100000 : 500};
+        struct expected_totals model = {.seed = 100U * (unsigned)npes,
+                                        .steps = overflows ? 100000 : 500};
         json_t *report = report_of(npes, make_random_calls, &model);
         json_int_t calls = number_at(report, "job.totals.calls");
         assert_int_equal(calls, npes * (model.steps + BLOCKS + 2));

@@ -23,7 +23,7 @@ function describeBalance(report) {
   return element("p", pes.length === busy.length ? `Every PE is busy for ${formatTime(most)}. `
     : `${formatPes(pes)} ${pes.length > 1 ? "are" : "is"} slowest: busy for ${formatTime(most)}, ` +
       `${(most * busy.length / sum(busy)).toFixed(2)} times the mean. `,
-    element("span.note", "When PEs outnumber cores, times include waiting for a core."));
+    element("span.note.measured", "When PEs outnumber cores, times include waiting for a core."));
 }
 
 function timeBar({computing, totals}, whole) {

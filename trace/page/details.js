@@ -40,6 +40,12 @@ function describeObject({site, object, offset}) {
   return rest ? `${object.name}${text}, from byte ${rest}` : `${object.name}${text}`;
 }
 
+function describeCause({track, time}, timeline) {
+  const call = track.calls[indexOfCallAt(track.calls, time)];
+  return call?.start <= time ? [`${track.name} at `, button("button.link", call.site.line, () => timeline.reveal(call))]
+    : `${track.name}, in a call that was left out`;
+}
+
 function describeEnding(call) {
   if (call.isStop) return `${call.track.name} stopped here.`;
   if (call.isBetweenCalls) return "It happened at some time between the calls on either side.";
@@ -85,6 +91,7 @@ function showDetails(call, timeline) {
         [call.isStop ? "At" : "Began at", formatMoment(call.start, Math.max(duration, 100) / 10)],
       !call.isMark && ["Took", formatTime(duration)],
       call.waited && ["Of which waiting", formatTime(call.waited)],
+      call.cause && ["Held up by", describeCause(call.cause, timeline)],
       ...describePartners(call, timeline),
       call.bytes && ["Data", counted(call.bytes, "byte")],
       object && ["Object", describeObject(call)],

@@ -3,6 +3,8 @@
 function showReport(report) {
   const timeline = new Timeline(report);
   showSummary(report, timeline);
+  showScaling(report);
+  showPath(report, timeline);
   showLines(report, timeline);
   showBalance(report);
   showObjects(report, timeline);

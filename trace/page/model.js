@@ -17,7 +17,8 @@ function readCalls(text, track, report) {
   let lastEnd = 0;
   return parseRecords(text).map(([pause, duration = 0, site = 0, peer = 0, bytes = 0, object = 0,
                                   offset = 0, waited = 0, waitDelay = 0, shape = 0, localObject = 0,
-                                  localOffset = 0, sentTo = 0, tag = 0, unfinished]) => {
+                                  localOffset = 0, sentTo = 0, tag = 0, causeTrack = 0, causeAge = 0,
+                                  unfinished]) => {
     const start = lastEnd + pause;
     lastEnd = start + duration;
     return {
@@ -31,6 +32,7 @@ function readCalls(text, track, report) {
       waitStart: Math.min(start + waitDelay, lastEnd - waited),
       shape: report.shapes[shape - 1] ?? null,
       isUnfinished: Boolean(unfinished),
+      cause: causeTrack ? {track: report.tracks[causeTrack - 1], time: lastEnd - causeAge} : null,
       received: null,
       finding: null,
     };
@@ -116,6 +118,7 @@ function readReport(text) {
     for (const number of site.objects) report.objects[number].sites.push(site);
   }
   readTracks(report);
+  report.path.stretches = pathStretches(report);
   markFindings(report);
   for (const site of report.sites) site.calls = [];
   for (const track of report.lanes) {

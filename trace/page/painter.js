@@ -12,7 +12,7 @@ class Painter {
   }
 
   // Returns how many arrows lie in the view, and how many of them were drawn.
-  paint({arrows, selected}) {
+  paint({arrows, path, selected}) {
     const {pen, view} = this;
     this.prepare();
     this.drawAxis();
@@ -28,6 +28,7 @@ class Painter {
       marked.push(calls.filter(call => call.finding));
     }
     const counts = this.drawArrows(arrows, selected);
+    this.drawPath(path);
     marked.forEach(calls => this.drawMarks(calls));
     if (selected) this.markLine(selected.site);
     if (selected) this.outline(selected, this.color.ink);
@@ -44,7 +45,7 @@ class Painter {
     pen.font = "12px system-ui, sans-serif";
     pen.textBaseline = "middle";
     const names = ["page", "panel", "rule", "ink", "faint", "computing", "transfer", "other",
-                   "waiting", "waiting-ground", "error"];
+                   "waiting", "waiting-ground", "error", "critical"];
     this.color = Object.fromEntries(names.map(name => [name, themeColor(name)]));
     this.hatch = this.makeHatch();
     const room = view.laneHeight * view.laneStep;
@@ -203,6 +204,27 @@ class Painter {
     Object.assign(pen, {globalAlpha: 1, lineWidth: 2});
     for (const arrow of inView) if (selected && arrow.calls.includes(selected)) this.drawArrow(arrow, 10);
     return {inView: inView.length, drawn: drawn.length};
+  }
+
+  // A path that changes lanes at every pixel would hide them, so it is then faint.
+  drawPath(stretches) {
+    const {pen, view} = this;
+    let turns = 0;
+    pen.beginPath();
+    stretches.forEach(({track, start, end}, index) => {
+      const cause = stretches[index + 1] ?? {track, end: start};
+      if (end < view.start || cause.end > view.end) return;
+      turns++;
+      pen.moveTo(view.exactXOf(cause.end), view.middleOf(cause.track));
+      pen.lineTo(view.exactXOf(start), view.middleOf(track));
+      pen.moveTo(view.xOf(start), view.middleOf(track));
+      pen.lineTo(view.xOf(end), view.middleOf(track));
+    });
+    const isCrowded = turns > MOST_ARROWS;
+    Object.assign(pen, {strokeStyle: this.color.critical, lineWidth: isCrowded ? 1 : 2.5,
+                        globalAlpha: isCrowded ? 0.25 : 0.8});
+    pen.stroke();
+    pen.globalAlpha = 1;
   }
 
   outline(call, color) {

@@ -46,9 +46,13 @@ function showSummary(report, timeline) {
   byId("generator").textContent = `Written by ${job.generator}.`;
   for (const finding of findings) byId("findings").append(findingCard(finding, timeline));
 
+  document.body.classList.toggle("modelled", job.machine !== null);
+  byId("machine").hidden = job.machine === null;
+  byId("machine").textContent = `All times are modelled: they are predicted for the machine "${job.machine}".`;
+
   const lifetimes = sum(tracks, track => track.end - track.start);
   byId("figures").append(...definitions([
-    ["Run time", formatTime(job.duration_ns)],
+    [job.machine === null ? "Run time" : "Modelled time", formatTime(job.duration_ns)],
     ["Calls", formatCount(job.totals.calls)],
     ["Transferred", formatBytes(bytesTransferred(report))],
     ["Computing", formatShare(sum(tracks, track => track.computing), lifetimes)],

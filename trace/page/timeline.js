@@ -53,7 +53,8 @@ class Timeline {
     view.width = scroller.clientWidth;
     view.scroll = scroller.scrollTop;
     const arrows = byId("show-arrows").checked ? this.report.arrows : [];
-    const {inView, drawn} = this.painter.paint({arrows, selected: this.selected});
+    const path = byId("show-path").checked ? this.report.path.stretches : [];
+    const {inView, drawn} = this.painter.paint({arrows, path, selected: this.selected});
     const moment = time => formatMoment(time, view.span / 100, view.end);
     byId("in-view").textContent =
       `Showing ${moment(view.start)} to ${moment(view.end)} of ${formatTime(view.duration)}.` +
@@ -132,7 +133,7 @@ class Timeline {
       this.view.show(0, this.view.duration);
       this.draw();
     });
-    byId("show-arrows").addEventListener("change", () => this.draw());
+    for (const id of ["show-arrows", "show-path"]) byId(id).addEventListener("change", () => this.draw());
     byId("fit-lanes").addEventListener("change", event => {
       this.view.fitLanes(event.target.checked);
       this.draw();

@@ -16,4 +16,8 @@ json_t *json_totals(struct call_totals totals);
 /* The command, how the job ended, its totals and what the timeline left out. */
 json_t *json_job(const struct profile *profile);
 
+/* Arrays, in the order of the profile's path and cures. */
+json_t *json_path(const struct profile *profile);
+json_t *json_savings(const struct profile *profile);
+
 const char *activity_name(enum activity activity);

@@ -125,21 +125,24 @@ static void print_calls(FILE *out, const struct track *track, const json_t *shap
         const struct event *event = &track->events[index];
         if (event->kind == EVENT_MESSAGE)
             continue;
-        const uint64_t fields[] = {event->start - last_end,
-                                   event->end - event->start,
-                                   event->tally->site->index,
-                                   (uint64_t)event->peer + 1,
-                                   event->bytes,
-                                   event->object,
-                                   event->object ? event->offset : 0,
-                                   event->waited,
-                                   event->wait_start - event->start,
-                                   number_of_shape(shapes, event),
-                                   event->local_object,
-                                   event->local_object ? event->local_offset : 0,
-                                   (uint64_t)event->sent_to + 1,
-                                   (uint64_t)event->tag - (uint64_t)NO_TAG,
-                                   event->kind == EVENT_UNFINISHED_CALL};
+        const uint64_t fields[] = {
+            event->start - last_end,
+            event->end - event->start,
+            event->tally->site->index,
+            (uint64_t)event->peer + 1,
+            event->bytes,
+            event->object,
+            event->object ? event->offset : 0,
+            event->waited,
+            event->wait_start - event->start,
+            number_of_shape(shapes, event),
+            event->local_object,
+            event->local_object ? event->local_offset : 0,
+            (uint64_t)event->sent_to + 1,
+            (uint64_t)event->tag - (uint64_t)NO_TAG,
+            (uint64_t)event->cause_lane + 1,
+            event->cause_lane < 0 ? 0 : ticks_between(event->cause_time, event->end),
+            event->kind == EVENT_UNFINISHED_CALL};
         print_record(out, fields, COUNT_OF(fields));
         last_end = event->end;
     }
@@ -221,6 +224,37 @@ static json_t *json_finding(const struct verdict *finding)
                      finding->names_present_calls, "culprits", culprits);
 }
 
+static void set_site(json_t *rows, size_t index, const struct site *site)
+{
+    if (site)
+        json_object_set_new(json_array_get(rows, index), "site", json_count(site->index));
+}
+
+static json_t *json_critical(const struct profile *profile)
+{
+    json_t *rows = json_path(profile), *savings = json_savings(profile);
+    for (size_t index = 0; index < profile->path_length; index++)
+        set_site(rows, index, profile->path[index].site);
+    for (size_t index = 0; index < profile->cure_count; index++)
+        set_site(savings, index, profile->cures[index]);
+    return json_pack("{so so so}", "rows", rows, "savings", savings, "lastTrack",
+                     json_count(profile->last_track));
+}
+
+static json_t *json_scaling(const struct scaling_table *table)
+{
+    json_t *rows = json_array();
+    for (size_t index = 0; index < table->count; index++) {
+        const struct scaling_row *row = &table->rows[index];
+        json_array_append_new(
+            rows, json_pack("{si si sf sf sf sf sf sf}", "pes", row->npes, "nodes", row->nodes,
+                            "time", row->seconds * 1e9, "speedup", row->speedup, "efficiency",
+                            row->efficiency, "computing", row->computing, "communicating",
+                            row->communicating, "waiting", row->waiting));
+    }
+    return json_pack("{sb so}", "isWeak", table->is_weak, "rows", rows);
+}
+
 static json_t *json_profile(const struct profile *profile)
 {
     json_t *shapes = json_shapes(profile), *tracks = json_array(), *findings = json_array();
@@ -228,7 +262,8 @@ static json_t *json_profile(const struct profile *profile)
         json_array_append_new(tracks, json_track(profile, &profile->tracks[index], shapes));
     for (size_t index = 0; index < profile->finding_count; index++)
         json_array_append_new(findings, json_finding(&profile->findings[index]));
-    return json_pack("{so si so so so so so so}", "job", json_job(profile), "eventsPerPe",
+    return json_pack("{so so so si so so so so so so}", "scaling", json_scaling(&profile->scaling),
+                     "path", json_critical(profile), "job", json_job(profile), "eventsPerPe",
                      (int)profile->events_per_pe, "sites", json_sites(profile), "objects",
                      json_objects(profile), "shapes", shapes, "tracks", tracks, "matrix",
                      json_matrix(profile), "findings", findings);

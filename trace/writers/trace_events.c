@@ -225,6 +225,8 @@ static void write_other_data(FILE *out, const struct profile *profile)
     for (size_t index = 0; index < profile->finding_count; index++)
         json_array_append_new(findings, json_text(profile->findings[index].text));
     json_object_set_new(data, "findings", findings);
+    json_object_set_new(data, "critical_path", json_path(profile));
+    json_object_set_new(data, "savings", json_savings(profile));
     json_dumpf(data, out, JSON_COMPACT);
     json_decref(data);
 }

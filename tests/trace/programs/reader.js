@@ -101,7 +101,7 @@ const visits = {
       say(word, atEachCallOfPe0(() => textOf("#details dl").replace(/^[^]*?(?=Sent to|Received|From)/, "")));
     }
     selectLine("WAITALL");
-    clickOn("#details dl", "pictured.c");
+    all("#details dd").find(value => value.innerText.includes("sent at")).querySelector("button").click();
     say("followed", textOf("#details pre"));
   },
 
