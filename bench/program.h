@@ -46,10 +46,24 @@ static inline long sum_over_pes(long value)
     return sum;
 }
 
+/* With more PEs than cores, one that starts its clock late misses the others' work. */
+static inline double longest_over_pes(double time)
+{
+    static double published;
+    published = time;
+    shmem_barrier_all();
+    for (int pe = 0; shmem_my_pe() == 0 && pe < shmem_n_pes(); pe++) {
+        double other = shmem_double_g(&published, pe);
+        time = other > time ? other : time;
+    }
+    return time;
+}
+
 /* Returns main's status. */
 static inline int conclude(const char *name, double nanoseconds, long own_errors)
 {
     long errors = sum_over_pes(own_errors);
+    nanoseconds = longest_over_pes(nanoseconds);
     if (shmem_my_pe() == 0 && errors)
         fprintf(stderr, "%s: %ld wrong results\n", name, errors);
     else if (shmem_my_pe() == 0)
