@@ -3,6 +3,7 @@
 #include "shmemu.h"
 
 #include "check/race/race.h"
+#include "check/repeats.h"
 #include "check/rules.h"
 #include "check/sanitizer.h"
 #include "core/findings/finding_log.h"
@@ -41,6 +42,9 @@ static const struct observer *const *chosen_observers(void)
     if (address_sanitizer_is_loaded())
         chosen[count++] = &sanitizer_observer;
     chosen[count] = NULL;
+    /* Any other observer must see every update. */
+    bool only_checks = chosen[0] == &shmem_rules_observer && chosen[count - 1] == &race_observer;
+    observers_pass = only_checks ? pass_repeated_update : NULL;
     return chosen;
 }
 

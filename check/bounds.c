@@ -20,7 +20,7 @@ static THREAD_LOCAL struct {
 
 bool is_in_known_object(const char *start, size_t length)
 {
-    uint64_t generation = heap_generation();
+    uint64_t generation = atomic_load_explicit(&heap_generation, memory_order_relaxed);
     if (UNLIKELY(known.generation != generation)) {
         known.generation = generation;
         known.count = 0;

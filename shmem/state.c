@@ -54,7 +54,7 @@ struct team *valid_team(struct call call, shmem_team_t handle)
     return team;
 }
 
-struct team_context *valid_context(struct call call, shmem_ctx_t handle)
+struct team_context *find_valid_context(struct call call, shmem_ctx_t handle)
 {
     struct shmem_pe *state = initialized_state(call);
     if (handle == SHMEM_CTX_DEFAULT)
@@ -82,11 +82,9 @@ int context_pe_or_none(shmem_ctx_t handle, int pe)
     return context->team->group->pes[pe];
 }
 
-int valid_pe(struct call call, const struct team *team, int pe)
+void refuse_pe(struct call call, const struct team *team, int pe)
 {
     int size = team->group->size;
-    if (LIKELY(pe >= 0 && pe < size))
-        return team->group->pes[pe];
     bool is_world = team->handle == SHMEM_TEAM_WORLD;
     struct finding *finding =
         finding_new(FINDING_BAD_PE, "%s names PE %d, but the %s has %d PE%s", call.routine, pe,

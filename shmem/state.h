@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/collectives/group.h"
+#include "core/job/ending.h"
 #include "core/job/handles.h"
 #include "core/job/job.h"
 #include "core/job/op.h"
@@ -51,12 +52,29 @@ void tolerate_after_finalize(struct call call);
 /* Each raises a finding unless the library is initialized and its argument is valid. */
 struct shmem_pe *initialized_state(struct call call);
 struct team *valid_team(struct call call, shmem_team_t handle);
-struct team_context *valid_context(struct call call, shmem_ctx_t handle);
-/* From the team's numbering to the job's. */
-int valid_pe(struct call call, const struct team *team, int pe);
+struct team_context *find_valid_context(struct call call, shmem_ctx_t handle);
 void require_pointer(struct call call, const char *role, const void *pointer);
 /* count * size. */
 size_t valid_size(struct call call, size_t count, size_t size);
+
+_Noreturn void refuse_pe(struct call call, const struct team *team, int pe);
+
+/* The same, for the two that every observed operation needs. */
+static ALWAYS_INLINE struct team_context *valid_context(struct call call, shmem_ctx_t handle)
+{
+    thread_stop_if_job_is_over();
+    return LIKELY(handle == SHMEM_CTX_DEFAULT && is_initialized())
+               ? &this_pe->shmem->default_context
+               : find_valid_context(call, handle);
+}
+
+/* From the team's numbering to the job's. */
+static ALWAYS_INLINE int valid_pe(struct call call, const struct team *team, int pe)
+{
+    if (UNLIKELY(pe < 0 || pe >= team->group->size))
+        refuse_pe(call, team, pe);
+    return team->group->pes[pe];
+}
 
 /* Sets the common fields of an operation of this PE. Its own member of the union is the caller's to
  * fill in whole: zeroing the largest would cost more than the rest of a checked put. */

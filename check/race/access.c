@@ -38,7 +38,8 @@ static bool are_buffers_of_one_call(const struct access_record *one,
     const struct access_kind *first = &one->kind, *second = &other->kind;
     return first->is_of_mpi && first->outlives_call && !first->is_remote && !second->is_remote &&
            first->call.return_address == second->call.return_address &&
-           one->request == other->request && (one->request || first->writes != second->writes);
+           extras_of(one)->request == extras_of(other)->request &&
+           (extras_of(one)->request || first->writes != second->writes);
 }
 
 static bool is_judged_in_private(const struct access_kind *kind)
@@ -54,7 +55,7 @@ bool accesses_conflict(const struct access_record *one, const struct access_reco
     if ((!first->writes && !second->writes) || are_buffers_of_one_call(one, other))
         return false;
     /* Private memory that another PE used has changed hands since, through malloc. */
-    if (!is_shared && (access_owner(one) != access_owner(other) ||
+    if (!is_shared && (!have_one_owner(one, other) ||
                        !(is_judged_in_private(first) || is_judged_in_private(second))))
         return false;
     /* That is a matter of C's memory model, not of either API's. */
@@ -63,6 +64,16 @@ bool accesses_conflict(const struct access_record *one, const struct access_reco
     return !exclude_each_other(first, second) ||
            (first->is_of_mpi && second->is_of_mpi &&
             !are_compatible_accumulates(first, second, is_one_pe));
+}
+
+uint8_t access_sharing(const struct access_record *access)
+{
+    const struct access_kind *kind = &access->kind;
+    if (!kind->writes)
+        return 1;
+    return kind->manner == MANNER_ATOMIC && !kind->domain && !kind->is_of_mpi
+               ? (uint8_t)(2 + kind->scalar)
+               : 0;
 }
 
 /* Whether a fence between the two would order them. A store has no context, and follows any. */
@@ -110,8 +121,8 @@ static bool repeats(const struct access_record *later, const struct access_recor
 {
     const struct access_kind *one = &later->kind, *other = &earlier->kind;
     if (later->agent != earlier->agent || one->context != other->context ||
-        later->request != earlier->request || one->outlives_call != other->outlives_call ||
-        one->is_fenceable != other->is_fenceable)
+        extras_of(later)->request != extras_of(earlier)->request ||
+        one->outlives_call != other->outlives_call || one->is_fenceable != other->is_fenceable)
         return false;
     return kind_is_atomic(one) || one->call.return_address == other->call.return_address;
 }
@@ -122,7 +133,7 @@ bool access_supersedes(const struct access_record *later, const struct access_re
     if (!is_as_exclusive(&later->kind, &earlier->kind))
         return false;
     /* What a fetch has read is acquired through its record. */
-    if (earlier->fetched && !earlier->completed_at && earlier->kind.is_of_mpi)
+    if (extras_of(earlier)->fetched && !earlier->completed_at && earlier->kind.is_of_mpi)
         return false;
     /* An update builds on other agents' updates, and must leave what they carry. */
     if (earlier->carried && kind_is_atomic(&later->kind) && later->agent != earlier->agent)

@@ -48,6 +48,10 @@ enum manner {
 
 enum { UNKNOWN_PHASE = UINT8_MAX };
 
+/* While a blocking get has nothing fenced to complete, its target does not matter. One record then
+ * serves for whichever PEs own the words. */
+enum { ANY_TARGET = -2 };
+
 /* A role, as one line of the program plays it on one context and target. */
 struct access_kind {
     struct call call;               /* with no routine for a load or a store */
@@ -56,16 +60,16 @@ struct access_kind {
     int target; /* the operation's other PE, or -1 */
     uint16_t domain, element_size;
     uint8_t role, manner, scalar;
-    bool writes;
-    bool is_remote;     /* it is the operation's access to the target, not to its local buffer */
-    bool outlives_call; /* it goes on until it is completed, or its delivery is seen */
-    bool is_fenceable;  /* a fence orders it before later operations */
-    bool follows_fence; /* a fence orders earlier operations before it */
+    bool writes : 1;
+    bool is_remote : 1; /* it is the operation's access to the target, not to its local buffer */
+    bool outlives_call : 1; /* it goes on until it is completed, or its delivery is seen */
+    bool is_fenceable : 1;  /* a fence orders it before later operations */
+    bool follows_fence : 1; /* a fence orders earlier operations before it */
 
     /* The rest is MPI's, where it can differ between calls from one line. */
-    bool is_of_mpi;
-    bool ends_locally; /* a local completion is enough */
-    bool is_one_element;
+    bool is_of_mpi : 1;
+    bool ends_locally : 1; /* a local completion is enough */
+    bool is_one_element : 1;
     uint8_t action; /* of an atomic */
     uint8_t phase;  /* of an atomic: its elements' addresses modulo their size */
 };

@@ -46,8 +46,8 @@ static struct access_record *record_apart(const struct op *op, struct access_kin
         pending_attach_request(access, op->request);
     if (op->kind == OP_ATOMIC && kind->role == ROLE_NBI_RESULT) {
         struct region span = region_span(op->amo.arrays->target.region);
-        access->fetched = span.start;
-        access->fetched_size = span.block_size;
+        access->extras->fetched = span.start;
+        access->extras->fetched_size = span.block_size;
     }
     detector_unlock();
     return access;
@@ -182,10 +182,10 @@ static bool has_read_flag; /* in the present completion */
 
 static void see_results(const struct access_record *access)
 {
-    if (access->fetched)
+    if (extras_of(access)->fetched)
         see_fetched_values(access);
     has_read_flag |= access->kind.role == ROLE_NBI_RESULT && access->kind.is_of_mpi &&
-                     (access->fetched || access->kind.is_one_element);
+                     (extras_of(access)->fetched || access->kind.is_one_element);
 }
 
 static void see_nothing(const struct access_record *access)

@@ -1,5 +1,6 @@
 #include "check/race/checked_thread.h"
 
+#include "check/race/lock.h"
 #include "check/race/memory/coalescing.h"
 #include "check/race/memory/history.h"
 #include "check/race/memory/shadow.h"
@@ -15,7 +16,6 @@
 THREAD_LOCAL struct checked_thread *this_checked_thread;
 THREAD_LOCAL struct inline_caches *shmemu_check_grooves;
 
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 static struct checked_thread *checked_threads;
 static THREAD_LOCAL int programs_errno;
 
@@ -63,7 +63,7 @@ struct agent *detector_lock(void)
 {
     this_checked_thread->holds_lock = true;
     programs_errno = errno;
-    pthread_mutex_lock(&lock);
+    lock_take();
     return this_checked_thread->agent;
 }
 
@@ -77,7 +77,7 @@ void detector_unlock(void)
         collect();
     struct race *races = races_take_new();
     bool is_exhausted = histories_are_exhausted();
-    pthread_mutex_unlock(&lock);
+    lock_leave();
     if (is_exhausted)
         job_refuse("--check can keep %d different histories of words, and this job needs more; "
                    "check it on a smaller problem",
@@ -142,6 +142,7 @@ void checked_thread_start(const struct thread *started)
     shmemu_check_grooves = &thread->caches;
     detector_lock();
     DL_APPEND(checked_threads, thread);
+    histories_allow_for(sizeof *thread);
     checked_thread_switch_to(started->is_main ? main_agent(thread->pe)
                                               : agent_begin(thread->pe, started));
     forget_key(started);
@@ -159,10 +160,10 @@ void checked_thread_stop(void)
 {
     struct checked_thread *thread = this_checked_thread;
     stop_checking();
-    pthread_mutex_lock(&lock);
+    lock_take();
     agent_end(thread->agent);
     DL_DELETE(checked_threads, thread);
-    pthread_mutex_unlock(&lock);
+    lock_leave();
     known_stacks_forget(&thread->stacks);
     free(thread);
 }

@@ -15,7 +15,8 @@ static bool is_watched(const struct checked_thread *thread, const struct access_
 {
     const struct access_record *last =
         thread->lent_count ? thread->lent[thread->lent_count - 1].access : NULL;
-    return last == access || (last && !access->kind.is_of_mpi && last->version == access->version);
+    return last == access || (last && !access->kind.is_of_mpi &&
+                              extras_of(last)->version == extras_of(access)->version);
 }
 
 /* With the lock held. */
@@ -46,8 +47,8 @@ void frames_lend(struct access_record *access, const char *buffer)
     detector_lock();
     settle(thread, access->kind.call);
     if (thread->lent_count == MOST_LENT_VARIABLES)
-        thread->lent[--thread->lent_count].access->frame = NULL;
-    access->frame = frame;
+        thread->lent[--thread->lent_count].access->extras->frame = NULL;
+    access->extras->frame = frame;
     thread->lent[thread->lent_count++] = (struct lent_variable){access, frame, buffer};
     detector_unlock();
 }

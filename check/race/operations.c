@@ -7,9 +7,6 @@
 #include "check/race/order/collective_order.h"
 #include "check/race/order/pending.h"
 #include "check/race/report.h"
-#include "core/memory.h"
-
-#include <string.h>
 
 static COLD struct access_record *make_record(const struct op *op, enum access_role role,
                                               size_t element_size)
@@ -20,8 +17,10 @@ static COLD struct access_record *make_record(const struct op *op, enum access_r
 static ALWAYS_INLINE struct access_record *record_of(const struct op *op, enum access_role role,
                                                      size_t element_size)
 {
-    struct access_record *access = role_has_target(role)
-                                       ? record_recall(role, op->call, op->queue->id, op->peer)
+    struct access_record *access =
+        role == ROLE_GET ? record_recall(role, op->call, op->queue->id, ANY_TARGET) : NULL;
+    if (!access)
+        access = role_has_target(role) ? record_recall(role, op->call, op->queue->id, op->peer)
                                        : record_recall(role, op->call, 0, -1);
     return LIKELY(access) ? access : make_record(op, role, element_size);
 }
@@ -72,8 +71,8 @@ static void touch_apart(const struct op *op, enum access_role role, const struct
     if (op->kind == OP_PUT)
         pending_attach_signal(access, &op->transfer.signal);
     if (op->kind == OP_ATOMIC) {
-        access->fetched = op->amo.atomic.target;
-        access->fetched_size = op->bytes;
+        access->extras->fetched = op->amo.atomic.target;
+        access->extras->fetched_size = op->bytes;
     }
     detector_unlock();
     touch_region(access, *region, known_to_writers);
@@ -120,12 +119,14 @@ static void record_put(const struct op *op)
 static void record_get(const struct op *op)
 {
     const struct region *result = &op->transfer.local.region;
-    touch(op, op->is_nonblocking ? ROLE_GET_NBI : ROLE_GET, &op->transfer.remote.region);
-    if (op->is_nonblocking)
+    if (op->is_nonblocking) {
+        touch(op, ROLE_GET_NBI, &op->transfer.remote.region);
         touch_until_complete(op, is_one_word(result) ? ROLE_NBI_RESULT_WORD : ROLE_NBI_RESULT,
                              result);
-    else
+    } else {
+        touch(op, ROLE_GET, &op->transfer.remote.region);
         touch_locally(op, ROLE_WRITE, result);
+    }
 }
 
 void follow_transfer(struct op *op, const struct observer *const *rest)
@@ -166,7 +167,7 @@ static enum access_role role_of_atomic(const struct op *op)
 static void see_fetched(const struct op *op, struct access_record *access)
 {
     const struct atomic *atomic = &op->amo.atomic;
-    if (!has_tag_of(shadow_find((uintptr_t)atomic->target), access)) {
+    if (!has_tag_of((uintptr_t)atomic->target, access)) {
         see_variable(atomic->target, op->bytes, false, &atomic->before);
     } else if (!coalescing_is_heard_by(access)) {
         coalescing_hear(detector_lock(), access);
@@ -176,8 +177,6 @@ static void see_fetched(const struct op *op, struct access_record *access)
 
 void follow_atomic(struct op *op, const struct observer *const *rest)
 {
-    /* Its miss then overlaps that of its cell. */
-    __builtin_prefetch(op->amo.atomic.target, true);
     enum access_role role = role_of_atomic(op);
     if (role == ROLE_WATCH) {
         follow_signal_fetch(op, rest);
@@ -254,10 +253,8 @@ void follow_collective(struct op *op, const struct observer *const *rest)
     detector_unlock();
     if (!op->is_symmetric)
         record_collective_start(op);
-    if (op->is_nonblocking) {
-        op->collective.piggyback->order = allocate(1, sizeof participant);
-        memcpy(op->collective.piggyback->order, &participant, sizeof participant);
-    }
+    if (op->is_nonblocking)
+        op->collective.piggyback->order = participant_as_passenger(participant);
     observe_rest(op, rest);
     if (op->is_nonblocking)
         return;

@@ -70,13 +70,13 @@ static void create_thread(struct agent *agent, const struct op *op)
 /* A window's own message delivers what was fenced there, but only for those who hear of it. */
 static void send_message(struct agent *agent, const struct op *op)
 {
-    struct clock clock = {0};
-    if (op->queue && pending_deliver_fenced(op->queue->id, op->peer)) {
-        clock_join(&clock, &agent->clock);
-        pending_note_deliveries(&clock, op->peer);
-    }
-    op->message.piggyback->order = snapshot_of(clock.size ? &clock : &agent->clock);
-    clock_clear(&clock);
+    size_t ordering = ordering_slot(agent->pe), count = 2;
+    struct slot_time times[3] = {{agent->slot, agent_time(agent)},
+                                 {ordering, clock_time(&agent->clock, ordering)}};
+    if (op->queue && pending_deliver_fenced(op->queue->id, op->peer))
+        times[count++] = pending_deliveries(op->peer);
+    op->message.piggyback->order =
+        snapshot_as_passenger(journal_snapshot_with(&agent->journal, times, count));
     agent_tick(agent, op->call);
 }
 
@@ -108,8 +108,7 @@ static void follow_step(struct agent *agent, const struct op *op)
         break;
     case OP_COLLECTIVE_DONE:
         if (op->collective.piggyback->order)
-            collective_order_leave(*(const struct participant *)op->collective.piggyback->order,
-                                   agent);
+            collective_order_leave(participant_in(op->collective.piggyback->order), agent);
         break;
     case OP_SEND:
     case OP_RECEIVE:
@@ -118,7 +117,7 @@ static void follow_step(struct agent *agent, const struct op *op)
     case OP_RECEIVED:
     case OP_MATCH_SEEN:
         if (op->message.piggyback->order)
-            agent_learn(agent, &((const struct snapshot *)op->message.piggyback->order)->clock);
+            agent_take_in(agent, snapshot_in(op->message.piggyback->order));
         break;
     case OP_ALLOCATED:
         shadow_clear((uintptr_t)this_pe->heap + op->block.offset, op->block.size + WORD - 1);
@@ -265,27 +264,23 @@ static void wrap(struct op *op, const struct observer *const *rest)
         follow(op, rest);
 }
 
-static bool knows_all_of(const struct clock *clock, const struct clock *past)
-{
-    for (size_t slot = 0; slot < past->size; slot++)
-        if (past->times[slot] > clock_time(clock, slot))
-            return false;
-    return true;
-}
-
 /* Through shared memory, PEs may synchronize unseen. */
 static bool rules_out_order(const struct piggyback *earlier, const struct piggyback *later)
 {
-    const struct snapshot *past = earlier->order, *present = later ? later->order : NULL;
-    if (!past || pes_share_memory())
+    if (!earlier->order || pes_share_memory() || (later ? !later->order : !this_checked_thread))
         return false;
-    if (later)
-        return present && !knows_all_of(&present->clock, &past->clock);
-    if (!this_checked_thread)
-        return false;
-    bool is_known = knows_all_of(&detector_lock()->clock, &past->clock);
-    detector_unlock();
-    return !is_known;
+    struct clock present = {0}, past = {0};
+    if (later) {
+        snapshot_expand(snapshot_in(later->order), &present);
+    } else {
+        clock_join(&present, &detector_lock()->clock);
+        detector_unlock();
+    }
+    snapshot_expand(snapshot_in(earlier->order), &past);
+    bool is_news = clock_first_news(&present, &past, 0) < past.size;
+    clock_clear(&present);
+    clock_clear(&past);
+    return is_news;
 }
 
 const struct observer race_observer = {open_detector, wrap, close_detector, NULL, rules_out_order};

@@ -6,7 +6,7 @@
  *   memory/                  what is remembered of each word, and how an access is judged by it
  *   access_kind.c, access.c  when two accesses conflict, and when one precedes the other
  *   polls.c                  loads that wait for a flag
- *   checked_thread.c         each thread's state, and the one lock
+ *   checked_thread.c, lock.c each thread's state, and the one lock
  *   report.c, advice.c       the finding */
 #pragma once
 

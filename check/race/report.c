@@ -52,7 +52,8 @@ static bool is_first_between(const struct access_record *one, const struct acces
 
 static struct side side_of(const struct access_record *access)
 {
-    struct side side = {access->kind, access->agent->pe, access->request != 0, access->bookmark};
+    struct side side = {access->kind, access->agent->pe, extras_of(access)->request != 0,
+                        extras_of(access)->bookmark};
     if (!side.kind.call.routine)
         side.kind.call.routine = side.kind.writes ? "a store" : "a load";
     return side;
@@ -85,8 +86,9 @@ void race_note_abandoned(const struct exposure *window, struct access_kind kind)
 /* Then the later access is only to whatever has taken the buffer's place. */
 static bool has_outlived_frame(const struct access_record *access)
 {
-    return access->frame && !access->completed_at && is_on_own_stack(access->frame->place) &&
-           frame_has_returned(access->frame);
+    return extras_of(access)->frame && !access->completed_at &&
+           is_on_own_stack(extras_of(access)->frame->place) &&
+           frame_has_returned(extras_of(access)->frame);
 }
 
 void race_note(const struct access_record *earlier, const struct access_record *later,

@@ -51,7 +51,7 @@ static COLD void report(const struct op *op, struct own_write write)
     finding_report(finding);
 }
 
-/* Versions rise throughout the job, so a fresh one divides the past from the future. */
+/* Serials rise throughout the job, and with a fresh version the agent makes new records. */
 void follow_settled_stores(const struct op *op)
 {
     struct agent *agent = detector_lock();
@@ -59,7 +59,7 @@ void follow_settled_stores(const struct op *op)
     struct own_write write =
         since ? find_own_write(op->stores.memory, since) : (struct own_write){0};
     agent_renew(agent);
-    *op->stores.since = agent->version;
+    *op->stores.since = access_next_serial();
     detector_unlock();
     if (write.call.return_address && !finding_is_repeat(FINDING_MPI_ERROR, op->call))
         report(op, write);

@@ -40,7 +40,7 @@ struct heap {
     size_t bytes_in_quarantine, released_count;
 };
 
-static _Atomic uint64_t generation;
+_Atomic uint64_t heap_generation;
 
 static size_t padded(size_t size)
 {
@@ -274,7 +274,7 @@ struct heap *heap_create(size_t capacity, bool is_guarded)
     heap->is_guarded = is_guarded;
     size_t first_gap = is_guarded && capacity >= LONGEST_WIDE_GAP ? LONGEST_WIDE_GAP : 0;
     insert_hole(heap, first_gap, heap_span(capacity, is_guarded));
-    generation++;
+    heap_generation++;
     return heap;
 }
 
@@ -310,7 +310,7 @@ bool heap_resize(struct heap *heap, size_t offset, size_t size, struct call call
 {
     pthread_mutex_lock(&heap->lock);
     struct record *record = record_of(ranges_at(heap->records, offset));
-    generation++;
+    heap_generation++;
     bool is_resized = resize_block(heap, record, size);
     if (is_resized)
         record->block.allocated_by = call;
@@ -322,7 +322,7 @@ void heap_free(struct heap *heap, size_t offset, struct call call)
 {
     pthread_mutex_lock(&heap->lock);
     struct record *record = record_of(ranges_at(heap->records, offset));
-    generation++;
+    heap_generation++;
     record->block.is_freed = true;
     record->block.freed_by = call;
     count_out(heap, record);
@@ -349,9 +349,4 @@ size_t heap_bytes_in_use(struct heap *heap)
     size_t bytes = heap->bytes_in_use;
     pthread_mutex_unlock(&heap->lock);
     return bytes;
-}
-
-uint64_t heap_generation(void)
-{
-    return atomic_load_explicit(&generation, memory_order_relaxed);
 }

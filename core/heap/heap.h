@@ -3,6 +3,8 @@
  * and it never touches the heap itself. All functions are safe on any thread. */
 #pragma once
 
+#include "core/compiler.h"
+
 #include "core/call.h"
 
 #include <stdbool.h>
@@ -42,4 +44,4 @@ bool heap_find(struct heap *heap, size_t offset, struct heap_block *block);
 size_t heap_bytes_in_use(struct heap *heap);
 
 /* While this stays the same, every live block that heap_find gave is still as it was. */
-uint64_t heap_generation(void);
+extern INTERNAL _Atomic uint64_t heap_generation;

@@ -4,6 +4,8 @@ static const struct observer *const nobody[] = {NULL};
 static const struct observer *const *chain = nobody;
 static const struct scheduling *_Atomic scheduling;
 
+bool (*observers_pass)(const struct update *update);
+
 static void close_first(size_t count, struct outcome outcome)
 {
     while (count--)

@@ -50,6 +50,12 @@ void observe_poll(struct call call);
  * they were timed in this run. With NULL, the later is the calling thread's present. */
 bool observers_rule_out_order(const struct piggyback *earlier, const struct piggyback *later);
 
+/* Programs make updates by the million, and writing one down costs many times as much as performing
+ * it. So this, unless it is NULL, is asked first. If it returns true, it has done all that the
+ * observers would, and the caller performs the update itself. Otherwise the update becomes an op.
+ */
+extern INTERNAL bool (*observers_pass)(const struct update *update);
+
 /* Performs the op, through whichever observers are on. */
 void observe(struct op *op);
 

@@ -3,8 +3,6 @@
 #include "core/job/job.h"
 #include "core/system/address_sanitizer.h"
 
-#include <stdlib.h>
-
 struct region region_span(struct region region)
 {
     if (region.blocks <= 1)
@@ -48,7 +46,8 @@ void buffer_show_sanitizer(const struct buffer *buffer, size_t bytes, bool write
 
 void piggyback_release(struct piggyback piggyback)
 {
-    free(piggyback.order);
+    if (piggyback.order)
+        piggyback.order->release(piggyback.order);
     if (piggyback.passenger)
         piggyback.passenger->release(piggyback.passenger);
 }

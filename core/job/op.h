@@ -122,7 +122,7 @@ struct passenger {
 
 /* The observers' data that travels with a message or a nonblocking collective. Zero at first. */
 struct piggyback {
-    void *order;                  /* the race detector's; one block from allocate */
+    struct passenger *order;      /* the race detector's */
     struct passenger *passenger;  /* the trace's, of a message */
     struct round_record *meeting; /* and of a collective */
 };
@@ -280,6 +280,16 @@ struct op {
         struct thread *thread;
         const struct wait *wait;
     };
+};
+
+/* A non-fetching atomic on one symmetric word, in brief (see observers_pass). */
+struct update {
+    struct call call;
+    const struct completion_queue *queue;
+    const struct threading *threading;
+    int peer;
+    const char *given, *target; /* the word as the program names it, and on the peer */
+    size_t bytes;
 };
 
 /* Whether its call may return before it has been performed. */

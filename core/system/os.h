@@ -77,6 +77,16 @@ static ALWAYS_INLINE void os_yield(void)
 #endif
 }
 
+/* The compiler's own would only read, unless it were told of a later x86 than the first. */
+static ALWAYS_INLINE void os_prefetch_to_write(const void *address)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("prefetchw (%0)" : : "r"(address));
+#else
+    __builtin_prefetch(address, 1);
+#endif
+}
+
 static inline void os_spin_pause(void)
 {
 #if defined(__x86_64__)

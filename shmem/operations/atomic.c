@@ -33,6 +33,8 @@ uint64_t atomic_slowly(struct call call, shmem_ctx_t ctx, struct atomic_routine 
     const char *role = op.amo.is_signal ? "signal" : only_reads ? "source" : "destination";
     char *target =
         translate(call, role, dest, op.bytes, op.peer, only_reads ? ACCESS_READ : ACCESS_WRITE);
+    if (!only_reads)
+        os_prefetch_to_write(target);
     op.amo.atomic = (struct atomic){routine.action, routine.scalar, target, operand, expected, 0};
     if (op.is_nonblocking)
         require_pointer(call, "fetch buffer", result);
@@ -41,6 +43,29 @@ uint64_t atomic_slowly(struct call call, shmem_ctx_t ctx, struct atomic_routine 
     if (op.amo.is_fetching && !op.is_nonblocking)
         poll_fetched(target, op.amo.atomic.before);
     return op.amo.atomic.before;
+}
+
+void update_slowly(struct call call, shmem_ctx_t ctx, struct atomic_routine routine,
+                   const void *dest, uint64_t operand, int pe)
+{
+    struct team_context *context = valid_context(call, ctx);
+    struct update update = {call,
+                            &context->context,
+                            &this_pe->shmem->threading,
+                            valid_pe(call, context->team, pe),
+                            dest,
+                            .bytes = atomic_size(routine.scalar)};
+    struct pe *peer = &job.pes[update.peer];
+    char *word = translate_quickly(dest, update.bytes, peer);
+    /* The checks read it first, and it would otherwise come from another core twice. */
+    os_prefetch_to_write(update.target = word);
+    if (LIKELY(word && observers_pass && observers_pass(&update))) {
+        before_synchronizing();
+        apply_atomic(&(struct atomic){routine.action, routine.scalar, word, operand, 0, 0});
+        bell_ring_lightly(&peer->bell);
+    } else {
+        atomic_slowly(update.call, ctx, routine, dest, operand, 0, pe, NULL);
+    }
 }
 
 void atomic_nbi(struct call call, shmem_ctx_t ctx, struct atomic_routine routine, const void *dest,

@@ -76,6 +76,10 @@ struct atomic_routine {
 uint64_t atomic_slowly(struct call call, shmem_ctx_t ctx, struct atomic_routine routine,
                        const void *dest, uint64_t operand, uint64_t expected, int pe, void *result);
 
+/* The same for UPDATING, which observers may pass unwritten (core/job/observer.h). */
+void update_slowly(struct call call, shmem_ctx_t ctx, struct atomic_routine routine,
+                   const void *dest, uint64_t operand, int pe);
+
 /* For FETCHING_NBI, which is too rare to be worth inlining. */
 void atomic_nbi(struct call call, shmem_ctx_t ctx, struct atomic_routine routine, const void *dest,
                 uint64_t operand, uint64_t expected, int pe, void *result);
@@ -99,5 +103,8 @@ static ALWAYS_INLINE uint64_t atomic(const char *name, shmem_ctx_t ctx,
     struct target target = reach_directly(ctx, dest, atomic_size(routine.scalar), pe);
     if (LIKELY(target.address))
         return apply_directly(routine, target, operand, expected);
-    return atomic_slowly(CALL_OF(name), ctx, routine, dest, operand, expected, pe, NULL);
+    if (routine.form != UPDATING)
+        return atomic_slowly(CALL_OF(name), ctx, routine, dest, operand, expected, pe, NULL);
+    update_slowly(CALL_OF(name), ctx, routine, dest, operand, pe);
+    return 0;
 }

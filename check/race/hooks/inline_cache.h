@@ -72,13 +72,16 @@ static ALWAYS_INLINE bool move_cell(shadow_cell *cell, uint32_t before, uint32_t
     return true;
 }
 
-/* Returns whether there is nothing left to do for the access. */
-static ALWAYS_INLINE bool hit_inline_cache(uintptr_t address, const void *return_address)
+/* Returns whether there is nothing left to do for the access. One that lacks the alignment which
+ * the compiler promised looks in the wrong cache, and misses. */
+static ALWAYS_INLINE bool hit_inline_cache(uintptr_t address, uintptr_t alignment,
+                                           const void *return_address)
 {
     struct inline_caches *caches = shmemu_check_grooves;
     if (!caches)
         return true;
-    const struct inline_cache *cache = inline_cache_for(caches, address, return_address);
+    const struct inline_cache *cache =
+        inline_cache_for(caches, address & -alignment, return_address);
     if (UNLIKELY(cache->return_address != return_address || cache->place != cache_place(address) ||
                  peek(&cache->version) != caches->version))
         return false;

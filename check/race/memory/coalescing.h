@@ -19,8 +19,9 @@ void coalescing_close(void);
 /* Whether its agent has all that is pooled for its target. Only this one needs no lock. */
 bool coalescing_is_heard_by(const struct access_record *access);
 
-/* The agent's access had no shortcut. */
-void coalescing_count_miss(struct agent *agent, const struct access_record *access);
+/* The agent's access had no shortcut from what this cell holds, a history of so many entries. */
+void coalescing_count_miss(struct agent *agent, const struct access_record *access, uint32_t cell,
+                           size_t entries);
 
 /* Gives a new record its tag, if its agent coalesces its updates. */
 void coalescing_enroll(struct access_record *access);

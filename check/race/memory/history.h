@@ -1,7 +1,7 @@
 /* A history is what must be remembered of one word: the accesses that a later one could still race
- * with, each with the bytes that it touched. It never changes, so all words with the same past
- * share one, by its number; 0 is the empty one. Histories and accesses that nothing refers to are
- * collected. All functions need the detector's lock. */
+ * with, each with the bytes that it touched. It never changes, so words with the same past
+ * mostly share one, by its number; 0 is the empty one. Histories and accesses that nothing refers
+ * to are collected. All functions need the detector's lock. */
 #pragma once
 
 #include "check/race/access.h"
@@ -20,7 +20,10 @@ struct touch {
 void histories_close(void);
 
 /* A record of what the agent does now. */
-struct access_record *access_new(struct agent *agent, const struct access_kind *kind);
+struct access_record *access_new(struct agent *agent, const struct access_kind *kind,
+                                 bool is_of_one_call);
+
+uint64_t access_next_serial(void);
 
 /* Notes the races between the touch and the history, and returns the history that follows. */
 uint32_t history_after(uint32_t history, const struct touch *touch);
@@ -38,10 +41,11 @@ struct seen_value {
  * Returns the history that follows. */
 uint32_t history_seen(uint32_t history, struct seen_value *sighting);
 
+size_t history_length(uint32_t history);
 bool history_carries_order(uint32_t history);
 
 /* One of the PE's stores or local buffers that has written some of the bytes, at or after a
- * version, or NULL. Leaves only those bytes. */
+ * serial, or NULL. Leaves only those bytes. */
 const struct access_record *history_local_write(uint32_t history, uint8_t *bytes, int pe,
                                                 uint64_t since);
 
@@ -54,6 +58,8 @@ bool histories_are_exhausted(void);
 
 /* To collect, keep all that cells and threads refer to, and then sweep. */
 bool histories_need_collecting(void);
+/* A collection reads so many bytes more from now on, and so waits longer. */
+void histories_allow_for(size_t bytes_scanned);
 void history_keep(uint32_t history);
 void access_keep(struct access_record *access);
 void histories_sweep(size_t bytes_scanned);

@@ -13,6 +13,7 @@ enum { MAPPING_UNIT = 64 << 10 };
 
 struct chunk *_Atomic *shadow_chunks;
 static struct chunk *chunks;
+static size_t chunk_count;
 
 /* A large transfer spends its time here, so this moves the cells of a cache line at once. Every
  * processor moves each aligned cell whole, which is all that a relaxed atomic promises. */
@@ -76,7 +77,8 @@ void shadow_close(void)
 {
     struct chunk *chunk, *next;
     LL_FOREACH_SAFE(chunks, chunk, next)
-        os_release((char *)chunk, mapped_size(sizeof *chunk));
+        os_release((char *)chunk - (uintptr_t)chunk % MAPPING_UNIT,
+                   mapped_size(sizeof *chunk + MAPPING_UNIT));
     chunks = NULL;
     os_release((char *)shadow_chunks, CHUNK_COUNT * sizeof *shadow_chunks);
 }
@@ -93,10 +95,19 @@ static void empty_cells(shadow_cell *cells, size_t count)
         atomic_store_explicit(&cells[index], 0, memory_order_relaxed);
 }
 
+/* Every PE uses the same offsets of its heap. If their cells were aligned alike too, they would
+ * crowd into a few sets of the TLB and of the caches. */
+static struct chunk *map_chunk(void)
+{
+    char *start = map(sizeof(struct chunk) + MAPPING_UNIT);
+    size_t skew = chunk_count++ * (SHADOW_PAGE + CACHE_LINE) % MAPPING_UNIT;
+    return start ? (struct chunk *)(void *)(start + skew) : NULL;
+}
+
 struct chunk *shadow_open_chunk(uintptr_t address)
 {
     struct chunk *chunk = shadow_chunk_of(address);
-    if (!chunk && (chunk = map(sizeof *chunk))) {
+    if (!chunk && (chunk = map_chunk())) {
         LL_PREPEND(chunks, chunk);
         atomic_store_explicit(&shadow_chunks[address / CHUNK_SIZE % CHUNK_COUNT], chunk,
                               memory_order_release);

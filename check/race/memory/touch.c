@@ -5,7 +5,7 @@
 
 struct access_record *record_new(const struct access_kind *kind)
 {
-    return this_checked_thread->in_use = access_new(this_checked_thread->agent, kind);
+    return this_checked_thread->in_use = access_new(this_checked_thread->agent, kind, true);
 }
 
 static struct access_record *recall(const struct access_kind *kind)
@@ -15,16 +15,19 @@ static struct access_record *recall(const struct access_kind *kind)
     return access && kinds_agree(kind, &access->kind) ? access : NULL;
 }
 
-static struct access_record *remember_access(struct agent *agent, const struct access_kind *kind)
+static struct access_record *remember_access(struct agent *agent, struct access_kind *kind)
 {
-    if (kind->follows_fence && !kind->outlives_call)
+    /* A bookmark must lead to a call with the right peer. */
+    if (kind->role == ROLE_GET && pending_is_settled(agent) && !this_thread->bookmark)
+        kind->target = ANY_TARGET;
+    else if (kind->follows_fence && !kind->outlives_call)
         pending_returned(agent, kind);
-    struct access_record *access = record_new(kind);
+    struct access_record *access = this_checked_thread->in_use = access_new(agent, kind, false);
+    *recent_for(this_checked_thread, kind->role, kind->call.return_address, kind->context,
+                kind->target) = (struct recent){agent->version, access};
     if (access->carried)
         agent_tick_unless_repeated(agent,
                                    (struct release){0, kind->call, kind->target, kind->context});
-    *recent_for(this_checked_thread, kind->role, kind->call.return_address, kind->context,
-                kind->target) = (struct recent){access->version, access};
     return access;
 }
 
@@ -66,8 +69,9 @@ static COLD void judge_record(struct touch touch, uint64_t key, shadow_cell *cel
 {
     detector_lock();
     this_checked_thread->in_use = (struct access_record *)touch.access;
+    uint32_t before = *cell;
+    coalescing_count_miss(this_checked_thread->agent, touch.access, before, history_length(before));
     judge_word(touch, key, cell);
-    coalescing_count_miss(this_checked_thread->agent, touch.access);
     detector_unlock();
 }
 
@@ -229,7 +233,8 @@ bool see_variable(const char *variable, size_t size, bool sees_flags, const uint
 void see_fetched_values(const struct access_record *fetch)
 {
     struct checked_thread *thread = this_checked_thread;
-    for (uintptr_t from = (uintptr_t)fetch->fetched, end = from + fetch->fetched_size, to;
+    for (uintptr_t from = (uintptr_t)extras_of(fetch)->fetched,
+                   end = from + extras_of(fetch)->fetched_size, to;
          from < end; from = to) {
         shadow_cell *cell = shadow_find(from);
         uintptr_t unit = cell ? WORD : shadow_chunk_of(from) ? SHADOW_PAGE : CHUNK_SIZE;

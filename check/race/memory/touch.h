@@ -106,10 +106,15 @@ static ALWAYS_INLINE struct access_record *record_recall(enum access_role role, 
     return is_same ? recent->access : NULL;
 }
 
-static ALWAYS_INLINE bool has_tag_of(shadow_cell *cell, const struct access_record *access)
+/* A closed page has no tags, so this saves the look at its state, which among many PEs is a miss.
+ */
+static ALWAYS_INLINE bool has_tag_of(uintptr_t address, const struct access_record *access)
 {
-    return access->tag && cell &&
-           atomic_load_explicit(cell, memory_order_acquire) >> TAG_SHIFT == access->tag;
+    struct chunk *chunk = access->tag ? shadow_chunk_of(address) : NULL;
+    return chunk &&
+           atomic_load_explicit(&chunk->cells[address % CHUNK_SIZE / WORD], memory_order_acquire) >>
+                   TAG_SHIFT ==
+               access->tag;
 }
 
 /* As touch_region, for what mostly lies within one word. */
@@ -118,10 +123,12 @@ static ALWAYS_INLINE void touch_variable(struct access_record *access, const cha
 {
     struct checked_thread *thread = this_checked_thread;
     uintptr_t address = (uintptr_t)variable;
-    shadow_cell *cell = shadow_find(address);
-    if (LIKELY(cell && address % WORD + size <= WORD)) {
+    if (LIKELY(address % WORD + size <= WORD)) {
+        if (has_tag_of(address, access))
+            return;
+        shadow_cell *cell = shadow_find(address);
         uint64_t key = shortcut_key(access->serial, KEY_RECORD, bytes_in_word(address, size));
-        if (has_tag_of(cell, access) || LIKELY(take_shortcut(thread, thread->version, key, cell)))
+        if (LIKELY(cell && take_shortcut(thread, thread->version, key, cell)))
             return;
     }
     touch_region(access, region_of(variable, 1, size), NULL);

@@ -33,6 +33,7 @@ static struct agent *new_agent(int pe, size_t slot)
     struct agent *agent = allocate_aligned(1, sizeof *agent);
     agent->pe = pe;
     agent->slot = slot;
+    agent->journal = (struct journal){.clock = &agent->clock, .source = slot};
     clock_raise(&agent->clock, slot, 1);
     agent_renew(agent);
     return agent;
@@ -41,8 +42,7 @@ static struct agent *new_agent(int pe, size_t slot)
 static void free_agent(struct agent *agent)
 {
     clock_clear(&agent->clock);
-    clock_clear(&agent->acquired);
-    snapshot_release(agent->snapshot);
+    journal_clear(&agent->journal);
     free(agent);
 }
 
@@ -134,27 +134,23 @@ void agent_renew(struct agent *agent)
     atomic_store_explicit(&agent->version, ++last_version, memory_order_relaxed);
 }
 
-static void note_learning(struct agent *agent)
-{
-    snapshot_release(agent->snapshot);
-    agent->snapshot = NULL;
-    agent_renew(agent);
-}
-
 void agent_learn(struct agent *agent, const struct clock *clock)
 {
-    if (clock_join(&agent->clock, clock))
-        note_learning(agent);
+    if (journal_join(&agent->journal, clock))
+        agent_renew(agent);
+}
+
+void agent_take_in(struct agent *agent, const struct snapshot *snapshot)
+{
+    if (journal_take_in(&agent->journal, snapshot))
+        agent_renew(agent);
 }
 
 void agent_learn_time(struct agent *agent, size_t slot, uint64_t time)
 {
-    if (!clock_raise(&agent->clock, slot, time))
-        return;
-    if (slot == ordering_slot(agent->pe))
+    if (slot == ordering_slot(agent->pe) ? clock_raise(&agent->clock, slot, time)
+                                         : journal_raise(&agent->journal, slot, time))
         agent_renew(agent);
-    else
-        note_learning(agent);
 }
 
 void agent_learn_all_of(struct agent *agent, int pe)
@@ -163,13 +159,6 @@ void agent_learn_all_of(struct agent *agent, int pe)
     agent_learn(agent, &families[pe].main->clock);
     DL_FOREACH(families[pe].others, other)
         agent_learn(agent, &other->clock);
-}
-
-struct snapshot *agent_snapshot(struct agent *agent)
-{
-    if (!agent->snapshot)
-        agent->snapshot = snapshot_of(&agent->clock);
-    return snapshot_retain(agent->snapshot);
 }
 
 static void tick(struct agent *agent, struct release release)

@@ -9,7 +9,7 @@
  * deliveries seen in its memory (pending.h). All functions need the detector's lock. */
 #pragma once
 
-#include "check/race/order/clock.h"
+#include "check/race/order/snapshot.h"
 #include "core/call.h"
 #include "core/job/job.h"
 
@@ -32,10 +32,9 @@ struct agent {
     bool has_ended;
     bool is_overheard; /* another has learned of more than it released; see poll_order.c */
     struct clock clock;
-    /* Of the clock, bar its own time and that of its PE's ordering slot, which change too often to
-     * copy a clock for each. NULL until it is needed. */
-    struct snapshot *snapshot;
-    struct clock acquired; /* by slot, the latest version whose snapshot it has taken in */
+    /* It leaves out the agent's own time and that of its PE's ordering slot, which change too often
+     * to make a snapshot for each. */
+    struct journal journal;
     bool is_in_long_run;
     uint64_t misses; /* of shortcuts, in that run; see memory/coalescing.h */
     uint8_t repeats[REPEAT_COUNTERS];
@@ -75,12 +74,10 @@ bool agents_are_merged(int pe);
 void agent_renew(struct agent *agent);
 
 void agent_learn(struct agent *agent, const struct clock *clock);
+void agent_take_in(struct agent *agent, const struct snapshot *snapshot);
 void agent_learn_time(struct agent *agent, size_t slot, uint64_t time);
 /* All that the PE has done so far, for when it may have synchronized in a way that is not seen. */
 void agent_learn_all_of(struct agent *agent, int pe);
-
-/* The caller gets a reference. */
-struct snapshot *agent_snapshot(struct agent *agent);
 
 /* Ends the present time, which the call has released. */
 void agent_tick(struct agent *agent, struct call call);

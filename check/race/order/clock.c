@@ -4,8 +4,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-static void grow(struct clock *clock, size_t size)
+void clock_grow(struct clock *clock, size_t size)
 {
     if (size <= clock->size)
         return;
@@ -14,25 +15,38 @@ static void grow(struct clock *clock, size_t size)
     clock->size = size;
 }
 
-bool clock_raise(struct clock *clock, size_t slot, uint64_t time)
-{
-    if (time <= clock_time(clock, slot))
-        return false;
-    grow(clock, slot + 1);
-    clock->times[slot] = time;
-    return true;
-}
+/* Times stay below 2^63, so the sign of a difference compares two, which any vector unit can do. */
+typedef uint64_t two_times __attribute__((vector_size(16), aligned(8), may_alias));
 
 bool clock_join(struct clock *clock, const struct clock *other)
 {
-    grow(clock, other->size);
-    uint64_t *times = clock->times, changes = 0;
-    for (size_t slot = 0, size = other->size; slot < size; slot++) {
-        uint64_t later = other->times[slot] > times[slot] ? other->times[slot] : times[slot];
-        changes |= later ^ times[slot];
-        times[slot] = later;
+    clock_grow(clock, other->size);
+    uint64_t *times = clock->times;
+    const uint64_t *others = other->times;
+    two_times gains = {0};
+    size_t slot = 0;
+    for (size_t size = other->size; slot + 2 <= size; slot += 2) {
+        two_times *own = (two_times *)&times[slot], lead = *(const two_times *)&others[slot] - *own;
+        lead &= (lead >> 63) - 1;
+        *own += lead;
+        gains |= lead;
     }
-    return changes;
+    return clock_raise(clock, slot, clock_time(other, slot)) || gains[0] || gains[1];
+}
+
+size_t clock_first_news(const struct clock *clock, const struct clock *other, size_t slot)
+{
+    for (size_t size = MIN(clock->size, other->size); slot + 8 <= size; slot += 8) {
+        const two_times *own = (const two_times *)&clock->times[slot],
+                        *others = (const two_times *)&other->times[slot];
+        two_times leads = (own[0] - others[0]) | (own[1] - others[1]) | (own[2] - others[2]) |
+                          (own[3] - others[3]);
+        if ((leads[0] | leads[1]) >> 63)
+            break;
+    }
+    while (slot < other->size && other->times[slot] <= clock_time(clock, slot))
+        slot++;
+    return slot;
 }
 
 void clock_meet(struct clock *clock, const struct clock *other)
@@ -46,26 +60,4 @@ void clock_clear(struct clock *clock)
 {
     free(clock->times);
     *clock = (struct clock){0};
-}
-
-struct snapshot *snapshot_of(const struct clock *clock)
-{
-    size_t bytes = clock->size * sizeof *clock->times;
-    struct snapshot *snapshot = reallocate(NULL, 1, sizeof *snapshot + bytes);
-    snapshot->clock = (struct clock){snapshot->times, clock->size};
-    snapshot->references = 1;
-    memcpy(snapshot->times, clock->times, bytes);
-    return snapshot;
-}
-
-struct snapshot *snapshot_retain(struct snapshot *snapshot)
-{
-    snapshot->references++;
-    return snapshot;
-}
-
-void snapshot_release(struct snapshot *snapshot)
-{
-    if (snapshot && !--snapshot->references)
-        free(snapshot);
 }

@@ -23,22 +23,25 @@ static inline bool clock_knows(const struct clock *clock, size_t slot, uint64_t 
     return time && time <= clock_time(clock, slot);
 }
 
+void clock_grow(struct clock *clock, size_t size);
+
 /* Both return whether the clock learned anything. */
-bool clock_raise(struct clock *clock, size_t slot, uint64_t time);
+static inline bool clock_raise(struct clock *clock, size_t slot, uint64_t time)
+{
+    if (time <= clock_time(clock, slot))
+        return false;
+    if (slot >= clock->size)
+        clock_grow(clock, slot + 1);
+    clock->times[slot] = time;
+    return true;
+}
+
 bool clock_join(struct clock *clock, const struct clock *other);
+
+/* The first slot from this one on in which the other is later, or the other's size. */
+size_t clock_first_news(const struct clock *clock, const struct clock *other, size_t slot);
 
 /* Keeps only what the other knows too. */
 void clock_meet(struct clock *clock, const struct clock *other);
 
 void clock_clear(struct clock *clock);
-
-/* A clock that no longer changes, in one block. Its last release frees it. */
-struct snapshot {
-    struct clock clock;
-    size_t references;
-    uint64_t times[];
-};
-
-struct snapshot *snapshot_of(const struct clock *clock);
-struct snapshot *snapshot_retain(struct snapshot *snapshot);
-void snapshot_release(struct snapshot *snapshot);

@@ -18,6 +18,7 @@ struct instance {
     int size, root, left;
     enum flow flow;
     struct knowledge of_senders; /* unless it is a scan */
+    struct snapshot *outcome;    /* of what any of them knew, once one has left */
     int summed;                  /* a scan's members that hold what those below them knew too */
     struct instance *prev, *next;
     struct member {
@@ -35,6 +36,28 @@ struct series {
 };
 
 static struct series *series_by_group;
+
+struct carried_participant {
+    struct passenger passenger;
+    struct participant participant;
+};
+
+static void release_passenger(struct passenger *passenger)
+{
+    free(CONTAINER_OF(passenger, struct carried_participant, passenger));
+}
+
+struct passenger *participant_as_passenger(struct participant participant)
+{
+    struct carried_participant *carried = allocate(1, sizeof *carried);
+    *carried = (struct carried_participant){{release_passenger}, participant};
+    return &carried->passenger;
+}
+
+struct participant participant_in(struct passenger *passenger)
+{
+    return CONTAINER_OF(passenger, struct carried_participant, passenger)->participant;
+}
 
 static void pool(struct knowledge *knowledge, const struct clock *any, const struct clock *all)
 {
@@ -94,6 +117,8 @@ struct participant collective_order_arrive(struct agent *agent, const struct op 
     struct instance *instance = next_instance_for(op);
     int rank = op->collective.rank;
     instance->members[rank].has_arrived = true;
+    snapshot_release(instance->outcome);
+    instance->outcome = NULL;
     if (instance->flow == FLOW_LOWER_TO_HIGHER)
         pool(&instance->members[rank].knowledge, &agent->clock, &agent->clock);
     else if (instance->flow != FLOW_NONE &&
@@ -144,16 +169,24 @@ static void end_instance(struct instance *instance)
     for (int rank = 0; rank < instance->size; rank++)
         forget(&instance->members[rank].knowledge);
     forget(&instance->of_senders);
+    snapshot_release(instance->outcome);
     free(instance);
 }
 
 void collective_order_leave(struct participant participant, struct agent *agent)
 {
     const struct knowledge *knowledge = knowledge_for(participant);
-    if (knowledge)
+    struct instance *instance = participant.instance;
+    if (knowledge && instance->flow == FLOW_ALL_TO_ALL) {
+        if (!instance->outcome)
+            instance->outcome = snapshot_of(&knowledge->any);
+        if (journal_adopt(&agent->journal, instance->outcome))
+            agent_renew(agent);
+    } else if (knowledge) {
         agent_learn(agent, &knowledge->any);
-    if (++participant.instance->left == participant.instance->size)
-        end_instance(participant.instance);
+    }
+    if (++instance->left == instance->size)
+        end_instance(instance);
 }
 
 void collective_order_close(void)

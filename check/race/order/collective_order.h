@@ -12,6 +12,10 @@ struct participant {
     int rank;
 };
 
+/* For a nonblocking collective's piggyback. These two need no lock. */
+struct passenger *participant_as_passenger(struct participant participant);
+struct participant participant_in(struct passenger *passenger);
+
 struct participant collective_order_arrive(struct agent *agent, const struct op *op);
 
 /* Keeps of `common` only what all whose data reaches this member knew when they arrived. */

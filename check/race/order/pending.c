@@ -15,6 +15,7 @@ enum queue_kind {
     QUEUE_FENCED,
     QUEUE_SIGNALED,
     QUEUE_REQUESTED,
+    UNSORTED_FENCES,
     QUEUES_OF_CONTEXT,
     LOCAL_QUEUES_OF_CONTEXT,
     QUEUES_OF_TARGET
@@ -26,8 +27,12 @@ enum queue_kind {
  *   ordering    UNFENCED, of its context; then FENCED, of its context and target
  *   signaling   SIGNALED, of its signal's address; or REQUESTED, of its request and PE
  *
+ * A queue for each pair of PEs would cost more than most accesses. So they join one of their
+ * context alone, and are sorted by target only once somebody asks about one.
+ *
  * They outlast their context, since a flag may be seen after its sender has moved on. The other
- * kinds hold queues that may not be empty: a context's INCOMPLETE or LOCAL, a target's FENCED. */
+ * kinds hold queues that may not be empty: a context's INCOMPLETE or LOCAL, a target's FENCED,
+ * and all FENCED that are not yet sorted. */
 struct pending_queue {
     struct queue_name {
         uint64_t owner;
@@ -38,7 +43,13 @@ struct pending_queue {
     UT_hash_handle hh;
 };
 
+enum { UNSORTED = -1 };
+
 static struct pending_queue *queues;
+static struct fences {
+    bool has_any;
+    size_t open;         /* accesses that are fenced and not complete */
+} * fences;              /* by the PE that made them */
 static struct clock now; /* of the ordering and delivery slots */
 
 static unsigned hash_name(const struct queue_name *name)
@@ -82,6 +93,11 @@ static void leave(struct ring_link *link)
     }
 }
 
+static struct access_record *record_signaled_at(struct ring_link *link)
+{
+    return CONTAINER_OF(link, struct access_record, extras[0].signaling);
+}
+
 static void list_queue(struct ring_link *ring, enum queue_kind list, uint64_t owner)
 {
     struct pending_queue *queue = CONTAINER_OF(ring, struct pending_queue, ring);
@@ -106,12 +122,14 @@ static struct ring_link *next_listed(struct ring_link *list, struct ring_link *r
 void pending_open(void)
 {
     clock_raise(&now, delivery_slot(job.npes), 1);
+    fences = allocate((size_t)job.npes, sizeof *fences);
 }
 
 void pending_close(void)
 {
     pending_tidy();
     clock_clear(&now);
+    free(fences);
 }
 
 static enum queue_kind list_of(enum queue_kind kind)
@@ -119,29 +137,64 @@ static enum queue_kind list_of(enum queue_kind kind)
     return kind == QUEUE_LOCAL ? LOCAL_QUEUES_OF_CONTEXT : QUEUES_OF_CONTEXT;
 }
 
+static void sort_incomplete(enum queue_kind kind, uint64_t context)
+{
+    for (struct ring_link *ring = find_queue(kind, context, UNSORTED);
+         ring && ring->next != ring;) {
+        struct access_record *access = CONTAINER_OF(ring->next, struct access_record, completion);
+        struct ring_link *sorted = queue_for(kind, context, access->kind.target);
+        leave(&access->completion);
+        join(sorted, &access->completion);
+        list_queue(sorted, list_of(kind), context);
+    }
+}
+
+static struct access_record *first_fenced(struct ring_link *ring)
+{
+    return CONTAINER_OF(ring->next, struct access_record, ordering);
+}
+
+static void sort_fenced(struct ring_link *ring)
+{
+    while (ring->next != ring) {
+        struct access_record *access = first_fenced(ring);
+        struct ring_link *sorted =
+            queue_for(QUEUE_FENCED, access->kind.context, access->kind.target);
+        leave(&access->ordering);
+        join(sorted, &access->ordering);
+        list_queue(sorted, QUEUES_OF_TARGET, (uint64_t)access->kind.target);
+    }
+}
+
+static struct ring_link *find_fenced(uint64_t context, int target)
+{
+    struct ring_link *unsorted = find_queue(QUEUE_FENCED, context, UNSORTED);
+    if (unsorted)
+        sort_fenced(unsorted);
+    return find_queue(QUEUE_FENCED, context, target);
+}
+
 void pending_issue(struct access_record *access)
 {
     if (!role_has_target(access->kind.role))
         return;
     enum queue_kind kind = access->kind.ends_locally ? QUEUE_LOCAL : QUEUE_INCOMPLETE;
-    struct ring_link *ring = queue_for(kind, access->kind.context, access->kind.target);
-    join(ring, &access->completion);
-    list_queue(ring, list_of(kind), access->kind.context);
+    join(queue_for(kind, access->kind.context, UNSORTED), &access->completion);
     if (access->kind.is_fenceable)
         join(queue_for(QUEUE_UNFENCED, access->kind.context, -1), &access->ordering);
 }
 
 void pending_attach_request(struct access_record *access, uint64_t request)
 {
-    access->request = request;
-    join(queue_for(QUEUE_REQUESTED, request, access->agent->pe), &access->signaling);
+    access->extras->request = request;
+    join(queue_for(QUEUE_REQUESTED, request, access->agent->pe), &access->extras->signaling);
 }
 
 void pending_attach_signal(struct access_record *access, const struct atomic *signal)
 {
-    access->signal_is_set = signal->action == ATOMIC_SWAP;
-    access->signal_value = signal->operand;
-    join(queue_for(QUEUE_SIGNALED, (uintptr_t)signal->target, -1), &access->signaling);
+    access->extras->signal_is_set = signal->action == ATOMIC_SWAP;
+    access->extras->signal_value = signal->operand;
+    join(queue_for(QUEUE_SIGNALED, (uintptr_t)signal->target, -1), &access->extras->signaling);
 }
 
 /* A fence or a quiet covers another thread's operations only if it is ordered after their issue. */
@@ -160,7 +213,7 @@ static void finish_ordering(struct agent *agent)
 
 void pending_fence(struct agent *agent, uint64_t context)
 {
-    struct ring_link *ring = queue_for(QUEUE_UNFENCED, context, -1);
+    struct ring_link *ring = queue_for(QUEUE_UNFENCED, context, -1), *fenced = NULL;
     uint64_t *time = &now.times[ordering_slot(agent->pe)], next_time = *time + 1;
     for (struct ring_link *link = ring->next, *next; link != ring; link = next) {
         struct access_record *access = CONTAINER_OF(link, struct access_record, ordering);
@@ -168,24 +221,33 @@ void pending_fence(struct agent *agent, uint64_t context)
         if (is_covered(access, agent)) {
             access->fenced_at = *time = next_time;
             leave(link);
-            struct ring_link *fenced = queue_for(QUEUE_FENCED, context, access->kind.target);
+            fenced = fenced ? fenced : queue_for(QUEUE_FENCED, context, UNSORTED);
             join(fenced, link);
-            list_queue(fenced, QUEUES_OF_TARGET, (uint64_t)access->kind.target);
+            list_queue(fenced, UNSORTED_FENCES, 0);
+            fences[access->agent->pe].has_any = true;
+            fences[access->agent->pe].open++;
         }
     }
     finish_ordering(agent);
 }
 
+static void end_open_fence(const struct access_record *access)
+{
+    if (access->fenced_at && !access->completed_at)
+        fences[access->agent->pe].open--;
+}
+
 static void complete(struct access_record *access, int pe, uint64_t time,
                      completion_callback *on_complete)
 {
+    end_open_fence(access);
     if (!access->completed_at)
         access->completed_at = now.times[ordering_slot(pe)] = time;
     leave(&access->completion);
     if (!access->fenced_at)
         leave(&access->ordering);
-    if (access->request)
-        leave(&access->signaling);
+    if (extras_of(access)->request)
+        leave(&access->extras->signaling);
     on_complete(access);
 }
 
@@ -206,6 +268,7 @@ static void complete_queues(enum queue_kind kind, const struct agent *agent, con
 {
     uint64_t context = quiet->queue->id, time = now.times[ordering_slot(agent->pe)] + 1;
     if (quiet->completion.pes) {
+        sort_incomplete(kind, context);
         for (size_t index = 0; index < quiet->completion.count; index++)
             complete_covered(find_queue(kind, context, quiet->completion.pes[index]), agent, time,
                              on_complete);
@@ -213,6 +276,7 @@ static void complete_queues(enum queue_kind kind, const struct agent *agent, con
         struct ring_link *list = find_queue(list_of(kind), context, -1);
         for (struct ring_link *ring = NULL; (ring = next_listed(list, ring));)
             complete_covered(ring, agent, time, on_complete);
+        complete_covered(find_queue(kind, context, UNSORTED), agent, time, on_complete);
     }
 }
 
@@ -234,7 +298,7 @@ void pending_complete_request(struct agent *agent, const struct op *op,
         return;
     uint64_t time = now.times[ordering_slot(agent->pe)] + 1;
     while (ring && ring->next != ring) {
-        struct access_record *access = CONTAINER_OF(ring->next, struct access_record, signaling);
+        struct access_record *access = record_signaled_at(ring->next);
         agent_learn_time(agent, access->agent->slot, access->time);
         complete(access, agent->pe, time, on_complete);
     }
@@ -245,12 +309,8 @@ static void deliver(struct access_record *access)
 {
     access->delivered_at = ++now.times[delivery_slot(access->kind.target)];
     leave(&access->ordering);
-    leave(&access->signaling);
-}
-
-static struct access_record *first_fenced(struct ring_link *ring)
-{
-    return CONTAINER_OF(ring->next, struct access_record, ordering);
+    if (access->has_extras)
+        leave(&access->extras->signaling);
 }
 
 /* Those fenced by that time of their PE's ordering slot. */
@@ -262,13 +322,14 @@ static void deliver_fenced(struct ring_link *ring, uint64_t time)
 
 void pending_arrived(const struct access_record *access)
 {
-    deliver_fenced(find_queue(QUEUE_FENCED, access->kind.context, access->kind.target),
-                   access->carried_ordering);
+    if (fences[access->agent->pe].has_any)
+        deliver_fenced(find_fenced(access->kind.context, access->kind.target),
+                       access->carried_ordering);
 }
 
 bool pending_deliver_fenced(uint64_t context, int target)
 {
-    struct ring_link *ring = find_queue(QUEUE_FENCED, context, target);
+    struct ring_link *ring = find_fenced(context, target);
     bool has_any = ring && ring->next != ring;
     deliver_fenced(ring, UINT64_MAX);
     return has_any;
@@ -276,6 +337,9 @@ bool pending_deliver_fenced(uint64_t context, int target)
 
 void pending_store_seen(struct agent *agent, int pe)
 {
+    struct ring_link *unsorted = find_queue(UNSORTED_FENCES, 0, -1);
+    for (struct ring_link *ring = NULL; (ring = next_listed(unsorted, ring));)
+        sort_fenced(ring);
     struct ring_link *list = find_queue(QUEUES_OF_TARGET, (uint64_t)pe, -1);
     for (struct ring_link *ring = NULL; (ring = next_listed(list, ring));)
         deliver_fenced(ring,
@@ -283,10 +347,17 @@ void pending_store_seen(struct agent *agent, int pe)
     pending_learn_deliveries(agent, pe);
 }
 
+bool pending_is_settled(const struct agent *agent)
+{
+    size_t slot = ordering_slot(agent->pe);
+    return !fences[agent->pe].open && clock_time(&agent->clock, slot) == now.times[slot];
+}
+
 /* They stay in the queue, for one who sees a later flag and has not heard of this. */
 void pending_returned(struct agent *agent, const struct access_kind *kind)
 {
-    struct ring_link *ring = find_queue(QUEUE_FENCED, kind->context, kind->target);
+    struct ring_link *ring =
+        fences[agent->pe].has_any ? find_fenced(kind->context, kind->target) : NULL;
     if (!ring)
         return;
     size_t slot = ordering_slot(agent->pe);
@@ -294,8 +365,10 @@ void pending_returned(struct agent *agent, const struct access_kind *kind)
         struct access_record *fenced = CONTAINER_OF(link, struct access_record, ordering);
         if (fenced->completed_at)
             break;
-        if (clock_knows(&agent->clock, slot, fenced->fenced_at))
+        if (clock_knows(&agent->clock, slot, fenced->fenced_at)) {
+            end_open_fence(fenced);
             fenced->completed_at = ++now.times[slot];
+        }
     }
     agent_learn_time(agent, slot, now.times[slot]);
 }
@@ -307,12 +380,12 @@ void pending_signal_seen(const struct agent *agent, const char *signal, const ui
     struct ring_link *ring = find_queue(QUEUE_SIGNALED, (uintptr_t)signal, -1);
     bool has_matched = false;
     for (struct ring_link *link = ring ? ring->next : NULL, *next; link != ring; link = next) {
-        struct access_record *access = CONTAINER_OF(link, struct access_record, signaling);
+        struct access_record *access = record_signaled_at(link);
         next = link->next;
-        if (!value || !access->signal_is_set ||
+        if (!value || !extras_of(access)->signal_is_set ||
             clock_knows(&agent->clock, ordering_slot(access->agent->pe), access->completed_at)) {
             deliver(access);
-        } else if (access->signal_value == *value) {
+        } else if (extras_of(access)->signal_value == *value) {
             deliver(access);
             has_matched = true;
         } else if (has_matched) {
@@ -326,16 +399,18 @@ void pending_learn_deliveries(struct agent *agent, int pe)
     agent_learn_time(agent, delivery_slot(pe), now.times[delivery_slot(pe)]);
 }
 
-bool pending_note_deliveries(struct clock *clock, int pe)
+struct slot_time pending_deliveries(int pe)
 {
-    return clock_raise(clock, delivery_slot(pe), now.times[delivery_slot(pe)]);
+    return (struct slot_time){delivery_slot(pe), now.times[delivery_slot(pe)]};
 }
 
 void pending_withdraw(struct access_record *access)
 {
+    end_open_fence(access);
     leave(&access->completion);
     leave(&access->ordering);
-    leave(&access->signaling);
+    if (access->has_extras)
+        leave(&access->extras->signaling);
 }
 
 void pending_tidy(void)

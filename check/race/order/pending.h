@@ -42,13 +42,16 @@ void pending_store_seen(struct agent *agent, int pe);
 /* A blocking get or fetch is over when it returns, which completes what was fenced before it. */
 void pending_returned(struct agent *agent, const struct access_kind *kind);
 
+/* Whether that would do nothing, for any context and target. */
+bool pending_is_settled(const struct agent *agent);
+
 /* The agent has seen a signal, with this value unless that is NULL. */
 void pending_signal_seen(const struct agent *agent, const char *signal, const uint64_t *value);
 
 /* The agent has seen something arrive in this PE's memory. */
 void pending_learn_deliveries(struct agent *agent, int pe);
-/* The same for a clock of no agent. Returns whether it was news. */
-bool pending_note_deliveries(struct clock *clock, int pe);
+/* The time that it then learns. */
+struct slot_time pending_deliveries(int pe);
 
 /* Queues do not keep an access alive: the collector withdraws it, and then tidies up. */
 void pending_withdraw(struct access_record *access);
