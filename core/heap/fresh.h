@@ -1,15 +1,15 @@
 /* Fresh symmetric and window memory holds garbage on a cluster, and here would mostly hold zeros.
- * So
- * --check and --chaos fill it with a pattern. An aligned word that still holds all of the pattern
- * counts as unwritten. That needs no record, and is right whoever writes the word. */
+ * So --check and --chaos fill it with a pattern. An aligned word that still holds all of the
+ * pattern counts as unwritten. That needs no record, and is right whoever writes the word. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* A NaN as a double or as two floats, no address, and large as any integer. */
-#define FRESH_WORD UINT64_C(0x7ff9e3b57fd3a6c9)
+/* A NaN as a double or as two floats, no address, and large as any integer. As a double it is a
+ * signalling one, so that arithmetic changes it and a result does not pass for a copy. */
+#define FRESH_WORD UINT64_C(0x7ff1e3b57f93a6c9)
 
 /* Does nothing in other modes. A large block is filled only at its two ends, so that it takes no
  * memory until it is used. */

@@ -29,6 +29,7 @@ TEST(a_rebuilt_programs_loads_are_found)
 {
     assert_found_unless_set("oshcc --check -O2", "load", second_element());
     assert_found_unless_set("oshcc --check -O0", "increment", second_element());
+    assert_found_unless_set("oshcc --check -O0", "real_sum", second_element());
     assert_contains(run("oshrun -np 2 --check %s index", build("oshcc --check -O0", SOURCE)).err,
                     "error[unwritten-memory]");
     assert_found_unless_set("oshcc --check -O2", "window_load", "a load uses byte 0 of the window");

@@ -13,6 +13,7 @@ struct slot {
 
 static const char *scenario;
 static long result[COUNT], total;
+static double real_total;
 
 static int is(const char *name)
 {
@@ -100,6 +101,8 @@ int main(int argc, char **argv)
         shmem_long_max_reduce(SHMEM_TEAM_WORLD, result, block, COUNT);
     if (is("load"))
         printf("%ld\n", block[1]);
+    if (is("real_sum"))
+        real_total += ((double *)block)[1];
     if (is("index"))
         result[0] = ((volatile char *)result)[block[1]];
     if (is("increment"))
