@@ -1159,6 +1159,13 @@ int SHMEMU_MPI(MPI_Rget_accumulate_c, (const void *origin_addr, MPI_Count origin
         MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request));
 /* clang-format on */
 
+/* Where this rank's Fortran code has MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE */
+MPI_F08_status *shmemu_fortran_status_ignore(int is_array);
+#define MPI_F08_STATUS_IGNORE shmemu_fortran_status_ignore(0)
+#define MPI_F08_STATUSES_IGNORE shmemu_fortran_status_ignore(1)
+#define MPI_F_STATUS_IGNORE ((MPI_Fint *)MPI_F08_STATUS_IGNORE)
+#define MPI_F_STATUSES_IGNORE ((MPI_Fint *)MPI_F08_STATUSES_IGNORE)
+
 #pragma GCC visibility pop
 #undef SHMEMU_MPI
 #ifdef __cplusplus

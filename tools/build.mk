@@ -6,11 +6,12 @@ TOOL_OBJECTS := $(call objects,tools/tool.c tools/words.c tools/children.c \
 LAUNCHER_OBJECTS := $(call objects,$(wildcard tools/launcher/*.c) \
                                    $(addprefix core/options/,option_table.c option_values.c suppressions.c) \
                                    $(wildcard core/output/*.c))
-WRAPPER_OBJECTS := $(call objects,$(filter-out tools/wrapper/osh%,$(wildcard tools/wrapper/*.c)))
-TOOLS := $(addprefix $(BUILD)/bin/,oshcc oshc++ oshrun)
+WRAPPER_OBJECTS := $(call objects,$(filter-out tools/wrapper/osh% %/mpifort.c,$(wildcard tools/wrapper/*.c)))
+TOOLS := $(addprefix $(BUILD)/bin/,oshcc oshc++ shmemu-fortran oshrun)
 
 $(BUILD)/bin/oshrun: $(LAUNCHER_OBJECTS)
 $(BUILD)/bin/oshcc $(BUILD)/bin/oshc++: $(BUILD)/bin/%: $(BUILD)/obj/tools/wrapper/%.o $(WRAPPER_OBJECTS)
+$(BUILD)/bin/shmemu-fortran: $(call objects,tools/wrapper/mpifort.c) $(WRAPPER_OBJECTS)
 $(TOOLS): $(TOOL_OBJECTS)
 	@mkdir -p $(@D)
 	@echo "  LD  $@"
@@ -18,11 +19,12 @@ $(TOOLS): $(TOOL_OBJECTS)
 
 # Other names are symbolic links. The MPI ones stand in bin/ only in the build; an installation has
 # them in a folder of their own, where they cannot shadow a real MPI.
-MPI_NAMES := mpicc mpicxx mpic++ mpiCC mpiexec mpirun
+MPI_NAMES := mpicc mpicxx mpic++ mpiCC mpifort mpif90 mpif77 mpiexec mpirun
 SHMEM_ALIASES := $(addprefix $(BUILD)/bin/,oshCC oshcxx)
 MPI_ALIASES := $(addprefix $(BUILD)/lib/shmemu/bin/,$(MPI_NAMES))
 BUILD_ONLY_PRODUCTS := $(addprefix $(BUILD)/bin/,$(MPI_NAMES))
-tool_named = $(if $(filter mpicc,$(1)),oshcc,$(if $(filter mpiexec mpirun,$(1)),oshrun,oshc++))
+tool_named = $(strip $(if $(filter mpicc,$(1)),oshcc,$(if $(filter mpiexec mpirun,$(1)),oshrun, \
+                     $(if $(filter mpif%,$(1)),shmemu-fortran,oshc++))))
 
 $(SHMEM_ALIASES) $(BUILD_ONLY_PRODUCTS): | $(TOOLS)
 	@ln -sf $(call tool_named,$(@F)) $@

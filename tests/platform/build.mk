@@ -20,7 +20,7 @@ test-aarch64: $(ARM)/libraries/include/cmocka.h all
 	@cp -R $(BUILD)/bin $(ARM)/host
 	@ln -sfn ../lib ../include $(ARM)/host
 	@for name in cc gcc c++ g++; do ln -sf $(CURDIR)/tests/platform/cross-compile $(ARM)/host/bin/$$name; done
-	+@$(SUBMAKE) test BUILD=$(BUILD)/aarch64 CC="$(ARM_CC)" AR=aarch64-linux-gnu-ar \
+	+@$(SUBMAKE) test BUILD=$(BUILD)/aarch64 CC="$(ARM_CC)" FORTRAN= AR=aarch64-linux-gnu-ar \
 	    CPPFLAGS="-Werror -isystem $(ARM)/libraries/include" \
 	    LDFLAGS="-L$(ARM)/libraries/lib -Wl,-rpath-link,$(ARM)/libraries/lib" \
 	    TEST_RUNNER=tests/platform/under-qemu

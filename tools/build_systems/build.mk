@@ -1,7 +1,8 @@
 # What lets build systems that use no wrapper find shmemu, and link a position-independent program.
 
 OWN_FOLDER := $(BUILD)/lib/shmemu
-PACKAGE_ALIASES := $(patsubst %,$(OWN_FOLDER)/pkgconfig/%.pc,mpi mpi-c mpi-cxx mpich ompi ompi-c ompi-cxx)
+PACKAGE_ALIASES := $(patsubst %,$(OWN_FOLDER)/pkgconfig/%.pc,mpi mpi-c mpi-cxx mpi-fort mpich \
+                                                           ompi ompi-c ompi-cxx ompi-fort)
 PRODUCTS += $(OWN_FOLDER)/pie.specs $(OWN_FOLDER)/bin/pkg-config $(OWN_FOLDER)/pkgconfig/shmemu.pc $(PACKAGE_ALIASES)
 
 $(OWN_FOLDER)/pie.specs: tools/build_systems/pie.specs

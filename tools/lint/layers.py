@@ -40,6 +40,7 @@ USES: dict[str, list[str]] = {
     **{layer: CORE[:index] for index, layer in enumerate(CORE)},
     **{layer: CORE for layer in ["shmem", "mpi", *OBSERVERS, "pe_threads"]},
     "process": [*CORE, "pe_threads"],
+    "bindings": [*CORE, "mpi", "process"],
     "shmemu": [*CORE, "shmem", "mpi", *OBSERVERS, "pe_threads", "process"],
     "explain": ["core", "core/symbols"],
     "tools": ["core", "core/system", "core/options", "core/output"],

@@ -1,7 +1,8 @@
 """Writes what follows from the list of MPI's routines. Run it from the root of the tree.
 
-    generate.py header      rewrites the prototypes in include/mpi.h
-    generate.py c FOLDER    writes the C forms, unless mpi.h disagrees with the list
+    generate.py header            rewrites the prototypes in include/mpi.h
+    generate.py c FOLDER          writes the C forms, unless mpi.h disagrees with the list
+    generate.py fortran FOLDER    writes Fortran's forms, mpif.h and what the modules include
 """
 
 import argparse
@@ -10,6 +11,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import c_forms
+import fortran_constants
+import fortran_forms
+import fortran_interfaces
 from routines import ListError, Routine, read_routines
 
 HEADER = Path("include/mpi.h")
@@ -43,17 +47,43 @@ def write_c(routines: list[Routine], folder: Path) -> None:
     write_files(folder, files)
 
 
+def write_fortran(routines: list[Routine], folder: Path) -> None:
+    constants = fortran_constants.read_constants(HEADER.read_text(encoding="utf-8"))
+    forms = [form for routine in routines for form in fortran_interfaces.forms_of(routine)]
+    shared = list(fortran_constants.shared_constants(constants))
+    files: dict[str, Iterable[str]] = {
+        "fortran_forms.c": fortran_forms.forms_source(forms),
+        "mpif.h": [
+            "! MPI for Fortran, as shmemu provides it. Generated from mpi.h.",
+            *shared,
+            *fortran_constants.integer_constants(constants, takes_sections=False),
+            *fortran_interfaces.function_types(forms),
+        ],
+        "shared_constants.inc": shared,
+        "handle_types.inc": fortran_interfaces.handle_types(),
+        "mpi_constants.inc": fortran_constants.integer_constants(constants, takes_sections=True),
+        "mpi_routines.inc": fortran_interfaces.mpi_routines(forms),
+        "fts_routines.inc": fortran_interfaces.fts_routines(forms),
+        "fts_names.inc": fortran_interfaces.fts_names(forms),
+        "f08_constants.inc": fortran_constants.f08_constants(constants),
+        "f08_routines.inc": fortran_interfaces.f08_routines(forms),
+    }
+    write_files(folder, files)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description="Writes what follows from MPI's routines.")
-    parser.add_argument("what", choices=["header", "c"])
+    parser.add_argument("what", choices=["header", "c", "fortran"])
     parser.add_argument("folder", type=Path, nargs="?", default=Path())
     arguments = parser.parse_args()
     try:
         routines = read_routines(Path("mpi/routines"))
         if arguments.what == "header":
             HEADER.write_text(current_header(routines), encoding="utf-8")
-        else:
+        elif arguments.what == "c":
             write_c(routines, arguments.folder)
+        else:
+            write_fortran(routines, arguments.folder)
     except ListError as error:
         print(error, file=sys.stderr)
         return 1

@@ -11,13 +11,15 @@ static enum compiler_family family_of_name(const char *path)
     const char *name = basename(path);
     if (strstr(name, "clang"))
         return CLANG;
-    return strstr(name, "gcc") || strstr(name, "g++") ? GCC : OTHER_COMPILER;
+    return strstr(name, "gcc") || strstr(name, "g++") || strstr(name, "gfortran") ? GCC
+                                                                                  : OTHER_COMPILER;
 }
 
 static bool is_wrapper(const char *real_path)
 {
     return !strcmp(real_path, installed_path("bin/oshcc")) ||
-           !strcmp(real_path, installed_path("bin/oshc++"));
+           !strcmp(real_path, installed_path("bin/oshc++")) ||
+           !strcmp(real_path, installed_path("bin/shmemu-fortran"));
 }
 
 /* The real file's name comes first: cc, and even gcc, may be a link to clang. */

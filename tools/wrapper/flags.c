@@ -58,6 +58,19 @@ void add_library_flags(struct words *words)
     words_add_split(words, "-Wl,-u,shmemu_start_anchor -lshmemu_start -lshmemu -pthread");
 }
 
+/* With mpif.h, one routine takes buffers of different types, which gfortran would refuse. */
+void add_fortran_compile_flags(struct words *words)
+{
+    words_add(words, "-fallow-argument-mismatch");
+}
+
+/* It is built with the modules, and mpif.h works without either. */
+void add_fortran_library_flags(struct words *words)
+{
+    if (access(installed_path("lib/libshmemu_fortran.a"), F_OK) == 0)
+        words_add(words, "-lshmemu_fortran");
+}
+
 static const char *ask(const struct compiler *compiler, const char *flag)
 {
     struct words question = {0};

@@ -34,7 +34,8 @@ void add_hook_compile_flags(struct words *words, const struct compiler *compiler
         words_add(words, "-fstack-reuse=none");
     /* Or libraries' headers would call more of that runtime. */
     words_add(words, "-U__SANITIZE_THREAD__");
-    words_add_split(words, flags_that_keep_calls);
+    if (!compiler->language->is_fortran)
+        words_add_split(words, flags_that_keep_calls);
 }
 
 void add_hook_link_flags(struct words *words, const struct compiler *compiler)

@@ -10,15 +10,19 @@ static bool is_path_of_other_library(const char *word)
 {
     const char *name = basename(word), *suffix = strchrnul(name, '.');
     return word[0] == '/' && (!strcmp(suffix, ".so") || has_prefix(suffix, ".so.")) &&
-           is_one_of(format_text("%.*s", (int)(suffix - name), name),
-                     "liboshmem libsma libmpi libmpich libmpi_cxx libmpicxx libmpichcxx");
+           is_one_of(
+               format_text("%.*s", (int)(suffix - name), name),
+               "liboshmem libsma libmpi libmpich libmpi_cxx libmpicxx libmpichcxx "
+               "libmpifort libmpichfort libmpi_mpifh libmpi_usempif08 libmpi_usempi_ignore_tkr");
 }
 
 bool names_other_library(const char *word, const char *previous)
 {
     if (has_prefix(word, "-l"))
-        return is_one_of(word + 2, "oshmem sma psma shmem pshmem openshmem mpi "
-                                   "pmpi mpich pmpich mpi_cxx mpicxx mpichcxx");
+        return is_one_of(word + 2,
+                         "oshmem sma psma shmem pshmem openshmem mpi "
+                         "pmpi mpich pmpich mpi_cxx mpicxx mpichcxx "
+                         "mpifort mpichfort mpi_mpifh mpi_usempif08 mpi_usempi_ignore_tkr");
     return is_path_of_other_library(word) && !flag_takes_value(previous);
 }
 

@@ -29,6 +29,8 @@ static struct words whole_command(const struct compiler *compiler, char *const *
     words_add_all(&command, compiler->command.items);
     if (goal.product != NO_PRODUCT)
         add_default_flags(&command, compiler->family, goal.product);
+    if (goal.product != NO_PRODUCT && compiler->language->is_fortran)
+        add_fortran_compile_flags(&command);
     /* The start-up archive stands in for parts of libc, so the linker must meet it first. */
     struct words libc = {0};
     for (; arguments && *arguments; arguments++) {
@@ -44,6 +46,8 @@ static struct words whole_command(const struct compiler *compiler, char *const *
         if (compiler->adds_hooks)
             add_hook_link_flags(&command, compiler);
         add_library_flags(&command);
+        if (compiler->language->is_fortran)
+            add_fortran_library_flags(&command);
     }
     if (goal.product == PROGRAM)
         add_program_flags(&command, compiler, &goal);
@@ -101,6 +105,10 @@ static struct words answer(const char *question, const struct compiler *compiler
     add_default_flags(&compile, OTHER_COMPILER, OBJECT);
     add_compile_flags(&compile);
     add_library_flags(&link);
+    if (compiler->language->is_fortran) {
+        add_fortran_compile_flags(&compile);
+        add_fortran_library_flags(&link);
+    }
     words_add_split(&version, "shmemu " SHMEMU_VERSION);
     if (!*question)
         return whole_command(compiler, arguments, find_goal(arguments, true));

@@ -10,7 +10,7 @@ struct language {
     const char *variable;          /* names another compiler */
     const char *find_mpi_variable; /* in which CMake's FindMPI names the project's compiler */
     const char *default_compiler;
-    bool is_cxx;
+    bool is_cxx, is_fortran;
 };
 
 /* wrapper.c */
@@ -47,6 +47,8 @@ void add_default_flags(struct words *words, enum compiler_family family, enum pr
 void add_include_flags(struct words *words);
 void add_compile_flags(struct words *words);
 void add_library_flags(struct words *words);
+void add_fortran_compile_flags(struct words *words);
+void add_fortran_library_flags(struct words *words);
 void add_program_flags(struct words *words, const struct compiler *compiler,
                        const struct goal *goal);
 
