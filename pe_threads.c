@@ -157,6 +157,7 @@ static void *run_main_thread(void *argument)
     char name[16];
     snprintf(name, sizeof name, "PE %d", thread->pe->number);
     pthread_setname_np(pthread_self(), name);
+    thread->first_frame = __builtin_frame_address(0);
     enter(thread, &main_mask);
     if (gate == GATE_REFUSED)
         thread_stop();

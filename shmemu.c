@@ -3,6 +3,7 @@
 #include "shmemu.h"
 
 #include "check/race/race.h"
+#include "check/race/rebuild.h"
 #include "check/repeats.h"
 #include "check/rules.h"
 #include "check/sanitizer.h"
@@ -17,7 +18,9 @@
 #include "core/waiting/wait.h"
 #include "pe_threads.h"
 #include "process/program.h"
+#include "schedule/explore/explore.h"
 #include "schedule/scheduler.h"
+#include "schedule/steer/steering.h"
 #include "shmem/rules.h"
 #include "trace/trace.h"
 
@@ -39,6 +42,8 @@ static const struct observer *const *chosen_observers(void)
     }
     if (job.options.chaos)
         chosen[count++] = &scheduler_observer;
+    else if (job_is_steered())
+        chosen[count++] = &steering_observer;
     if (address_sanitizer_is_loaded())
         chosen[count++] = &sanitizer_observer;
     chosen[count] = NULL;
@@ -76,9 +81,13 @@ static struct outcome job_run(const struct options *options, const struct progra
     job_open(options, program, argv);
     oversubscription_reset();
     findings_reset();
-    bool is_ready = suppressions_name_known_kinds() && (!program->prepare || program->prepare()) &&
-                    partitions_open() && observers_open(chosen_observers());
-    struct outcome outcome = is_ready ? run_pes() : (struct outcome){.status = STATUS_REFUSED};
+    struct outcome outcome = {.status = STATUS_REFUSED};
+    bool is_loaded = suppressions_name_known_kinds() && (!program->load || program->load());
+    if (is_loaded && (!job_is_steered() || explore_begin(program_is_rebuilt, &outcome)) &&
+        (!program->prepare || program->prepare()) && partitions_open() &&
+        observers_open(chosen_observers()))
+        outcome = run_pes();
+    explore_end(outcome);
     if (!program->owns_process) {
         partitions_close();
         job_close();

@@ -28,6 +28,7 @@ struct mpi_pe {
     struct comm *world, *self;
     _Atomic uint32_t tickets;         /* one for each send that could be cancelled */
     _Atomic uint64_t last_request_id; /* for observers */
+    _Atomic uint64_t windows_led;     /* in which it is rank 0 */
     struct handle_table tables[OBJECT_KINDS];
 
     /* Guards all that follows. Never held while the program's code runs. */

@@ -5,6 +5,7 @@
 #include "core/options/option_table.h"
 #include "core/supervision/signals.h"
 #include "process/dlopen/libraries.h"
+#include "process/image/contents.h"
 #include "process/image/image.h"
 #include "process/image/relocations.h"
 #include "process/image/valgrind.h"
@@ -72,12 +73,18 @@ static void save_output(void)
     leftovers_print();
 }
 
-static bool prepare(void)
+static bool load(void)
 {
     allocator_prepare();
     fixups_binder = &replacements;
     pe_thread_hooks = &process_thread_hooks;
-    if (!glibc_prepare() || !resources_claim() || !image_prepare() || !output_open())
+    return glibc_prepare() && resources_claim() && image_prepare();
+}
+
+static bool prepare(void)
+{
+    job_pid = getpid();
+    if (!output_open())
         return false;
     struct process_pe *states = allocate((size_t)job.npes, sizeof *states);
     for (int pe = 0; pe < job.npes; pe++)
@@ -114,6 +121,15 @@ static void flush_output(void)
         output_end_line();
 }
 
+static bool awaits_outside_events(void)
+{
+    static const int signals[] = {SIGALRM, SIGUSR1, SIGUSR2, SIGINT, SIGTERM};
+    bool may = own_state()->children || actions_include_handler(SIGRTMIN);
+    for (size_t index = 0; index < COUNT_OF(signals); index++)
+        may |= actions_include_handler(signals[index]);
+    return may;
+}
+
 /* The variables that made this job are not meant for the programs that its PEs start. */
 static bool read_options(struct options *options)
 {
@@ -135,7 +151,11 @@ bool program_starts_own_jobs(void)
 
 const struct program *program_open(main_function *program_main, struct options *options)
 {
-    static struct program program = {.prepare = prepare,
+    static struct program program = {.load = load,
+                                     .prepare = prepare,
+                                     .visit_variables = contents_visit_variables,
+                                     .awaits_outside_events = awaits_outside_events,
+                                     .fingerprint = contents_fingerprint,
                                      .run = run,
                                      .run_exit_handlers = startup_exit_for_job,
                                      .flush_output = flush_output,

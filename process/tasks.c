@@ -1,5 +1,6 @@
 #include "process/tasks.h"
 
+#include "core/job/repetition.h"
 #include "core/memory.h"
 #include "process/state.h"
 
@@ -42,8 +43,23 @@ pid_t id_of_pe(const struct pe *pe)
     return pe->number ? pe->process->main_thread_id : job_pid;
 }
 
+pid_t shown_id_of_pe(const struct pe *pe)
+{
+    if (!active_repetition)
+        return id_of_pe(pe);
+    active_repetition->note_process_asked();
+    return active_repetition->first_process + pe->number;
+}
+
+pid_t kernel_id_for(pid_t id)
+{
+    pid_t pe = active_repetition && id > 0 ? id - active_repetition->first_process : -1;
+    return pe >= 0 && pe < job.npes ? id_of_pe(&job.pes[pe]) : id;
+}
+
 struct pe *pe_with_id(pid_t id)
 {
+    id = kernel_id_for(id);
     if (has_own_state() && id == id_of_pe(this_pe))
         return this_pe;
     for (int pe = 0; pe < job.npes && id > 0; pe++)

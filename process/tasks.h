@@ -25,3 +25,7 @@ struct task *own_task(void);
 /* What getpid gives the PE, and the PE that has such an ID, or NULL. */
 pid_t id_of_pe(const struct pe *pe);
 struct pe *pe_with_id(pid_t id);
+
+/* What the program is told, which under --explore is the same in every run; and the way back. */
+pid_t shown_id_of_pe(const struct pe *pe);
+pid_t kernel_id_for(pid_t id);

@@ -156,13 +156,13 @@ bool threads_stop_others(void)
 
 static pid_t own_getpid(void)
 {
-    return is_in_pe() ? id_of_pe(this_pe) : getpid();
+    return is_in_pe() ? shown_id_of_pe(this_pe) : getpid();
 }
 
 static pid_t own_getppid(void)
 {
     pid_t parent = getppid();
-    return parent == job_pid && has_own_state() ? id_of_pe(this_pe) : parent;
+    return parent == job_pid && has_own_state() ? shown_id_of_pe(this_pe) : parent;
 }
 
 static int own_tgkill(pid_t process, pid_t thread, int number)
@@ -173,6 +173,7 @@ static int own_tgkill(pid_t process, pid_t thread, int number)
 /* To the kernel, PE 0's ID is the supervisor's. */
 static pid_t main_thread_of(pid_t id)
 {
+    id = kernel_id_for(id);
     return id == job_pid && is_in_pe() ? job.pes->process->main_thread_id : id;
 }
 

@@ -1,1 +1,1 @@
-LIBRARY_SOURCES += $(wildcard schedule/*.c)
+LIBRARY_SOURCES += $(wildcard schedule/*.c schedule/*/*.c)

@@ -9,5 +9,8 @@ void replay_reset(void);
  * completes "because PE n ..."; the call is the PE's last, if it has made one. */
 void replay_lose(int pe, struct call call, const char *reason, const char *help);
 
+/* "PE n ...", or NULL if the run replays. */
+const char *replay_loss(void);
+
 /* After a failure, the command that runs the job again. */
 void replay_print_command(void);

@@ -35,15 +35,22 @@ static void release(void)
     network_close();
 }
 
+static bool has_pending_ops(void)
+{
+    return network_count();
+}
+
 static bool open_scheduler(void)
 {
+    static const struct watched_scheduler watched = {step_at_exit, has_pending_ops, step_at_tick,
+                                                     1};
     has_pointer_to = allocate((size_t)job.npes, sizeof *has_pointer_to);
     replay_reset();
     network_open();
     runners_open();
     decisions_open(chosen_strategy ? chosen_strategy : &chaos_strategy);
     step_at_start();
-    if (watchdog_start())
+    if (watchdog_start(&watched))
         return true;
     runners_set_free();
     release();
@@ -294,11 +301,6 @@ static size_t choose(size_t count)
     return decide_among(CHOICE_OF_CALL, count);
 }
 
-static bool has_pending_ops(void)
-{
-    return network_count();
-}
-
 static void yield(struct call call)
 {
     if (!runners_are_serialized() || scheduler_lock_is_mine())
@@ -310,7 +312,7 @@ static void yield(struct call call)
 }
 
 static const struct scheduling scheduling = {choose, runners_are_serialized, has_pending_ops,
-                                             yield};
+                                             .yield = yield};
 
 const struct observer scheduler_observer = {open_scheduler, wrap, close_scheduler, &scheduling,
                                             NULL};

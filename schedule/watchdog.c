@@ -6,11 +6,9 @@
 #include "core/supervision/deadlock.h"
 #include "core/supervision/deadlock_os.h"
 #include "core/system/os.h"
-#include "schedule/network.h"
 #include "schedule/replay.h"
 #include "schedule/runners.h"
 #include "schedule/spin_probe.h"
-#include "schedule/steps.h"
 
 #include <signal.h>
 #include <string.h>
@@ -32,6 +30,7 @@ struct account {
     uint64_t computing, asleep;
 };
 
+static const struct watched_scheduler *watched;
 static pthread_t handle;
 static _Atomic uint32_t is_stopped;
 
@@ -77,11 +76,12 @@ static void charge(struct account *account, struct running_pe running)
 static const char *offence(const struct account *account)
 {
     uint64_t haste = job_end_is_requested() ? HASTE_WHEN_ENDING : 1;
+    uint64_t patience = job_end_is_requested() ? 1 : watched->patience;
     if (spin_probe_finds_spin())
         return "spins outside the library";
-    if (account->computing * haste >= MOST_TIME_RUNNING)
+    if (account->computing * haste >= MOST_TIME_RUNNING * patience)
         return "spins or computes for over a second outside the library";
-    if (account->asleep * haste >= MOST_TIME_ASLEEP)
+    if (account->asleep * haste >= MOST_TIME_ASLEEP * patience)
         return "sleeps or blocks for over a second outside the library";
     return NULL;
 }
@@ -94,13 +94,14 @@ static const char *judge_running_pe(struct account *account)
         return NULL;
     struct running_pe running = runners_running();
     if (running.thread && running.thread->state == THREAD_STOPPED) {
-        step_at_exit(running.pe); /* it crashed */
+        watched->leave(running.pe); /* it crashed */
         return NULL;
     }
     charge(account, running);
     const char *reason = offence(account);
-    return reason && (job_end_is_requested() || (runners_are_held_up() || network_count())) ? reason
-                                                                                            : NULL;
+    return reason && (job_end_is_requested() || (runners_are_held_up() || watched->is_held_up()))
+               ? reason
+               : NULL;
 }
 
 static bool try_both_locks(void)
@@ -140,7 +141,7 @@ static uint64_t deliver(uint64_t tick)
 {
     if (!scheduler_try_lock())
         return SHORTEST_TICK;
-    uint64_t pause = step_at_tick();
+    uint64_t pause = watched->tick();
     scheduler_unlock();
     if (pause)
         return pause;
@@ -169,19 +170,20 @@ static void *run(void *unused)
     return unused;
 }
 
-bool watchdog_start(void)
+bool watchdog_start(const struct watched_scheduler *scheduler)
 {
     static const int faults[] = {SIGSEGV, SIGBUS};
     sigset_t blocked, before;
     sigfillset(&blocked);
     for (size_t index = 0; index < COUNT_OF(faults); index++)
         sigdelset(&blocked, faults[index]);
+    watched = scheduler;
     is_stopped = false;
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
     int error = pthread_create(&handle, NULL, run, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (error)
-        fprintf(stderr, "shmemu: --chaos cannot start its thread (%s); see `ulimit -u`\n",
+        fprintf(stderr, "shmemu: the scheduler cannot start its thread (%s); see `ulimit -u`\n",
                 strerror(error));
     return !error;
 }

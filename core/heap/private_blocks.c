@@ -135,3 +135,29 @@ bool private_block_find_on(int pe, const void *address, struct private_block *fo
 {
     return look_up(pe, address, found, false);
 }
+
+struct visiting {
+    region_visitor *visit;
+    void *context;
+};
+
+static void visit_node(const void *node, VISIT order, void *argument)
+{
+    const struct private_block *block = *(struct private_block *const *)node;
+    const struct visiting *visiting = argument;
+    if (order == postorder || order == leaf)
+        visiting->visit(region_of(block->start, 1, block->size), visiting->context);
+}
+
+void private_blocks_visit(region_visitor *visit, void *context)
+{
+    struct pe_blocks *blocks = lock_blocks_of(this_pe->number);
+    if (!blocks)
+        return;
+    for (const struct private_block *block = blocks->latest; block < blocks->latest + LATEST;
+         block++)
+        if (block->start)
+            visit(region_of(block->start, 1, block->size), context);
+    twalk_r(blocks->tree, visit_node, &(struct visiting){visit, context});
+    pthread_mutex_unlock(&blocks->lock);
+}

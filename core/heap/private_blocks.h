@@ -2,6 +2,8 @@
  * works on the calling PE's, and does nothing on a thread of no PE. */
 #pragma once
 
+#include "core/job/op.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -26,3 +28,6 @@ void private_block_attribute(const void *start, const void *allocated_at);
 bool private_block_find(const void *address, struct private_block *found);
 /* The same among another PE's. */
 bool private_block_find_on(int pe, const void *address, struct private_block *found);
+
+/* The visitor must not allocate. */
+void private_blocks_visit(region_visitor *visit, void *context);

@@ -58,6 +58,7 @@ struct thread {
     pthread_t handle;
     char *stack;
     size_t stack_size;
+    const void *first_frame; /* of a main thread: the program's frames lie below it */
     _Atomic enum thread_state state;
     _Atomic bool is_parked;       /* stopped, and past all that it had to do on the way */
     _Atomic bool is_in_semaphore; /* sem_wait, which a signal handler may end */
@@ -80,10 +81,13 @@ struct thread {
     struct thread *prev, *next;
 };
 
+struct region;
+
 /* What the PEs run: an executable (process/), or the function given to shmemu_run. */
 struct program {
-    /* Before any PE runs, on the supervisor. Having said why, returns false to refuse the job. */
-    bool (*prepare)(void);
+    /* Before any PE runs, on the supervisor. Having said why, each returns false to refuse the job.
+     * The process may fork between the two. */
+    bool (*load)(void), (*prepare)(void);
     /* On the PE's main thread. Returns the PE's exit status, unless it calls pe_end itself. */
     int (*run)(struct pe *pe);
     /* On the thread that ends the job with job_global_exit: its PE's exit handlers. */
@@ -97,6 +101,11 @@ struct program {
     void (*run_errand)(void (*errand)(void *), void *argument);
     /* Whether any PE has a handler for the signal, where the kernel's table does not tell. */
     bool (*handles_signal)(int number);
+    /* For --explore: the calling PE's variables; whether a timer or a child may be what it sleeps
+     * for; and a digest of the program's files. */
+    void (*visit_variables)(void (*visit)(struct region region, void *context), void *context);
+    bool (*awaits_outside_events)(void);
+    uint64_t (*fingerprint)(void);
     const void *main_address; /* or NULL */
     size_t stack_size;        /* 0: the default for threads */
     /* The process ends with the job, so threads need not be collected nor memory released. */

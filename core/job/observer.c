@@ -57,6 +57,21 @@ size_t observe_choice(size_t count)
     return scheduling && count > 1 ? scheduling->choose(count) : 0;
 }
 
+bool observers_select(void)
+{
+    return scheduling && scheduling->select;
+}
+
+size_t observe_selection(const struct selection *selection)
+{
+    return observers_select() ? scheduling->select(selection) : SELECTION_LEFT_OPEN;
+}
+
+int observe_probing(const struct op *probe, const struct wait *wait, bool takes)
+{
+    return observers_select() ? scheduling->answer_probe(probe, wait, takes) : ANY_SENDER;
+}
+
 void observe_poll(struct call call)
 {
     if (scheduling)

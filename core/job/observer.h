@@ -7,6 +7,7 @@
 
 #include "core/job/job.h"
 #include "core/job/op.h"
+#include "core/job/selection.h"
 
 /* What core/ and the APIs ask of the one observer that schedules. */
 struct scheduling {
@@ -14,6 +15,9 @@ struct scheduling {
     bool (*is_serializing)(void); /* one PE runs at a time, until soon after the end is requested */
     bool (*has_pending_ops)(void);   /* some are issued and not yet performed */
     void (*yield)(struct call call); /* the program may be polling, so others get their turn */
+    /* See the two observe_ routines. NULL in one that leaves those to the calls. */
+    size_t (*select)(const struct selection *selection);
+    int (*answer_probe)(const struct op *probe, const struct wait *wait, bool takes);
 };
 
 struct observer {
@@ -42,6 +46,14 @@ bool observers_schedule(void);
 /* Where the standard leaves it open which of several to take, a call takes the first, unless the
  * observers schedule. Then it lists them, and asks for a number below their count. */
 size_t observe_choice(size_t count);
+
+/* Whether they decide how each wait, test and probe ends. Then the next two block until they have.
+ */
+bool observers_select(void);
+/* An index that is met, or one of the two other answers. A request may have to be made complete. */
+size_t observe_selection(const struct selection *selection);
+/* The sender to find. With `takes`, the probe removes the message. */
+int observe_probing(const struct op *probe, const struct wait *wait, bool takes);
 
 /* The program may be waiting in a loop of its own, as if with a test that missed. */
 void observe_poll(struct call call);

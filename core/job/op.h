@@ -230,6 +230,8 @@ struct op {
             /* Each is the address of a word, the same for all who use the lock. A set is several
              * locks that can be taken at once, in shared mode: then word is NULL. */
             char *word, *set;
+            const struct group *members; /* of a set: who has a lock in it */
+            uint64_t set_name;           /* the same in every run */
             bool is_shared;
             bool is_taken; /* set by perform; only a test can fail */
         } lock;
@@ -256,8 +258,12 @@ struct op {
              * A receive's peer is -1 if it takes any. */
             uint64_t channel;
             int tag;
-            bool is_synchronous; /* the send ends only once it is matched */
-            bool is_ready;       /* the program promises that the receive is posted */
+            bool is_synchronous;   /* the send ends only once it is matched */
+            bool is_ready;         /* the program promises that the receive is posted */
+            bool may_be_buffered;  /* by the standard, whatever the library does */
+            bool is_matched;       /* a probe has taken the receive's message */
+            uint64_t matched_send; /* that message's request, if it still waits */
+            int sender;            /* that a scheduler has chosen for the receive, or ANY_SENDER */
             struct piggyback *piggyback;
         } message;
         struct {

@@ -51,6 +51,10 @@ const struct option_row option_table[OPTION_COUNT] = {
                       FIELD(chaos_seed), "deliver late and out of order; a seed replays"},
     [OPTION_REPEAT] = {"--repeat", "N", .parse = parse_repeat_count,
                        .meaning = "try N chaos seeds, and stop at the first failure"},
+    [OPTION_EXPLORE] = {"--explore", "N", "10000", "SHMEMU_EXPLORE", NULL, parse_repeat_count,
+                        FIELD(explore), "run and check every schedule, or at most N"},
+    [OPTION_REPLAY] = {"--replay", "RUN", NULL, "SHMEMU_REPLAY", NULL, parse_path, FIELD(replay),
+                       "make a run that --explore found again"},
     [OPTION_EXPECT] = {"--expect", "FILE", NULL, "SHMEMU_EXPECT", NULL, parse_path,
                        FIELD(expect_pattern), "fail a run whose output differs from FILE"},
     [OPTION_FINDINGS] = {"--findings", "FILE", .parse = parse_output_path,
@@ -154,6 +158,19 @@ static bool refuse_other_launcher(void)
     return false;
 }
 
+/* A replay goes before a search that the environment asks for. */
+static bool settle_scheduler(struct options *options)
+{
+    options->explore = options->replay ? 0 : options->explore;
+    if (!options->explore && !options->replay)
+        return true;
+    options->check = true;
+    if (options->chaos)
+        fprintf(stderr, "shmemu: %s and --chaos do not go together: each decides the order\n",
+                options->replay ? "--replay" : "--explore");
+    return !options->chaos;
+}
+
 bool options_from_environment(struct options *options)
 {
     if (!variable_in_use(&option_table[OPTION_NPES]) && refuse_other_launcher())
@@ -170,6 +187,8 @@ bool options_from_environment(struct options *options)
         if (name && !option_parse(row, name, without_line_end(name), (char *)options + row->offset))
             return false;
     }
+    if (!settle_scheduler(options))
+        return false;
     return !options->suppression_file || add_suppression_file(options);
 }
 
@@ -192,6 +211,10 @@ static void print_flag(FILE *out, const struct option_row *row, const struct opt
         fprintf(out, "%s %d ", row->flag, options->npes);
     } else if (row == &option_table[OPTION_CHAOS] && options->chaos) {
         fprintf(out, "%s=%" PRIu64 " ", row->flag, options->chaos_seed);
+    } else if (row == &option_table[OPTION_REPLAY] && options->replay) {
+        fprintf(out, "%s=%s ", row->flag, options->replay);
+    } else if (row == &option_table[OPTION_EXPLORE] && !options->explore) {
+        return;
     } else if (name && row->value_name) {
         fprintf(out, "%s=", row->flag);
         print_shell_word(out, getenv(name));

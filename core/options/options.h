@@ -26,6 +26,8 @@ struct options {
     const char *suppression_file;
     bool chaos;
     uint64_t chaos_seed;
+    int explore;        /* the most schedules; 0 for no search */
+    const char *replay; /* see schedule/explore/token.h */
     bool stats;
     const char *trace_path, *report_path;
 };

@@ -109,8 +109,13 @@ static bool let_go(struct entry *entry, struct mpi_request *request)
     return false;
 }
 
-static const struct request_class collective_class = {is_due, advance, describe, conclude,
-                                                      .let_go = let_go};
+static uint64_t number(const struct mpi_request *request)
+{
+    return ((const struct collective_request *)request)->id;
+}
+
+static const struct request_class collective_class = {is_due,   advance,          describe,
+                                                      conclude, .let_go = let_go, .number = number};
 
 static void for_objects_used(const struct mpi_part *part, void (*apply)(void *object))
 {

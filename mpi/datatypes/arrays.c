@@ -5,13 +5,13 @@
 #include "mpi/rules.h"
 
 /* The indices that are taken of a dimension: `run` from the first on, and again every `period`. */
-struct selection {
+struct array_selection {
     MPI_Aint size, first, run, period;
 };
 
 /* Takes over the reference to the inner type. */
 static struct datatype *select_from(struct entry *entry, struct datatype *inner,
-                                    struct selection taken)
+                                    struct array_selection taken)
 {
     MPI_Aint rest = taken.size - taken.first;
     MPI_Aint whole_runs = rest < taken.run ? 0 : (rest - taken.run) / taken.period + 1;
@@ -73,8 +73,9 @@ ROUTINE(MPI_Type_create_subarray, int ndims, struct numbers sizes, struct number
     for (int step = 0; step < ndims; step++) {
         int axis = axis_at_step(step, ndims, order);
         type = select_from(entry, type,
-                           (struct selection){number_at(sizes, axis), number_at(starts, axis),
-                                              number_at(subsizes, axis), number_at(sizes, axis)});
+                           (struct array_selection){number_at(sizes, axis), number_at(starts, axis),
+                                                    number_at(subsizes, axis),
+                                                    number_at(sizes, axis)});
     }
     recipe_add_integers(type, &ndims, 1);
     recipe_add_counts(type, sizes, ndims);
@@ -135,7 +136,7 @@ ROUTINE(MPI_Type_create_darray, int size, int rank, int ndims, struct numbers gs
         MPI_Aint first = run * grid_coordinate(rank, psizes, ndims, axis);
         type = select_from(
             entry, type,
-            (struct selection){number_at(gsizes, axis), first, run, run * psizes[axis]});
+            (struct array_selection){number_at(gsizes, axis), first, run, run * psizes[axis]});
     }
     recipe_add_integers(type, (int[]){size, rank, ndims}, 3);
     recipe_add_counts(type, gsizes, ndims);

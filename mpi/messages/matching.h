@@ -36,7 +36,8 @@ struct mpi_message {
     struct piggyback piggyback;
     /* The send that waits for a receive. If NULL, the data follows this record instead. */
     struct p2p_request *send;
-    bool was_probed; /* so a receive with the probe's wildcards has no other choice */
+    bool was_probed;             /* so a receive with the probe's wildcards has no other choice */
+    struct mpi_message **holder; /* under --explore, the matched probe's pointer to it; or NULL */
     struct match_link links[PATTERNS];
     struct mpi_message *prev, *next; /* among the buffered ones */
 };

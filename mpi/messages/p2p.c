@@ -161,6 +161,7 @@ static void send_through_queues(struct p2p_request *send)
     } else if (!receive) {
         message->send = send;
         message->was_probed = false;
+        message->holder = NULL;
         mailbox_file(mailbox, message);
     }
     pthread_mutex_unlock(&mailbox->lock);
@@ -192,9 +193,14 @@ static COLD struct mpi_message *choose_sender(struct mpi_message *message, struc
     return choices[observe_choice(count)];
 }
 
-struct mpi_message *choose_message(struct mailbox *mailbox, struct envelope pattern)
+struct mpi_message *choose_message(struct mailbox *mailbox, struct envelope pattern, int sender)
 {
     struct mpi_message *first = matching_first(&mailbox->matching, pattern);
+    if (UNLIKELY(sender != ANY_SENDER)) {
+        while (first && first->header.sender != sender)
+            first = matching_next(first, pattern);
+        return first;
+    }
     if (UNLIKELY(job.is_observed) && first && pattern.source == MPI_ANY_SOURCE &&
         observers_schedule())
         return choose_sender(first, pattern);
@@ -213,11 +219,11 @@ static void take_message(struct p2p_request *receive, struct mpi_message *messag
     free(message);
 }
 
-static void post_receive(struct p2p_request *receive)
+static void post_receive(struct p2p_request *receive, int sender)
 {
     struct mailbox *mailbox = receive->mailbox;
     pthread_mutex_lock(&mailbox->lock);
-    struct mpi_message *message = choose_message(mailbox, receive->envelope);
+    struct mpi_message *message = choose_message(mailbox, receive->envelope, sender);
     if (message)
         matching_remove(&mailbox->matching, message);
     else
@@ -244,6 +250,8 @@ struct op p2p_op(enum op_kind kind, struct p2p_request *p2p)
                     .tag = tag == MPI_ANY_TAG ? ANY_MESSAGE_TAG : tag,
                     .is_synchronous = p2p->mode == SEND_SYNCHRONOUS,
                     .is_ready = p2p->mode == SEND_READY,
+                    .may_be_buffered = p2p->mode == SEND_STANDARD && !p2p->request.attached_bytes,
+                    .sender = ANY_SENDER,
                     .piggyback = kind == OP_SEND ? &p2p->message.piggyback : &p2p->answer},
     };
 }
@@ -258,7 +266,7 @@ static void perform_start(struct op *op)
     else if (p2p->matched)
         take_message(p2p, p2p->matched);
     else
-        post_receive(p2p);
+        post_receive(p2p, op->message.sender);
     atomic_thread_fence(memory_order_seq_cst);
     bell_ring_lightly(bell);
 }
@@ -320,6 +328,8 @@ static COLD void observe_receive(struct p2p_request *receive, struct mpi_message
     struct op op = p2p_op(OP_RECEIVE, receive);
     op.request = receive->id = new_request_id();
     op.perform = perform_start;
+    op.message.is_matched = matched;
+    op.message.matched_send = matched && matched->send ? matched->send->id : 0;
     receive->matched = matched;
     observe(&op);
 }
@@ -375,7 +385,7 @@ void p2p_start(struct entry *entry, struct p2p_request *p2p)
     else if (UNLIKELY(job.is_observed))
         observe_receive(p2p, NULL);
     else
-        post_receive(p2p);
+        post_receive(p2p, ANY_SENDER);
 }
 
 void p2p_start_matched(struct p2p_request *receive, struct mpi_message *message)

@@ -60,7 +60,7 @@ void p2p_take_up_offer(struct p2p_request *own);
 void p2p_wait(struct entry *entry, struct p2p_request *p2p, MPI_Status *status);
 
 /* Under the mailbox's lock: the message that a receive or a probe is to take, or NULL. */
-struct mpi_message *choose_message(struct mailbox *mailbox, struct envelope pattern);
+struct mpi_message *choose_message(struct mailbox *mailbox, struct envelope pattern, int sender);
 
 /* Starts the copy that a buffered send has made, whose header is written. */
 void p2p_dispatch_copy(struct p2p_request *copy, struct p2p_request *original);

@@ -15,27 +15,36 @@ static bool may_leave_copy(const struct p2p_request *p2p)
 }
 
 /* The copy is a send of its own, so that its type is still compared with the receive's. */
-static COLD void leave_copy(struct p2p_request *send)
+static COLD void buffer(struct mpi_request *request)
 {
-    struct mpi_pe *pe = this_pe->mpi;
-    struct p2p_request *copy = NULL;
-    send->is_past_copying = true;
-    pthread_mutex_lock(&pe->lock);
-    bool has_room = pe->orphan_count < MOST_COPIES_LEFT;
-    pthread_mutex_unlock(&pe->lock);
+    struct p2p_request *send = (struct p2p_request *)request, *copy = NULL;
     pthread_mutex_lock(&send->mailbox->lock);
-    if (has_room && send->progress == PENDING && send->message.links[0].queue) {
+    if (send->progress == PENDING && (send->message.links[0].queue || send->message.holder)) {
         copy = p2p_keep(send);
         p2p_take_copy(copy);
         copy->request.is_listed_open = false;
         copy->message.send = copy;
         send->message.piggyback = send->answer = (struct piggyback){0};
-        matching_replace(&send->message, &copy->message);
+        if (send->message.holder)
+            *send->message.holder = &copy->message;
+        else
+            matching_replace(&send->message, &copy->message);
         send->progress = COMPLETE;
     }
     pthread_mutex_unlock(&send->mailbox->lock);
     if (copy)
-        request_orphan(pe, &copy->request);
+        request_orphan(this_pe->mpi, &copy->request);
+}
+
+static COLD void leave_copy(struct p2p_request *send)
+{
+    struct mpi_pe *pe = this_pe->mpi;
+    send->is_past_copying = true;
+    pthread_mutex_lock(&pe->lock);
+    bool has_room = pe->orphan_count < MOST_COPIES_LEFT;
+    pthread_mutex_unlock(&pe->lock);
+    if (has_room)
+        buffer(&send->request);
 }
 
 static bool is_due(const struct mpi_request *request)
@@ -137,7 +146,7 @@ static void conclude(struct entry *entry, struct mpi_request *request, MPI_Statu
 
 void p2p_wait(struct entry *entry, struct p2p_request *p2p, MPI_Status *status)
 {
-    if (p2p->progress != COMPLETE)
+    if (p2p->progress != COMPLETE || UNLIKELY(job.is_observed))
         request_wait(&p2p->request, entry->call);
     conclude(entry, &p2p->request, status);
 }
@@ -208,8 +217,17 @@ static bool let_go(struct entry *entry, struct mpi_request *request)
     return p2p->progress == COMPLETE;
 }
 
-const struct request_class p2p_class = {is_due,  advance, p2p_describe, conclude,
-                                        restart, cancel,  let_go};
+static uint64_t number(const struct mpi_request *request)
+{
+    const struct p2p_request *p2p = (const struct p2p_request *)request;
+    return p2p->mode == SEND_FROM_ATTACHED || p2p->mode == SEND_INTERNAL ||
+                   p2p->peer_rank == MPI_PROC_NULL
+               ? 0
+               : p2p->id;
+}
+
+const struct request_class p2p_class = {is_due, advance, p2p_describe, conclude, restart,
+                                        cancel, let_go,  number,       buffer};
 
 static void dispose_p2p(void *object)
 {

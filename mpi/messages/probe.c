@@ -39,6 +39,8 @@ static MPI_Message hold_message(struct call call, struct comm *comm, struct mpi_
     matched->comm = comm;
     matched->message = message;
     matched->is_buffered = !message->send;
+    if (UNLIKELY(job.is_observed) && observers_select())
+        message->holder = &matched->message;
     return matched->object.handle;
 }
 
@@ -51,12 +53,21 @@ static COLD void notice_match(struct probe *probe, struct mpi_message *message)
     observe(&op);
 }
 
+static COLD int ask_observers(struct probe *probe)
+{
+    struct op op = p2p_op(OP_PROBE, &probe->receive);
+    op.call = probe->wait.call;
+    op.is_nonblocking = probe->flag;
+    return observe_probing(&op, &probe->wait, probe->matched);
+}
+
 static bool look(struct probe *probe)
 {
+    int sender = UNLIKELY(job.is_observed) ? ask_observers(probe) : ANY_SENDER;
     struct mailbox *mailbox = probe->receive.mailbox;
     mailbox_lock_sorted(mailbox);
     probe->messages_filed = mailbox->messages_filed;
-    struct mpi_message *message = choose_message(mailbox, probe->receive.envelope);
+    struct mpi_message *message = choose_message(mailbox, probe->receive.envelope, sender);
     if (message) {
         status_fill(probe->status, message->header.envelope.source, message->header.envelope.tag,
                     message->header.size, false);

@@ -70,6 +70,48 @@ static void describe_all(const struct wait *wait, FILE *out)
     describe_pending(wait, out, true);
 }
 
+static bool describe_request(const struct selection *selection, size_t index,
+                             struct awaited *awaited)
+{
+    const struct mpi_request *request = active_request(selection->context, (int)index);
+    if (request)
+        request_describe_awaited(request, awaited);
+    return request;
+}
+
+enum selecting { SELECTING_ANY, SELECTING_FURTHER, SELECTING_ALL };
+
+/* Lets the observers decide, from that index on. */
+static COLD size_t select_from(struct entry *entry, struct completion *completion, int first,
+                               enum selecting what)
+{
+    completion->wait =
+        (struct wait){entry->call, .describe = what == SELECTING_ALL ? describe_all : describe_any};
+    size_t chosen = observe_selection(&(struct selection){
+        &completion->wait, (size_t)first, (size_t)completion->count, describe_request, completion,
+        completion->is_test || what == SELECTING_FURTHER, what == SELECTING_ALL});
+    for (size_t index = chosen; index < (size_t)completion->count; index++) {
+        if (active_request(completion, (int)index))
+            request_make_complete(active_request(completion, (int)index));
+        if (what != SELECTING_ALL)
+            break;
+    }
+    return chosen;
+}
+
+static bool is_selected_for(void)
+{
+    return UNLIKELY(job.is_observed) && observers_select();
+}
+
+static bool require_requests(struct entry *entry, const struct completion *completion)
+{
+    for (int index = 0; index < completion->count && !entry->error; index++)
+        if (completion->handles[index] != MPI_REQUEST_NULL)
+            object_of(entry, OBJECT_REQUEST, completion->handles[index]);
+    return !entry->error;
+}
+
 static int index_after(const struct completion *completion, int index)
 {
     return index + 1 < completion->count ? index + 1 : 0;
@@ -81,6 +123,13 @@ static int index_after(const struct completion *completion, int index)
  * time. */
 static int await_first(struct entry *entry, struct completion *completion, int start)
 {
+    if (is_selected_for()) {
+        size_t chosen = require_requests(entry, completion)
+                            ? select_from(entry, completion, 0, SELECTING_ANY)
+                            : SELECTION_MISSED;
+        if (chosen != SELECTION_LEFT_OPEN)
+            return chosen == SELECTION_MISSED ? completion->count : (int)chosen;
+    }
     for (;;) {
         bool has_active = false;
         for (int left = completion->count, index = start; left--;
@@ -160,14 +209,6 @@ static void finish_into_next(struct entry *entry, struct completion *completion,
     completion->finished++;
 }
 
-static bool require_requests(struct entry *entry, const struct completion *completion)
-{
-    for (int index = 0; index < completion->count && !entry->error; index++)
-        if (completion->handles[index] != MPI_REQUEST_NULL)
-            object_of(entry, OBJECT_REQUEST, completion->handles[index]);
-    return !entry->error;
-}
-
 /* Where the thread's last MPI_Testall of an array stopped. One incomplete request is enough to say
  * no, so a loop of tests goes on from there, and only its first and last calls read the whole. */
 struct miss {
@@ -204,8 +245,11 @@ static bool test_from(const struct completion *completion, int first, struct mis
     return true;
 }
 
-static bool test_all(struct entry *entry, const struct completion *completion)
+static bool test_all(struct entry *entry, struct completion *completion)
 {
+    if (is_selected_for() && (!require_requests(entry, completion) ||
+                              select_from(entry, completion, 0, SELECTING_ALL) == SELECTION_MISSED))
+        return false;
     struct miss *miss = last_miss_in(completion);
     if (miss->handle && miss->handle == completion->handles[miss->index] &&
         !test_from(completion, miss->index, miss))
@@ -228,6 +272,18 @@ static void complete_all(struct entry *entry, void *arguments)
         finish_into_next(entry, completion, index);
 }
 
+/* The count if there is none. */
+static int next_complete(struct entry *entry, struct completion *completion, int index)
+{
+    size_t chosen = is_selected_for() ? select_from(entry, completion, index, SELECTING_FURTHER)
+                                      : SELECTION_LEFT_OPEN;
+    if (chosen != SELECTION_LEFT_OPEN)
+        return chosen == SELECTION_MISSED ? completion->count : (int)chosen;
+    while (index < completion->count && !is_complete(completion, index))
+        index++;
+    return index;
+}
+
 static void complete_some(struct entry *entry, void *arguments)
 {
     struct completion *completion = arguments;
@@ -238,11 +294,11 @@ static void complete_some(struct entry *entry, void *arguments)
         completion->finished = MPI_UNDEFINED;
         return;
     }
-    for (int index = first; index < completion->count; index++)
-        if (is_complete(completion, index)) {
-            completion->indices[completion->finished] = index;
-            finish_into_next(entry, completion, index);
-        }
+    for (int index = first; index < completion->count;
+         index = next_complete(entry, completion, index + 1)) {
+        completion->indices[completion->finished] = index;
+        finish_into_next(entry, completion, index);
+    }
 }
 
 /* Each of the two results may be NULL, and is stored even if a request has failed. */

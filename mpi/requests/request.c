@@ -85,9 +85,32 @@ static void describe(const struct wait *wait, FILE *out)
     request->class->describe(request, out);
 }
 
+void request_describe_awaited(const struct mpi_request *request, struct awaited *awaited)
+{
+    awaited->request = request->class->number ? request->class->number(request) : 0;
+    awaited->is_complete = request->class->is_due(request);
+}
+
+void request_make_complete(struct mpi_request *request)
+{
+    if (!request->class->advance(request) && request->class->buffer)
+        request->class->buffer(request);
+}
+
+static bool describe_only(const struct selection *selection, size_t index, struct awaited *awaited)
+{
+    (void)index;
+    request_describe_awaited(selection->context, awaited);
+    return true;
+}
+
 void request_wait(struct mpi_request *request, struct call call)
 {
     struct request_wait awaited = {{call, is_due, describe, &this_pe->bell, RUNG_SURELY}, request};
+    if (UNLIKELY(job.is_observed) &&
+        observe_selection(
+            &(struct selection){&awaited.wait, 0, 1, describe_only, .context = request}) == 0)
+        request_make_complete(request);
     while (!request->class->advance(request))
         wait_until_over(&awaited.wait);
 }

@@ -5,6 +5,7 @@
  * rings its PE's bell, so one sleeper can await any of them. */
 #pragma once
 
+#include "core/job/selection.h"
 #include "core/waiting/wait.h"
 #include "mpi/communicators/comm.h"
 
@@ -26,6 +27,10 @@ struct request_class {
     /* The program gives up its handle. Returns whether the request may go at once, though it is
      * active. */
     bool (*let_go)(struct entry *entry, struct mpi_request *request);
+    /* That of the op which completes it, or 0. */
+    uint64_t (*number)(const struct mpi_request *request);
+    /* Makes a send complete, though its receive has not come. */
+    void (*buffer)(struct mpi_request *request);
 };
 
 /* The first member of each kind of request. */
@@ -51,6 +56,10 @@ void *request_keep(const struct mpi_request *model, size_t size, void (*dispose)
 void request_adopt_staged(struct mpi_request *request, struct staged *staged);
 
 void request_activate(struct entry *entry, struct mpi_request *request);
+
+/* For observe_selection; and after it has chosen the request. */
+void request_describe_awaited(const struct mpi_request *request, struct awaited *awaited);
+void request_make_complete(struct mpi_request *request);
 
 void request_wait(struct mpi_request *request, struct call call);
 

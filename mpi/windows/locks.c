@@ -53,6 +53,8 @@ static COLD void observe_lock(struct entry *entry, enum op_kind kind, routine_wo
     struct op op = {.kind = kind,
                     .peer = peer_of(lock->window, lock->rank),
                     .lock = {.set = (char *)lock->window->memory,
+                             .members = lock->window->comm->group,
+                             .set_name = lock->window->memory->name,
                              .is_shared = !lock->is_exclusive,
                              .is_taken = true}};
     if (op.peer >= 0)

@@ -55,8 +55,14 @@ static bool let_go(struct entry *entry, struct mpi_request *request)
     return true;
 }
 
+static uint64_t number(const struct mpi_request *request)
+{
+    return ((const struct rma_record *)request)->id;
+}
+
 static const struct request_class rma_class = {
-    is_due, advance, describe, conclude, .cancel = fail_to_cancel, .let_go = let_go};
+    is_due,           advance,         describe, conclude, .cancel = fail_to_cancel,
+    .let_go = let_go, .number = number};
 
 static void for_objects_used(const struct rma_record *record, void (*apply)(void *object))
 {

@@ -104,6 +104,8 @@ static bool begin_creation(const struct round *round)
 {
     compare_routines(round);
     struct window_memory *memory = allocate(1, sizeof *memory);
+    int first = round->parts[0]->group->pes[0];
+    memory->name = ++job.pes[first].mpi->windows_led * MAX_PES + (uint64_t)first;
     memory->references = memory->size = round->size;
     memory->targets = allocate_aligned((size_t)round->size, sizeof *memory->targets);
     for (int rank = 0; rank < round->size; rank++) {

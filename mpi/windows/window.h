@@ -44,6 +44,7 @@ struct window_target {
 
 /* What the members share. */
 struct window_memory {
+    uint64_t name; /* for observers: its first PE, and how many windows that has been first in */
     _Atomic int references;
     int size;
     char *shared_block; /* of MPI_Win_allocate_shared */

@@ -1,9 +1,11 @@
 #include "process/io/paths.h"
 
+#include "core/job/repetition.h"
 #include "process/io/output.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
 #include "process/state.h"
+#include "process/tasks.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -21,13 +23,17 @@ const char *path_for_pe(const char *path, char buffer[OWN_PATH_SIZE])
         {"/dev/fd", "fd"},        {"/proc/self/fd", "fd"}, {"/proc/self/fdinfo", "fdinfo"},
         {"/proc/self/cwd", "cwd"}};
     char *rest = NULL;
-    if (path && strncmp(path, "/proc/", strlen("/proc/")) == 0 && this_pe->number == 0 &&
-        strtol(path + strlen("/proc/"), &rest, 10) == job_pid && is_in_pe() &&
+    bool is_in_proc = path && strncmp(path, "/proc/", strlen("/proc/")) == 0;
+    pid_t shown = is_in_proc ? (pid_t)strtol(path + strlen("/proc/"), &rest, 10) : 0;
+    pid_t id = kernel_id_for(shown);
+    if (is_in_proc && this_pe->number == 0 && id == job_pid && is_in_pe() &&
         (strncmp(rest, "/fd", strlen("/fd")) == 0 || strncmp(rest, "/cwd", strlen("/cwd")) == 0) &&
         strlen(rest) + sizeof OWN_FOLDER <= OWN_PATH_SIZE) {
         stpcpy(stpcpy(buffer, OWN_FOLDER), rest + 1);
         return buffer;
     }
+    if (id != shown && snprintf(buffer, OWN_PATH_SIZE, "/proc/%d%s", id, rest) < OWN_PATH_SIZE)
+        return buffer;
     for (size_t index = 0; path && *path == '/' && index < COUNT_OF(aliases); index++) {
         size_t length = strlen(aliases[index][0]);
         if (strncmp(path, aliases[index][0], length) != 0 ||
@@ -63,8 +69,17 @@ static void begin_opening(struct opening *opening, const char *path)
         opening->path = "/dev/null";
 }
 
+static bool writes_to_file(int descriptor)
+{
+    struct stat status;
+    return (fcntl(descriptor, F_GETFL) & O_ACCMODE) != O_RDONLY && !fstat(descriptor, &status) &&
+           !S_ISCHR(status.st_mode);
+}
+
 static int end_opening(const struct opening *opening, int opened)
 {
+    if (active_repetition && opened >= 0 && writes_to_file(opened))
+        active_repetition->note_file_written();
     if (opening->duplicate >= 0 && opened >= 0)
         dup3(opening->duplicate, opened, fcntl(opened, F_GETFD) ? O_CLOEXEC : 0);
     if (opening->duplicate >= 0)

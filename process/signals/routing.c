@@ -118,7 +118,7 @@ static bool send(pid_t id, int number, int code, union sigval value)
         return false;
     before_synchronizing();
     siginfo_t details = {.si_signo = number, .si_code = code};
-    details.si_pid = is_in_child() ? getpid() : id_of_pe(this_pe);
+    details.si_pid = is_in_child() ? getpid() : shown_id_of_pe(this_pe);
     details.si_uid = getuid();
     details.si_value = value;
     if (is_in_child())
@@ -132,12 +132,12 @@ static bool send(pid_t id, int number, int code, union sigval value)
 
 static int own_kill(pid_t id, int number)
 {
-    return send(id, number, SI_USER, (union sigval){0}) ? 0 : kill(id, number);
+    return send(id, number, SI_USER, (union sigval){0}) ? 0 : kill(kernel_id_for(id), number);
 }
 
 static int own_sigqueue(pid_t id, int number, union sigval value)
 {
-    return send(id, number, SI_QUEUE, value) ? 0 : sigqueue(id, number, value);
+    return send(id, number, SI_QUEUE, value) ? 0 : sigqueue(kernel_id_for(id), number, value);
 }
 
 /* Returns the set as bits. The dispatcher is there already for the signals that end a process. */

@@ -51,12 +51,6 @@ static uint64_t awaited_value(const struct condition *condition, size_t index)
     return load(condition->values, condition->has_value_for_each ? index : 0, condition->scalar);
 }
 
-/* Any comparison is a test for a range of numbers, which may wrap around, or for its outside. */
-struct value_range {
-    uint64_t first, count;
-    bool is_outside;
-};
-
 static ALWAYS_INLINE struct value_range awaited_range(const struct condition *condition,
                                                       size_t index)
 {
@@ -70,11 +64,6 @@ static ALWAYS_INLINE struct value_range awaited_range(const struct condition *co
     return (struct value_range){value + 1, highest - value, comparison == SHMEM_CMP_LE};
 }
 
-static ALWAYS_INLINE bool is_in(struct value_range range, uint64_t value)
-{
-    return (value - range.first < range.count) != range.is_outside;
-}
-
 static bool is_watched(const struct condition *condition, size_t index)
 {
     return !condition->excluded || !condition->excluded[index];
@@ -83,7 +72,7 @@ static bool is_watched(const struct condition *condition, size_t index)
 static ALWAYS_INLINE bool is_met(const struct condition *condition, size_t index, uint64_t *value)
 {
     *value = load(condition->variables, index, condition->scalar);
-    return is_in(awaited_range(condition, index), *value);
+    return range_holds(awaited_range(condition, index), *value);
 }
 
 static bool any_is_met(const struct wait *wait)
@@ -186,13 +175,74 @@ static void find_any_or_some(struct watch *watch)
     } while (watched && !watch->met_count && wait_for_any_of(watch, 0, count));
 }
 
+static bool describe_variable(const struct selection *selection, size_t index,
+                              struct awaited *awaited)
+{
+    const struct condition *condition = selection->context;
+    awaited->variable = (char *)condition->variables + index * scalar_size(condition->scalar);
+    awaited->scalar = condition->scalar;
+    awaited->range = awaited_range(condition, index);
+    return is_watched(condition, index);
+}
+
+static size_t select_among(struct watch *watch, size_t first, size_t end, bool is_test)
+{
+    watch->first = first;
+    watch->end = end;
+    size_t chosen = observe_selection(&(struct selection){
+        &watch->wait, first, end, describe_variable, watch->condition, .is_test = is_test});
+    if (chosen < end)
+        is_met(watch->condition, chosen, &watch->value);
+    return chosen;
+}
+
+/* Each returns false if the observers leave it to the call after all. */
+static COLD bool select_all(struct watch *watch, struct op *op)
+{
+    for (size_t index = 0; index < watch->condition->count; index++) {
+        size_t chosen = is_watched(watch->condition, index)
+                            ? select_among(watch, index, index + 1, watch->mode == TESTING)
+                            : index;
+        if (chosen != index) {
+            op->watch.unmet = index;
+            return chosen == SELECTION_MISSED;
+        }
+    }
+    watch->met_count = 1;
+    return true;
+}
+
+static COLD bool select_any_or_some(struct watch *watch)
+{
+    size_t count = watch->condition->count, first = NONE;
+    if (watch->quantifier == ANY || watch->mode == WAITING)
+        first = select_among(watch, 0, count, watch->mode == TESTING);
+    if (first == SELECTION_LEFT_OPEN)
+        return false;
+    for (size_t index = 0; index < count; index++) {
+        size_t chosen =
+            index == first || watch->quantifier == ANY || !is_watched(watch->condition, index)
+                ? first
+                : select_among(watch, index, index + 1, true);
+        if (chosen == SELECTION_LEFT_OPEN) {
+            watch->met_count = 0;
+            return false;
+        }
+        if (chosen == index)
+            watch->indices[watch->met_count++] = index;
+    }
+    return true;
+}
+
 static void perform_watch(struct op *op)
 {
     struct watch *watch = op->arguments;
     bool is_for_all = watch->quantifier == ALL;
-    if (is_for_all)
+    bool is_decided =
+        observers_select() && (is_for_all ? select_all(watch, op) : select_any_or_some(watch));
+    if (!is_decided && is_for_all)
         find_all(watch, op);
-    else
+    else if (!is_decided)
         find_any_or_some(watch);
     op->watch.met_count =
         is_for_all ? watch->met_count * watch->condition->count : watch->met_count;
@@ -261,7 +311,7 @@ static ALWAYS_INLINE bool is_met_soon(const struct condition *condition, int spi
     struct value_range awaited = awaited_range(condition, 0);
     const void *variable = condition->variables;
     enum scalar scalar = condition->scalar;
-    while (!is_in(awaited, *value = load(variable, 0, scalar))) {
+    while (!range_holds(awaited, *value = load(variable, 0, scalar))) {
         if (spins-- == 0)
             return false;
         os_spin_pause();

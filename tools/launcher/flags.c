@@ -131,7 +131,7 @@ static bool is_compiled_file(const char *path)
 static void take_own_flag(struct request *request, enum option_id id, const char *name, char **argv)
 {
     /* No program is called 42, so `--chaos 42` can only mean the seed. */
-    if (id == OPTION_CHAOS && !optarg && is_number(argv[optind]))
+    if ((id == OPTION_CHAOS || id == OPTION_EXPLORE) && !optarg && is_number(argv[optind]))
         optarg = argv[optind++];
     if (id == OPTION_PPN) {
         request->placement.has_ppn = true;

@@ -31,6 +31,12 @@ int main(int argc, char **argv)
     if (request.wants_gdb && request.repeat)
         refuse("--gdb and --repeat do not go together; find a failing seed with --repeat, then "
                "debug it with --gdb --chaos=SEED");
+    if (request.wants_gdb && options.explore)
+        refuse("--gdb and --explore do not go together; find a failing run with --explore, then "
+               "add --gdb to the command that it prints");
+    if (request.repeat && (options.explore || options.replay))
+        refuse("--repeat and %s do not go together: each decides the order",
+               options.replay ? "--replay" : "--explore");
     request.first_seed = options.chaos ? options.chaos_seed : 1;
     request.file = find_program(request.command, request.search_path);
     /* It marks a job's children, which run as one PE. This one is a job in its own right. */

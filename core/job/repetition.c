@@ -1,0 +1,3 @@
+#include "core/job/repetition.h"
+
+const struct repetition *active_repetition;

@@ -1,0 +1,99 @@
+#include "schedule/steer/milestones.h"
+
+#include "schedule/steer/recording.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct join {
+    size_t count, reached;
+    bool is_barrier;
+    milestone inputs[];
+};
+
+struct state {
+    int32_t event;
+    struct join *join; /* until it is reached */
+};
+
+static ARRAY_OF(struct state) states;
+
+static struct state *state_of(milestone wanted)
+{
+    return &states.items[wanted - 1];
+}
+
+milestone milestone_reached_by(int32_t event)
+{
+    if (event == NO_EVENT)
+        return REACHED_FROM_THE_START;
+    APPEND(states, (struct state){event, NULL});
+    return (milestone)states.count;
+}
+
+milestone milestone_new(void)
+{
+    return milestone_reached_by(NEVER);
+}
+
+void milestone_reach(milestone reached, int32_t event)
+{
+    state_of(reached)->event = event;
+}
+
+milestone milestone_of_all(milestone_list *list)
+{
+    size_t count = list->count;
+    list->count = 0;
+    if (count <= 1)
+        return count ? list->items[0] : REACHED_FROM_THE_START;
+    struct join *join = allocate(1, sizeof *join + count * sizeof *join->inputs);
+    join->count = count;
+    memcpy(join->inputs, list->items, count * sizeof *join->inputs);
+    milestone all = milestone_new();
+    state_of(all)->join = join;
+    return all;
+}
+
+milestone milestone_of_both(milestone one, milestone other)
+{
+    if (!one || !other)
+        return one | other;
+    return milestone_of_all(&(milestone_list){(milestone[]){one, other}, 2, 2});
+}
+
+void milestone_mark_barrier(milestone all)
+{
+    if (all && state_of(all)->join)
+        state_of(all)->join->is_barrier = true;
+}
+
+static void follow_inputs(struct state *state)
+{
+    struct join *join = state->join;
+    while (join->reached < join->count && milestone_is_reached(join->inputs[join->reached]))
+        join->reached++;
+    if (join->reached < join->count)
+        return;
+    int32_t *causes = allocate(join->count, sizeof *causes);
+    for (size_t index = 0; index < join->count; index++)
+        causes[index] = milestone_event(join->inputs[index]);
+    struct event event = {.is_join = true, .is_barrier = join->is_barrier, .match = NO_EVENT};
+    *state = (struct state){record_event(event, causes, join->count), NULL};
+    free(causes);
+    free(join);
+}
+
+int32_t milestone_event(milestone awaited)
+{
+    if (!awaited)
+        return NO_EVENT;
+    if (state_of(awaited)->join)
+        follow_inputs(state_of(awaited));
+    return state_of(awaited)->event;
+}
+
+bool milestone_is_reached(milestone awaited)
+{
+    return milestone_event(awaited) != NEVER;
+}

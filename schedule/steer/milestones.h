@@ -1,0 +1,27 @@
+/* A milestone is something that actors wait for: an arrival, a match, or all of several others. It
+ * is reached once, by an event, which is then a cause of whatever waited. */
+#pragma once
+
+#include "schedule/array.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef uint32_t milestone;
+typedef ARRAY_OF(milestone) milestone_list;
+
+enum { REACHED_FROM_THE_START };
+
+milestone milestone_new(void);
+void milestone_reach(milestone reached, int32_t event);
+milestone milestone_reached_by(int32_t event);
+
+/* Empties the list. */
+milestone milestone_of_all(milestone_list *list);
+milestone milestone_of_both(milestone one, milestone other);
+/* Of one from milestone_of_all that every PE will wait for. */
+void milestone_mark_barrier(milestone all);
+
+bool milestone_is_reached(milestone awaited);
+/* NEVER if it is not reached. */
+int32_t milestone_event(milestone awaited);

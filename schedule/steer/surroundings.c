@@ -1,0 +1,78 @@
+#include "schedule/steer/surroundings.h"
+
+#include "core/job/job.h"
+#include "core/job/repetition.h"
+#include "core/memory.h"
+#include "core/system/os.h"
+#include "schedule/runners.h"
+#include "schedule/steer/recording.h"
+
+enum { HIGHEST_PROCESS = 1 << 22, PROCESS_NUMBERS = 1 << 22 };
+/* A loop that waits for a time must get there, so the steps grow. */
+enum { NANOSECONDS_PER_READING = 1000, READINGS_PER_GROWTH = 1024 };
+
+static struct pe_clock {
+    _Atomic uint64_t time, readings;
+} * clocks;
+
+static _Atomic uint64_t free_since; /* by the system's clock */
+
+/* Once PEs run freely, nothing repeats anyway, and threads may wait for each other by the clock. */
+static uint64_t time_running_freely(void)
+{
+    if (runners_are_serialized())
+        return 0;
+    atomic_compare_exchange_strong(&free_since, &(uint64_t){0}, os_nanoseconds());
+    uint64_t since = free_since;
+    return os_nanoseconds() - since;
+}
+
+static uint64_t read_clock(void)
+{
+    struct pe_clock *own = &clocks[this_pe->number < 0 ? 0 : this_pe->number];
+    run_record->facts.has_asked_time = true;
+    if (runners_are_serialized())
+        own->time += NANOSECONDS_PER_READING * (1 + own->readings++ / READINGS_PER_GROWTH);
+    return own->time + time_running_freely();
+}
+
+/* A sleep orders nothing among PEs. But it may be waiting for a timer or a child. */
+static bool sleep_for(uint64_t nanoseconds)
+{
+    if (!runners_are_serialized() || !this_thread)
+        return true;
+    clocks[this_pe->number].time += nanoseconds;
+    return job.program->awaits_outside_events();
+}
+
+static void note_process_asked(void)
+{
+    run_record->facts.has_asked_pid = true;
+}
+
+static void note_file_written(void)
+{
+    run_record->facts.has_written_files = true;
+}
+
+void surroundings_open(uint32_t date, uint32_t process)
+{
+    static struct repetition repetition = {read_clock, sleep_for,
+                                           .note_process_asked = note_process_asked,
+                                           .note_file_written = note_file_written};
+    repetition.date = date;
+    repetition.first_process = (pid_t)(HIGHEST_PROCESS + process % PROCESS_NUMBERS);
+    clocks = allocate((size_t)job.npes, sizeof *clocks);
+    active_repetition = &repetition;
+}
+
+uint64_t surroundings_time(void)
+{
+    return clocks[this_pe->number].time;
+}
+
+void surroundings_hear_of(uint64_t time)
+{
+    if (time > clocks[this_pe->number].time)
+        clocks[this_pe->number].time = time;
+}
