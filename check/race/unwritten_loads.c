@@ -42,11 +42,21 @@ void unwritten_note_load(const char *address, size_t size, const void *return_ad
     this_checked_thread->caches.version = 0;
 }
 
+/* As std::vector<bool> does, which never reads the other bits. */
+static bool has_one_bit_changed(const char *load, struct suspect suspect)
+{
+    uint64_t word;
+    if (suspect.copy != load || suspect.size != sizeof word)
+        return false;
+    memcpy(&word, load, sizeof word);
+    return __builtin_popcountll(word ^ FRESH_WORD) == 1;
+}
+
 static bool was_copied(const char *load, struct suspect suspect)
 {
     static const uint64_t word = FRESH_WORD;
     return suspect.copy &&
-           (!os_is_mapped(suspect.copy) ||
+           (!os_is_mapped(suspect.copy) || has_one_bit_changed(load, suspect) ||
             !memcmp(suspect.copy, (const char *)&word + (uintptr_t)load % WORD, suspect.size));
 }
 

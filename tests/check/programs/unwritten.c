@@ -31,6 +31,7 @@ static void copy(long *block, int other)
     struct slot *slots = shmem_malloc(4 * sizeof *slots);
     slots[0].key = 0;
     slots[1] = slots[2];
+    slots[3].key |= 2;
     total = look_up(slots);
     for (int index = 0; index < COUNT; index++)
         result[index] = block[index];
