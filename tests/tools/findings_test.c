@@ -123,6 +123,19 @@ TEST(every_way_to_end_is_written)
     assert_int_equal(line_of(at(warning, "locations 0")), line_marked("warning"));
 }
 
+TEST(the_forked_runs_of_a_search_are_heard)
+{
+    only_result("-np 2,3 --explore ./graded odd", 70, "deadlock");
+    only_result("-np 2 --explore ./graded warn", 0, "heap-full");
+    in_project("echo state 2 >good");
+    const char *program = build("oshcc", "samples/bugs/wrong-output.c");
+    json_t *later =
+        only_result(case_text("-np 2 --explore --expect good %s", program), 70, "wrong-output");
+    const char *command = strstr(text_at(later, "message text"), "found by: ");
+    assert_non_null(command);
+    assert_finding(in_project(command + strlen("found by: ")), "wrong-output", "+state 1");
+}
+
 TEST(users_text_stays_text)
 {
     in_project("printf '\"\\\\ {0} [a](1) \\xff</script>' >odd.txt");
@@ -169,6 +182,7 @@ int main(void)
         CASE(no_finding_gives_an_empty_log),
         CASE(a_race_has_both_lines_once_for_all_runs),
         CASE(every_way_to_end_is_written),
+        CASE(the_forked_runs_of_a_search_are_heard),
         CASE(users_text_stays_text),
         CASE(a_fingerprint_lasts_while_lines_and_the_tree_move),
         CASE(an_old_file_stays_until_the_new_one_is_whole),

@@ -88,6 +88,21 @@ TEST(runs_that_print_different_things_are_told_with_replays)
     assert_clean(in_scratch("oshrun -np 4 --repeat 8 ./graded row"));
 }
 
+TEST(exploring_tells_different_outputs_and_fails_the_wrong_one)
+{
+    struct result result =
+        in_scratch("oshrun -np 2 --explore ./sets 2>errors >/dev/null && cat errors >&2 &&"
+                   "sed -n 's/.*to replay: //p' errors | sh | sort");
+    assert_contains(result.err, "2 different outputs in 2 runs");
+    assert_string_equal(result.out, "state 1\nstate 2\n");
+    result = in_scratch("echo state 2 >good; oshrun -np 2,3 --explore --expect good ./sets");
+    assert_finding(result, "wrong-output", "+state 1");
+    assert_contains(result.err, "failed with -np 2,3\n");
+    assert_status(in_scratch("oshrun -np 3 ./graded row >saved &&"
+                             "oshrun -np 3 --explore --expect saved ./graded row"),
+                  0);
+}
+
 TEST(a_list_runs_each_count_however_it_is_typed)
 {
     static const char *const flags[] = {"oshrun -np 2,4,3", "oshrun -np '2, 4 ,3'",
@@ -141,6 +156,7 @@ int main(void)
         CASE(another_failure_keeps_its_status),
         CASE(what_cannot_be_compared_is_refused),
         CASE(runs_that_print_different_things_are_told_with_replays),
+        CASE(exploring_tells_different_outputs_and_fails_the_wrong_one),
         CASE(a_list_runs_each_count_however_it_is_typed),
         CASE(a_list_goes_on_after_a_failure_and_keeps_its_files),
         CASE(each_count_has_its_own_expected_output),
