@@ -123,7 +123,7 @@ static void flush_output(void)
 
 static bool awaits_outside_events(void)
 {
-    static const int signals[] = {SIGALRM, SIGUSR1, SIGUSR2, SIGINT, SIGTERM};
+    static const int signals[] = {SIGALRM, SIGUSR1, SIGUSR2};
     bool may = own_state()->children || actions_include_handler(SIGRTMIN);
     for (size_t index = 0; index < COUNT_OF(signals); index++)
         may |= actions_include_handler(signals[index]);

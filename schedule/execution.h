@@ -105,6 +105,10 @@ struct event {
     bool is_spinning;
     uint32_t tries;
     uint32_t first_cause, cause_count;
+    /* In place of those, if collectives wait only for the members whose data they need. */
+    bool may_be_early;
+    uint8_t early_count;
+    int32_t early_causes[2];
     /* One more cause where sends are not buffered. It may come later, or be NEVER. */
     int32_t match;
     /* Of an untaken alternative: the event that took another, or NO_EVENT if the actor never went.
@@ -157,6 +161,7 @@ struct record {
         bool is_redundant;  /* a poll missed to no effect, so another run does the same without */
         bool has_diverged;  /* it could not take the plan's steps */
         bool has_buffered;  /* some send, before its match */
+        bool may_be_early;  /* some event */
         bool was_stuck;     /* PEs were left that could not go on */
         bool has_lost_turn; /* PEs ran in parallel from some point on */
         bool is_rebuilt, is_mpi_alone, has_written_files, has_asked_time, has_asked_pid;

@@ -2,6 +2,7 @@
 
 #include "core/job/job.h"
 #include "core/memory.h"
+#include "schedule/chaos_story.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -149,8 +150,10 @@ void network_advance(int pe, uint64_t number)
 {
     struct pending_list *list = &outboxes[pe].list;
     struct pending_op **found = bsearch(&number, list->ops, list->count, sizeof *found, by_number);
-    if (pending_op_advance(*found))
-        remove_at(list, (size_t)(found - list->ops));
+    if (!pending_op_advance(*found))
+        return;
+    chaos_story_note_arrival(list->ops, (size_t)(found - list->ops));
+    remove_at(list, (size_t)(found - list->ops));
 }
 
 void network_fence(int pe, const struct completion_queue *queue)

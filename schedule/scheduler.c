@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "schedule/chaos.h"
+#include "schedule/chaos_story.h"
 #include "schedule/decisions.h"
 #include "schedule/replay.h"
 #include "schedule/runners.h"
@@ -46,6 +47,7 @@ static bool open_scheduler(void)
                                                      1};
     has_pointer_to = allocate((size_t)job.npes, sizeof *has_pointer_to);
     replay_reset();
+    chaos_story_reset();
     network_open();
     runners_open();
     decisions_open(chosen_strategy ? chosen_strategy : &chaos_strategy);
@@ -60,8 +62,11 @@ static bool open_scheduler(void)
 static void close_scheduler(struct outcome outcome)
 {
     watchdog_stop();
-    if (outcome.status || outcome.signal)
+    if (outcome.status || outcome.signal) {
+        if (job.argv && !replay_loss() && outcome.status != STATUS_REFUSED)
+            chaos_story_print();
         replay_print_command();
+    }
     if (!job.program->owns_process)
         release();
 }
@@ -164,6 +169,8 @@ static void perform_now(struct op *op, const struct observer *const *rest)
     scheduler_unlock();
     observe_rest(op, rest);
     scheduler_lock();
+    struct pending_list pending = network_list(this_pe->number);
+    chaos_story_note_call(op, pending.ops, pending.count);
     step_at_call(op->call);
     scheduler_unlock();
 }
@@ -190,6 +197,8 @@ static void issue(struct op *op, const struct observer *const *rest)
         return;
     }
     has_issued_pending_op = true;
+    if (op->kind == OP_RECEIVE && op->peer < 0 && runners_are_serialized())
+        chaos_story_note_wildcard(op);
     scheduler_lock();
     step_at_call(op->call);
     step_at_issue(pending);
@@ -258,6 +267,8 @@ static void take_notice(const struct op *op)
 {
     if (op->kind == OP_THREAD_CREATE) {
         create_thread();
+    } else if (op->kind == OP_RECEIVED && runners_are_serialized()) {
+        chaos_story_note_message(op);
     } else if (op->kind == OP_POINTER) {
         scheduler_lock();
         note_pointer(op->peer);

@@ -11,7 +11,9 @@
  *   runners.c      one PE at a time
  *   decisions.c    the log
  *   watchdog.c     PEs that do not call the library
- *   replay.c       what the user is told */
+ *   replay.c, chaos_story.c  what the user is told
+ *
+ * --explore has a scheduler of its own (schedule/steer/steering.h), on the same runners. */
 #pragma once
 
 #include "core/job/observer.h"

@@ -34,6 +34,8 @@ static void print_deed(FILE *out, struct deed deed, const char *file)
 {
     fprintf(out, "PE %d's %s", deed.pe, deed.call.routine);
     print_place(out, deed.call, file);
+    if (deed.tries > 1)
+        fprintf(out, " (try %u)", deed.tries);
 }
 
 static void print_other(FILE *out, const struct scene *scene, const char *file)

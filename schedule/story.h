@@ -8,6 +8,7 @@
 struct deed {
     int pe;
     struct call call; /* with no routine if there is none */
+    unsigned tries;   /* of a poll, with this one */
 };
 
 struct scene {

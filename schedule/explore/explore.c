@@ -1,21 +1,27 @@
 #include "schedule/explore/explore.h"
 
+#include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/options/option_table.h"
 #include "core/output/variety.h"
+#include "core/symbols/symbols.h"
+#include "core/system/address_sanitizer.h"
 #include "schedule/explore/search.h"
 #include "schedule/explore/token.h"
 #include "schedule/steer/steering.h"
 #include "schedule/steer/surroundings.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 static struct circumstances circumstances;
 static struct variety *variety;
-static struct record *own_record;
+static struct record *own_record; /* of a replay */
+static bool is_unseen_run;
 
 /* Free it. */
 static char *token_of(const struct plan *plan, const struct run_facts *facts)
@@ -112,8 +118,11 @@ static void become_run(struct slot *slot, bool (*is_rebuilt)(void))
         options->trace_path = options->report_path = NULL;
         options->stats = false;
     }
-    if (slot->audience == AUDIENCE_NONE)
+    is_unseen_run = slot->audience == AUDIENCE_NONE;
+    if (is_unseen_run)
         options->journal_path = NULL;
+    /* One PE runs at a time, and an arena for each would only have to be mapped. */
+    mallopt(M_ARENA_MAX, 1);
     if (slot->audience != AUDIENCE_NONE && options->journal_path && !slot->plan.step_count) {
         options->replay = token_of(
             &slot->plan, &(struct run_facts){.has_asked_time = true, .has_asked_pid = true});
@@ -127,6 +136,9 @@ static bool begin_search(bool (*is_rebuilt)(void), struct outcome *outcome)
 {
     circumstances = (struct circumstances){(uint32_t)time(NULL), (uint32_t)getpid()};
     struct slot *run = NULL;
+    /* The checks read the debug information, which takes longer than a small run does. */
+    symbols_variable_at(0);
+    symbols_locate((const char *)job.program->main_address + 1);
     if (!workers_start(job.cores, &run))
         return false;
     if (run) {
@@ -146,6 +158,8 @@ static bool begin_search(bool (*is_rebuilt)(void), struct outcome *outcome)
     }
     variety_free(variety);
     workers_stop();
+    /* A core file of the search would replace the run's. */
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     return false;
 }
 
@@ -187,6 +201,10 @@ bool explore_begin(bool (*is_rebuilt)(void), struct outcome *outcome)
 
 void explore_end(struct outcome outcome)
 {
+    /* Nothing is left but the runtime's own destructors, and a sanitizer's search for leaks. */
+    if (is_unseen_run && !outcome.status && !outcome.signal && job_all_pes_exited() &&
+        !address_sanitizer_is_loaded())
+        _exit(0);
     if (own_record && (outcome.status || outcome.signal))
         fputs(own_record->facts.story, stderr);
 }

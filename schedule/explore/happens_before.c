@@ -12,6 +12,8 @@ const struct event *graph_event(const struct graph *graph, int32_t index)
 struct event_span graph_causes(const struct graph *graph, int32_t index)
 {
     const struct event *event = graph_event(graph, index);
+    if (graph->is_loose && event->may_be_early && !event->is_join)
+        return (struct event_span){event->early_causes, event->early_count};
     return (struct event_span){graph->record->causes + event->first_cause, event->cause_count};
 }
 
@@ -136,9 +138,9 @@ static void note_barrier(struct graph *graph, int32_t index)
     free(sealing.stack.items);
 }
 
-struct graph graph_of(const struct record *record, int64_t work)
+struct graph graph_of(const struct record *record, int64_t work, bool is_loose)
 {
-    struct graph graph = {record, (int32_t)record->event_count, .work_left = work};
+    struct graph graph = {record, (int32_t)record->event_count, is_loose, .work_left = work};
     int32_t total = graph.count + (int32_t)record->untaken_count, steps = 0;
     graph.vertices = allocate((size_t)total + 1, sizeof *graph.vertices);
     find_clusters(&graph, total);
@@ -155,7 +157,7 @@ struct graph graph_of(const struct record *record, int64_t work)
         else if (vertex->cluster >= 0)
             vertex->place = (int32_t)graph.clusters.items[vertex->cluster].members.count;
         visit_earlier(&graph, index, inherit_barrier, vertex);
-        if (event->is_barrier)
+        if (event->is_barrier && !(is_loose && event->may_be_early))
             note_barrier(&graph, index);
     }
     return graph;

@@ -20,6 +20,7 @@ struct cluster {
 struct graph {
     const struct record *record;
     int32_t count;
+    bool is_loose; /* collectives return as early as they may */
     struct vertex {
         uint32_t first_conflict, conflict_count;
         int32_t cluster, place; /* in it; for an untaken one, the count of its members */
@@ -36,7 +37,7 @@ struct graph {
     int32_t sweep_at, sweep_barrier;
 };
 
-struct graph graph_of(const struct record *record, int64_t work);
+struct graph graph_of(const struct record *record, int64_t work, bool is_loose);
 void graph_free(struct graph *graph);
 
 /* An index from graph->count on is of an untaken event. */

@@ -83,7 +83,7 @@ static void leave_out_what_can_be(struct reduction *reduction, departure_list *l
 static departure_list essentials_of(const struct record *record)
 {
     departure_list list = {0};
-    struct graph graph = graph_of(record, WORK_FOR_CONFLICTS);
+    struct graph graph = graph_of(record, WORK_FOR_CONFLICTS, false);
     for (int32_t index = 0; index < graph.count && list.count < MOST_DEPARTURES; index++) {
         const struct event *event = &record->events[index];
         struct event_span conflicts = graph_conflicts(&graph, index);

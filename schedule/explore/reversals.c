@@ -365,3 +365,21 @@ const char *reversals_find(struct graph *graph, reversal_visitor *visit, void *c
     free(finder.steps.items);
     return finder.doubt;
 }
+
+static void count_one(struct reversal reversal, void *count)
+{
+    (void)reversal;
+    ++*(size_t *)count;
+}
+
+bool reversals_need_early_returns(const struct record *record, int64_t work)
+{
+    size_t counts[2] = {0};
+    for (int is_loose = 0; is_loose < 2; is_loose++) {
+        struct graph graph = graph_of(record, work, is_loose);
+        reversals_find(&graph, count_one, &counts[is_loose]);
+        counts[is_loose] += is_loose && graph.work_left <= 0;
+        graph_free(&graph);
+    }
+    return counts[1] > counts[0];
+}

@@ -16,5 +16,8 @@ struct reversal {
 
 typedef void reversal_visitor(struct reversal reversal, void *context);
 
+/* Whether the run would have more if its collectives returned as early as they may. */
+bool reversals_need_early_returns(const struct record *record, int64_t work);
+
 /* Returns why there may be more, or NULL. Running out of work is for the caller to see. */
 const char *reversals_find(struct graph *graph, reversal_visitor *visit, void *context);

@@ -1,9 +1,11 @@
 #include "schedule/explore/search.h"
 
+#include "core/job/job.h"
 #include "core/system/error_text.h"
 #include "core/system/os.h"
 #include "schedule/explore/progress.h"
 #include "schedule/explore/reduction.h"
+#include "schedule/explore/reversals.h"
 #include "schedule/explore/unbuffered.h"
 #include "schedule/explore/wakeup_tree.h"
 
@@ -182,8 +184,11 @@ static void search_record(struct search *search, struct wakeup_node *leaf, const
         wakeup_tree_finish(&search->tree, leaf, NULL);
         return;
     }
-    struct graph graph =
-        graph_of(&slot->record, search->finished ? WORK_FOR_A_RUN : WORK_FOR_FIRST_RUN);
+    int64_t work = search->finished ? WORK_FOR_A_RUN : WORK_FOR_FIRST_RUN;
+    if (facts->may_be_early && !*search->result.doubt &&
+        reversals_need_early_returns(&slot->record, work))
+        doubt(search, "there are more where a collective returns before all PEs have called it");
+    struct graph graph = graph_of(&slot->record, work, false);
     const char *reason =
         wakeup_tree_finish(&search->tree, leaf, graph.work_left > 0 ? &graph : NULL);
     if (facts->has_buffered && graph.work_left > 0)
@@ -332,6 +337,8 @@ struct search_result search_schedules(uint64_t budget, double timeout_seconds,
     else if (wakeup_tree_leaves_waiting(&search->tree))
         doubt(search, "polls that miss took %" PRIu64 " runs; raise the limit with --explore=N",
               search->tree_runs);
+    job_debug("%" PRIu64 " runs, of which %" PRIu64 " were the tree's and %" PRIu64 " varied",
+              search->finished, search->tree_runs, search->varied_runs);
     struct search_result result = search->result;
     wakeup_tree_free(&search->tree);
     while (search->standstills.count)

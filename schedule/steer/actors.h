@@ -8,6 +8,8 @@ struct alternative {
     int32_t id;
     milestone cause;
     milestone match; /* of the sends that it must buffer if it goes sooner */
+    bool may_be_early;
+    milestone early_cause; /* see struct event */
     struct footprint footprint;
     struct condition_on_word condition;
     const void *word; /* the footprint's bytes, if they are at most 8 */

@@ -34,7 +34,7 @@ void departures_open(void)
 
 static struct deed deed_of(const struct actor *actor)
 {
-    return (struct deed){pe_of_actor(actor->name), actor->call};
+    return (struct deed){pe_of_actor(actor->name), actor->call, actor->tries};
 }
 
 void departures_attach(struct actor *actor)

@@ -213,8 +213,8 @@ void messages_send(const struct op *op)
                                 .held = copy_of_op(op)};
     APPEND(inbox->messages, message);
     DL_APPEND(inbox->unmatched, message);
-    *request_state(this_pe->number, op->request) =
-        (struct request_state){message->done, op->message.may_be_buffered, .message = message};
+    *request_state(this_pe->number, op->request) = (struct request_state){
+        message->done, .may_be_buffered = op->message.may_be_buffered, .message = message};
     if (!op->message.is_ready || !first_posted_for(inbox, message, SIZE_MAX))
         release_held(message);
     polling_note_effect();

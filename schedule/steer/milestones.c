@@ -7,7 +7,7 @@
 
 struct join {
     size_t count, reached;
-    bool is_barrier;
+    bool is_barrier, may_be_early;
     milestone inputs[];
 };
 
@@ -62,10 +62,12 @@ milestone milestone_of_both(milestone one, milestone other)
     return milestone_of_all(&(milestone_list){(milestone[]){one, other}, 2, 2});
 }
 
-void milestone_mark_barrier(milestone all)
+void milestone_mark_barrier(milestone all, bool may_be_early)
 {
-    if (all && state_of(all)->join)
+    if (all && state_of(all)->join) {
         state_of(all)->join->is_barrier = true;
+        state_of(all)->join->may_be_early = may_be_early;
+    }
 }
 
 static void follow_inputs(struct state *state)
@@ -78,7 +80,10 @@ static void follow_inputs(struct state *state)
     int32_t *causes = allocate(join->count, sizeof *causes);
     for (size_t index = 0; index < join->count; index++)
         causes[index] = milestone_event(join->inputs[index]);
-    struct event event = {.is_join = true, .is_barrier = join->is_barrier, .match = NO_EVENT};
+    struct event event = {.is_join = true,
+                          .is_barrier = join->is_barrier,
+                          .may_be_early = join->may_be_early,
+                          .match = NO_EVENT};
     *state = (struct state){record_event(event, causes, join->count), NULL};
     free(causes);
     free(join);

@@ -20,7 +20,7 @@ milestone milestone_reached_by(int32_t event);
 milestone milestone_of_all(milestone_list *list);
 milestone milestone_of_both(milestone one, milestone other);
 /* Of one from milestone_of_all that every PE will wait for. */
-void milestone_mark_barrier(milestone all);
+void milestone_mark_barrier(milestone all, bool may_be_early);
 
 bool milestone_is_reached(milestone awaited);
 /* NEVER if it is not reached. */

@@ -36,6 +36,7 @@ struct look {
 static struct poller {
     struct look *looks;
     bool may_look, has_spun;
+    bool may_be_woken; /* by a signal handler or a child */
     int locks_held;
     uint64_t locks_released;
     uint32_t harmless_from; /* no operation from this number on has had an effect */
@@ -101,6 +102,7 @@ struct look *poll_begin(struct actor *actor, uintptr_t key)
     actor->is_spinning = look->state && look->tries > 1 && !has_pending_from(look->operations) &&
                          look->state == pe_state_digest(actor->call);
     look->has_spun |= actor->is_spinning;
+    poller->may_be_woken = actor->is_spinning && job.program->awaits_outside_events();
     has_spun_through_lock |= actor->is_spinning && look->locks_released != poller->locks_released;
     look->locks_released = poller->locks_released;
     look->operations = actors_of_pe[this_pe->number].operations;
@@ -170,7 +172,8 @@ void polling_note_step(const struct actor *actor)
 bool poll_is_hopeless(const struct actor *actor)
 {
     const struct poller *poller = &pollers[pe_of_actor(actor->name)];
-    return actor->is_spinning && poller->changes_seen == changes && poller->spins >= HOPELESS_SPINS;
+    return actor->is_spinning && !poller->may_be_woken && poller->changes_seen == changes &&
+           poller->spins >= HOPELESS_SPINS;
 }
 
 bool polling_has_spun_through_lock(void)

@@ -4,7 +4,8 @@
 #include "schedule/steer/milestones.h"
 
 struct request_state {
-    milestone done;
+    milestone done, early; /* see struct event */
+    bool may_be_early;
     bool may_be_buffered; /* then it is also complete whenever its PE says so */
     bool is_certain;      /* the program knows that it is complete, so no test may say otherwise */
     struct transfer *transfer; /* that reads its source, until it has arrived */

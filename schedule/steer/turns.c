@@ -116,6 +116,11 @@ static int32_t take(struct choice choice)
         actor->after, milestone_event(taken->cause),
         milestone_event(actor->further_cause ? actor->further_cause(actor, taken) : 0),
         actor->goes_last ? all_events_so_far() : NO_EVENT};
+    int32_t early[] = {actor->after, milestone_event(taken->early_cause)};
+    run_record->facts.may_be_early |= event.may_be_early = taken->may_be_early;
+    for (size_t each = 0; each < COUNT_OF(early); each++)
+        if (early[each] != NO_EVENT)
+            event.early_causes[event.early_count++] = early[each];
     int32_t index = record_event(event, causes, COUNT_OF(causes));
     if (index != NO_EVENT && event.match == NEVER) {
         run_record->facts.has_buffered = true;

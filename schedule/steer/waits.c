@@ -90,7 +90,8 @@ static struct alternative way_to_request(const struct awaited *awaited, size_t i
     else if (!*is_certain && state->may_be_buffered)
         way.match = state->done;
     else if (!*is_certain)
-        way.cause = state->done;
+        way = (struct alternative){way.id, state->done, .may_be_early = state->may_be_early,
+                                   .early_cause = state->early};
     return way;
 }
 
@@ -280,16 +281,31 @@ static struct meeting *meeting_for(const struct op *op)
     *meeting = (struct meeting){group->id, group->size, .first_arrival = first,
                                 .all = milestone_of_all(&arrivals)};
     if (group->size == job.npes && !op->is_nonblocking)
-        milestone_mark_barrier(meeting->all);
+        milestone_mark_barrier(meeting->all, op->collective.flow != FLOW_ALL_TO_ALL);
     free(arrivals.items);
     DL_APPEND(meetings, meeting);
     return meeting;
 }
 
+/* The engine has every member wait for all, but the standards promise less. */
+static struct alternative way_to_leave(const struct op *op, const struct meeting *meeting)
+{
+    struct alternative way = {.cause = meeting->all, .may_be_early = true};
+    enum flow flow = op->collective.flow;
+    int rank = op->collective.rank, root = op->collective.root;
+    if (flow == FLOW_ALL_TO_ALL || (flow == FLOW_ALL_TO_ROOT && rank == root))
+        way.may_be_early = false;
+    else if (flow == FLOW_ROOT_TO_ALL && root >= 0 && root < op->collective.group->size)
+        way.early_cause = meeting->first_arrival + (milestone)root;
+    else if (flow == FLOW_LOWER_TO_HIGHER && rank)
+        way.early_cause = meeting->first_arrival + (milestone)rank - 1;
+    return way;
+}
+
 void waits_join_collective(struct op *op, const struct observer *const *rest)
 {
     struct meeting *meeting = meeting_for(op);
-    milestone all = meeting->all;
+    struct alternative way = way_to_leave(op, meeting);
     milestone_reach(meeting->first_arrival + (milestone)op->collective.rank,
                     actors_of_pe[this_pe->number].latest_event);
     if (surroundings_time() > meeting->time)
@@ -299,15 +315,18 @@ void waits_join_collective(struct op *op, const struct observer *const *rest)
         DL_DELETE(meetings, meeting);
     polling_note_effect();
     if (op->request)
-        *request_state(this_pe->number, op->request) = (struct request_state){.done = all};
+        *request_state(this_pe->number, op->request) =
+            (struct request_state){way.cause, way.early_cause, .may_be_early = way.may_be_early};
     perform_unlocked(op, rest);
     if (!op->is_nonblocking)
         surroundings_hear_of(meeting->time);
     if (!--meeting->staying && !meeting->missing)
         free(meeting);
-    if (!op->is_nonblocking)
-        turn_await_milestone((struct actor){op->call, .peer = -1},
-                             milestone_is_reached(all) ? all : REACHED_FROM_THE_START);
+    if (op->is_nonblocking)
+        return;
+    if (!milestone_is_reached(way.cause)) /* it has returned with an error */
+        way = (struct alternative){0};
+    turn_await(&(struct actor){op->call, VERB_GOES_ON, -1, &way, 1, .tries = 0}, NULL);
 }
 
 void waits_look_at_memory(struct call call, bool is_announced)
