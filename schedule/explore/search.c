@@ -20,7 +20,8 @@ enum {
     /* Runs that only repeat a schedule do not count, so they need a limit of their own. */
     RUNS_PER_SCHEDULE = 10,
     LEAST_RUNS = 1000,
-    MOST_VARIED_RUNS = 1000,
+    LEAST_VARIED_RUNS = 50,
+    SCHEDULES_PER_VARIED_RUN = 20,
     RUNS_WITH_THREADS = 20,
     WORK_FOR_FIRST_RUN = 400000000,
     WORK_FOR_A_RUN = 40000000,
@@ -86,7 +87,9 @@ static bool may_take_leaf(const struct search *search)
  * everywhere. They take two turns in three while they last. */
 static bool is_turn_to_vary(const struct search *search)
 {
-    return search->is_large && search->varied_runs < MIN(search->budget, MOST_VARIED_RUNS) &&
+    uint64_t most =
+        MAX(search->budget / SCHEDULES_PER_VARIED_RUN, MIN(search->budget, LEAST_VARIED_RUNS));
+    return search->is_large && search->varied_runs < most &&
            (search->is_abandoned || (may_take_leaf(search) && search->planned % 3));
 }
 
@@ -198,7 +201,8 @@ static void search_record(struct search *search, struct wakeup_node *leaf, const
     if (graph.work_left <= 0)
         doubt(search, "a run has too many steps that could be reordered");
     search->is_abandoned |= graph.work_left <= 0;
-    search->is_large |= search->is_abandoned || search->tree_runs > LEAST_RUNS ||
+    search->is_large |= search->is_abandoned ||
+                        search->tree_runs > MAX(search->budget / 10 * 6, LEAST_RUNS) ||
                         wakeup_tree_estimate(&search->tree).runs > (double)search->budget;
     graph_free(&graph);
 }

@@ -19,7 +19,8 @@ static struct {
 
 static uint64_t draw(uint64_t one, uint64_t other)
 {
-    uint64_t bits = (run_plan->seed + 1) * 0x9e3779b97f4a7c15 + one * 0xd1342543de82ef95 + other;
+    uint64_t seed = run_plan->order == ORDER_VARIED ? run_plan->seed : 0;
+    uint64_t bits = (seed + 1) * 0x9e3779b97f4a7c15 + one * 0xd1342543de82ef95 + other;
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
     bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
     return bits ^ bits >> 31;
@@ -68,9 +69,19 @@ static struct rank rank_varied(const struct actor *actor, int32_t alternative)
     return counted(1 + 2 * (draw(pe, demotions[pe]) % 2), demotions[pe], minor);
 }
 
+/* PEs that retry in step with each other may never get through, so a long run is stirred. */
+static bool is_stirred(void)
+{
+    enum { STEPS_PER_PE = 1024, STRETCH = 256, STRETCHES = 8 };
+    return steps_taken > STEPS_PER_PE * (uint64_t)job.npes &&
+           steps_taken / STRETCH % STRETCHES == 0;
+}
+
 static struct rank rank_usual(enum order order, const struct actor *actor, size_t index)
 {
     uint64_t minor = actor->sequence << 24 | index;
+    if (is_stirred())
+        return drawn(0, draw(actor->name, steps_taken << 20), minor);
     if (order == ORDER_VARIED)
         return rank_varied(actor, actor->alternatives[index].id);
     if (order == ORDER_LATE)
