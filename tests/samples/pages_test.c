@@ -1,6 +1,7 @@
 /* Runs the commands that the manual shows. In a block marked "console", a command follows "$ ", and
  * the lines below it must be among what it prints, in order; "..." stands for any text. A command
- * must succeed unless its output is shown to have a line of ours, other than that of --stats. */
+ * must succeed unless its output is shown to have a line of ours, other than that of --stats or of
+ * a search that passes. */
 #include "core/memory.h"
 #include "tests/support/harness.h"
 
@@ -28,7 +29,8 @@ static void expect_line(struct session *session, const char *shown)
 {
     if (!*shown || strcmp(shown, "...") == 0)
         return;
-    session->must_fail |= strstr(shown, "shmemu: ") == shown && !strstr(shown, "stats");
+    session->must_fail |=
+        strstr(shown, "shmemu: ") == shown && !strstr(shown, "stats") && !strstr(shown, "explored");
     while (*session->unread) {
         const char *line = session->unread, *end = strchrnul(line, '\n');
         session->unread = *end ? end + 1 : end;
@@ -57,7 +59,7 @@ static void begin_command(struct session *session, const char *command)
 static int follow_page(const char *path)
 {
     run_cleanly("mkdir -p \"$SCRATCH/samples\" && "
-                "cp -r samples/*.c samples/Makefile samples/bugs \"$SCRATCH/samples\"");
+                "cp -r samples/*.c samples/Makefile samples/*/ \"$SCRATCH/samples\"");
     char *text = format_text("%s", run_cleanly("cat %s", path));
     struct session session = {0};
     bool is_console = false;
@@ -91,6 +93,11 @@ TEST(the_tutorial_covers_every_sample)
 TEST(the_page_on_tracing)
 {
     assert_true(follow_page("docs/tracing.md") > 0);
+}
+
+TEST(the_page_on_exploring)
+{
+    assert_true(follow_page("docs/exploring.md") > 0);
 }
 
 static const char *in_class(const char *command)
@@ -141,6 +148,7 @@ int main(void)
         CASE(the_tutorial),
         CASE(the_tutorial_covers_every_sample),
         CASE(the_page_on_tracing),
+        CASE(the_page_on_exploring),
         CASE(the_grading_script_tells_right_from_wrong),
         CASE(the_grading_script_fails_an_answer_that_is_right_by_luck),
         CASE(the_workflow_leaves_the_files_that_it_uploads),
