@@ -329,7 +329,7 @@ static void surroundings(void)
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/status", getpid());
     MUST(access(path, R_OK) == 0);
-    printf("%ld %ld %d %.9f %s\n", (long)time(NULL), now.tv_nsec, getpid(), MPI_Wtime(), line);
+    printf("%d %s\n", getpid(), line);
     int ticket = shmem_int_atomic_fetch_inc(&counter, 0);
     MUST(*line != '!' || ticket != 1);
 }
