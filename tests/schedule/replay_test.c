@@ -123,7 +123,7 @@ TEST(an_mpi_failure_is_found_and_replays)
 TEST(repeat_runs_every_seed_of_a_right_program)
 {
     struct result result = play("-np 2 --repeat 5", "chatter");
-    assert_clean(result);
+    assert_status(result, 0);
     assert_int_equal(occurrences(result.out, "PE 0 ends"), 5);
 }
 
