@@ -15,7 +15,7 @@ struct candidate {
     struct rank rank;
 };
 
-static const struct candidate no_candidate = {.rank = {TIER_NONE}};
+static const struct candidate no_candidate = {.rank.tier = TIER_NONE};
 
 static size_t planned_steps_taken;
 static int bursting_pe = -1;

@@ -19,13 +19,13 @@ typedef ARRAY_OF(struct alternative) alternative_list;
 
 static bool has_watched_memory, has_tested_lock;
 
-static struct alternative way_to_variable(const struct awaited *awaited, size_t index, int kind)
+static struct alternative way_to_variable(const struct awaited *awaited, size_t index)
 {
     size_t size = scalar_size(awaited->scalar);
     return (struct alternative){
         (int32_t)index,
         .footprint = {location_of(this_pe->number, awaited->variable), size, .mode = READS_BYTES},
-        .condition = {kind, awaited->scalar <= SCALAR_INT64, awaited->range},
+        .condition = {WAITS_FOR_RANGE, awaited->scalar <= SCALAR_INT64, awaited->range},
         .word = awaited->variable};
 }
 
@@ -154,7 +154,7 @@ size_t waits_select(const struct selection *selection)
         struct awaited awaited = {0};
         bool is_certain = false;
         if (selection->describe(selection, index, &awaited))
-            APPEND(ways, awaited.variable ? way_to_variable(&awaited, index, WAITS_FOR_RANGE)
+            APPEND(ways, awaited.variable ? way_to_variable(&awaited, index)
                                           : way_to_request(&awaited, index, &is_certain));
         certain += is_certain;
     }

@@ -98,7 +98,7 @@ static void fetch(struct state state, int pe, struct instruction at)
 static void watch_any(struct state state, int pe, struct instruction at)
 {
     const struct model_pe *own = &state.pes[pe];
-    for (int index = own->stage; index < WORDS_PER_PE; index++)
+    for (int index = own->stage > 0; index < WORDS_PER_PE; index++)
         if (own->words[index] >= at.value)
             go_seeing(state, pe, index, 0);
     if (at.code == DO_TEST_ANY && own->words[own->stage] < at.value && own->stage)
