@@ -1,4 +1,4 @@
-/* MPI 3.1 for C and C++, as shmemu provides it: all but MPI-IO, dynamic processes,
+/* MPI 3.1 for C and C++, as shmemu provides it: all but dynamic processes,
  * intercommunicators, the tool interface (MPI_T) and Fortran. Handle types, constants and the
  * layout of MPI_Status are those of the MPI 5.0 standard ABI. */
 #ifndef SHMEMU_MPI_H
@@ -29,6 +29,7 @@ typedef MPI_Status MPI_F08_status;
 typedef struct MPI_ABI_Comm *MPI_Comm;
 typedef struct MPI_ABI_Datatype *MPI_Datatype;
 typedef struct MPI_ABI_Errhandler *MPI_Errhandler;
+typedef struct MPI_ABI_File *MPI_File;
 typedef struct MPI_ABI_Group *MPI_Group;
 typedef struct MPI_ABI_Info *MPI_Info;
 typedef struct MPI_ABI_Message *MPI_Message;
@@ -43,6 +44,7 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_GROUP_NULL ((MPI_Group)0x108)
 #define MPI_GROUP_EMPTY ((MPI_Group)0x109)
 #define MPI_WIN_NULL ((MPI_Win)0x110)
+#define MPI_FILE_NULL ((MPI_File)0x118)
 #define MPI_MESSAGE_NULL ((MPI_Message)0x128)
 #define MPI_MESSAGE_NO_PROC ((MPI_Message)0x129)
 #define MPI_INFO_NULL ((MPI_Info)0x130)
@@ -163,6 +165,7 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_WEIGHTS_EMPTY ((int *)11)
 
 /* Sizes */
+#define MPI_MAX_DATAREP_STRING 128
 #define MPI_MAX_ERROR_STRING 512
 #define MPI_MAX_INFO_KEY 256
 #define MPI_MAX_INFO_VAL 1024
@@ -298,6 +301,23 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_WIN_UNIFIED 321
 #define MPI_WIN_SEPARATE 322
 
+/* Files */
+#define MPI_MODE_APPEND 1
+#define MPI_MODE_CREATE 2
+#define MPI_MODE_DELETE_ON_CLOSE 4
+#define MPI_MODE_EXCL 8
+#define MPI_MODE_RDONLY 16
+#define MPI_MODE_RDWR 32
+#define MPI_MODE_SEQUENTIAL 64
+#define MPI_MODE_UNIQUE_OPEN 128
+#define MPI_MODE_WRONLY 256
+#define MPI_SEEK_CUR 401
+#define MPI_SEEK_END 402
+#define MPI_SEEK_SET 403
+#define MPI_DISPLACEMENT_CURRENT ((MPI_Offset)-1)
+#define MPI_CONVERSION_FN_NULL ((MPI_Datarep_conversion_function *)0x0)
+#define MPI_CONVERSION_FN_NULL_C ((MPI_Datarep_conversion_function_c *)0x0)
+
 /* Keyvals of the builtin attributes */
 #define MPI_KEYVAL_INVALID 0
 #define MPI_TAG_UB 501
@@ -322,6 +342,14 @@ typedef void MPI_Win_errhandler_function(MPI_Win *win, int *error_code, ...);
 typedef MPI_Comm_errhandler_function MPI_Comm_errhandler_fn;
 typedef MPI_Win_errhandler_function MPI_Win_errhandler_fn;
 typedef MPI_Comm_errhandler_function MPI_Handler_function;
+typedef void MPI_File_errhandler_function(MPI_File *file, int *error_code, ...);
+typedef MPI_File_errhandler_function MPI_File_errhandler_fn;
+typedef int MPI_Datarep_extent_function(MPI_Datatype datatype, MPI_Aint *extent, void *extra_state);
+typedef int MPI_Datarep_conversion_function(void *userbuf, MPI_Datatype datatype, int count,
+                                            void *filebuf, MPI_Offset position, void *extra_state);
+typedef int MPI_Datarep_conversion_function_c(void *userbuf, MPI_Datatype datatype, MPI_Count count,
+                                              void *filebuf, MPI_Offset position,
+                                              void *extra_state);
 typedef int MPI_Grequest_query_function(void *extra_state, MPI_Status *status);
 typedef int MPI_Grequest_free_function(void *extra_state);
 typedef int MPI_Grequest_cancel_function(void *extra_state, int complete);
@@ -853,6 +881,112 @@ int SHMEMU_MPI(MPI_Info_get_valuelen, (MPI_Info info, const char *key, int *valu
 int SHMEMU_MPI(MPI_Info_get_nkeys, (MPI_Info info, int *nkeys));
 int SHMEMU_MPI(MPI_Info_get_nthkey, (MPI_Info info, int n, char *key));
 
+/* Files */
+int SHMEMU_MPI(MPI_File_open, (MPI_Comm comm, const char *filename, int amode, MPI_Info info,
+        MPI_File *fh));
+int SHMEMU_MPI(MPI_File_close, (MPI_File *fh));
+int SHMEMU_MPI(MPI_File_delete, (const char *filename, MPI_Info info));
+int SHMEMU_MPI(MPI_File_set_size, (MPI_File fh, MPI_Offset size));
+int SHMEMU_MPI(MPI_File_preallocate, (MPI_File fh, MPI_Offset size));
+int SHMEMU_MPI(MPI_File_get_size, (MPI_File fh, MPI_Offset *size));
+int SHMEMU_MPI(MPI_File_get_group, (MPI_File fh, MPI_Group *group));
+int SHMEMU_MPI(MPI_File_get_amode, (MPI_File fh, int *amode));
+int SHMEMU_MPI(MPI_File_set_info, (MPI_File fh, MPI_Info info));
+int SHMEMU_MPI(MPI_File_get_info, (MPI_File fh, MPI_Info *info_used));
+int SHMEMU_MPI(MPI_File_set_atomicity, (MPI_File fh, int flag));
+int SHMEMU_MPI(MPI_File_get_atomicity, (MPI_File fh, int *flag));
+int SHMEMU_MPI(MPI_File_sync, (MPI_File fh));
+int SHMEMU_MPI(MPI_File_create_errhandler, (MPI_File_errhandler_function *file_errhandler_fn,
+        MPI_Errhandler *errhandler));
+int SHMEMU_MPI(MPI_File_set_errhandler, (MPI_File file, MPI_Errhandler errhandler));
+int SHMEMU_MPI(MPI_File_get_errhandler, (MPI_File file, MPI_Errhandler *errhandler));
+int SHMEMU_MPI(MPI_File_call_errhandler, (MPI_File fh, int errorcode));
+int SHMEMU_MPI(MPI_File_c2f, (MPI_File handle));
+MPI_File SHMEMU_MPI(MPI_File_f2c, (int number));
+
+/* Views and file pointers */
+int SHMEMU_MPI(MPI_File_set_view, (MPI_File fh, MPI_Offset disp, MPI_Datatype etype,
+        MPI_Datatype filetype, const char *datarep, MPI_Info info));
+int SHMEMU_MPI(MPI_File_get_view, (MPI_File fh, MPI_Offset *disp, MPI_Datatype *etype,
+        MPI_Datatype *filetype, char *datarep));
+int SHMEMU_MPI(MPI_File_get_type_extent, (MPI_File fh, MPI_Datatype datatype, MPI_Aint *extent));
+int SHMEMU_MPI(MPI_File_get_byte_offset, (MPI_File fh, MPI_Offset offset, MPI_Offset *disp));
+int SHMEMU_MPI(MPI_File_seek, (MPI_File fh, MPI_Offset offset, int whence));
+int SHMEMU_MPI(MPI_File_seek_shared, (MPI_File fh, MPI_Offset offset, int whence));
+int SHMEMU_MPI(MPI_File_get_position, (MPI_File fh, MPI_Offset *offset));
+int SHMEMU_MPI(MPI_File_get_position_shared, (MPI_File fh, MPI_Offset *offset));
+int SHMEMU_MPI(MPI_Register_datarep, (const char *datarep,
+        MPI_Datarep_conversion_function *read_conversion_fn,
+        MPI_Datarep_conversion_function *write_conversion_fn,
+        MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state));
+int SHMEMU_MPI(MPI_Register_datarep_c, (const char *datarep,
+        MPI_Datarep_conversion_function_c *read_conversion_fn,
+        MPI_Datarep_conversion_function_c *write_conversion_fn,
+        MPI_Datarep_extent_function *dtype_file_extent_fn, void *extra_state));
+
+/* Reading and writing files */
+int SHMEMU_MPI(MPI_File_read, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+        MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write, (MPI_File fh, const void *buf, int count, MPI_Datatype datatype,
+        MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_at, (MPI_File fh, MPI_Offset offset, void *buf, int count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_at, (MPI_File fh, MPI_Offset offset, const void *buf, int count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_shared, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+        MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_shared, (MPI_File fh, const void *buf, int count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_all, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+        MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_all, (MPI_File fh, const void *buf, int count, MPI_Datatype datatype,
+        MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_at_all, (MPI_File fh, MPI_Offset offset, void *buf, int count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_at_all, (MPI_File fh, MPI_Offset offset, const void *buf, int count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_ordered, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+        MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_ordered, (MPI_File fh, const void *buf, int count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_iread, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iwrite, (MPI_File fh, const void *buf, int count, MPI_Datatype datatype,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iread_at, (MPI_File fh, MPI_Offset offset, void *buf, int count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iwrite_at, (MPI_File fh, MPI_Offset offset, const void *buf, int count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iread_shared, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iwrite_shared, (MPI_File fh, const void *buf, int count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iread_all, (MPI_File fh, void *buf, int count, MPI_Datatype datatype,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iwrite_all, (MPI_File fh, const void *buf, int count, MPI_Datatype datatype,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iread_at_all, (MPI_File fh, MPI_Offset offset, void *buf, int count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iwrite_at_all, (MPI_File fh, MPI_Offset offset, const void *buf, int count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_read_all_begin, (MPI_File fh, void *buf, int count, MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_File_read_all_end, (MPI_File fh, void *buf, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_all_begin, (MPI_File fh, const void *buf, int count,
+        MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_File_write_all_end, (MPI_File fh, const void *buf, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_at_all_begin, (MPI_File fh, MPI_Offset offset, void *buf, int count,
+        MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_File_read_at_all_end, (MPI_File fh, void *buf, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_at_all_begin, (MPI_File fh, MPI_Offset offset, const void *buf,
+        int count, MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_File_write_at_all_end, (MPI_File fh, const void *buf, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_ordered_begin, (MPI_File fh, void *buf, int count,
+        MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_File_read_ordered_end, (MPI_File fh, void *buf, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_ordered_begin, (MPI_File fh, const void *buf, int count,
+        MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_File_write_ordered_end, (MPI_File fh, const void *buf, MPI_Status *status));
+
 /* Handles as integers */
 int SHMEMU_MPI(MPI_Comm_c2f, (MPI_Comm handle));
 MPI_Comm SHMEMU_MPI(MPI_Comm_f2c, (int number));
@@ -1157,6 +1291,67 @@ int SHMEMU_MPI(MPI_Rget_accumulate_c, (const void *origin_addr, MPI_Count origin
         MPI_Datatype origin_datatype, void *result_addr, MPI_Count result_count,
         MPI_Datatype result_datatype, int target_rank, MPI_Aint target_disp, MPI_Count target_count,
         MPI_Datatype target_datatype, MPI_Op op, MPI_Win win, MPI_Request *request));
+
+/* Large counts: Views and file pointers */
+int SHMEMU_MPI(MPI_File_get_type_extent_c, (MPI_File fh, MPI_Datatype datatype, MPI_Count *extent));
+
+/* Large counts: Reading and writing files */
+int SHMEMU_MPI(MPI_File_read_c, (MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_c, (MPI_File fh, const void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_at_c, (MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_at_c, (MPI_File fh, MPI_Offset offset, const void *buf,
+        MPI_Count count, MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_shared_c, (MPI_File fh, void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_shared_c, (MPI_File fh, const void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_all_c, (MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_all_c, (MPI_File fh, const void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_at_all_c, (MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_at_all_c, (MPI_File fh, MPI_Offset offset, const void *buf,
+        MPI_Count count, MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_read_ordered_c, (MPI_File fh, void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_write_ordered_c, (MPI_File fh, const void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Status *status));
+int SHMEMU_MPI(MPI_File_iread_c, (MPI_File fh, void *buf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iwrite_c, (MPI_File fh, const void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iread_at_c, (MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iwrite_at_c, (MPI_File fh, MPI_Offset offset, const void *buf,
+        MPI_Count count, MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iread_shared_c, (MPI_File fh, void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iwrite_shared_c, (MPI_File fh, const void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iread_all_c, (MPI_File fh, void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iwrite_all_c, (MPI_File fh, const void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iread_at_all_c, (MPI_File fh, MPI_Offset offset, void *buf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_iwrite_at_all_c, (MPI_File fh, MPI_Offset offset, const void *buf,
+        MPI_Count count, MPI_Datatype datatype, MPI_Request *request));
+int SHMEMU_MPI(MPI_File_read_all_begin_c, (MPI_File fh, void *buf, MPI_Count count,
+        MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_File_write_all_begin_c, (MPI_File fh, const void *buf, MPI_Count count,
+        MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_File_read_at_all_begin_c, (MPI_File fh, MPI_Offset offset, void *buf,
+        MPI_Count count, MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_File_write_at_all_begin_c, (MPI_File fh, MPI_Offset offset, const void *buf,
+        MPI_Count count, MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_File_read_ordered_begin_c, (MPI_File fh, void *buf, MPI_Count count,
+        MPI_Datatype datatype));
+int SHMEMU_MPI(MPI_File_write_ordered_begin_c, (MPI_File fh, const void *buf, MPI_Count count,
+        MPI_Datatype datatype));
 /* clang-format on */
 
 /* Where this rank's Fortran code has MPI_STATUS_IGNORE and MPI_STATUSES_IGNORE */

@@ -17,6 +17,7 @@ struct entry {
     struct comm *comm; /* whose handler takes an error; NULL for MPI_COMM_WORLD's */
     int error;
     bool is_nonblocking;
+    bool is_forgiven;     /* a file's handler has set the error to MPI_SUCCESS */
     MPI_Request *request; /* where a nonblocking routine returns one */
     struct op *op;        /* while observers watch the call */
 };

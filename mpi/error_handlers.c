@@ -1,6 +1,8 @@
-/* Error handlers. Under the default one an error is a finding. A window's handler is that of the
- * communicator inside it. */
+/* Error handlers. Under the default one an error is a finding. The handler of a window or a file is
+ * that of the communicator inside it. */
 #include "mpi/errors.h"
+#include "mpi/files/file.h"
+#include "mpi/files/ignored_errors.h"
 #include "mpi/handle_numbers.h"
 #include "mpi/windows/window.h"
 
@@ -8,13 +10,15 @@
 
 struct errhandler {
     struct object object;
-    /* A program's own handler has one of the two. */
+    /* A program's own handler has one of these. */
     MPI_Comm_errhandler_function *for_comm;
     MPI_Win_errhandler_function *for_window;
+    MPI_File_errhandler_function *for_file;
     bool is_fortran;
 };
 
 struct errhandler errors_are_fatal = {.object.handle = MPI_ERRORS_ARE_FATAL};
+struct errhandler file_errors_return = {.object.handle = MPI_ERRORS_RETURN};
 static struct errhandler errors_return = {.object.handle = MPI_ERRORS_RETURN};
 
 bool comm_errors_are_fatal(const struct comm *comm)
@@ -55,7 +59,7 @@ void errhandler_set_fortran(struct mpi_pe *pe, MPI_Errhandler handle)
 }
 
 /* The handler may use its handle, even if the program freed it while a request was pending. */
-static void call_handler(struct comm *comm, int code)
+static void call_handler(struct entry *entry, struct comm *comm, int code)
 {
     const struct errhandler *handler = comm->errhandler;
     if (handler->for_comm) {
@@ -64,6 +68,9 @@ static void call_handler(struct comm *comm, int code)
         object_take_back(comm);
     } else if (handler->for_window) {
         handler->for_window(handle_for(handler, &(union handle_argument){comm->window}), &code);
+    } else if (handler->for_file) {
+        handler->for_file(handle_for(handler, &(union handle_argument){comm->file}), &code);
+        entry->is_forgiven = code == MPI_SUCCESS;
     }
 }
 
@@ -75,13 +82,17 @@ static PRINTF_LIKE(3, 0) struct finding *raise_error(struct entry *entry, int co
     entry->error = code;
     const struct mpi_pe *pe = this_pe->mpi;
     struct comm *comm = entry->comm ? entry->comm : pe ? pe->world : NULL;
-    if (comm && !comm_errors_are_fatal(comm)) {
-        call_handler(comm, code);
+    bool is_returned_by_default = comm && comm->errhandler == &file_errors_return;
+    if (comm && !comm_errors_are_fatal(comm) && !is_returned_by_default) {
+        call_handler(entry, comm, code);
         return NULL;
     }
     char text[2 * MPI_MAX_ERROR_STRING];
     vsnprintf(text, sizeof text, format, arguments);
-    return error_finding(entry->call, code, text);
+    if (!is_returned_by_default)
+        return error_finding(entry->call, code, text);
+    note_returned_file_error(entry, text);
+    return NULL;
 }
 
 struct finding *reject_in_detail(struct entry *entry, int code, const char *text, ...)
@@ -127,17 +138,16 @@ static struct errhandler *errhandler_of(struct entry *entry, MPI_Errhandler hand
     return handler ? handler : &errors_return;
 }
 
-static int create_handler(struct entry *entry, MPI_Comm_errhandler_function *for_comm,
-                          MPI_Win_errhandler_function *for_window, MPI_Errhandler *result)
+static int create_handler(struct entry *entry, struct errhandler model, MPI_Errhandler *result)
 {
-    if (!for_comm && !for_window)
+    if (!model.for_comm && !model.for_window && !model.for_file)
         reject(entry, MPI_ERR_ARG, "the function is null");
     if (!require_pointer(entry, result, "result"))
         return entry->error;
     struct errhandler *handler = object_new(OBJECT_ERRHANDLER, sizeof *handler, NULL);
     handler->object.made_by = entry->call;
-    handler->for_comm = for_comm;
-    handler->for_window = for_window;
+    model.object = handler->object;
+    *handler = model;
     *result = handler->object.handle;
     return MPI_SUCCESS;
 }
@@ -145,7 +155,8 @@ static int create_handler(struct entry *entry, MPI_Comm_errhandler_function *for
 static int set_handler(struct entry *entry, struct comm *comm, MPI_Errhandler handle)
 {
     struct errhandler *handler = errhandler_of(entry, handle);
-    if (comm->window ? handler->for_comm != NULL : handler->for_window != NULL)
+    if ((handler->for_comm && (comm->window || comm->file)) ||
+        (handler->for_window && !comm->window) || (handler->for_file && !comm->file))
         reject(entry, MPI_ERR_ARG, "the error handler was created for another kind of object");
     if (entry->error)
         return entry->error;
@@ -175,7 +186,7 @@ static int invoke_handler(struct entry *entry, struct comm *comm, int code)
 ROUTINE(MPI_Comm_create_errhandler, MPI_Comm_errhandler_function *function,
         MPI_Errhandler *errhandler)
 {
-    return create_handler(ENTER(), function, NULL, errhandler);
+    return create_handler(ENTER(), (struct errhandler){.for_comm = function}, errhandler);
 }
 
 ROUTINE(MPI_Comm_set_errhandler, MPI_Comm comm, MPI_Errhandler errhandler)
@@ -199,7 +210,7 @@ ROUTINE(MPI_Comm_call_errhandler, MPI_Comm comm, int errorcode)
 ROUTINE(MPI_Win_create_errhandler, MPI_Win_errhandler_function *function,
         MPI_Errhandler *errhandler)
 {
-    return create_handler(ENTER(), NULL, function, errhandler);
+    return create_handler(ENTER(), (struct errhandler){.for_window = function}, errhandler);
 }
 
 ROUTINE(MPI_Win_set_errhandler, MPI_Win win, MPI_Errhandler errhandler)
@@ -220,9 +231,33 @@ ROUTINE(MPI_Win_call_errhandler, MPI_Win win, int errorcode)
     return invoke_handler(entry, window_comm_of(entry, win), errorcode);
 }
 
+ROUTINE(MPI_File_create_errhandler, MPI_File_errhandler_function *function,
+        MPI_Errhandler *errhandler)
+{
+    return create_handler(ENTER(), (struct errhandler){.for_file = function}, errhandler);
+}
+
+ROUTINE(MPI_File_set_errhandler, MPI_File file, MPI_Errhandler errhandler)
+{
+    struct entry *entry = ENTER();
+    return set_handler(entry, file_comm_of(entry, file), errhandler);
+}
+
+ROUTINE(MPI_File_get_errhandler, MPI_File file, MPI_Errhandler *errhandler)
+{
+    struct entry *entry = ENTER();
+    return get_handler(entry, file_comm_of(entry, file), errhandler);
+}
+
+ROUTINE(MPI_File_call_errhandler, MPI_File fh, int errorcode)
+{
+    struct entry *entry = ENTER();
+    return invoke_handler(entry, file_comm_of(entry, fh), errorcode);
+}
+
 ROUTINE(MPI_Errhandler_create, MPI_Handler_function *function, MPI_Errhandler *errhandler)
 {
-    return create_handler(ENTER(), function, NULL, errhandler);
+    return create_handler(ENTER(), (struct errhandler){.for_comm = function}, errhandler);
 }
 
 ROUTINE(MPI_Errhandler_set, MPI_Comm comm, MPI_Errhandler errhandler)

@@ -19,6 +19,8 @@ const struct error_class *standard_error_class(int code);
 bool describe_error_code(struct mpi_pe *pe, int code, char text[MPI_MAX_ERROR_STRING]);
 
 extern struct errhandler errors_are_fatal;
+/* MPI_ERRORS_RETURN where a file has it by default, and the program may not know. */
+extern struct errhandler file_errors_return;
 
 /* Its function takes the handle as a number. */
 void errhandler_set_fortran(struct mpi_pe *pe, MPI_Errhandler handle);

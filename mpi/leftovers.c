@@ -115,6 +115,7 @@ static const char *const freeing_routines[OBJECT_KINDS] = {
     [OBJECT_ERRHANDLER] = "MPI_Errhandler_free",
     [OBJECT_REQUEST] = "MPI_Request_free",
     [OBJECT_WINDOW] = "MPI_Win_free",
+    [OBJECT_FILE] = "MPI_File_close",
 };
 
 static void count_leak(void *argument, void *survey)
@@ -124,8 +125,9 @@ static void count_leak(void *argument, void *survey)
         return;
     struct tally *tally = tally_for(survey, object->made_by);
     if (!tally->finding) {
-        tally->finding = finding_new(FINDING_LEAK, "the %s from %s is never freed",
-                                     object_kind_name(object->kind), object->made_by.routine);
+        tally->finding =
+            finding_new(FINDING_LEAK, "the %s from %s is never %s", object_kind_name(object->kind),
+                        object->made_by.routine, object->kind == OBJECT_FILE ? "closed" : "freed");
         finding_help(tally->finding, "call %s after its last use", freeing_routines[object->kind]);
     }
     count_in(tally, ((struct survey *)survey)->pe, object->made_by);

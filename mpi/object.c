@@ -21,6 +21,7 @@ static const struct {
     [OBJECT_REQUEST] = {"request", MPI_REQUEST_NULL, "MPI_REQUEST_NULL", MPI_ERR_REQUEST},
     [OBJECT_MESSAGE] = {"message", MPI_MESSAGE_NULL, "MPI_MESSAGE_NULL", MPI_ERR_REQUEST},
     [OBJECT_WINDOW] = {"window", MPI_WIN_NULL, "MPI_WIN_NULL", MPI_ERR_WIN},
+    [OBJECT_FILE] = {"file", MPI_FILE_NULL, "MPI_FILE_NULL", MPI_ERR_FILE},
 };
 
 void *object_new(enum object_kind kind, size_t size, void (*dispose)(void *object))

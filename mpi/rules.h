@@ -115,6 +115,14 @@ static ALWAYS_INLINE bool empty_data_must_be_well_formed(void)
     return follows_standard_strictly();
 }
 
+/* Files. */
+
+/* The etypes of a file's views have one extent on all ranks. */
+static ALWAYS_INLINE bool etypes_must_match(void)
+{
+    return follows_standard_strictly();
+}
+
 /* Handles. */
 
 /* While attributes keep a keyval alive, libraries let a copy of its key be freed again. */

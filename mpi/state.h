@@ -16,6 +16,7 @@ enum object_kind {
     OBJECT_REQUEST,
     OBJECT_MESSAGE,
     OBJECT_WINDOW,
+    OBJECT_FILE,
     OBJECT_KINDS
 };
 
@@ -34,6 +35,7 @@ struct mpi_pe {
     /* Guards all that follows. Never held while the program's code runs. */
     pthread_mutex_t lock;
     struct info *environment;
+    struct file_defaults *files;
     struct annotations *annotations;
     struct added_error *added_errors;
     struct kind_datatype *kind_datatypes;

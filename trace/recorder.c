@@ -150,6 +150,10 @@ static void note_other(struct lane *lane, const struct op *op)
     case OP_COLLECTIVE:
         note_collective(lane, op);
         break;
+    case OP_FILE_ACCESS:
+        note_activity(lane, ACTIVITY_FILE);
+        lane->call.bytes += op->bytes;
+        break;
     case OP_SEND:
     case OP_RECEIVED:
         note_message(lane, op);

@@ -14,6 +14,7 @@ enum activity {
     ACTIVITY_ORDERING,
     ACTIVITY_WATCH,
     ACTIVITY_LOCK,
+    ACTIVITY_FILE,
     ACTIVITY_MESSAGE,
     ACTIVITY_COLLECTIVE,
     ACTIVITY_FETCH, /* an atomic that only reads */

@@ -115,7 +115,6 @@ int fortran_MPI_Grequest_start(struct call call, any_function *query, any_functi
                                      request);
 }
 
-#ifdef MPI_CONVERSION_FN_NULL
 /* The form that takes an int reads the low half of the count. */
 typedef void conversion(void *buffer, const MPI_Fint *datatype, const MPI_Count *count,
                         void *file_buffer, const MPI_Offset *position, const MPI_Aint *state,
@@ -176,4 +175,3 @@ int fortran_MPI_Register_datarep_c(struct call call, const char *name, any_funct
                                          write ? convert_written_c : NULL, extent_in_file,
                                          keep_callbacks(read, write, extent, *state));
 }
-#endif

@@ -83,6 +83,11 @@ void record_local_use(const struct op *op)
     record_buffer(op, &op->use.buffer, op->use.writes, SIZE_MAX);
 }
 
+void record_file_buffer(const struct op *op)
+{
+    record_buffer(op, &op->file.buffer, !op->file.writes, SIZE_MAX);
+}
+
 void record_collective_start(const struct op *op)
 {
     record_buffer(op, &op->collective.source, false, SIZE_MAX);

@@ -9,6 +9,8 @@ void follow_window_access(struct op *op, const struct observer *const *rest);
  * from its sender, and only as much as was sent. */
 void record_message(const struct op *op);
 
+void record_file_buffer(const struct op *op);
+
 /* An OP_BUFFER_USED. */
 void record_local_use(const struct op *op);
 

@@ -1,7 +1,7 @@
 # The detector is part of the library. Its hooks are an archive that `oshcc --check` links into the
 # user's program, together with a file of the linker flags that put them in the way of its calls.
 
-LIBRARY_SOURCES += $(wildcard check/race/*.c check/race/order/*.c check/race/memory/*.c)
+LIBRARY_SOURCES += $(wildcard check/race/*.c check/race/files/*.c check/race/order/*.c check/race/memory/*.c)
 
 HOOK_OBJECTS := $(call objects,$(wildcard check/race/hooks/*.c))
 PRODUCTS += $(addprefix $(BUILD)/lib/,libshmemu_check.a shmemu/check.flags shmemu/check.specs)

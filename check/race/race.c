@@ -1,6 +1,7 @@
 #include "check/race/race.h"
 
 #include "check/race/buffers.h"
+#include "check/race/files/file_races.h"
 #include "check/race/frames.h"
 #include "check/race/memory/exposure.h"
 #include "check/race/memory/touch.h"
@@ -41,6 +42,7 @@ static void close_detector(struct outcome outcome)
     checked_threads_close();
     histories_close();
     collective_order_close();
+    file_races_close();
     exposures_close();
     pending_close();
     agents_close();
@@ -183,6 +185,15 @@ static NOINLINE void follow(struct op *op, const struct observer *const *rest)
     case OP_MEMORY_EXPOSED:
     case OP_MEMORY_SHARED:
         expose(op);
+        break;
+    case OP_FILE_ACCESS:
+        record_file_buffer(op);
+        follow_file(op);
+        break;
+    case OP_FILE_SYNCED:
+    case OP_FILE_ACCESS_ENDED:
+    case OP_FILE_CLOSED:
+        follow_file(op);
         break;
     case OP_QUEUE_END:
         end_queue(op);

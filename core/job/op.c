@@ -172,6 +172,8 @@ size_t op_list_accesses(const struct op *op, struct op_access accesses[MOST_ACCE
         add(&list, "send buffer", IN_LOCAL_BUFFER, READS, op->message.buffer);
     else if (op->kind == OP_RECEIVE)
         add(&list, "receive buffer", IN_LOCAL_BUFFER, WRITES, op->message.buffer);
+    else if (op->kind == OP_FILE_ACCESS)
+        add(&list, "buffer", IN_LOCAL_BUFFER, op->file.writes ? READS : WRITES, op->file.buffer);
     else if ((op->kind == OP_LOCK || op->kind == OP_UNLOCK) && op->is_symmetric)
         add(&list, "lock", IN_PEER_MEMORY, WRITES | ATOMICALLY,
             array_at(op->lock.word, sizeof(long), 1));

@@ -132,6 +132,11 @@ void piggyback_release(struct piggyback piggyback);
 
 enum { ANY_MESSAGE_TAG = -1 };
 
+/* The time of birth, where it is known, tells apart two files that had one inode in turn. */
+struct file_identity {
+    uint64_t device, inode, birth;
+};
+
 enum op_kind {
     /* A call with nothing to add to the common fields. Other operations may happen inside it. */
     OP_CALL,
@@ -148,6 +153,7 @@ enum op_kind {
     OP_UNLOCK,
     OP_COLLECTIVE,  /* collective: a blocking one, or the start of a nonblocking one */
     OP_PROBE,       /* message, with no buffer */
+    OP_FILE_ACCESS, /* file: inside a call, around the collective that does it, if one does */
     OP_MEMORY_SYNC, /* orders the program's own loads and stores, as MPI_Win_sync does */
     OP_POINTER,     /* pointer: the program may load and store in the peer's memory from now on */
 
@@ -158,18 +164,21 @@ enum op_kind {
     OP_BLOCK,   /* wait: the operation around it cannot go on yet */
 
     /* Notices, with nothing to perform. */
-    OP_COLLECTIVE_DONE, /* collective: a nonblocking one is seen to be complete */
-    OP_RECEIVED,        /* message: on the thread that sees the receive complete */
-    OP_MATCH_SEEN,      /* message: a probe or a synchronous send has heard from the other side */
-    OP_SENT,            /* message: a send that no library need hold back has met its receive */
-    OP_REQUEST_FREED,   /* the program will never see its request end */
-    OP_BUFFER_USED,     /* use: by a call that only copies or combines locally */
-    OP_MEMORY_EXPOSED,  /* memory: other PEs may access it, from now until its queue ends */
-    OP_MEMORY_SHARED,   /* memory: the same, and they can load and store there */
-    OP_STORES_SETTLED,  /* stores: a synchronization covers the PE's own writes to its window */
-    OP_MEMORY_GIVEN,    /* memory: the program gets it from the library, as from malloc */
-    OP_MEMORY_RETURNED, /* memory: and gives it back */
-    OP_COMBINER_CALLED, /* the program's operator is to work on any PEs' buffers */
+    OP_COLLECTIVE_DONE,   /* collective: a nonblocking one is seen to be complete */
+    OP_RECEIVED,          /* message: on the thread that sees the receive complete */
+    OP_MATCH_SEEN,        /* message: a probe or a synchronous send has heard from the other side */
+    OP_SENT,              /* message: a send that no library need hold back has met its receive */
+    OP_REQUEST_FREED,     /* the program will never see its request end */
+    OP_BUFFER_USED,       /* use: by a call that only copies or combines locally */
+    OP_MEMORY_EXPOSED,    /* memory: other PEs may access it, from now until its queue ends */
+    OP_MEMORY_SHARED,     /* memory: the same, and they can load and store there */
+    OP_STORES_SETTLED,    /* stores: a synchronization covers the PE's own writes to its window */
+    OP_MEMORY_GIVEN,      /* memory: the program gets it from the library, as from malloc */
+    OP_MEMORY_RETURNED,   /* memory: and gives it back */
+    OP_FILE_SYNCED,       /* file: a rank opens it, syncs it or is about to close it */
+    OP_FILE_ACCESS_ENDED, /* file: that of its request */
+    OP_FILE_CLOSED,       /* file */
+    OP_COMBINER_CALLED,   /* the program's operator is to work on any PEs' buffers */
     OP_COMBINER_RETURNED,
     OP_ALLOCATED, /* block: on each PE, before any can use it */
     OP_FREED,     /* block: on each PE, once none can use it */
@@ -270,6 +279,16 @@ struct op {
             struct buffer buffer;
             bool writes;
         } use;
+        struct {
+            /* Its address stands for one rank's handle, for as long as that is open. */
+            const struct file_identity *identity;
+            const char *name;
+            uint64_t opening; /* the same for the handles from one collective open */
+            bool is_empty;    /* when it is opened */
+            bool is_atomic, writes;
+            struct buffer buffer;
+            struct buffer offsets; /* a map of offsets in the file; empty for a device */
+        } file;
         struct {
             size_t offset, size;
         } block;

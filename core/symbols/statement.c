@@ -90,3 +90,81 @@ bool statement_names(const char *text, const char *name)
             return true;
     return false;
 }
+
+struct excerpt {
+    const struct location *location;
+    char *text;
+    size_t line_start, line_end; /* of the location's line */
+};
+
+/* The lines around the location. A comment that ends the line before it is left out. */
+static void read_excerpt(void *argument)
+{
+    struct excerpt *excerpt = argument;
+    FILE *source = fopen(excerpt->location->path, "re");
+    if (!source)
+        return;
+    char *line = NULL;
+    size_t room = 0;
+    int own = excerpt->location->line;
+    for (int number = 1; number < own + MOST_LINES && getline(&line, &room, source) > 0; number++) {
+        if (number < own - 1)
+            continue;
+        size_t length = 0;
+        while (line[length] &&
+               (number >= own || line[length] != '/' || !strchr("/*", line[length + 1])))
+            length++;
+        char *longer = format_text("%s%.*s", excerpt->text, (int)length, line);
+        if (number == own) {
+            excerpt->line_start = strlen(excerpt->text);
+            excerpt->line_end = strlen(longer);
+        }
+        free(excerpt->text);
+        excerpt->text = longer;
+    }
+    free(line);
+    fclose(source);
+}
+
+/* What follows the arguments that begin here, or "". */
+static const char *past_arguments(const char *at)
+{
+    int depth = 0;
+    while (*at && (*at != ')' || depth > 1)) {
+        depth += (*at == '(') - (*at == ')');
+        at++;
+    }
+    return *at ? at + 1 + strspn(at + 1, " \t\r\n") : at;
+}
+
+static bool ends_with(const char *text, const char *end, const char *last)
+{
+    return (size_t)(end - text) >= strlen(last) &&
+           strncmp(end - strlen(last), last, strlen(last)) == 0;
+}
+
+/* Whether a statement may begin at the end of the text. */
+static bool ends_statement(const char *text, const char *end)
+{
+    while (end > text && isspace((unsigned char)end[-1]))
+        end--;
+    return end == text || (!strchr("=?:,(|&+!", end[-1]) && !ends_with(text, end, "return") &&
+                           !ends_with(text, end, "(void)"));
+}
+
+enum result_use statement_use_of_result(const struct location *location, const char *routine)
+{
+    struct excerpt excerpt = {location, format_text("%s", ""), 0, 0};
+    if (location->path && location->is_users)
+        run_errand(read_excerpt, &excerpt);
+    const char *text = excerpt.text, *end = text + excerpt.line_end;
+    enum result_use use = RESULT_USE_IS_UNKNOWN;
+    for (const char *at = text + excerpt.line_start; (at = strstr(at, routine)) && at < end; at++) {
+        if (is_in_name(at[strlen(routine)]) || (at > text && is_in_name(at[-1])))
+            continue;
+        bool is_alone = ends_statement(text, at) && *past_arguments(at) == ';';
+        use = is_alone && use != RESULT_IS_USED ? RESULT_IS_DROPPED : RESULT_IS_USED;
+    }
+    free(excerpt.text);
+    return use;
+}

@@ -12,3 +12,12 @@ bool statement_names(const char *text, const char *name);
 
 /* Whether a loop begins on that line, and has the name, and no `if`, in its first few lines. */
 bool statement_loops_over(const struct location *location, const char *name);
+
+enum result_use {
+    RESULT_USE_IS_UNKNOWN, /* there is no C source, or a macro hides the call */
+    RESULT_IS_USED,        /* or cast to void */
+    RESULT_IS_DROPPED,     /* the call is a statement of its own */
+};
+
+/* Of the call of that routine which begins on the location's line. */
+enum result_use statement_use_of_result(const struct location *location, const char *routine);

@@ -18,6 +18,7 @@ struct comm {
     struct info *hints;            /* may be NULL */
     MPI_Win window;                /* that it serves, or NULL */
     struct completion_queue queue; /* of that window's accesses */
+    MPI_File file;                 /* that it serves, or NULL */
     char name[MPI_MAX_OBJECT_NAME];
 };
 

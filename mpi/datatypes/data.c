@@ -156,13 +156,19 @@ static void pass_region_on(struct walk *walk, struct region region)
     observed->visit(region, observed->context);
 }
 
-void data_walk(const struct data *data, region_visitor *visit, void *context)
+void data_walk_part(const struct data *data, size_t first, size_t size, region_visitor *visit,
+                    void *context)
 {
     struct observed_walk observed = {{.visit = pass_region_on}, visit, context};
     struct type_cursor cursor;
-    data_open(&cursor, data, 0);
-    walk_on(&observed.walk, &cursor, data_size(data));
+    data_open(&cursor, data, first);
+    walk_on(&observed.walk, &cursor, size);
     cursor_close(&cursor);
+}
+
+void data_walk(const struct data *data, region_visitor *visit, void *context)
+{
+    data_walk_part(data, 0, data_size(data), visit, context);
 }
 
 static void walk_map(const void *data, region_visitor *visit, void *context)

@@ -65,6 +65,9 @@ static inline void blame_data(struct blame *blame, int pe, struct call call, con
 /* For observers. The result refers to the data, unless that is one run or equally spaced runs. */
 struct buffer data_buffer(const struct data *data);
 void data_walk(const struct data *data, region_visitor *visit, void *context);
+/* A range of the packed form. The count is not looked at. */
+void data_walk_part(const struct data *data, size_t first, size_t size, region_visitor *visit,
+                    void *context);
 
 void data_copy_scattered(const struct data *to, const struct data *from, size_t first, size_t size);
 

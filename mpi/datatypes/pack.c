@@ -1,13 +1,12 @@
 /* Packing: in the machine's own form, and in external32, which is big-endian with fixed sizes. */
+#include "mpi/datatypes/pack.h"
+
 #include "mpi/communicators/comm.h"
 #include "mpi/datatypes/buffer_rules.h"
-#include "mpi/datatypes/data.h"
 
 #include <limits.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "external32 is made by reversing bytes");
-
-enum pack_direction { PACKING, UNPACKING };
 
 /* Moves the position past so many bytes of the packed buffer, and returns where they begin. */
 static char *advance(struct entry *entry, const void *buffer, MPI_Aint size, MPI_Aint *position,
@@ -107,6 +106,24 @@ static void convert(enum pack_direction direction, const struct datatype *basic,
     }
 }
 
+void convert_external32(enum pack_direction direction, const struct data *data, size_t size,
+                        char *external)
+{
+    struct type_cursor cursor;
+    cursor_open(&cursor, LEAF_BASIC, data->type, data->buffer, 0);
+    for (size_t done = 0; done < size;) {
+        cursor_bytes_ahead(&cursor);
+        const struct datatype *basic = cursor.type;
+        size_t parts = basic->family == FAMILY_COMPLEX ? 2 : 1, part_size = basic->size / parts;
+        convert(direction, basic, displaced(cursor.base, (MPI_Aint)cursor.offset), part_size,
+                external, basic->external_size / parts);
+        external += basic->external_size / parts;
+        cursor.offset += part_size;
+        done += part_size;
+    }
+    cursor_close(&cursor);
+}
+
 static void require_external32(struct entry *entry, const char *representation)
 {
     if (!representation || strcmp(representation, "external32") != 0)
@@ -121,19 +138,7 @@ static int pack_externally(struct entry *entry, enum pack_direction direction, s
         return entry->error;
     check_buffers(entry, direction, &data,
                   packed_data(external, data.count * data.type->external_size));
-    struct type_cursor cursor;
-    cursor_open(&cursor, LEAF_BASIC, data.type, data.buffer, 0);
-    for (size_t done = 0; done < data_size(&data);) {
-        cursor_bytes_ahead(&cursor);
-        const struct datatype *basic = cursor.type;
-        size_t parts = basic->family == FAMILY_COMPLEX ? 2 : 1, part_size = basic->size / parts;
-        convert(direction, basic, displaced(cursor.base, (MPI_Aint)cursor.offset), part_size,
-                external, basic->external_size / parts);
-        external += basic->external_size / parts;
-        cursor.offset += part_size;
-        done += part_size;
-    }
-    cursor_close(&cursor);
+    convert_external32(direction, &data, data_size(&data), external);
     return entry->error;
 }
 

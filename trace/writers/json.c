@@ -107,6 +107,7 @@ const char *activity_name(enum activity activity)
         [ACTIVITY_MESSAGE] = "message", [ACTIVITY_COLLECTIVE] = "collective",
         [ACTIVITY_FETCH] = "fetch",     [ACTIVITY_ATOMIC] = "atomic",
         [ACTIVITY_GET] = "get",         [ACTIVITY_PUT] = "put",
+        [ACTIVITY_FILE] = "file",
     };
     return names[activity];
 }
