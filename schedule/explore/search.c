@@ -16,7 +16,6 @@
 #include <sys/param.h>
 
 enum {
-    WINDOW = SLOTS - 1, /* the last slot is the reduction's */
     /* Runs that only repeat a schedule do not count, so they need a limit of their own. */
     RUNS_PER_SCHEDULE = 10,
     LEAST_RUNS = 1000,
@@ -41,10 +40,11 @@ struct search {
     uint64_t budget, start;
     double timeout_seconds;
     struct wakeup_tree tree;
-    struct wakeup_node *leaves[WINDOW]; /* by slot; NULL for a run that is not the tree's */
+    struct wakeup_node *leaves[SLOTS]; /* by slot; NULL for a run that is not the tree's */
     uint64_t planned, submitted, finished;
     uint64_t leaves_under_way, tree_runs, varied_runs, runs_with_threads;
-    bool is_large, is_abandoned, has_had_stray_failure;
+    uint64_t retried; /* the run that failed, but not again or not in view; 0 for none */
+    bool is_large, is_abandoned;
     bool is_serial;    /* runs could disturb each other */
     bool keeps_output; /* a failure may not come again */
     ARRAY_OF(struct standstill) standstills;
@@ -66,9 +66,15 @@ static double seconds_of(const struct search *search)
     return (double)(os_nanoseconds() - search->start) / 1e9;
 }
 
+/* The last slot is the reduction's. */
+static size_t window(void)
+{
+    return workers_slot_count() - 1;
+}
+
 static struct slot *slot_of(uint64_t run)
 {
-    return workers_slot(run % WINDOW);
+    return workers_slot(run % window());
 }
 
 static uint64_t most_tree_runs(const struct search *search)
@@ -97,7 +103,7 @@ static bool plan_run(struct search *search)
 {
     struct slot *slot = slot_of(search->planned);
     struct plan *plan = &slot->plan;
-    struct wakeup_node **leaf = &search->leaves[search->planned % WINDOW];
+    struct wakeup_node **leaf = &search->leaves[search->planned % window()];
     *plan = (struct plan){ORDER_LATE, .is_described = true, .described_by = ORDER_LATE,
                           .steps = plan->steps, .departures = plan->departures};
     *leaf = NULL;
@@ -217,7 +223,7 @@ static void go_serial(struct search *search, uint64_t from)
 static void take_pass(struct search *search, struct slot *slot)
 {
     const struct run_facts *facts = &slot->record.facts;
-    struct wakeup_node *leaf = search->leaves[search->finished % WINDOW];
+    struct wakeup_node *leaf = search->leaves[search->finished % window()];
     if (leaf)
         search_record(search, leaf, slot);
     search->runs_with_threads += facts->has_lost_turn;
@@ -241,11 +247,11 @@ static bool take_failure(struct search *search, struct slot *slot)
                     (slot->record.facts.has_lost_turn && slot->audience != AUDIENCE_NONE);
     result->is_reliable =
         !slot->record.facts.has_lost_turn &&
-        (is_final || reduce_failure(slot, workers_slot(WINDOW), SECONDS_FOR_REDUCTION));
+        (is_final || reduce_failure(slot, workers_slot(window()), SECONDS_FOR_REDUCTION));
     if (!result->is_reliable && slot->audience == AUDIENCE_NONE) {
         search->is_serial = search->keeps_output = true;
         search->submitted = search->finished;
-        search->has_had_stray_failure = true;
+        search->retried = search->finished;
         return false;
     }
     if (is_final || !result->is_reliable)
@@ -303,9 +309,10 @@ static bool await_run(struct search *search, struct slot *slot)
 static void make_runs(struct search *search)
 {
     for (;;) {
-        while (search->planned - search->finished < WINDOW && plan_run(search))
+        while (search->planned - search->finished < window() && plan_run(search))
             continue;
-        if (search->finished == search->planned || (search->finished && must_stop(search)))
+        if (search->finished == search->planned ||
+            (search->finished && search->finished != search->retried && must_stop(search)))
             return;
         submit_runs(search);
         struct slot *slot = slot_of(search->finished);
@@ -317,7 +324,7 @@ static void make_runs(struct search *search)
             take_pass(search, slot);
         else if (take_failure(search, slot))
             return;
-        if (search->finished % WINDOW == 0)
+        if (search->finished % window() == 0)
             show_progress(search);
     }
 }
@@ -334,8 +341,10 @@ struct search_result search_schedules(uint64_t budget, double timeout_seconds,
     make_runs(search);
     progress_clear();
     cancel_runs_from(search, search->finished);
-    if (search->has_had_stray_failure)
+    if (search->retried && !search->result.failed) {
+        *search->result.doubt = '\0';
         doubt(search, "a run failed beside others, and passed when it was made again alone");
+    }
     if (wakeup_tree_leaves_waiting(&search->tree) && search->result.schedules >= budget)
         doubt(search, "that is the limit; raise it with --explore=N");
     else if (wakeup_tree_leaves_waiting(&search->tree))

@@ -29,6 +29,7 @@ struct slot_memory {
 };
 
 static struct slot_memory *memory;
+static size_t slot_count;
 static int requests[2], results[2], kept_output[2], nowhere, signals = -1;
 static pid_t workers[SLOTS];
 static int worker_count, interruption;
@@ -151,14 +152,18 @@ static void lay_out(struct slot_memory *own_memory)
 
 bool workers_start(int count, struct slot **run)
 {
-    memory = mmap(NULL, SLOTS * sizeof *memory, PROT_READ | PROT_WRITE,
+    /* Most of the address space is for the runs. */
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &limit);
+    slot_count = MAX(MIN(limit.rlim_cur / 4 / sizeof *memory, SLOTS), 2);
+    memory = mmap(NULL, slot_count * sizeof *memory, PROT_READ | PROT_WRITE,
                   MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED || !input_open() || !open_pipe(requests) || !open_pipe(results) ||
         (kept_output[0] = own(handover_file_new())) < 0 ||
         (kept_output[1] = own(handover_file_new())) < 0 ||
         (nowhere = own(open("/dev/null", O_WRONLY))) < 0 || (signals = own(hold_signals())) < 0)
         return refuse_to_start();
-    madvise(memory, SLOTS * sizeof *memory, MADV_DONTDUMP);
+    madvise(memory, slot_count * sizeof *memory, MADV_DONTDUMP);
     fflush(NULL);
     for (; worker_count < MIN(count, SLOTS); worker_count++) {
         pid_t worker = workers[worker_count] = fork_dependant();
@@ -178,6 +183,11 @@ void workers_stop(void)
     while (worker_count)
         waitpid(workers[--worker_count], NULL, 0);
     sigprocmask(SIG_SETMASK, &original_mask, NULL);
+}
+
+size_t workers_slot_count(void)
+{
+    return slot_count;
 }
 
 struct slot *workers_slot(size_t index)

@@ -38,6 +38,8 @@ struct slot {
 bool workers_start(int count, struct slot **run);
 void workers_stop(void);
 
+/* Fewer than SLOTS only under `ulimit -v`. */
+size_t workers_slot_count(void);
 struct slot *workers_slot(size_t index);
 
 /* It keeps its plan, and gets a new record. */

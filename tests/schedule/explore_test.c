@@ -60,8 +60,8 @@ TEST(what_commutes_takes_one_schedule)
 
 TEST(each_order_is_run_once)
 {
-    static const char *const scenes[] = {"draw_ticket", "take_lock", "window_lock",
-                                         "window_tickets", "spin_lock"};
+    static const char *const scenes[] = {"draw_ticket",    "take_lock",   "window_lock",
+                                         "window_tickets", "global_exit", "spin_lock"};
     for (size_t index = 0; index < COUNT_OF(scenes); index++)
         assert_count(3, scenes[index], 6);
     assert_count(4, "draw_ticket", 24);
@@ -73,6 +73,7 @@ TEST(each_answer_is_run_once)
     assert_count(4, "wildcards", 6);
     assert_count(4, "matched_probes", 6);
     assert_count(4, "any_flag", 6);
+    assert_count(2, "cancel", 2);
     assert_count(4, "some_requests", 13); /* the ordered partitions of three */
 }
 

@@ -360,6 +360,30 @@ static void early_bug(void)
     MUST(me != npes - 1 || first != 0);
 }
 
+static void global_exit(void)
+{
+    if (shmem_int_atomic_fetch_inc(&counter, 0) == npes - 1)
+        shmem_global_exit(0);
+    shmem_int_wait_until(&flag, SHMEM_CMP_EQ, 1);
+}
+
+static void cancel(void)
+{
+    MPI_Request request;
+    MPI_Status status;
+    if (me == 1) {
+        MPI_Send(&me, 1, MPI_INT, 0, 0, WORLD);
+        return;
+    }
+    MPI_Irecv(&box, 1, MPI_INT, 1, 0, WORLD, &request);
+    MPI_Cancel(&request);
+    MPI_Wait(&request, &status);
+    MPI_Test_cancelled(&status, &flag);
+    if (flag)
+        MPI_Recv(&box, 1, MPI_INT, 1, 0, WORLD, &status);
+    MUST(box == 1);
+}
+
 #define SCENE(name) \
     {               \
 #name, name \
@@ -376,7 +400,8 @@ int main(int argc, char **argv)
         SCENE(three_tries), SCENE(many_tries), SCENE(counted_tries), SCENE(give_up_in_peace),
         SCENE(two_sets), SCENE(missing_fence), SCENE(needle), SCENE(buffered_match),
         SCENE(mixed_buffering), SCENE(early_broadcast), SCENE(threads), SCENE(forgetful),
-        SCENE(surroundings), SCENE(scratch_file), SCENE(early_bug)};
+        SCENE(surroundings), SCENE(scratch_file), SCENE(early_bug), SCENE(global_exit),
+        SCENE(cancel)};
     /* clang-format on */
     MPI_Init(&argc, &argv);
     shmem_init();
