@@ -117,6 +117,9 @@ void locate(struct debug_file *file, size_t offset, struct location *location)
 
         /* gcc splits a function in two, and may then inline one part into the other. */
         bool is_call = outer && origin_of(outer) != origin_of(function);
+        if (is_call && is_fortran_start(outer))
+            return;
+        location->is_in_runtime |= is_fortran_start(function);
         struct location *caller = is_call ? keep(location, sizeof *location) : NULL;
         if (caller) {
             set_call_line(caller, &scopes.unit, function);

@@ -164,7 +164,7 @@ static bool place_varying_array(struct local *local, Dwarf_Die *die, size_t code
                                 const Dwarf_Op *frame_base, ptrdiff_t pushed)
 {
     Dwarf_Die type, element, range;
-    if (!type_of(die, &type) || dwarf_tag(&type) != DW_TAG_array_type ||
+    if (is_fortran(die) || !type_of(die, &type) || dwarf_tag(&type) != DW_TAG_array_type ||
         !type_of(&type, &element) ||
         !place(local, indirect_location(die, DW_AT_location, code_offset), frame_base, pushed))
         return false;
@@ -210,7 +210,8 @@ struct local *read_locals(struct debug_file *file, size_t code_offset, size_t *c
         for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
             struct local local = {.function = function, .may_share_slot = shares_slots};
             int tag = dwarf_tag(&die);
-            if (tag != DW_TAG_variable && tag != DW_TAG_formal_parameter)
+            /* A dummy argument of Fortran's is its caller's memory, whatever size it declares. */
+            if (tag != DW_TAG_variable && (tag != DW_TAG_formal_parameter || is_fortran(&die)))
                 continue;
             const Dwarf_Op *step = simple_location(&die, DW_AT_location, code_offset);
             if (step ? !place(&local, step, frame_base, pushed)

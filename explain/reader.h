@@ -45,6 +45,14 @@ size_t size_of_variable(Dwarf_Die *die);
 /* Fills in the name, the declaration and the type. */
 void describe_variable(Dwarf_Die *die, struct variable *variable);
 
+/* fortran.c */
+bool is_fortran(Dwarf_Die *die);
+/* Whether it is the C main that gfortran writes, which calls the main program. */
+bool is_fortran_start(Dwarf_Die *function);
+void describe_common_block(Dwarf_Die *block, struct variable *variable);
+/* Prints "(2,3)", and moves the type and the byte on to that element. */
+bool select_fortran_element(FILE *out, Dwarf_Die *type, size_t *byte);
+
 /* A copy that lasts as long as the process, or NULL when memory is short. */
 void *keep(const void *data, size_t size);
 /* The same for memory from malloc, which may be NULL. */

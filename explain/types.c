@@ -29,7 +29,7 @@ static void translate_base(Dwarf_Die *die, struct c_type *type)
     dwarf_formudata(dwarf_attr(die, DW_AT_encoding, &attribute), &encoding);
     if (encoding == DW_ATE_boolean) {
         type->kind = C_BOOL;
-        type->name = "bool";
+        type->name = is_fortran(die) ? type->name : "bool";
     } else if (encoding == DW_ATE_float) {
         type->kind = C_FLOATING;
     } else if (encoding == DW_ATE_complex_float) {

@@ -3,6 +3,7 @@
 #include "explain/reader.h"
 
 #include <dwarf.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,6 +42,7 @@ void describe_variable(Dwarf_Die *die, struct variable *variable)
     if (path && dwarf_decl_line(die, &variable->line) == 0)
         variable->file = basename(path);
     variable->name = name ? name : variable->name;
+    variable->is_fortran = is_fortran(die);
     if (!type_of(die, &type))
         return;
     variable->type = keep(&type, sizeof type);
@@ -133,6 +135,12 @@ static bool fixed_address_of(Dwarf_Die *die, Dwarf_Addr *address)
             dwarf_formaddr(&indirect, address) == 0);
 }
 
+/* Of Fortran's variables in an equivalence or a common block, no one gives it its type. */
+static bool is_shared_storage(const struct variable *variable)
+{
+    return fnmatch("@(equiv|*.eq|common /*)", variable->name, FNM_EXTMATCH) == 0;
+}
+
 static void add_declarations(Dwarf_Die *parent, const struct variables *variables)
 {
     Dwarf_Die child;
@@ -144,7 +152,11 @@ static void add_declarations(Dwarf_Die *parent, const struct variables *variable
             struct variable *variable =
                 bsearch(&(struct variable){.offset = offset}, variables->items, variables->count,
                         sizeof *variable, by_offset);
-            if (variable && !variable->type)
+            if (!variable || variable->type || is_shared_storage(variable))
+continue;
+if (dwarf_tag(parent) == DW_TAG_common_block)
+describe_common_block(parent, variable);
+else
                 describe_variable(&child, variable);
         }
     }
@@ -209,7 +221,7 @@ static bool select_member(FILE *out, Dwarf_Die *type, size_t *byte)
         /* The members of the C++ library's classes would only confuse. */
         const char *name = dwarf_diename(&member);
         if (name && strncmp(name, "_M_", 3) != 0)
-            fprintf(out, ".%s", name);
+            fprintf(out, "%c%s", is_fortran(type) ? '%' : '.', name);
         *byte -= start;
         *type = part;
         return true;
@@ -223,7 +235,8 @@ size_t print_selectors(FILE *out, const struct variable *variable, size_t byte)
     for (bool goes_on = true; goes_on;) {
         int tag = dwarf_tag(&type);
         if (tag == DW_TAG_array_type)
-            goes_on = select_element(out, &type, &byte);
+            goes_on =
+                (variable->is_fortran ? select_fortran_element : select_element)(out, &type, &byte);
         else
             goes_on = (tag == DW_TAG_structure_type || tag == DW_TAG_class_type) &&
                       select_member(out, &type, &byte);

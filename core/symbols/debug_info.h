@@ -30,6 +30,7 @@ struct variable {
     size_t element_size; /* of an array's innermost elements, else the size; 0 if unknown */
     const char *file;    /* the last part of its declaration's path, or NULL */
     int line;
+    bool is_fortran;
     const void *type;                    /* the reader's own */
     const struct c_type *_Atomic c_type; /* once symbols_type_of has been asked */
 };

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/symbols/errand.h"
+#include "core/symbols/fortran_source.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -53,12 +54,39 @@ static void append_statement(void *argument)
     fclose(source);
 }
 
+static void append_fortran_statement(void *argument)
+{
+    struct reading *reading = argument;
+    struct fortran_statement statement = {reading->location->path, reading->location->line, NULL};
+    read_fortran_statement(&statement);
+    if (!statement.text)
+        return;
+    char *longer = format_text("%s %s", reading->text, statement.text);
+    free(reading->text);
+    free(statement.text);
+    reading->text = longer;
+}
+
+void move_to_statement_start(struct location *location)
+{
+    for (; location; location = location->inlined_into) {
+        if (!location->is_users || !is_fortran_source(location->path))
+            continue;
+        struct fortran_statement statement = {location->path, location->line, NULL};
+        run_errand(read_fortran_statement, &statement);
+        location->line = statement.line;
+        free(statement.text);
+    }
+}
+
 static char *read_text(const struct location *location, bool takes_body)
 {
     struct reading reading = {location, takes_body, format_text("%s", "")};
     for (; reading.location; reading.location = reading.location->inlined_into)
         if (reading.location->path && reading.location->is_users)
-            run_errand(append_statement, &reading);
+            run_errand(is_fortran_source(reading.location->path) ? append_fortran_statement
+                                                                 : append_statement,
+                       &reading);
     return reading.text;
 }
 

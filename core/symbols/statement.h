@@ -7,6 +7,9 @@
  * source is gone. Free it. */
 char *statement_text(const struct location *location);
 
+/* gfortran gives a continued statement the number of its last line. This gives it its first. */
+void move_to_statement_start(struct location *location);
+
 /* Whether it has the name as a variable's, and not as a member's. */
 bool statement_names(const char *text, const char *name);
 

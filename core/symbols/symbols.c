@@ -98,6 +98,7 @@ static struct known_location *location_of(const struct loaded_address *loaded)
     if (file->debug)
         reader->locate(file->debug, loaded->offset, &known->location);
     judge_authorship(&known->location);
+    move_to_statement_start(&known->location);
     HASH_ADD(hh, file->locations, offset, sizeof known->offset, known);
     return known;
 }
@@ -130,6 +131,14 @@ const void *symbols_users_caller(const void *return_address)
     while (index < count && !symbols_locate(frames[index])->file)
         index++;
     return index < count ? frames[index] : return_address;
+}
+
+bool symbols_call_may_name(const void *return_address, const char *name)
+{
+    char *statement = statement_text(symbols_locate(return_address));
+    bool may_name = !*statement || statement_names(statement, name);
+    free(statement);
+    return may_name;
 }
 
 bool symbols_callers_may_name(const char *name)

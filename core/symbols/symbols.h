@@ -22,6 +22,8 @@ const void *symbols_users_caller(const void *return_address);
 /* Whether the name is in the statement of any call that is under way on this thread. Also true if
  * none of their sources can be read. */
 bool symbols_callers_may_name(const char *name);
+/* The same for one call. */
+bool symbols_call_may_name(const void *return_address, const char *name);
 
 /* "halo.c:41", or "exchange+0x2f" without debug information. */
 void symbols_print_line(FILE *out, const void *return_address);

@@ -150,9 +150,26 @@ static const char *datatype_for(const struct c_type *scalar)
     return NULL;
 }
 
+/* NULL if it is none of gfortran's types. */
+static const char *fortran_datatype_for(const struct c_type *scalar)
+{
+    static const char *const suited[][2] = {
+        {"integer(kind=2)", "MPI_INTEGER2"},      {"integer(kind=4)", "MPI_INTEGER"},
+        {"integer(kind=8)", "MPI_INTEGER8"},      {"real(kind=4)", "MPI_REAL"},
+        {"real(kind=8)", "MPI_DOUBLE_PRECISION"}, {"real(kind=16)", "MPI_REAL16"},
+        {"complex(kind=4)", "MPI_COMPLEX"},       {"complex(kind=8)", "MPI_DOUBLE_COMPLEX"},
+        {"logical(kind=4)", "MPI_LOGICAL"},
+    };
+    for (size_t index = 0; index < COUNT_OF(suited); index++)
+        if (strcmp(suited[index][0], scalar->name) == 0)
+            return suited[index][1];
+    return NULL;
+}
+
 static void add_help(struct finding *finding, struct difference difference)
 {
-    const char *suited = datatype_for(difference.found.scalar);
+    const char *suited = fortran_datatype_for(difference.found.scalar);
+    suited = suited ? suited : datatype_for(difference.found.scalar);
     if (difference.found.within)
         finding_help(finding, "take the datatype's displacements from offsetof or MPI_Get_address, "
                               "and its extent from sizeof");
@@ -229,6 +246,9 @@ static bool may_be_pool(struct call call, const struct data *data,
 {
     if (object->size < SMALLEST_POOL)
         return false;
+    /* In Fortran, by handing a part of a work array to a subroutine. */
+    if (object->variable->is_fortran)
+        return !symbols_call_may_name(call.return_address, object->variable->name);
     const struct c_type *pointee = pointee_of(pointer_passed_to(call, data->buffer));
     return pointee ? compare(data, pointee, data->buffer).degree == SAME
                    : !symbols_callers_may_name(object->variable->name);

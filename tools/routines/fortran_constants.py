@@ -22,6 +22,10 @@ OWN_INTEGERS = {
     "MPI_SOURCE": 1,
     "MPI_TAG": 2,
     "MPI_ERROR": 3,
+    # Removed in MPI 3.0. Older programs compare with them, and no datatype has them.
+    "MPI_COMBINER_HVECTOR_INTEGER": 181,
+    "MPI_COMBINER_HINDEXED_INTEGER": 182,
+    "MPI_COMBINER_STRUCT_INTEGER": 183,
 }
 
 # One common block, in the order of bindings/fortran/sentinels.h: each name, its type and its shape.

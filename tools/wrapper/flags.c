@@ -58,10 +58,11 @@ void add_library_flags(struct words *words)
     words_add_split(words, "-Wl,-u,shmemu_start_anchor -lshmemu_start -lshmemu -pthread");
 }
 
-/* With mpif.h, one routine takes buffers of different types, which gfortran would refuse. */
+/* With mpif.h, one routine takes buffers of different types, which gfortran would refuse. Its own
+ * report of a crash would replace the finding, and name no PE. */
 void add_fortran_compile_flags(struct words *words)
 {
-    words_add(words, "-fallow-argument-mismatch");
+    words_add_split(words, "-fallow-argument-mismatch -fno-backtrace");
 }
 
 /* It is built with the modules, and mpif.h works without either. */
