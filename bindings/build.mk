@@ -26,7 +26,7 @@ endif
 FORTRAN_OBJECTS := $(patsubst %,$(GENERATED)/%.o,shared mpi mpi_f08)
 
 $(GENERATED)/mpi.o $(GENERATED)/mpi_f08.o: $(GENERATED)/shared.o
-$(FORTRAN_OBJECTS): $(GENERATED)/%.o: bindings/fortran/%.f90 $(GENERATED)/fortran_forms.c
+$(FORTRAN_OBJECTS): $(GENERATED)/%.o: bindings/fortran/%.F90 bindings/fortran/labels.inc $(GENERATED)/fortran_forms.c
 	@echo "  FC  $<"
 	@$(FORTRAN) -fPIC -I$(GENERATED) -J$(GENERATED) -c $< -o $@
 

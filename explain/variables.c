@@ -153,10 +153,10 @@ static void add_declarations(Dwarf_Die *parent, const struct variables *variable
                 bsearch(&(struct variable){.offset = offset}, variables->items, variables->count,
                         sizeof *variable, by_offset);
             if (!variable || variable->type || is_shared_storage(variable))
-continue;
-if (dwarf_tag(parent) == DW_TAG_common_block)
-describe_common_block(parent, variable);
-else
+                continue;
+            if (dwarf_tag(parent) == DW_TAG_common_block)
+                describe_common_block(parent, variable);
+            else
                 describe_variable(&child, variable);
         }
     }

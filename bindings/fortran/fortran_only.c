@@ -1,12 +1,12 @@
-/* The routines that only Fortran has. shared.f90 declares them. */
+/* The routines that only Fortran has. shared.F90 declares them. */
 #include "bindings/fortran/sections.h"
 
 #define EXPORTED_AS(name, function) \
     __attribute__((visibility("default"), weak, alias(#function))) __typeof__(function) name
 
-static void size_of(const struct descriptor *variable, int *size, int *error)
+static void size_of(const union descriptor *variable, int *size, int *error)
 {
-    *size = (int)variable->element_size;
+    *size = (int)variable->own.element_size;
     if (error)
         *error = MPI_SUCCESS;
 }

@@ -6,37 +6,54 @@
 
 #include <sys/param.h>
 
-enum { MOST_DIMENSIONS = 15 };
+struct dimension {
+    MPI_Aint length, stride; /* the stride is in bytes */
+};
 
 /* A section as runs of bytes. With no dimensions it is contiguous. */
 struct shape {
     MPI_Aint run, size;
     int rank;
-    struct {
-        MPI_Aint length, stride;
-    } dimensions[MOST_DIMENSIONS];
+    struct dimension dimensions[MOST_DIMENSIONS];
 };
 
-/* An array that is not allocated, is empty or is of assumed size counts as contiguous. */
-static bool has_gaps(const struct descriptor *section, struct shape *shape)
+/* The standard attribute of these arguments is never 0. In gfortran's own descriptor that byte is
+ * part of the element's size, and would make it a terabyte. */
+static bool is_standard(const union descriptor *section)
 {
-    shape->run = shape->size = (MPI_Aint)section->element_size;
-    shape->rank = 0;
-    if (!section->base || !shape->size)
+    return section->standard.attribute;
+}
+
+static struct dimension dimension_of(const union descriptor *section, int index)
+{
+    if (is_standard(section))
+        return (struct dimension){section->standard.dimensions[index].length,
+                                  section->standard.dimensions[index].stride};
+    MPI_Aint unit = MAX(section->own.span, (MPI_Aint)section->own.element_size);
+    return (struct dimension){section->own.dimensions[index].upper -
+                                  section->own.dimensions[index].lower + 1,
+                              section->own.dimensions[index].stride * unit};
+}
+
+/* An array that is not allocated, is empty or is of assumed size counts as contiguous. */
+static bool has_gaps(const union descriptor *section, struct shape *shape)
+{
+    if (!section->base)
         return false;
-    for (int index = 0; index < section->rank; index++) {
-        struct dimension dimension = section->dimensions[index];
-        MPI_Aint length = dimension.upper - dimension.lower + 1;
-        MPI_Aint stride = dimension.stride * MAX(section->span, (MPI_Aint)section->element_size);
-        if (length <= 0)
+    int rank = is_standard(section) ? section->standard.rank : section->own.rank;
+    size_t element_size =
+        is_standard(section) ? section->standard.element_size : section->own.element_size;
+    shape->run = shape->size = (MPI_Aint)element_size;
+    shape->rank = 0;
+    for (int index = 0; element_size && index < rank; index++) {
+        struct dimension dimension = dimension_of(section, index);
+        if (dimension.length <= 0)
             return false;
-        shape->size *= length;
-        if (!shape->rank && stride == shape->run) {
-            shape->run *= length;
-        } else if (length > 1) {
-            shape->dimensions[shape->rank].length = length;
-            shape->dimensions[shape->rank++].stride = stride;
-        }
+        shape->size *= dimension.length;
+        if (!shape->rank && dimension.stride == shape->run)
+            shape->run *= dimension.length;
+        else if (dimension.length > 1)
+            shape->dimensions[shape->rank++] = dimension;
     }
     return shape->rank > 0;
 }
@@ -117,7 +134,7 @@ static void release_datatype(struct temporary *temporary)
     object_take_back(temporary->fortran);
 }
 
-void *section_as_buffer(struct binding *binding, const struct descriptor *section, MPI_Count *count,
+void *section_as_buffer(struct binding *binding, const union descriptor *section, MPI_Count *count,
                         MPI_Datatype *datatype, MPI_Comm comm)
 {
     struct shape shape;
@@ -144,7 +161,7 @@ void *section_as_buffer(struct binding *binding, const struct descriptor *sectio
     return section->base;
 }
 
-void *section_as_data(struct binding *binding, const struct descriptor *section, bool is_written)
+void *section_as_data(struct binding *binding, const union descriptor *section, bool is_written)
 {
     struct shape shape;
     if (LIKELY(!has_gaps(section, &shape)))
@@ -155,7 +172,7 @@ void *section_as_data(struct binding *binding, const struct descriptor *section,
                       binding->call);
 }
 
-void *section_as_memory(struct binding *binding, const struct descriptor *section, MPI_Comm comm)
+void *section_as_memory(struct binding *binding, const union descriptor *section, MPI_Comm comm)
 {
     struct shape shape;
     if (has_gaps(section, &shape) && !binding->error) {

@@ -39,7 +39,7 @@ TEST(exactly_what_is_declared_is_exported)
             "cc -E -P include/mpi.h | grep -v typedef | grep -oE 'P?MPI_\\w+ \\(' | "
             "tr -d ' (' | sort >$SCRATCH/declared && grep -c '^PMPI_Send$' $SCRATCH/declared && "
             "nm -D --defined-only $BUILD/lib/libshmemu.so | grep -oE '\\bP?MPI_\\w+' | "
-            "sort | diff - $SCRATCH/declared"),
+            "grep -vE '_f(08)?ts$' | sort | diff - $SCRATCH/declared"),
         "1\n");
 }
 

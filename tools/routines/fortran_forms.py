@@ -144,7 +144,7 @@ class Function:
         if not self.form.has_descriptors:
             address = f"address_in_c({self.take('void', parameter)})"
         else:
-            address = self.section(parameter, self.take("const struct descriptor", parameter))
+            address = self.section(parameter, self.take("const union descriptor", parameter))
         self.buffers.append(f"void *{parameter.name} = {address};")
         return parameter.name
 
@@ -231,9 +231,15 @@ class Function:
         return f"({', '.join(listed) or 'void'})\n{{\n{lines}}}"
 
 
+def link_names(form: Form) -> list[str]:
+    """The profiling name is first, and is the only one that is not weak."""
+    names = [f"P{form.name}", form.name]
+    return [f"{name.lower()}_" for name in names] + names * form.has_label
+
+
 def aliases(function: str, names: list[str]) -> Iterator[str]:
     for name in names:
-        yield f'__typeof__({function}) {name}_ __attribute__((weak, alias("{function}")));'
+        yield f'__typeof__({function}) {name} __attribute__((weak, alias("{function}")));'
 
 
 def forms_source(forms: list[Form]) -> Iterator[str]:
@@ -243,10 +249,10 @@ def forms_source(forms: list[Form]) -> Iterator[str]:
     ordered = sorted(forms, key=lambda form: texts[form.name])
     for text, members in groupby(ordered, lambda form: texts[form.name]):
         alike = list(members)
-        names = [prefix + form.name.lower() for form in alike for prefix in ("p", "")]
+        names = [name for form in alike for name in link_names(form)]
         routine = alike[0].routine
-        yield f"{result_type(routine) if routine.result else 'void'} {names[0]}_{text}"
-        yield from aliases(f"{names[0]}_", names[1:])
+        yield f"{result_type(routine) if routine.result else 'void'} {names[0]}{text}"
+        yield from aliases(names[0], names[1:])
     for operator, _, name in comparisons():
         yield f"int {name}_(const MPI_Fint *one, const MPI_Fint *other)"
         yield f"{{ return *one {operator.replace('/', '!')} *other; }}"

@@ -47,6 +47,13 @@ class Form(NamedTuple):
         return [each for each in self.routine.parameters if is_in_fortran(each, self.routine)]
 
     @property
+    def has_label(self) -> bool:
+        """Whether it is BIND(C), as bindings/fortran/labels.inc explains."""
+        unsuited = Sort.STRING, Sort.FLAG, Sort.CALLBACK
+        is_suited = not any(has_sort(self.routine, sort) for sort in unsuited)
+        return self.has_descriptors and keeps_buffers(self.routine) and is_suited
+
+    @property
     def has_error(self) -> bool:
         return not self.routine.result and "variadic" not in self.routine.marks
 
@@ -131,7 +138,8 @@ def interface_body(form: Form) -> Iterator[str]:
     result = form.routine.result
     what = "function" if result else "subroutine"
     names = [each.name for each in form.parameters] + ["ierror"] * form.has_error
-    yield " &\n".join(textwrap.wrap(f"{what} {form.name}({', '.join(names)})", 100))
+    lines = textwrap.wrap(f"{what} {form.name}({', '.join(names)})", 80)
+    yield " &\n".join(lines) + f' LABEL("{form.name}")' * form.has_label
     yield "import"
     for each in form.parameters:
         yield from declarations(each, form)
@@ -147,7 +155,8 @@ def specific_interfaces(forms: list[Form]) -> Iterator[str]:
         yield "interface"
         yield from interface_body(form)
         yield "end interface"
-        yield f"procedure({form.name}) :: P{form.name}"
+        label = f' AND_LABEL("P{form.name}")' * form.has_label
+        yield f"procedure({form.name}){label} &\n:: P{form.name}"
 
 
 def mpi_routines(forms: list[Form]) -> Iterator[str]:

@@ -1,14 +1,14 @@
 ! What the mpi and mpi_f08 modules have in common. The included files are generated.
 module shmemu_mpi_shared
     implicit none
-    include 'shared_constants.inc'
+#include "shared_constants.inc"
 
     type, bind(c) :: MPI_Status
         integer :: MPI_SOURCE, MPI_TAG, MPI_ERROR
         integer :: MPI_internal(5)
     end type
 
-    include 'handle_types.inc'
+#include "handle_types.inc"
 
     interface
         subroutine MPI_Sizeof(x, size, ierror)

@@ -1,4 +1,7 @@
 ! The included files are generated: the routines from mpi/routines, and the constants from mpi.h.
+
+#include "labels.inc"
+
 module mpi_f08
     use, intrinsic :: iso_c_binding, only: c_ptr
     use shmemu_mpi_shared
@@ -145,6 +148,6 @@ module mpi_f08
         end subroutine
     end interface
 
-    include 'f08_constants.inc'
-    include 'f08_routines.inc'
+#include "f08_constants.inc"
+#include "f08_routines.inc"
 end module
