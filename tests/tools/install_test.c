@@ -93,6 +93,14 @@ TEST(cmake_finds_mpi_and_its_launcher)
     assert_contains(out, "lib/shmemu/bin/mpiexec");
 }
 
+TEST(cmake_finds_all_of_fortran)
+{
+    assert_string_equal(
+        as_user("cd fortran; cmake -DMPI_HOME=\"$prefix/lib/shmemu\" . >log; make >log; "
+                "oshrun -np 2 ./total"),
+        "2 ranks\n2 ranks\n");
+}
+
 TEST(the_manual_page_has_the_options_and_variables)
 {
     const char *page = as_user("cat \"$prefix\"/share/man/man1/{oshrun,oshc++}.1");
@@ -125,6 +133,7 @@ int main(void)
         CASE(make_and_autoconf_take_the_wrapper),
         CASE(cmake_takes_the_wrapper),
         CASE(cmake_finds_mpi_and_its_launcher),
+        CASE(cmake_finds_all_of_fortran),
         CASE(the_manual_page_has_the_options_and_variables),
         CASE(staging_and_uninstalling_touch_only_our_files),
     };

@@ -1,0 +1,93 @@
+/* Whole Fortran programs, through mpifort and the launcher. Each checks its own results. */
+#include "tests/support/harness.h"
+
+#define PROGRAMS "tests/bindings/programs/"
+/* Modules are written to the scratch folder. */
+#define MPIFORT(flags) "mpifort -J\"$SCRATCH\" " flags
+
+static void assert_portable_program(const char *program, int npes)
+{
+    static const char *const modes[] = {"", "--check", "--chaos=1"};
+    for (size_t index = 0; index < COUNT_OF(modes); index++)
+        assert_string_equal(run_cleanly("mpiexec %s -n %d %s", modes[index], npes, program),
+                            "ok\n");
+}
+
+TEST(array_sections_stand_for_their_elements)
+{
+    assert_portable_program(build(MPIFORT("-O1"), PROGRAMS "sections.F90"), 3);
+}
+
+TEST(the_include_file_serves_fixed_form)
+{
+    assert_portable_program(build("mpif77 -O2 -w --check", PROGRAMS "classic.f"), 3);
+}
+
+TEST(the_include_file_serves_free_form_and_the_standard)
+{
+    run_cleanly("printf \"include 'mpif.h'\\nend\\n\" >\"$SCRATCH/free.f90\"; "
+                "mpif90 -std=f2008 -Wall -Werror -fsyntax-only \"$SCRATCH/free.f90\"");
+}
+
+TEST(both_modules_and_c_share_a_program)
+{
+    run_cleanly("mpicc -c " PROGRAMS "mixed.c -o \"$SCRATCH/mixed.o\"");
+    assert_portable_program(build(MPIFORT("-O2 \"$SCRATCH/mixed.o\""), PROGRAMS "mixed.f90"), 2);
+}
+
+static struct result make_mistake(const char *name)
+{
+    return run("mpiexec --check -n 2 %s %s",
+               build(MPIFORT("-O2 -w --check"), PROGRAMS "mistakes.f90"), name);
+}
+
+TEST(old_habits_raise_no_alarm)
+{
+    assert_clean(make_mistake("habits"));
+}
+
+TEST(a_finding_shows_where_its_statement_begins)
+{
+    assert_finding(make_mistake("rank"), "bad-pe",
+                   "mistakes.f90:44 in mistakes()\n     44 | call MPI_Send(few");
+    assert_contains(make_mistake("crash").err, "#0 mistakes.f90:59 in mistakes()");
+}
+
+TEST(findings_write_variables_as_fortran_does)
+{
+    struct result result = make_mistake("type");
+    assert_finding(result, "type-mismatch", "field(3,3) is real(kind=8)");
+    assert_contains(result.err, "use MPI_DOUBLE_PRECISION there");
+    assert_finding(make_mistake("common"), "out-of-bounds", "past the end of common /totals/");
+    result = make_mistake("race");
+    assert_finding(result, "race", "particles(2)%x(2)");
+    assert_lacks(result.err, "main()");
+}
+
+TEST(a_count_must_fit_its_section)
+{
+    assert_finding(make_mistake("section"), "bad-argument", "of an array section that has 8");
+}
+
+TEST(a_stop_code_is_the_status)
+{
+    struct result result = make_mistake("stop");
+    assert_status(result, 3);
+    assert_contains(result.err, "STOP 3");
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(array_sections_stand_for_their_elements),
+        CASE(the_include_file_serves_fixed_form),
+        CASE(the_include_file_serves_free_form_and_the_standard),
+        CASE(both_modules_and_c_share_a_program),
+        CASE(old_habits_raise_no_alarm),
+        CASE(a_finding_shows_where_its_statement_begins),
+        CASE(findings_write_variables_as_fortran_does),
+        CASE(a_count_must_fit_its_section),
+        CASE(a_stop_code_is_the_status),
+    };
+    return RUN_CASES(cases);
+}
