@@ -1,4 +1,4 @@
-# `make bench SUITES=shmem RUNS=1` picks among shmem, mpi and programs, and runs each once.
+# `make bench SUITES=shmem RUNS=1` picks among shmem, mpi, files and programs, and runs each once.
 .PHONY: bench
 bench: all
 	@tools/install-packages peers
