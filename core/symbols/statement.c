@@ -188,7 +188,8 @@ enum result_use statement_use_of_result(const struct location *location, const c
     const char *text = excerpt.text, *end = text + excerpt.line_end;
     enum result_use use = RESULT_USE_IS_UNKNOWN;
     for (const char *at = text + excerpt.line_start; (at = strstr(at, routine)) && at < end; at++) {
-        if (is_in_name(at[strlen(routine)]) || (at > text && is_in_name(at[-1])))
+        if (is_in_name(at[strlen(routine)]) || (at > text && is_in_name(at[-1])) ||
+            ends_with(text, at, "call ") || ends_with(text, at, "CALL "))
             continue;
         bool is_alone = ends_statement(text, at) && *past_arguments(at) == ';';
         use = is_alone && use != RESULT_IS_USED ? RESULT_IS_DROPPED : RESULT_IS_USED;

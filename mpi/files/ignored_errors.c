@@ -55,6 +55,13 @@ static bool is_harmless(const struct entry *entry)
            (is_call_of(entry, "MPI_File_delete") && entry->error == MPI_ERR_NO_SUCH_FILE);
 }
 
+/* These are worth a warning even if the program may well look at them. */
+static bool may_lose_data(const struct entry *entry)
+{
+    return entry->error == MPI_ERR_NO_SPACE || entry->error == MPI_ERR_QUOTA ||
+           (entry->error == MPI_ERR_IO && !is_call_of(entry, "MPI_File_set_view"));
+}
+
 void note_returned_file_error(const struct entry *entry, const char *text)
 {
     if (is_call_of(entry, "MPI_File_open")) {
@@ -66,10 +73,12 @@ void note_returned_file_error(const struct entry *entry, const char *text)
     enum result_use use =
         statement_use_of_result(symbols_locate(entry->call.return_address), entry->call.routine);
     struct finding *finding = use == RESULT_IS_USED ? NULL : finding_of_failed_open(entry);
-    if (!finding && use == RESULT_IS_DROPPED) {
+    bool is_dropped = use == RESULT_IS_DROPPED;
+    if (!finding && (is_dropped || (use == RESULT_USE_IS_UNKNOWN && may_lose_data(entry)))) {
         const struct error_class *class = standard_error_class(entry->error);
-        finding = finding_new(FINDING_MPI_ERROR, "the program ignores that %s failed: %s",
-                              entry->call.routine, text);
+        finding =
+            finding_new(FINDING_MPI_ERROR, "%s%s failed: %s",
+                        is_dropped ? "the program ignores that " : "", entry->call.routine, text);
         finding_site(finding, this_pe->number, entry->call);
         if (class)
             finding_detail(finding, "the error class is %s (%s)", class->name, class->meaning);
@@ -78,7 +87,7 @@ void note_returned_file_error(const struct entry *entry, const char *text)
         return;
     finding_help(finding, "file routines return their errors: check the result, or first call "
                           "MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL)");
-    if (use == RESULT_IS_DROPPED)
+    if (is_dropped)
         finding_tolerate(finding);
     else
         finding_warn(finding);
