@@ -1,5 +1,6 @@
 /* Opening, closing and deleting files. Each name is resolved in its own PE's folder. */
 #include "core/findings/finding.h"
+#include "core/job/repetition.h"
 #include "core/memory.h"
 #include "mpi/files/access.h"
 #include "mpi/files/agreement.h"
@@ -87,6 +88,13 @@ static int identify(int descriptor, struct file_identity *identity, bool *is_ord
     return S_ISDIR(status.stx_mode) ? EISDIR : 0;
 }
 
+/* Runs of a search that change files must not be made side by side. */
+static void note_change_of_files(void)
+{
+    if (active_repetition)
+        active_repetition->note_file_written();
+}
+
 /* Without O_NONBLOCK, opening a pipe would wait for its other end. */
 static int open_descriptor(struct file *file, bool is_first)
 {
@@ -94,6 +102,8 @@ static int open_descriptor(struct file *file, bool is_first)
     flags |= mode & MPI_MODE_RDONLY ? O_RDONLY : mode & MPI_MODE_WRONLY ? O_WRONLY : O_RDWR;
     if (mode & MPI_MODE_CREATE)
         flags |= is_first && mode & MPI_MODE_EXCL ? O_CREAT | O_EXCL : O_CREAT;
+    if (!(mode & MPI_MODE_RDONLY))
+        note_change_of_files();
     file->descriptor = open(path_of(file->name), flags, DEFFILEMODE);
     return file->descriptor < 0 ? errno
                                 : identify(file->descriptor, &file->identity, &file->is_ordinary);
@@ -246,6 +256,7 @@ ROUTINE(MPI_File_open, MPI_Comm comm, const char *filename, int amode, MPI_Info 
 
 static int delete_path(const char *path)
 {
+    note_change_of_files();
     return unlink(path) ? errno : 0;
 }
 

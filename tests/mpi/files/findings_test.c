@@ -67,6 +67,11 @@ TEST(each_pe_has_its_own_descriptors_and_folder)
     assert_string_equal(run_cleanly("cat \"$SCRATCH/data\""), "a");
 }
 
+TEST(a_search_tries_each_order_at_the_shared_pointer)
+{
+    assert_warning(play("--explore", "appending"), "explored all 2 schedules");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -76,6 +81,7 @@ int main(void)
         CASE(buffers_and_requests_are_checked),
         CASE(errors_that_the_program_drops_are_reported),
         CASE(each_pe_has_its_own_descriptors_and_folder),
+        CASE(a_search_tries_each_order_at_the_shared_pointer),
     };
     return RUN_CASES(cases);
 }

@@ -109,6 +109,8 @@ int main(int argc, char **argv)
         fill_disk();
     else if (is("folders") || is("scattered"))
         open_from_afar();
+    else if (is("appending"))
+        MPI_File_write_shared(file, values, 1, MPI_INT, IGNORE);
     else if (is("overrun"))
         MPI_File_write_ordered(file, values, 5, MPI_INT, IGNORE);
     else if (!is("left_open"))
