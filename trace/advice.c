@@ -84,10 +84,12 @@ static void promise_for_run(const struct profile *profile, struct site *site, st
     char *each =
         calls >= 2 * length ? format_text(" for each %s", grouped_count_text(length).text) : NULL;
     site->promise = format_text(
-        "%s makes %s %ss of %zu byte%s, %d%% of the run; one %s%s would save about %s", site->line,
-        grouped_count_text(calls).text, noun, runs.size, runs.size == 1 ? "" : "s",
+        "%s makes %s %ss of %zu byte%s, %d%% of the run; one %s%s would save about %s%s",
+        site->line, grouped_count_text(calls).text, noun, runs.size, runs.size == 1 ? "" : "s",
         percent_of(MAX(site->path_calling.time, site->saving), profile->duration), cure,
-        each ? each : "", rough_time_text(site->saving).text);
+        each ? each : "", rough_time_text(site->saving).text,
+        is_most_of(site->saving, site->path_calling.time) ? ""
+                                                          : ", until other work sets the pace");
     free(each);
 }
 

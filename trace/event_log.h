@@ -34,6 +34,7 @@ struct event {
     int cause_lane;      /* -1 if it did not wait for another */
     int peer;            /* -1: none, or several */
     int sent_to;         /* its first message; -1 if it sent none */
+    int asked_of;        /* the source of the message that it asked for; -1 for any */
     int tag;             /* of that message, or else of the one that it asked for */
     /* Their numbers (trace/touched.h); 0: none. Only a strided call looks for the local one. */
     uint16_t object, local_object;

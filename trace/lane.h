@@ -4,6 +4,7 @@
 #pragma once
 
 #include "trace/clock.h"
+#include "trace/critical/attendance.h"
 #include "trace/critical/boards.h"
 #include "trace/tally.h"
 
@@ -21,26 +22,33 @@ enum { TALLY_CACHE_SIZE = 64 };
 /* What trace/critical/follower.h keeps of a lane. */
 struct follower {
     struct path_head head;
-    uint64_t epoch;                /* counts its writes, sends and collectives, from 1 */
-    uint64_t computing;            /* since it last met others */
-    uint64_t computing_at_message; /* that figure at the last message that no cure would merge */
+    uint64_t epoch; /* counts its writes, sends and collectives, from 1 */
+    struct phase phase;
+    uint64_t computing_at_message; /* the phase's, at the last message that no cure would merge */
     /* What a read that is not complete yet polls, unless its end is 0. */
     struct board_span polled;
     uint64_t polled_since;
 
+    /* Its transfers since it last completed any: the one site's run that they all are, if so. */
+    struct tally *open_run;
+    bool has_open_transfers;
+    uint64_t completion_start;
+
     /* Of the present call. */
     uint64_t waits_from; /* an arrival after this time has held it up */
-    bool is_polling, has_got_something, has_posted_receive;
+    bool is_polling, has_got_something, has_posted_receive, has_ended_phase;
     uint32_t merging_cure; /* that would make it needless; 0: none */
     struct round_record *meeting;
+    uint64_t arrived_at; /* its latest collective */
 };
 
 struct lane {
     /* Set while its thread changes it, so that lanes_freeze can wait. */
     CACHE_ALIGNED _Atomic bool is_changing;
     bool is_in_call;
-    bool has_peer;  /* the present call has met one */
-    bool is_in_run; /* the present call is in its tally's run */
+    bool has_peer;   /* the present call has met one */
+    bool is_in_run;  /* the present call is in its tally's run */
+    bool is_probing; /* the present call is a probe */
     bool has_started, has_ended;
     bool is_waiting, has_waited; /* in the present call */
     uint64_t waiting_since;

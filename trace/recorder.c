@@ -3,6 +3,8 @@
 #include "trace/critical/follower.h"
 #include "trace/touched.h"
 
+#include <sys/param.h>
+
 static THREAD_LOCAL struct lane *this_lane;
 
 static void log_message(struct lane *lane, const struct op *op, const struct path *sent)
@@ -107,14 +109,14 @@ static void note_message(struct lane *lane, const struct op *op)
     }
 }
 
-/* What a receive or a probe asks for, and then what the probe finds. */
+/* What the call's first receive asks for; or the program's own probe, and then what that finds. */
 static void note_envelope(struct lane *lane, const struct op *op)
 {
-    if (lane->call.sent_to >= 0 || op->message.is_synchronous)
+    lane->is_probing |= op->kind == OP_PROBE && op->threading;
+    if (op->kind == OP_RECEIVE ? lane->call.tag != NO_TAG : !lane->is_probing)
         return;
     lane->call.tag = op->message.tag;
-    if (!lane->has_peer)
-        lane->call.peer = op->peer;
+    lane->call.asked_of = op->peer;
 }
 
 /* Whether what follows it may depend on another PE, or on an earlier transfer. */
@@ -210,17 +212,20 @@ static ALWAYS_INLINE void begin_call(struct lane *lane, const struct op *op)
                                 .sent_to = -1,
                                 .tag = NO_TAG};
     lane->is_in_call = true;
-    lane->has_peer = lane->has_waited = lane->is_in_run = false;
+    lane->has_peer = lane->has_waited = lane->is_in_run = lane->is_probing = false;
     lane->call.start = clock_now();
     follower_begin_call(lane);
 }
 
 /* Under a model a thread also blocks while data is on its way, and that is the call's own cost. */
-static void wait_until_cause(struct lane *lane)
+static void wait_until_cause(struct lane *lane, uint64_t now)
 {
     struct event *call = &lane->call;
-    call->wait_start = call->start;
-    call->waited = call->cause_lane < 0 ? 0 : ticks_between(call->start, call->cause_time);
+    enum activity activity = call->tally->activity;
+    bool has_missed_again = lane->follower.is_polling && !lane->follower.has_got_something &&
+                            (activity == ACTIVITY_WATCH || activity == ACTIVITY_OTHER);
+    call->wait_start = MAX(call->start, lane->follower.arrived_at);
+    call->waited = ticks_between(call->wait_start, has_missed_again ? now : call->cause_time);
     lane->has_waited = call->waited;
 }
 
@@ -229,7 +234,7 @@ static ALWAYS_INLINE void end_call(struct lane *lane, uint64_t now)
     struct event *call = &lane->call;
     uint64_t time = ticks_between(call->start, now);
     if (model_is_on() && call->kind == EVENT_CALL)
-        wait_until_cause(lane);
+        wait_until_cause(lane, now);
     totals_add(&call->tally->totals, (struct call_totals){1, call->bytes, time, call->waited});
     call->tally->prompt_calls += !lane->has_waited;
     follower_end_call(lane, call->start + time);

@@ -148,7 +148,7 @@ bool tally_pattern(struct event *event, const struct op *transfer, uint64_t phas
         transfer->transfer.signal.target)
         return false;
     extend_run(event->tally, transfer->peer, remote, phase);
-    return event->tally->run.step != 0;
+    return event->tally->run.length == 1 || event->tally->run.step != 0;
 }
 
 bool tally_send(struct tally *tally, const struct op *send, uint64_t phase)

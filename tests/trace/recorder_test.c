@@ -3,6 +3,7 @@
 #include "trace/event_log.h"
 #include "trace/lane.h"
 
+#include <mpi.h>
 #include <shmem.h>
 
 enum { MOST_PES = 6, LONGEST = 40, BLOCKS = 3 };
@@ -148,11 +149,46 @@ TEST(neighbours_share_a_row_of_a_large_matrix)
     json_decref(report);
 }
 
+static int pass_paths_around(void *unused)
+{
+    (void)unused;
+    MPI_Init(NULL, NULL);
+    shmem_init();
+    int right = (shmem_my_pe() + 1) % shmem_n_pes(), sum = 1;
+    long *flag = shmem_calloc(2, sizeof *flag), *lock = flag + 1;
+    for (long step = 1; step <= 100; step++) {
+        MPI_Request requests[3];
+        long letter;
+        MPI_Issend(&step, 1, MPI_LONG, right, 0, MPI_COMM_WORLD, &requests[0]);
+        MPI_Irecv(&letter, 1, MPI_LONG, MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &requests[1]);
+        MPI_Iallreduce(MPI_IN_PLACE, &sum, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD, &requests[2]);
+        MPI_Waitall(3, requests, MPI_STATUSES_IGNORE);
+        shmem_long_atomic_set(flag, step, right);
+        shmem_long_wait_until(flag, SHMEM_CMP_GE, step);
+        shmem_set_lock(lock);
+        shmem_clear_lock(lock);
+    }
+    shmem_finalize();
+    MPI_Finalize();
+    return 0;
+}
+
+TEST(paths_that_pass_between_threads_still_add_up)
+{
+    json_t *report = report_of(4, pass_paths_around, NULL), *row;
+    json_int_t sum = 0, duration = number_at(report, "job.duration_ns");
+    size_t index;
+    json_array_foreach(member(report, "path.rows"), index, row) sum += number_at(row, "time_ns");
+    assert_in_range(sum, duration - duration / 100, duration + duration / 100);
+    json_decref(report);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(totals_are_exact_within_the_limit_and_past_it),
         CASE(a_block_that_takes_anothers_place_is_another_object),
+        CASE(paths_that_pass_between_threads_still_add_up),
         CASE(neighbours_share_a_row_of_a_large_matrix),
     };
     return RUN_CASES(cases);

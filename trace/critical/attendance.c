@@ -1,8 +1,8 @@
 #include "trace/critical/attendance.h"
 
 #include "core/collectives/group.h"
-#include "core/job/model.h"
 #include "core/memory.h"
+#include "trace/clock.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -71,18 +71,32 @@ struct round_record *attendance_arrive(const struct op *op, struct attendance at
     return meeting;
 }
 
+/* Whether the phase's computing on the last member's path is more than any one member did. Their
+ * work then follows one another's, and sharing it out otherwise would not make it overlap. */
+static bool is_serial(const struct round_record *meeting)
+{
+    uint64_t most = 0, on_path = 0;
+    for (const struct attendance *member = meeting->members;
+         member < meeting->members + meeting->size; member++) {
+        most = MAX(most, member->phase.computing);
+        if (member->path == meeting->latest)
+            on_path = ticks_between(member->phase.earlier_computing, member->path->computing);
+    }
+    return on_path > most + most / 8;
+}
+
 /* When the last member would arrive in the cured program. */
-static uint64_t cured_arrival(const struct round_record *meeting, size_t cure)
+static uint64_t cured_arrival(const struct round_record *meeting, size_t cure, bool can_share)
 {
     uint64_t last = 0, shared_work = 0;
     for (const struct attendance *member = meeting->members;
          member < meeting->members + meeting->size; member++) {
         if (!member->path)
             continue;
-        uint64_t work = member->cure == cure ? member->computing : 0;
-        uint64_t sooner = saving_of(member->path->savings, cure) + work;
-        last = MAX(last, member->path->time - MIN(sooner, member->path->time));
-        shared_work += work;
+        struct phase phase = can_share && member->cure == cure ? member->phase : (struct phase){0};
+        uint64_t sooner = saving_of(member->path->savings, cure) + phase.computing + phase.waiting;
+        last = MAX(last, ticks_between(sooner, member->path->time));
+        shared_work += phase.computing;
     }
     return last + shared_work / (uint64_t)meeting->size;
 }
@@ -95,12 +109,14 @@ static void work_out_savings(struct round_record *meeting)
         if (member->path)
             cures = MAX(cures, MAX(member->path->savings.count, member->cure + 1U));
     uint64_t latest = meeting->latest->time;
+    bool can_share = !is_serial(meeting);
     for (size_t cure = cures; cure-- > 1;)
-        *savings_at(&meeting->savings, cure) = latest - MIN(cured_arrival(meeting, cure), latest);
+        *savings_at(&meeting->savings, cure) =
+            ticks_between(cured_arrival(meeting, cure, can_share), latest);
     meeting->has_savings = true;
 }
 
-static bool needs_all(const struct op *op)
+bool attendance_needs_all(const struct op *op)
 {
     return op->collective.flow == FLOW_ALL_TO_ALL ||
            (op->collective.flow == FLOW_ALL_TO_ROOT && op->collective.rank == op->collective.root);
@@ -110,7 +126,7 @@ static bool needs_all(const struct op *op)
 static struct path *last_needed(const struct round_record *meeting, const struct op *op,
                                 bool has_waited)
 {
-    if (needs_all(op) || (has_waited && !model_is_on()))
+    if (attendance_needs_all(op) || (has_waited && !model_is_on()))
         return meeting->latest;
     if (op->collective.flow == FLOW_ROOT_TO_ALL)
         return meeting->members[op->collective.root].path;
@@ -140,10 +156,11 @@ struct latecomer attendance_leave(struct round_record *meeting, const struct op 
 {
     pthread_mutex_lock(&lock);
     struct latecomer latecomer = {.path = last_needed(meeting, op, has_waited)};
-    if (model_is_on() && needs_all(op) && !meeting->has_savings)
+    if (model_is_on() && attendance_needs_all(op) && !meeting->has_savings)
         work_out_savings(meeting);
     if (latecomer.path) {
-        struct savings savings = needs_all(op) ? meeting->savings : latecomer.path->savings;
+        struct savings savings =
+            attendance_needs_all(op) ? meeting->savings : latecomer.path->savings;
         for (size_t cure = savings.count; cure-- > 1;)
             *savings_at(&latecomer.savings, cure) = savings.by_cure[cure];
         path_retain(latecomer.path);

@@ -5,14 +5,21 @@
 
 struct round_record;
 
+/* A thread's time since a collective last brought it into step with others. */
+struct phase {
+    uint64_t computing, waiting;
+    uint64_t earlier_computing; /* on its path, when the phase began */
+};
+
 /* A member's arrival. */
 struct attendance {
     struct path *path;
-    /* With a cure, its computing since it last met others, which the cure would share out evenly.
-     */
-    uint32_t cure;
-    uint64_t computing;
+    uint32_t cure; /* that would share out the phase's computing evenly; 0: none */
+    struct phase phase;
 };
+
+/* Whether the member needs every other. */
+bool attendance_needs_all(const struct op *op);
 
 /* Takes the path's reference over. */
 struct round_record *attendance_arrive(const struct op *op, struct attendance attendance);

@@ -48,7 +48,7 @@ static void hear(struct lane *lane, struct path *path, uint64_t arrival, struct 
     if (follower->is_polling) {
         struct path_step *step = path_step_at(head, lane->call.tally->site_number);
         path_extend(head, &step->calling, lane->call.tally->poll.last_end);
-        path_extend(head, &step->computing, lane->call.start);
+        path_compute(head, step, lane->call.start);
     }
 }
 
@@ -93,8 +93,13 @@ static ALWAYS_INLINE void note_read(struct lane *lane, const struct op *op, stru
     } else if (follower->is_polling) {
         follower->polled = span_of(op->peer, region);
         follower->polled_since = follower->waits_from;
-        boards_watch(follower->polled);
     }
+}
+
+static ALWAYS_INLINE void watch_polled(struct lane *lane)
+{
+    if (UNLIKELY(lane->follower.polled.end))
+        boards_watch(lane->follower.polled);
 }
 
 /* Others may be changing it. */
@@ -139,6 +144,8 @@ static void note_atomic(struct lane *lane, const struct op *op)
     if (will_change(op)) {
         lane->follower.has_got_something = true;
         note_write(lane, op, target);
+    } else {
+        watch_polled(lane);
     }
 }
 
@@ -204,10 +211,10 @@ static void note_send(struct lane *lane, const struct op *op)
 static void note_merging(struct follower *follower, const struct path *message, uint64_t arrival)
 {
     if (!message->merging_cure) {
-        follower->computing_at_message = follower->computing;
+        follower->computing_at_message = follower->phase.computing;
         return;
     }
-    uint64_t put_off = ticks_between(follower->computing_at_message, follower->computing);
+    uint64_t put_off = ticks_between(follower->computing_at_message, follower->phase.computing);
     uint64_t sooner = saving_of(message->savings, message->merging_cure) +
                       ticks_between(arrival, follower->waits_from);
     uint64_t *saving = savings_at(&follower->head.savings, message->merging_cure);
@@ -230,14 +237,21 @@ static void note_match(struct lane *lane, const struct op *op)
         note_merging(follower, path, arrival);
 }
 
+static bool brings_all_into_step(const struct op *op)
+{
+    return op->collective.flow == FLOW_ALL_TO_ALL && attendance_needs_all(op) &&
+           !op->collective.piggyback;
+}
+
 static void arrive(struct lane *lane, const struct op *op)
 {
     struct follower *follower = &lane->follower;
-    struct attendance attendance = {path_to_now(lane), .computing = follower->computing};
-    if (op->collective.flow == FLOW_ALL_TO_ALL && !op->is_nonblocking) {
+    struct attendance attendance = {path_to_now(lane), .phase = follower->phase};
+    if (brings_all_into_step(op)) {
         attendance.cure = model_is_on() ? cure_of(lane->call.tally) : 0;
-        follower->computing = 0;
+        follower->has_ended_phase = true;
     }
+    follower->arrived_at = attendance.path->time;
     follower->meeting = attendance_arrive(op, attendance);
     if (op->collective.piggyback)
         op->collective.piggyback->meeting = follower->meeting;
@@ -252,7 +266,7 @@ static void leave(struct lane *lane, const struct op *op, struct round_record *m
     if (last.path && last.path->time <= clock_now()) {
         hear(lane, last.path, last.path->time, last.savings);
         /* They allow for this member's own arrival, which a cure may make later. */
-        if (op->collective.flow == FLOW_ALL_TO_ALL && !op->is_nonblocking && op->perform)
+        if (brings_all_into_step(op))
             for (size_t cure = MAX(follower->head.savings.count, last.savings.count); cure-- > 1;)
                 *savings_at(&follower->head.savings, cure) = saving_of(last.savings, cure);
         else if (last.path->lane == lane->number)
@@ -272,12 +286,17 @@ void follower_before(struct lane *lane, const struct op *op)
         break;
     case OP_GET:
         note_read(lane, op, op->transfer.remote.region);
+        watch_polled(lane);
         break;
     case OP_ATOMIC:
         note_atomic(lane, op);
         break;
     case OP_WATCH:
         boards_watch(span_of(lane->pe, op->watch.variables));
+        break;
+    case OP_COMPLETE:
+        if (model_is_on())
+            lane->follower.completion_start = model_now();
         break;
     case OP_UNLOCK:
         note_unlock(lane, op);
@@ -308,6 +327,20 @@ static void finish_poll(struct lane *lane, const struct op *op)
         follower->polled.end = 0;
 }
 
+/* Small transfers that queue at a link hold up the call that completes them. */
+static void credit_completion(struct lane *lane)
+{
+    struct follower *follower = &lane->follower;
+    struct tally *tally = follower->open_run;
+    if (tally && tally->run.length >= SHORTEST_RUN)
+        *savings_at(&follower->head.savings, cure_of(tally)) +=
+            ticks_between(follower->completion_start +
+                              model_price(lane->pe, tally->run.peer, tally->run.size, 1).round_trip,
+                          model_now());
+    follower->open_run = NULL;
+    follower->has_open_transfers = false;
+}
+
 void follower_after(struct lane *lane, const struct op *op)
 {
     switch (op->kind) {
@@ -318,6 +351,8 @@ void follower_after(struct lane *lane, const struct op *op)
             finish_poll(lane, op);
         if (op->kind == OP_COMPLETE && op->request)
             lane->follower.has_got_something = true;
+        else if (op->kind == OP_COMPLETE && model_is_on())
+            credit_completion(lane);
         break;
     case OP_WATCH:
         if (op->watch.met_count)
@@ -364,6 +399,15 @@ void follower_credit_cures(struct lane *lane, uint64_t now)
 {
     struct follower *follower = &lane->follower;
     struct tally *tally = lane->call.tally;
+    follower->phase.waiting += lane->call.waited;
+    if (follower->has_ended_phase)
+        follower->phase = (struct phase){.earlier_computing = follower->head.computing};
+    follower->has_ended_phase = false;
+    if (tally->activity >= ACTIVITY_FETCH) {
+        bool goes_on = !follower->has_open_transfers || follower->open_run == tally;
+        follower->open_run = goes_on && lane->is_in_run ? tally : NULL;
+        follower->has_open_transfers = true;
+    }
     if (follower->merging_cure)
         *savings_at(&follower->head.savings, follower->merging_cure) +=
             ticks_between(follower->waits_from, now);

@@ -21,8 +21,8 @@ static ALWAYS_INLINE void follower_begin_call(struct lane *lane)
     struct follower *follower = &lane->follower;
     const struct tally *tally = lane->call.tally;
     struct path_step *step = path_step_at(&follower->head, tally->site_number);
-    follower->computing += ticks_between(follower->head.time, lane->call.start);
-    path_extend(&follower->head, &step->computing, lane->call.start);
+    follower->phase.computing += ticks_between(follower->head.time, lane->call.start);
+    path_compute(&follower->head, step, lane->call.start);
     follower->is_polling = tally->poll.epoch == follower->epoch;
     follower->waits_from = follower->is_polling ? tally->poll.since : lane->call.start;
     follower->has_got_something = follower->has_posted_receive = false;

@@ -101,6 +101,7 @@ struct path *path_sum(const struct path *path)
         for (size_t index = 0; index < link->step_count; index++)
             count = add_step(steps, count, &link->steps[index]);
     struct path *sum = new_path(path->lane, path->time, path->savings, steps, count);
+    sum->computing = path->computing;
     free(steps);
     return sum;
 }
@@ -111,6 +112,7 @@ static void seal(struct path_head *head)
     struct path *path =
         new_path(head->lane, head->time, head->savings, head->steps, head->step_count);
     size_t size = head->step_count + 1;
+    path->computing = head->computing;
     path->earlier = head->earlier;
     head->earlier = path;
     head->step_count = 0;
@@ -143,6 +145,7 @@ void path_follow(struct path_head *head, struct path *other)
     path_release(head->earlier);
     head->earlier = other;
     head->time = other->time;
+    head->computing = other->computing;
     head->step_count = 0;
 }
 

@@ -49,8 +49,8 @@ struct path {
     struct passenger passenger; /* so that a message can carry it */
     _Atomic int references;
     int lane;
-    uint64_t time;
-    uint32_t merging_cure; /* that would merge the message into the one before it; 0: none */
+    uint64_t time, computing; /* the second is the part of the first outside calls */
+    uint32_t merging_cure;    /* that would merge the message into the one before it; 0: none */
     struct savings savings;
     struct path *earlier;
     size_t room; /* for more steps, before the chain is summed */
@@ -74,10 +74,10 @@ struct path *path_sum(const struct path *path);
 
 enum { RECENT_STEPS = 6 };
 
-/* A thread's own path. Zero but for the first three at first. */
+/* A thread's own path. Zero but for its lane, its PE and its time at first. */
 struct path_head {
     int lane, pe;
-    uint64_t time; /* up to which it goes */
+    uint64_t time, computing;
     struct path *earlier;
     struct savings savings;
     size_t step_count;
@@ -106,6 +106,13 @@ static ALWAYS_INLINE void path_extend(struct path_head *head, struct stretch *st
     stretch->time += until - head->time;
     stretch->lead = stretch->time;
     head->time = until;
+}
+
+static ALWAYS_INLINE void path_compute(struct path_head *head, struct path_step *step,
+                                       uint64_t until)
+{
+    head->computing += until > head->time ? until - head->time : 0;
+    path_extend(head, &step->computing, until);
 }
 
 /* The head goes on from the other path, with the savings that it had. */

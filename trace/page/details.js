@@ -23,9 +23,9 @@ function describeReceived(call, timeline) {
 }
 
 function describePartners(call, timeline) {
-  const {peer, sentTo, tag, received} = call;
+  const {peer, sentTo, askedOf, tag, received} = call;
   if (tag === NO_TAG && !received) return [peer >= 0 && describePeer(call)];
-  const source = peer >= 0 ? `PE ${peer}` : "any PE";
+  const source = askedOf >= 0 ? `PE ${askedOf}` : "any PE";
   return [
     sentTo >= 0 && ["Sent to", withTag(`PE ${sentTo}`, call, tag)],
     received ? describeReceived(call, timeline) : sentTo < 0 && ["From", withTag(source, call, tag)],

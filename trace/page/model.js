@@ -17,8 +17,8 @@ function readCalls(text, track, report) {
   let lastEnd = 0;
   return parseRecords(text).map(([pause, duration = 0, site = 0, peer = 0, bytes = 0, object = 0,
                                   offset = 0, waited = 0, waitDelay = 0, shape = 0, localObject = 0,
-                                  localOffset = 0, sentTo = 0, tag = 0, causeTrack = 0, causeAge = 0,
-                                  unfinished]) => {
+                                  localOffset = 0, sentTo = 0, askedOf = 0, tag = 0, causeTrack = 0,
+                                  causeAge = 0, unfinished]) => {
     const start = lastEnd + pause;
     lastEnd = start + duration;
     return {
@@ -26,6 +26,7 @@ function readCalls(text, track, report) {
       site: report.sites[site],
       peer: peer - 1,
       sentTo: sentTo - 1,
+      askedOf: askedOf - 1,
       tag: tag + NO_TAG,
       object: objectNumbered(object, report),
       localObject: objectNumbered(localObject, report),

@@ -49,5 +49,5 @@ function showPath(report, timeline) {
     ["Time", row => formatTime(row.time_ns), "number"],
     ["Share", row => formatShare(row.time_ns, job.duration_ns), "number"],
     ["", row => bar([[row.kind === "calls" ? "transfer" : "computing", row.time_ns]], path.rows[0].time_ns)],
-  ], path.rows, PATH_ROWS_SHOWN));
+  ], path.rows, Math.min(PATH_ROWS_SHOWN, path.rows.filter(row => row.time_ns >= job.duration_ns / 200).length || 1)));
 }

@@ -139,6 +139,7 @@ static void print_calls(FILE *out, const struct track *track, const json_t *shap
             event->local_object,
             event->local_object ? event->local_offset : 0,
             (uint64_t)event->sent_to + 1,
+            event->tag == NO_TAG ? 0 : (uint64_t)event->asked_of + 1,
             (uint64_t)event->tag - (uint64_t)NO_TAG,
             (uint64_t)event->cause_lane + 1,
             event->cause_lane < 0 ? 0 : ticks_between(event->cause_time, event->end),
