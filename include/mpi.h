@@ -154,11 +154,15 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_ANY_SOURCE (-1)
 #define MPI_ANY_TAG (-2)
 #define MPI_PROC_NULL (-3)
+#define MPI_ROOT (-4)
 #define MPI_UNDEFINED (-32766)
 
 /* Special addresses */
 #define MPI_BOTTOM ((void *)0)
 #define MPI_IN_PLACE ((void *)1)
+#define MPI_ARGV_NULL ((char **)0)
+#define MPI_ARGVS_NULL ((char ***)0)
+#define MPI_ERRCODES_IGNORE ((int *)0)
 #define MPI_STATUS_IGNORE ((MPI_Status *)0)
 #define MPI_STATUSES_IGNORE ((MPI_Status *)0)
 #define MPI_UNWEIGHTED ((int *)10)
@@ -171,6 +175,7 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_MAX_INFO_VAL 1024
 #define MPI_MAX_LIBRARY_VERSION_STRING 8192
 #define MPI_MAX_OBJECT_NAME 128
+#define MPI_MAX_PORT_NAME 1024
 #define MPI_MAX_PROCESSOR_NAME 256
 #define MPI_BSEND_OVERHEAD 512
 
@@ -503,14 +508,20 @@ int SHMEMU_MPI(MPI_Status_f2c, (const int f_status[], MPI_Status *c_status));
 /* Collectives that move data */
 int SHMEMU_MPI(MPI_Barrier, (MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ibarrier, (MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Barrier_init, (MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Bcast, (void *buffer, int count, MPI_Datatype datatype, int root,
         MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ibcast, (void *buffer, int count, MPI_Datatype datatype, int root, MPI_Comm comm,
         MPI_Request *request));
+int SHMEMU_MPI(MPI_Bcast_init, (void *buffer, int count, MPI_Datatype datatype, int root,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Gather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Igather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Gather_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info,
         MPI_Request *request));
 int SHMEMU_MPI(MPI_Gatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root,
@@ -518,10 +529,16 @@ int SHMEMU_MPI(MPI_Gatherv, (const void *sendbuf, int sendcount, MPI_Datatype se
 int SHMEMU_MPI(MPI_Igatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root,
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Gatherv_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype, int root,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Scatter, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iscatter, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Scatter_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info,
         MPI_Request *request));
 int SHMEMU_MPI(MPI_Scatterv, (const void *sendbuf, const int sendcounts[], const int displs[],
         MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
@@ -529,58 +546,91 @@ int SHMEMU_MPI(MPI_Scatterv, (const void *sendbuf, const int sendcounts[], const
 int SHMEMU_MPI(MPI_Iscatterv, (const void *sendbuf, const int sendcounts[], const int displs[],
         MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Scatterv_init, (const void *sendbuf, const int sendcounts[], const int displs[],
+        MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, int root,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Allgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iallgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Allgather_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request));
 int SHMEMU_MPI(MPI_Allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
         MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iallgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Allgatherv_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ialltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Alltoall_init, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
+        void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request));
 int SHMEMU_MPI(MPI_Alltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[],
         MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
         MPI_Datatype recvtype, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ialltoallv, (const void *sendbuf, const int sendcounts[], const int sdispls[],
         MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int rdispls[],
         MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Alltoallv_init, (const void *sendbuf, const int sendcounts[],
+        const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
+        const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request));
 int SHMEMU_MPI(MPI_Alltoallw, (const void *sendbuf, const int sendcounts[], const int sdispls[],
         const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[],
         const MPI_Datatype recvtypes[], MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ialltoallw, (const void *sendbuf, const int sendcounts[], const int sdispls[],
         const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[], const int rdispls[],
         const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Alltoallw_init, (const void *sendbuf, const int sendcounts[],
+        const int sdispls[], const MPI_Datatype sendtypes[], void *recvbuf, const int recvcounts[],
+        const int rdispls[], const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info,
+        MPI_Request *request));
 
 /* Reductions and their operations */
 int SHMEMU_MPI(MPI_Reduce, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
         MPI_Op op, int root, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ireduce, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
         MPI_Op op, int root, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Reduce_init, (const void *sendbuf, void *recvbuf, int count,
+        MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request));
 int SHMEMU_MPI(MPI_Allreduce, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
         MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iallreduce, (const void *sendbuf, void *recvbuf, int count,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Allreduce_init, (const void *sendbuf, void *recvbuf, int count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Scan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
         MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iscan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
         MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Scan_init, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
+        MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Exscan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
         MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iexscan, (const void *sendbuf, void *recvbuf, int count, MPI_Datatype datatype,
         MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Exscan_init, (const void *sendbuf, void *recvbuf, int count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Reduce_scatter, (const void *sendbuf, void *recvbuf, const int recvcounts[],
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ireduce_scatter, (const void *sendbuf, void *recvbuf, const int recvcounts[],
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Reduce_scatter_init, (const void *sendbuf, void *recvbuf, const int recvcounts[],
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Reduce_scatter_block, (const void *sendbuf, void *recvbuf, int recvcount,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ireduce_scatter_block, (const void *sendbuf, void *recvbuf, int recvcount,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Reduce_scatter_block_init, (const void *sendbuf, void *recvbuf, int recvcount,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Op_create, (MPI_User_function *user_fn, int commute, MPI_Op *op));
 int SHMEMU_MPI(MPI_Op_create_c, (MPI_User_function_c *user_fn, int commute, MPI_Op *op));
 int SHMEMU_MPI(MPI_Op_commutative, (MPI_Op op, int *commute));
@@ -607,6 +657,33 @@ int SHMEMU_MPI(MPI_Comm_split_type, (MPI_Comm comm, int split_type, int key, MPI
         MPI_Comm *newcomm));
 int SHMEMU_MPI(MPI_Comm_create, (MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm));
 int SHMEMU_MPI(MPI_Comm_create_group, (MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm));
+
+/* Intercommunicators */
+int SHMEMU_MPI(MPI_Intercomm_create, (MPI_Comm local_comm, int local_leader, MPI_Comm peer_comm,
+        int remote_leader, int tag, MPI_Comm *newintercomm));
+int SHMEMU_MPI(MPI_Intercomm_merge, (MPI_Comm intercomm, int high, MPI_Comm *newintracomm));
+int SHMEMU_MPI(MPI_Comm_remote_size, (MPI_Comm comm, int *size));
+int SHMEMU_MPI(MPI_Comm_remote_group, (MPI_Comm comm, MPI_Group *group));
+
+/* Dynamic processes: all but the first two fail, since a job's size is fixed */
+int SHMEMU_MPI(MPI_Comm_get_parent, (MPI_Comm *parent));
+int SHMEMU_MPI(MPI_Comm_disconnect, (MPI_Comm *comm));
+int SHMEMU_MPI(MPI_Comm_spawn, (const char *command, char *argv[], int maxprocs, MPI_Info info,
+        int root, MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[]));
+int SHMEMU_MPI(MPI_Comm_spawn_multiple, (int count, char *array_of_commands[],
+        char **array_of_argv[], const int array_of_maxprocs[], const MPI_Info array_of_info[],
+        int root, MPI_Comm comm, MPI_Comm *intercomm, int array_of_errcodes[]));
+int SHMEMU_MPI(MPI_Open_port, (MPI_Info info, char *port_name));
+int SHMEMU_MPI(MPI_Close_port, (const char *port_name));
+int SHMEMU_MPI(MPI_Comm_accept, (const char *port_name, MPI_Info info, int root, MPI_Comm comm,
+        MPI_Comm *newcomm));
+int SHMEMU_MPI(MPI_Comm_connect, (const char *port_name, MPI_Info info, int root, MPI_Comm comm,
+        MPI_Comm *newcomm));
+int SHMEMU_MPI(MPI_Comm_join, (int fd, MPI_Comm *intercomm));
+int SHMEMU_MPI(MPI_Publish_name, (const char *service_name, MPI_Info info, const char *port_name));
+int SHMEMU_MPI(MPI_Unpublish_name, (const char *service_name, MPI_Info info,
+        const char *port_name));
+int SHMEMU_MPI(MPI_Lookup_name, (const char *service_name, MPI_Info info, char *port_name));
 
 /* Groups */
 int SHMEMU_MPI(MPI_Group_size, (MPI_Group group, int *size));
@@ -664,22 +741,35 @@ int SHMEMU_MPI(MPI_Neighbor_allgather, (const void *sendbuf, int sendcount, MPI_
         void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ineighbor_allgather, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_allgather_init, (const void *sendbuf, int sendcount,
+        MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm,
+        MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Neighbor_allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
         MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ineighbor_allgatherv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, const int recvcounts[], const int displs[], MPI_Datatype recvtype,
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_allgatherv_init, (const void *sendbuf, int sendcount,
+        MPI_Datatype sendtype, void *recvbuf, const int recvcounts[], const int displs[],
+        MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Neighbor_alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ineighbor_alltoall, (const void *sendbuf, int sendcount, MPI_Datatype sendtype,
         void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoall_init, (const void *sendbuf, int sendcount,
+        MPI_Datatype sendtype, void *recvbuf, int recvcount, MPI_Datatype recvtype, MPI_Comm comm,
+        MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Neighbor_alltoallv, (const void *sendbuf, const int sendcounts[],
         const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
         const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ineighbor_alltoallv, (const void *sendbuf, const int sendcounts[],
         const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
         const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoallv_init, (const void *sendbuf, const int sendcounts[],
+        const int sdispls[], MPI_Datatype sendtype, void *recvbuf, const int recvcounts[],
+        const int rdispls[], MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request));
 int SHMEMU_MPI(MPI_Neighbor_alltoallw, (const void *sendbuf, const int sendcounts[],
         const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
         const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
@@ -688,6 +778,10 @@ int SHMEMU_MPI(MPI_Ineighbor_alltoallw, (const void *sendbuf, const int sendcoun
         const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
         const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoallw_init, (const void *sendbuf, const int sendcounts[],
+        const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
+        const int recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 
 /* Datatypes */
 int SHMEMU_MPI(MPI_Type_contiguous, (int count, MPI_Datatype oldtype, MPI_Datatype *newtype));
@@ -1088,44 +1182,67 @@ int SHMEMU_MPI(MPI_Bcast_c, (void *buffer, MPI_Count count, MPI_Datatype datatyp
         MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ibcast_c, (void *buffer, MPI_Count count, MPI_Datatype datatype, int root,
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Bcast_init_c, (void *buffer, MPI_Count count, MPI_Datatype datatype, int root,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Gather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Igather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
         MPI_Request *request));
+int SHMEMU_MPI(MPI_Gather_init_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
+        MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Gatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
         int root, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Igatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
         int root, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Gatherv_init_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
+        int root, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Scatter_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iscatter_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
         MPI_Request *request));
+int SHMEMU_MPI(MPI_Scatter_init_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int root, MPI_Comm comm,
+        MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Scatterv_c, (const void *sendbuf, const MPI_Count sendcounts[],
         const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
         MPI_Datatype recvtype, int root, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iscatterv_c, (const void *sendbuf, const MPI_Count sendcounts[],
         const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
         MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Scatterv_init_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint displs[], MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
+        MPI_Datatype recvtype, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Allgather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iallgather_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
         MPI_Request *request));
+int SHMEMU_MPI(MPI_Allgather_init_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Allgatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
         MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iallgatherv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[], MPI_Datatype recvtype,
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Allgatherv_init_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[],
+        MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Alltoall_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ialltoall_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
         void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm,
         MPI_Request *request));
+int SHMEMU_MPI(MPI_Alltoall_init_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Alltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[],
         const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf,
         const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
@@ -1134,6 +1251,10 @@ int SHMEMU_MPI(MPI_Ialltoallv_c, (const void *sendbuf, const MPI_Count sendcount
         const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf,
         const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Alltoallv_init_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Alltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[],
         const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
         const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
@@ -1142,33 +1263,52 @@ int SHMEMU_MPI(MPI_Ialltoallw_c, (const void *sendbuf, const MPI_Count sendcount
         const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
         const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Alltoallw_init_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 
 /* Large counts: Reductions and their operations */
 int SHMEMU_MPI(MPI_Reduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
         MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ireduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
         MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Reduce_init_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request));
 int SHMEMU_MPI(MPI_Allreduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iallreduce_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Allreduce_init_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Scan_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Scan_init_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Exscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Iexscan_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Exscan_init_c, (const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Reduce_scatter_c, (const void *sendbuf, void *recvbuf,
         const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ireduce_scatter_c, (const void *sendbuf, void *recvbuf,
         const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
         MPI_Request *request));
+int SHMEMU_MPI(MPI_Reduce_scatter_init_c, (const void *sendbuf, void *recvbuf,
+        const MPI_Count recvcounts[], MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
+        MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Reduce_scatter_block_c, (const void *sendbuf, void *recvbuf, MPI_Count recvcount,
         MPI_Datatype datatype, MPI_Op op, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ireduce_scatter_block_c, (const void *sendbuf, void *recvbuf,
         MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Reduce_scatter_block_init_c, (const void *sendbuf, void *recvbuf,
+        MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info,
         MPI_Request *request));
 int SHMEMU_MPI(MPI_Reduce_local_c, (const void *inbuf, void *inoutbuf, MPI_Count count,
         MPI_Datatype datatype, MPI_Op op));
@@ -1180,18 +1320,27 @@ int SHMEMU_MPI(MPI_Neighbor_allgather_c, (const void *sendbuf, MPI_Count sendcou
 int SHMEMU_MPI(MPI_Ineighbor_allgather_c, (const void *sendbuf, MPI_Count sendcount,
         MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_allgather_init_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Neighbor_allgatherv_c, (const void *sendbuf, MPI_Count sendcount,
         MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[],
         MPI_Datatype recvtype, MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ineighbor_allgatherv_c, (const void *sendbuf, MPI_Count sendcount,
         MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[],
         MPI_Datatype recvtype, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_allgatherv_init_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, const MPI_Count recvcounts[], const MPI_Aint displs[],
+        MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Neighbor_alltoall_c, (const void *sendbuf, MPI_Count sendcount,
         MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
         MPI_Comm comm));
 int SHMEMU_MPI(MPI_Ineighbor_alltoall_c, (const void *sendbuf, MPI_Count sendcount,
         MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoall_init_c, (const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Neighbor_alltoallv_c, (const void *sendbuf, const MPI_Count sendcounts[],
         const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf,
         const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
@@ -1200,6 +1349,10 @@ int SHMEMU_MPI(MPI_Ineighbor_alltoallv_c, (const void *sendbuf, const MPI_Count 
         const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf,
         const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoallv_init_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], MPI_Datatype sendtype, void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 int SHMEMU_MPI(MPI_Neighbor_alltoallw_c, (const void *sendbuf, const MPI_Count sendcounts[],
         const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
         const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
@@ -1208,6 +1361,10 @@ int SHMEMU_MPI(MPI_Ineighbor_alltoallw_c, (const void *sendbuf, const MPI_Count 
         const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
         const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
         MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Neighbor_alltoallw_init_c, (const void *sendbuf, const MPI_Count sendcounts[],
+        const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
+        const MPI_Count recvcounts[], const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        MPI_Comm comm, MPI_Info info, MPI_Request *request));
 
 /* Large counts: Datatypes */
 int SHMEMU_MPI(MPI_Type_contiguous_c, (MPI_Count count, MPI_Datatype oldtype,

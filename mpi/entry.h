@@ -18,6 +18,7 @@ struct entry {
     int error;
     bool is_nonblocking;
     bool is_forgiven;     /* a file's handler has set the error to MPI_SUCCESS */
+    bool is_persistent;   /* a collective whose request is returned without being started */
     MPI_Request *request; /* where a nonblocking routine returns one */
     struct op *op;        /* while observers watch the call */
 };

@@ -82,6 +82,12 @@ static ALWAYS_INLINE bool senders_may_leave_early(void)
     return !follows_standard_strictly();
 }
 
+/* The routines that make persistent collectives may wait for every member. */
+static ALWAYS_INLINE bool persistent_collectives_meet_when_made(void)
+{
+    return follows_standard_strictly();
+}
+
 static ALWAYS_INLINE bool local_reductions_need_two_buffers(void)
 {
     return follows_standard_strictly();

@@ -84,7 +84,7 @@ static const struct comm *find_comm(MPI_Comm handle)
 int length_peers(MPI_Comm comm)
 {
     const struct comm *found = find_comm(comm);
-    return found ? found->size : 0;
+    return found ? found->peers : 0;
 }
 
 int length_indegree(MPI_Comm comm)

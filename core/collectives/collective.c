@@ -140,7 +140,7 @@ static bool lead_one(struct group *group, uint64_t sequence, int worker)
     const struct part *own = buffer->parts[worker];
     uint64_t arrivals = atomic_load_explicit(&buffer->arrivals, memory_order_relaxed);
     if (arrivals >> FINGERPRINT_SHIFT != (uint32_t)(fingerprint(own) * (uint32_t)round.size))
-        report_disagreement(&round);
+        settle_terms(&round);
     if (!begin(&round))
         return complete(group, sequence);
 

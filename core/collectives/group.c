@@ -4,6 +4,7 @@
 #include "core/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int constant_stride(const int *pes, int size)
 {
@@ -33,6 +34,23 @@ struct group *group_create_strided(int first_pe, int stride, int size)
     for (int rank = 0; rank < size; rank++)
         pes[rank] = first_pe + rank * stride;
     return group_create(pes, size);
+}
+
+struct group *group_create_two_sided(const int *first, int first_size, const int *second,
+                                     int second_size)
+{
+    int size = first_size + second_size, *pes = allocate((size_t)size, sizeof *pes);
+    memcpy(pes, first, (size_t)first_size * sizeof *pes);
+    memcpy(pes + first_size, second, (size_t)second_size * sizeof *pes);
+    struct group *group = group_create(pes, size);
+    group->boundary = first_size;
+    return group;
+}
+
+struct group *group_duplicate(const struct group *group)
+{
+    return group_create_two_sided(group->pes, group->boundary, group->pes + group->boundary,
+                                  group->size - group->boundary);
 }
 
 struct group *group_retain(struct group *group)

@@ -31,6 +31,8 @@ static char *side_of(const struct part *part, enum difference difference)
 {
     const char *routine = part->call.routine;
     const struct terms *terms = &part->terms;
+    if (part->is_bystander)
+        return format_text("%s with root MPI_PROC_NULL", routine);
     switch (difference) {
     case COMBINER:
         if (terms->combiner == COMBINE_NONE)
@@ -39,7 +41,10 @@ static char *side_of(const struct part *part, enum difference difference)
     case TYPE:
         return format_text("%s on %s", routine, scalar_name(terms->scalar));
     case ROOT:
-        return format_text("%s with root %d", routine, terms->root);
+        if (part->group->boundary && terms->root == part->rank)
+            return format_text("%s with root MPI_ROOT", routine);
+        return format_text("%s with root %d", routine,
+                           terms->root - group_side_of(part->group, terms->root).first);
     case COUNT:
         return format_text("%s with %zu %s%s", routine, terms->count,
                            terms->scalar == SCALAR_NONE ? "byte" : "element",
@@ -54,19 +59,15 @@ void collective_add_side(struct finding *finding, const struct part *part, const
     finding_site_noted(finding, part->group->pes[part->rank], part->call, "%s", text);
 }
 
-void report_disagreement(const struct round *round)
+static _Noreturn void report_disagreement(const struct round *round, enum difference difference)
 {
     static const char *const what_differs[] = {
         [ROUTINE] = "routines", [COMBINER] = "operations", [TYPE] = "types",
         [ROOT] = "roots",       [COUNT] = "counts",
     };
-    enum difference difference = SAME;
-    for (int rank = 1; rank < round->size && difference == SAME; rank++)
-        difference = difference_between(round->parts[0], round->parts[rank]);
-
-    struct finding *finding = finding_new(FINDING_COLLECTIVE_MISMATCH,
-                                          "PEs meet in one collective call with different %s",
-                                          what_differs[difference == SAME ? ROUTINE : difference]);
+    struct finding *finding =
+        finding_new(FINDING_COLLECTIVE_MISMATCH,
+                    "PEs meet in one collective call with different %s", what_differs[difference]);
     for (int rank = 0; rank < round->size; rank++) {
         char *side = side_of(round->parts[rank], difference);
         collective_add_side(finding, round->parts[rank], side);
@@ -76,9 +77,36 @@ void report_disagreement(const struct round *round)
         finding_help(finding,
                      "all members must make the same collective calls in the same order; "
                      "look for one that only some PEs reach (allocating 0 bytes is no call)");
+    else if (difference == ROOT && round->parts[0]->group->boundary)
+        finding_help(finding, "on an intercommunicator the root passes MPI_ROOT, the rest of its "
+                              "group MPI_PROC_NULL, and the other group the root's rank");
     else
         finding_help(finding, "make the %s the same on every member", what_differs[difference]);
     finding_stop(finding);
+}
+
+void settle_terms(const struct round *round)
+{
+    const struct part *model = round->parts[0];
+    for (int rank = 1; rank < round->size && model->is_bystander; rank++)
+        model = round->parts[rank];
+    for (int rank = 0; rank < round->size; rank++) {
+        struct part *part = round->parts[rank];
+        if (part->is_bystander && part != model)
+            part->terms = model->terms;
+        if (!parts_match(model, part))
+            report_disagreement(round, difference_between(model, part));
+    }
+}
+
+void check_bystanders(const struct round *round)
+{
+    const struct part *own = round->parts[round->worker];
+    int root = own->terms.root, boundary = own->group->boundary;
+    for (int rank = 0; boundary && rank < round->size; rank++)
+        if (round->parts[rank]->is_bystander !=
+            (rank != root && (rank < boundary) == (root < boundary)))
+            report_disagreement(round, ROOT);
 }
 
 struct finding *collective_mismatch_finding(const char *headline, const struct part *one,

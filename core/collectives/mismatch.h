@@ -25,5 +25,9 @@ void collective_add_side(struct finding *finding, const struct part *part, const
 /* Completes "waits in <routine> ...", given the PEs that have not come. Reorders them. */
 void describe_absent(FILE *out, int *pes, size_t count);
 
-/* Ends the job with a finding that names each side. */
-_Noreturn void report_disagreement(const struct round *round);
+/* For a round whose parts differ. Gives bystanders the others' terms, and unless all then agree,
+ * ends the job with a finding that names each member's. */
+COLD void settle_terms(const struct round *round);
+
+/* In a group with two sides, the bystanders must be just the root's companions. */
+void check_bystanders(const struct round *round);

@@ -45,6 +45,9 @@ struct part {
     int rank;
     /* Has every member's PE's bell rung when the round is done, for a wait on several things. */
     bool rings_pes;
+    /* It is on the root's side of two, and is not the root. It has no data, and does not know the
+     * terms: the engine gives it the others'. */
+    bool is_bystander;
     /* Is given the part. NULL if it has no buffer that can be bad. */
     buffer_lister *list_buffers;
 
@@ -57,6 +60,12 @@ struct part {
 static inline int part_pe(const struct part *part)
 {
     return part->group->pes[part->rank];
+}
+
+/* The rank that the program knows it by. */
+static inline int rank_on_side(const struct part *part)
+{
+    return part->rank - group_side_of(part->group, part->rank).first;
 }
 
 /* A hash of what members must agree on. */

@@ -107,7 +107,8 @@ struct atomic_arrays {
     struct buffer target, operands, expected, results;
 };
 
-/* Whose arrival a member's return from a collective implies. */
+/* Whose arrival a member's return from a collective implies. In a group with two sides, only that
+ * of members on the other side; a bystander's op has FLOW_NONE and no root. */
 enum flow {
     FLOW_NONE,
     FLOW_ALL_TO_ALL,

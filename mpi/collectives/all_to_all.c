@@ -14,8 +14,8 @@ static int gather_to_all(struct entry *entry, const void *sendbuf, MPI_Count sen
                          MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
                          MPI_Datatype recvtype, MPI_Comm handle)
 {
-    int size = comm_of(entry, handle)->size;
-    struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE};
+    int size = comm_of(entry, handle)->peers;
+    struct mpi_part part = {.is_in_place = asks_for_in_place(entry->comm, sendbuf)};
     if (!part.is_in_place)
         part.send = even_layout(entry, sendbuf, sendcount, sendtype, 1);
     part.receive = even_layout(entry, recvbuf, recvcount, recvtype, size);
@@ -36,12 +36,20 @@ ROUTINE(MPI_Iallgather, const void *sendbuf, MPI_Count sendcount, MPI_Datatype s
                          recvcount, recvtype, comm);
 }
 
+ROUTINE(MPI_Allgather_init, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request)
+{
+    return gather_to_all(ENTER_PERSISTENT(comm, info, request), sendbuf, sendcount, sendtype,
+                         recvbuf, recvcount, recvtype, comm);
+}
+
 static int gather_to_all_unevenly(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
                                   MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts,
                                   struct numbers displs, MPI_Datatype recvtype, MPI_Comm handle)
 {
-    int size = comm_of(entry, handle)->size;
-    struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE};
+    int size = comm_of(entry, handle)->peers;
+    struct mpi_part part = {.is_in_place = asks_for_in_place(entry->comm, sendbuf)};
     if (!part.is_in_place)
         part.send = even_layout(entry, sendbuf, sendcount, sendtype, 1);
     part.receive = uneven_layout(entry, recvbuf, recvcounts, displs, recvtype, size);
@@ -64,12 +72,20 @@ ROUTINE(MPI_Iallgatherv, const void *sendbuf, MPI_Count sendcount, MPI_Datatype 
                                   recvcounts, displs, recvtype, comm);
 }
 
+ROUTINE(MPI_Allgatherv_init, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, struct numbers recvcounts, struct numbers displs, MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return gather_to_all_unevenly(ENTER_PERSISTENT(comm, info, request), sendbuf, sendcount,
+                                  sendtype, recvbuf, recvcounts, displs, recvtype, comm);
+}
+
 static int exchange(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
                     MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
                     MPI_Datatype recvtype, MPI_Comm handle)
 {
-    int size = comm_of(entry, handle)->size;
-    struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE};
+    int size = comm_of(entry, handle)->peers;
+    struct mpi_part part = {.is_in_place = asks_for_in_place(entry->comm, sendbuf)};
     if (!part.is_in_place)
         part.send = even_layout(entry, sendbuf, sendcount, sendtype, size);
     part.receive = even_layout(entry, recvbuf, recvcount, recvtype, size);
@@ -90,13 +106,21 @@ ROUTINE(MPI_Ialltoall, const void *sendbuf, MPI_Count sendcount, MPI_Datatype se
                     recvtype, comm);
 }
 
+ROUTINE(MPI_Alltoall_init, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request)
+{
+    return exchange(ENTER_PERSISTENT(comm, info, request), sendbuf, sendcount, sendtype, recvbuf,
+                    recvcount, recvtype, comm);
+}
+
 static int exchange_unevenly(struct entry *entry, const void *sendbuf, struct numbers sendcounts,
                              struct numbers sdispls, MPI_Datatype sendtype, void *recvbuf,
                              struct numbers recvcounts, struct numbers rdispls,
                              MPI_Datatype recvtype, MPI_Comm handle)
 {
-    int size = comm_of(entry, handle)->size;
-    struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE,
+    int size = comm_of(entry, handle)->peers;
+    struct mpi_part part = {.is_in_place = asks_for_in_place(entry->comm, sendbuf),
                             .extra = (void *)sendcounts.values};
     if (!part.is_in_place)
         part.send = uneven_layout(entry, sendbuf, sendcounts, sdispls, sendtype, size);
@@ -120,13 +144,21 @@ ROUTINE(MPI_Ialltoallv, const void *sendbuf, struct numbers sendcounts, struct n
                              recvbuf, recvcounts, rdispls, recvtype, comm);
 }
 
+ROUTINE(MPI_Alltoallv_init, const void *sendbuf, struct numbers sendcounts, struct numbers sdispls,
+        MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts, struct numbers rdispls,
+        MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return exchange_unevenly(ENTER_PERSISTENT(comm, info, request), sendbuf, sendcounts, sdispls,
+                             sendtype, recvbuf, recvcounts, rdispls, recvtype, comm);
+}
+
 static int exchange_mixed(struct entry *entry, const void *sendbuf, struct numbers sendcounts,
                           struct numbers sdispls, const MPI_Datatype sendtypes[], void *recvbuf,
                           struct numbers recvcounts, struct numbers rdispls,
                           const MPI_Datatype recvtypes[], MPI_Comm handle)
 {
-    int size = comm_of(entry, handle)->size;
-    struct mpi_part part = {.is_in_place = sendbuf == MPI_IN_PLACE};
+    int size = comm_of(entry, handle)->peers;
+    struct mpi_part part = {.is_in_place = asks_for_in_place(entry->comm, sendbuf)};
     if (!part.is_in_place)
         part.send = mixed_layout(entry, sendbuf, sendcounts, sdispls, sendtypes, size);
     part.receive = mixed_layout(entry, recvbuf, recvcounts, rdispls, recvtypes, size);
@@ -147,4 +179,13 @@ ROUTINE(MPI_Ialltoallw, const void *sendbuf, struct numbers sendcounts, struct n
 {
     return exchange_mixed(ENTER_NONBLOCKING(request), sendbuf, sendcounts, sdispls, sendtypes,
                           recvbuf, recvcounts, rdispls, recvtypes, comm);
+}
+
+ROUTINE(MPI_Alltoallw_init, const void *sendbuf, struct numbers sendcounts, struct numbers sdispls,
+        const MPI_Datatype sendtypes[], void *recvbuf, struct numbers recvcounts,
+        struct numbers rdispls, const MPI_Datatype recvtypes[], MPI_Comm comm, MPI_Info info,
+        MPI_Request *request)
+{
+    return exchange_mixed(ENTER_PERSISTENT(comm, info, request), sendbuf, sendcounts, sdispls,
+                          sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm);
 }

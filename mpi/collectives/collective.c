@@ -1,6 +1,7 @@
 #include "mpi/collectives/collective.h"
 
 #include "core/memory.h"
+#include "mpi/collectives/persistent.h"
 #include "mpi/errors.h"
 #include "mpi/requests/request.h"
 #include "mpi/requests/status.h"
@@ -42,6 +43,8 @@ static size_t share_of(const struct mpi_part *part)
     const struct block_layout *layout = part->send.blocks ? &part->send : &part->receive;
     if (layout->blocks <= 1 || !kind_of(part)->has_one_block_each)
         return layout->size;
+    if (part->part.group->boundary)
+        return 0;
     struct data own = layout_block(layout, part->part.rank);
     return data_size(&own);
 }
@@ -58,7 +61,7 @@ static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part,
         .collective = {.group = part->part.group,
                        .rank = part->part.rank,
                        .root = part->part.terms.root,
-                       .flow = kind_of(part)->flow,
+                       .flow = part->part.is_bystander ? FLOW_NONE : kind_of(part)->flow,
                        .scalar = part->part.terms.scalar,
                        .combiner = part->part.terms.combiner,
                        .source = layout_buffer(&part->send),
@@ -81,8 +84,9 @@ static bool advance(struct mpi_request *request)
 
 static void describe(const struct mpi_request *request, FILE *out)
 {
-    collective_describe(&((const struct collective_request *)request)->part.part, out);
-    fprintf(out, " (%s on %s)", request->call.routine, comm_label(request->comm));
+    const struct part *part = &((const struct collective_request *)request)->part.part;
+    collective_describe(part, out);
+    fprintf(out, " (%s on %s)", part->call.routine, comm_label(request->comm));
 }
 
 static void conclude(struct entry *entry, struct mpi_request *request, MPI_Status *status)
@@ -114,8 +118,10 @@ static uint64_t number(const struct mpi_request *request)
     return ((const struct collective_request *)request)->id;
 }
 
-static const struct request_class collective_class = {is_due,   advance,          describe,
-                                                      conclude, .let_go = let_go, .number = number};
+static void restart(struct entry *entry, struct mpi_request *request);
+
+static const struct request_class collective_class = {
+    is_due, advance, describe, conclude, .start = restart, .let_go = let_go, .number = number};
 
 static void for_objects_used(const struct mpi_part *part, void (*apply)(void *object))
 {
@@ -131,6 +137,8 @@ static void dispose_request(void *object)
     for_objects_used(&pending->part, object_release);
     free_layouts(&pending->part);
     piggyback_release(pending->piggyback);
+    if (pending->request.is_persistent)
+        group_release(pending->part.part.group);
 }
 
 static bool is_never_due(const struct mpi_request *request)
@@ -168,21 +176,36 @@ static COLD void observe_start(struct entry *entry, struct collective_request *p
     op.call = entry->call;
     op.is_nonblocking = op.needs_own_thread = true;
     op.request = pending->id = new_request_id();
-    op.threading = &entry->pe->threading;
+    op.threading = entry->op ? NULL : &entry->pe->threading;
     op.perform = perform_start;
     op.arguments = pending;
     pending->request.class = &unstarted_class;
     observe(&op);
 }
 
-static void start_request(struct entry *entry, struct collective_request *pending)
+static void start_part(struct entry *entry, struct collective_request *pending)
 {
-    *entry->request = pending->request.object.handle;
-    request_activate(entry, &pending->request);
     if (UNLIKELY(job.is_observed))
         observe_start(entry, pending);
     else
         collective_start(&pending->part.part);
+}
+
+static void start_request(struct entry *entry, struct collective_request *pending)
+{
+    *entry->request = pending->request.object.handle;
+    request_activate(entry, &pending->request);
+    start_part(entry, pending);
+}
+
+static void restart(struct entry *entry, struct mpi_request *request)
+{
+    struct collective_request *pending = (struct collective_request *)request;
+    piggyback_release(pending->piggyback);
+    pending->piggyback = (struct piggyback){0};
+    pending->is_concluded = false;
+    pending->part.error = MPI_SUCCESS;
+    start_part(entry, pending);
 }
 
 static struct collective_request *keep_part(const struct mpi_part *part)
@@ -237,13 +260,44 @@ static COLD void observe_part(struct entry *entry, struct mpi_part *part)
     perform_observed(entry, &op, run_part, part);
 }
 
+struct entry *enter_persistent(struct entry *entry, MPI_Comm comm, MPI_Info info)
+{
+    entry->is_persistent = true;
+    comm_of(entry, comm);
+    hints_of(entry, info);
+    return entry;
+}
+
+static bool begin_making_persistent(const struct round *round)
+{
+    compare_routines(round);
+    return false;
+}
+
+static void make_persistent(struct entry *entry, struct collective_request *pending)
+{
+    static const struct mpi_collective making = {
+        {"making of a persistent collective", begin_making_persistent, NULL}, .flow = FLOW_NONE};
+    struct comm *comm = pending->request.comm;
+    pending->request.is_persistent = true;
+    pending->request.call = pending->request.object.made_by = entry->call;
+    pending->part.part.group = next_persistent_group(comm);
+    *entry->request = pending->request.object.handle;
+    if (!persistent_collectives_meet_when_made())
+        return;
+    struct mpi_part meeting = {0};
+    address_part(entry, comm, &making, &meeting);
+    entry->is_nonblocking = false;
+    observe_part(entry, &meeting);
+}
+
 int take_part(struct entry *entry, struct comm *comm, const struct mpi_collective *kind,
               struct mpi_part *part)
 {
     address_part(entry, comm, kind, part);
     part->returns_errors = !comm_errors_are_fatal(comm);
     if (entry->is_nonblocking && require_pointer(entry, entry->request, "request")) {
-        start_request(entry, keep_part(part));
+        (entry->is_persistent ? make_persistent : start_request)(entry, keep_part(part));
         return entry->error;
     }
     if (!entry->error && UNLIKELY(job.is_observed))
@@ -292,10 +346,22 @@ void compare_routines(const struct round *round)
 
 bool take_root(struct entry *entry, const struct comm *comm, struct mpi_part *part, int root)
 {
-    if (root < 0 || root >= comm->size)
+    if (is_intercomm(comm) && root == MPI_PROC_NULL) {
+        part->part.is_bystander = part->only_sends = true;
+        part->send = (struct block_layout){packed_data(NULL, 0), .blocks = 1};
+    } else if (is_intercomm(comm) && root == MPI_ROOT) {
+        part->part.terms.root = comm->group_rank;
+        return true;
+    } else if (root == MPI_ROOT) {
+        reject(entry, MPI_ERR_ROOT, "the root is MPI_ROOT, but %s is not an intercommunicator",
+               comm_label(comm));
+    } else if (root < 0 || root >= comm->peers) {
         reject_rank(entry, comm, MPI_ERR_ROOT, "root", root);
-    part->part.terms.root = root;
-    return root == comm->rank;
+    } else {
+        part->part.terms.root = group_peers_of(comm->group, comm->group_rank).first + root;
+        return part->part.terms.root == comm->group_rank;
+    }
+    return false;
 }
 
 static bool coincide(struct data one, struct data other)
@@ -327,9 +393,10 @@ static bool is_aliased(const struct block_layout *send, const struct block_layou
 void check_aliasing(struct entry *entry, const struct mpi_part *part)
 {
     if (part->is_in_place || entry->error || !part->send.size || !part->receive.size ||
-        LIKELY(!is_aliased(&part->send, &part->receive, entry->comm->rank)))
+        LIKELY(!is_aliased(&part->send, &part->receive,
+                           is_intercomm(entry->comm) ? 0 : entry->comm->rank)))
         return;
-    if (!comm_errors_are_fatal(entry->comm)) {
+    if (!comm_errors_are_fatal(entry->comm) || is_intercomm(entry->comm)) {
         reject(entry, MPI_ERR_BUFFER, "the send and receive buffers are the same");
         return;
     }
@@ -348,14 +415,23 @@ ROUTINE(MPI_Barrier, MPI_Comm comm)
     struct comm *meeting = comm_of(entry, comm);
     if (UNLIKELY(job.is_observed || entry->error))
         return meet(entry, meeting, &barrier, NULL);
-    collective_barrier(entry->call, meeting->group, meeting->rank);
+    collective_barrier(entry->call, meeting->group, meeting->group_rank);
     return MPI_SUCCESS;
+}
+
+static int request_barrier(struct entry *entry, MPI_Comm comm)
+{
+    static const struct mpi_collective barrier = {{.name = "nonblocking barrier"},
+                                                  .flow = FLOW_ALL_TO_ALL};
+    return meet(entry, comm_of(entry, comm), &barrier, NULL);
 }
 
 ROUTINE(MPI_Ibarrier, MPI_Comm comm, MPI_Request *request)
 {
-    static const struct mpi_collective barrier = {{.name = "nonblocking barrier"},
-                                                  .flow = FLOW_ALL_TO_ALL};
-    struct entry *entry = ENTER_NONBLOCKING(request);
-    return meet(entry, comm_of(entry, comm), &barrier, NULL);
+    return request_barrier(ENTER_NONBLOCKING(request), comm);
+}
+
+ROUTINE(MPI_Barrier_init, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return request_barrier(ENTER_PERSISTENT(comm, info, request), comm);
 }

@@ -1,5 +1,6 @@
 /* MPI's collectives on the core's engine. A routine checks its arguments into a part and takes part
- * with it; whether it then waits or returns a request is all that tells MPI_Ibcast from MPI_Bcast.
+ * with it; whether it then waits, or returns a request that is started or one that is not, is all
+ * that tells MPI_Bcast, MPI_Ibcast and MPI_Bcast_init apart.
  */
 #pragma once
 
@@ -60,9 +61,18 @@ static ALWAYS_INLINE void address_part(const struct entry *entry, struct comm *c
     part->part.collective = &kind->engine;
     part->part.call = entry->call;
     part->part.group = comm->group;
-    part->part.rank = comm->rank;
+    part->part.rank = comm->group_rank;
     part->part.list_buffers = list_part_buffers;
     part->comm = comm;
+}
+
+#define ENTER_PERSISTENT(comm, info, result) enter_persistent(ENTER_NONBLOCKING(result), comm, info)
+struct entry *enter_persistent(struct entry *entry, MPI_Comm comm, MPI_Info info);
+
+/* Where it is not allowed, the buffer's own check says so. */
+static inline bool asks_for_in_place(const struct comm *comm, const void *buffer)
+{
+    return buffer == MPI_IN_PLACE && !is_intercomm(comm);
 }
 
 /* The part's terms and buffers are filled in. Does nothing if the entry has failed. */
@@ -84,7 +94,8 @@ static inline struct mpi_part *part_in(const struct round *round, int rank)
 /* Under --check, for a begin: a blocking collective does not match a nonblocking one. */
 void compare_routines(const struct round *round);
 
-/* Sets the part's root, and tells whether that is the calling rank. */
+/* Sets the part's root, and tells whether that is the calling rank. The part of one that
+ * passes MPI_PROC_NULL is then complete, as a bystander's. */
 bool take_root(struct entry *entry, const struct comm *comm, struct mpi_part *part, int root);
 
 /* Says so if a routine is given one buffer for both roles. */

@@ -32,10 +32,11 @@ static COLD void report_sizes(const struct mpi_part *sender, const struct data *
     struct finding *finding = finding_new(FINDING_COLLECTIVE_MISMATCH,
                                           "PEs meet in one collective call with different %s",
                                           from->count == to->count ? "types" : "counts");
-    char *gives = format_text("%s sends %zu bytes to rank %d", sender->part.call.routine, sent,
-                              receiver->part.rank);
-    char *takes = format_text("%s expects %zu bytes from rank %d", receiver->part.call.routine,
-                              expected, sender->part.rank);
+    const char *rank = sender->part.group->boundary ? "remote rank" : "rank";
+    char *gives = format_text("%s sends %zu bytes to %s %d", sender->part.call.routine, sent, rank,
+                              rank_on_side(&receiver->part));
+    char *takes = format_text("%s expects %zu bytes from %s %d", receiver->part.call.routine,
+                              expected, rank, rank_on_side(&sender->part));
     collective_add_side(finding, &sender->part, gives);
     collective_add_side(finding, &receiver->part, takes);
     free(gives);
@@ -78,6 +79,12 @@ static bool begin_moving(const struct round *round)
     return round_needs_help(round, bytes);
 }
 
+static bool begin_rooted(const struct round *round)
+{
+    check_bystanders(round);
+    return begin_moving(round);
+}
+
 static struct mpi_part *root_of(const struct round *round)
 {
     return part_in(round, round->parts[round->worker]->terms.root);
@@ -85,28 +92,30 @@ static struct mpi_part *root_of(const struct round *round)
 
 static void share_broadcast(const struct round *round, int rank)
 {
-    if (part_in(round, rank) != root_of(round))
+    if (part_in(round, rank)->receive.blocks)
         move(root_of(round), 0, part_in(round, rank), 0);
 }
 
 static void share_gather(const struct round *round, int rank)
 {
     if (!part_in(round, rank)->is_in_place)
-        move(part_in(round, rank), 0, root_of(round), rank);
+        move(part_in(round, rank), 0, root_of(round), rank_on_side(round->parts[rank]));
 }
 
 static void share_scatter(const struct round *round, int rank)
 {
     if (!part_in(round, rank)->is_in_place)
-        move(root_of(round), rank, part_in(round, rank), 0);
+        move(root_of(round), rank_on_side(round->parts[rank]), part_in(round, rank), 0);
 }
 
 static void share_gather_to_all(const struct round *round, int rank)
 {
-    for (int source = 0; source < round->size; source++) {
-        const struct mpi_part *sender = part_in(round, source);
-        if (source != rank || !sender->is_in_place)
-            move(sender, sender->is_in_place ? source : 0, part_in(round, rank), source);
+    struct mpi_part *own = part_in(round, rank);
+    struct side peers = group_peers_of(own->part.group, rank);
+    for (int peer = 0; peer < peers.size; peer++) {
+        const struct mpi_part *sender = part_in(round, peers.first + peer);
+        if (sender != own || !sender->is_in_place)
+            move(sender, sender->is_in_place ? peer : 0, own, peer);
     }
 }
 
@@ -124,8 +133,8 @@ static void swap_blocks(struct mpi_part *one, struct mpi_part *other)
     size_t sizes[2];
     for (int way = 0; way < 2; way++) {
         struct mpi_part *sender = members[way], *receiver = members[1 - way];
-        struct data from = layout_block(&sender->send, receiver->part.rank);
-        struct data to = layout_block(&receiver->receive, sender->part.rank);
+        struct data from = layout_block(&sender->send, rank_on_side(&receiver->part));
+        struct data to = layout_block(&receiver->receive, rank_on_side(&sender->part));
         sizes[way] = agree(sender, &from, receiver, &to);
         data_open(&sources[way], &from, 0);
         data_open(&destinations[way], &to, 0);
@@ -151,11 +160,13 @@ static bool overwrites_itself(const struct mpi_part *part)
 static void share_exchange(const struct round *round, int rank)
 {
     struct mpi_part *own = part_in(round, rank);
-    for (int source = 0; source < round->size; source++) {
+    struct side peers = group_peers_of(own->part.group, rank);
+    int own_index = rank_on_side(&own->part);
+    for (int source = peers.first; source < peers.first + peers.size; source++) {
         struct mpi_part *other = part_in(round, source);
         if (source == rank ? !own->is_in_place
                            : !overwrites_itself(own) && !overwrites_itself(other))
-            move(other, rank, own, source);
+            move(other, own_index, own, source - peers.first);
         else if (source != rank && (source < rank) == (source + rank) % 2)
             swap_blocks(own, other); /* one of each pair, spread evenly */
     }
@@ -217,21 +228,16 @@ static void share_neighbor_exchange(const struct round *round, int rank)
     move_from_neighbors(round, rank, true);
 }
 
-#define MOVEMENT(name, share, direction, is_one_block_each)                  \
-    {                                                                        \
-        {name, begin_moving, share}, .flow = FLOW_##direction,               \
-                                     .has_one_block_each = is_one_block_each \
-    }
+#define MOVEMENT(variable, name, begin, share, direction, is_one_block_each) \
+    const struct mpi_collective variable = {                                 \
+        {name, begin, share}, .flow = FLOW_##direction, .has_one_block_each = is_one_block_each}
 
-const struct mpi_collective broadcasting =
-                                MOVEMENT("broadcast", share_broadcast, ROOT_TO_ALL, false),
-                            gathering = MOVEMENT("gather", share_gather, ALL_TO_ROOT, true),
-                            scattering = MOVEMENT("scatter", share_scatter, ROOT_TO_ALL, true),
-                            gathering_to_all =
-                                MOVEMENT("allgather", share_gather_to_all, ALL_TO_ALL, true),
-                            exchanging_with_all = {{"alltoall", begin_exchange, share_exchange},
-                                                   .flow = FLOW_ALL_TO_ALL},
-                            gathering_from_neighbors = MOVEMENT(
-                                "neighbor allgather", share_neighbor_gather, ALL_TO_ALL, false),
-                            exchanging_with_neighbors = MOVEMENT(
-                                "neighbor alltoall", share_neighbor_exchange, ALL_TO_ALL, false);
+MOVEMENT(broadcasting, "broadcast", begin_rooted, share_broadcast, ROOT_TO_ALL, false);
+MOVEMENT(gathering, "gather", begin_rooted, share_gather, ALL_TO_ROOT, true);
+MOVEMENT(scattering, "scatter", begin_rooted, share_scatter, ROOT_TO_ALL, true);
+MOVEMENT(gathering_to_all, "allgather", begin_moving, share_gather_to_all, ALL_TO_ALL, true);
+MOVEMENT(exchanging_with_all, "alltoall", begin_exchange, share_exchange, ALL_TO_ALL, false);
+MOVEMENT(gathering_from_neighbors, "neighbor allgather", begin_moving, share_neighbor_gather,
+         ALL_TO_ALL, false);
+MOVEMENT(exchanging_with_neighbors, "neighbor alltoall", begin_moving, share_neighbor_exchange,
+         ALL_TO_ALL, false);

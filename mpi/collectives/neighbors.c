@@ -36,6 +36,14 @@ ROUTINE(MPI_Ineighbor_allgather, const void *sendbuf, MPI_Count sendcount, MPI_D
                   recvtype, comm);
 }
 
+ROUTINE(MPI_Neighbor_allgather_init, const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+        MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return gather(ENTER_PERSISTENT(comm, info, request), sendbuf, sendcount, sendtype, recvbuf,
+                  recvcount, recvtype, comm);
+}
+
 static int gather_unevenly(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
                            MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts,
                            struct numbers displs, MPI_Datatype recvtype, MPI_Comm handle)
@@ -64,6 +72,14 @@ ROUTINE(MPI_Ineighbor_allgatherv, const void *sendbuf, MPI_Count sendcount, MPI_
                            recvcounts, displs, recvtype, comm);
 }
 
+ROUTINE(MPI_Neighbor_allgatherv_init, const void *sendbuf, MPI_Count sendcount,
+        MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts, struct numbers displs,
+        MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return gather_unevenly(ENTER_PERSISTENT(comm, info, request), sendbuf, sendcount, sendtype,
+                           recvbuf, recvcounts, displs, recvtype, comm);
+}
+
 static int exchange(struct entry *entry, const void *sendbuf, MPI_Count sendcount,
                     MPI_Datatype sendtype, void *recvbuf, MPI_Count recvcount,
                     MPI_Datatype recvtype, MPI_Comm handle)
@@ -87,6 +103,14 @@ ROUTINE(MPI_Ineighbor_alltoall, const void *sendbuf, MPI_Count sendcount, MPI_Da
 {
     return exchange(ENTER_NONBLOCKING(request), sendbuf, sendcount, sendtype, recvbuf, recvcount,
                     recvtype, comm);
+}
+
+ROUTINE(MPI_Neighbor_alltoall_init, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request)
+{
+    return exchange(ENTER_PERSISTENT(comm, info, request), sendbuf, sendcount, sendtype, recvbuf,
+                    recvcount, recvtype, comm);
 }
 
 static int exchange_unevenly(struct entry *entry, const void *sendbuf, struct numbers sendcounts,
@@ -119,6 +143,15 @@ ROUTINE(MPI_Ineighbor_alltoallv, const void *sendbuf, struct numbers sendcounts,
                              recvbuf, recvcounts, rdispls, recvtype, comm);
 }
 
+ROUTINE(MPI_Neighbor_alltoallv_init, const void *sendbuf, struct numbers sendcounts,
+        struct numbers sdispls, MPI_Datatype sendtype, void *recvbuf, struct numbers recvcounts,
+        struct numbers rdispls, MPI_Datatype recvtype, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request)
+{
+    return exchange_unevenly(ENTER_PERSISTENT(comm, info, request), sendbuf, sendcounts, sdispls,
+                             sendtype, recvbuf, recvcounts, rdispls, recvtype, comm);
+}
+
 static int exchange_mixed(struct entry *entry, const void *sendbuf, struct numbers sendcounts,
                           const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
                           struct numbers recvcounts, const MPI_Aint rdispls[],
@@ -149,4 +182,13 @@ ROUTINE(MPI_Ineighbor_alltoallw, const void *sendbuf, struct numbers sendcounts,
 {
     return exchange_mixed(ENTER_NONBLOCKING(request), sendbuf, sendcounts, sdispls, sendtypes,
                           recvbuf, recvcounts, rdispls, recvtypes, comm);
+}
+
+ROUTINE(MPI_Neighbor_alltoallw_init, const void *sendbuf, struct numbers sendcounts,
+        const MPI_Aint sdispls[], const MPI_Datatype sendtypes[], void *recvbuf,
+        struct numbers recvcounts, const MPI_Aint rdispls[], const MPI_Datatype recvtypes[],
+        MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return exchange_mixed(ENTER_PERSISTENT(comm, info, request), sendbuf, sendcounts, sdispls,
+                          sendtypes, recvbuf, recvcounts, rdispls, recvtypes, comm);
 }

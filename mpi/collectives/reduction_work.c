@@ -16,7 +16,7 @@ struct reduction_work {
     const struct round *round;
     const struct reducer *reducer; /* the worker's, as is the scratch buffers' datatype */
     enum reduction_form form;
-    int receiver; /* of a reduction that scatters */
+    int receiver; /* of a reduction that scatters; of any other, one on the side that receives */
     struct data scratch[2];
     size_t first; /* of the piece, whose length is the scratch buffers' count */
 };
@@ -50,14 +50,16 @@ static void deliver(const struct reduction_work *work, int rank, struct data val
  * where --check would take its loads for races. */
 static void reduce_piece(const struct reduction_work *work)
 {
-    int size = work->round->size;
+    const struct group *group = work->round->parts[work->round->worker]->group;
+    struct side senders = group_peers_of(group, work->receiver);
+    struct side receivers = group_side_of(group, work->receiver);
     struct data so_far = work->scratch[0];
-    copy_piece(so_far, source_of(work, 0));
+    copy_piece(so_far, source_of(work, senders.first));
     if (work->form == SCAN)
         deliver(work, 0, so_far);
-    for (int rank = 1; rank < size; rank++) {
+    for (int rank = 1; rank < senders.size; rank++) {
         struct data next = work->scratch[rank % 2];
-        copy_piece(next, source_of(work, rank));
+        copy_piece(next, source_of(work, senders.first + rank));
         if (work->form == EXCLUSIVE_SCAN)
             deliver(work, rank, so_far);
         reducer_apply(work->reducer, so_far.buffer, next.buffer, next.count);
@@ -65,8 +67,8 @@ static void reduce_piece(const struct reduction_work *work)
         if (work->form == SCAN)
             deliver(work, rank, so_far);
     }
-    for (int rank = 0; work->form == REDUCE && rank < size; rank++)
-        deliver(work, rank, so_far);
+    for (int rank = 0; work->form == REDUCE && rank < receivers.size; rank++)
+        deliver(work, receivers.first + rank, so_far);
     if (work->form == REDUCE_AND_SCATTER)
         deliver(work, work->receiver, so_far);
 }
@@ -96,7 +98,7 @@ static void reduce_range(const struct round *round, enum reduction_form form, in
                          size_t first, size_t end)
 {
     const struct mpi_part *worker = part_in(round, round->worker);
-    if (first >= end || !worker->send.size)
+    if (first >= end || !data_size(&worker->send.data))
         return;
     size_t most = elements_per_piece(worker->send.data.type);
     struct data piece = {NULL, end - first < most ? end - first : most, worker->send.data.type};
@@ -122,11 +124,18 @@ static void reduce_range(const struct round *round, enum reduction_form form, in
 /* The terms compare sizes in bytes, which different datatypes may still add up to. */
 static void compare_datatypes(const struct round *round)
 {
-    const struct mpi_part *first = part_in(round, 0);
-    for (int rank = 1; rank < round->size; rank++) {
+    const struct mpi_part *first = NULL;
+    for (int rank = 0; rank < round->size; rank++) {
         const struct mpi_part *other = part_in(round, rank);
+        if (other->part.is_bystander)
+            continue;
+        if (!first) {
+            first = other;
+            continue;
+        }
+        size_t size = data_size(&first->send.data);
         const struct datatype *type = first->send.data.type, *other_type = other->send.data.type;
-        if (first->send.size && type->size != other_type->size)
+        if (size && type->size != other_type->size)
             collective_mismatch("PEs meet in one collective call with different types",
                                 &first->part, type->name ? type->name : "a derived datatype",
                                 &other->part,
@@ -134,8 +143,7 @@ static void compare_datatypes(const struct round *round)
         if (signatures_must_match())
             compare_signatures(
                 (struct typed_site){other_type, other->part.group->pes[rank], other->part.call},
-                (struct typed_site){type, first->part.group->pes[0], first->part.call},
-                first->send.size);
+                (struct typed_site){type, part_pe(&first->part), first->part.call}, size);
     }
     compare_routines(round);
 }
@@ -156,18 +164,24 @@ static bool begin(const struct round *round, enum reduction_form form,
 }
 
 /* Shares are whole pieces, so with many members and few elements most of them are empty. */
-static void share(const struct round *round, int rank, enum reduction_form form,
-                  const struct collective *core)
+static void reduce_share(const struct round *round, int rank, enum reduction_form form,
+                         int receiver)
 {
     const struct mpi_part *worker = part_in(round, round->worker);
-    if (has_core_kernel(worker)) {
-        core->share(round, rank);
-        return;
-    }
     size_t count = worker->send.data.count, most = elements_per_piece(worker->send.data.type);
     size_t pieces = (count + most - 1) / most, size = (size_t)round->size;
     size_t end = pieces * ((size_t)rank + 1) / size * most;
-    reduce_range(round, form, 0, pieces * (size_t)rank / size * most, end < count ? end : count);
+    reduce_range(round, form, receiver, pieces * (size_t)rank / size * most,
+                 end < count ? end : count);
+}
+
+static void share(const struct round *round, int rank, enum reduction_form form,
+                  const struct collective *core)
+{
+    if (has_core_kernel(part_in(round, round->worker)))
+        core->share(round, rank);
+    else
+        reduce_share(round, rank, form, 0);
 }
 
 #define REDUCTION(variable, name, form, core, direction)                                \
@@ -193,7 +207,8 @@ static bool begin_scattering(const struct round *round)
     compare_datatypes(round);
     for (int rank = 1; rank < round->size; rank++) {
         const struct mpi_part *below = part_in(round, rank - 1), *part = part_in(round, rank);
-        if (below->first_result + below->receive.data.count != part->first_result)
+        if (rank_on_side(&part->part) &&
+            below->first_result + below->receive.data.count != part->first_result)
             collective_mismatch("PEs meet in one collective call with different counts",
                                 &below->part, "has one array of counts", &part->part,
                                 "has another");
@@ -220,3 +235,73 @@ const struct mpi_collective reducing_and_scattering = {
     {"reduction", begin_scattering, share_scattering},
     FLOW_ALL_TO_ALL,
     .conclude = move_result_down};
+
+static bool begin_across_to_all(const struct round *round)
+{
+    compare_datatypes(round);
+    return round_needs_help(round, part_in(round, round->worker)->send.size * (size_t)round->size);
+}
+
+static void share_across_to_all(const struct round *round, int rank)
+{
+    reduce_share(round, rank, REDUCE, 0);
+    reduce_share(round, rank, REDUCE, round->size - 1);
+}
+
+const struct mpi_collective reducing_across_to_all = {
+    {"reduction", begin_across_to_all, share_across_to_all}, .flow = FLOW_ALL_TO_ALL};
+
+static void reduce_to_root(const struct round *round, int root)
+{
+    reduce_range(round, REDUCE_AND_SCATTER, root, 0, part_in(round, root)->receive.data.count);
+}
+
+/* A bystander does not have the program's operation, and the root may be elsewhere. So the root is
+ * left a copy of the senders' parts and operands, in `extra`, and reduces them as it concludes. */
+static void leave_operands(const struct round *round, struct mpi_part *root)
+{
+    struct part **parts = root->extra = allocate((size_t)round->size, sizeof *parts);
+    struct side senders = group_peers_of(root->part.group, root->part.rank);
+    struct data operands = root->receive.data;
+    struct bounds bounds = data_bounds(&operands);
+    for (int rank = senders.first; rank < senders.first + senders.size; rank++) {
+        struct mpi_part *copy = allocate(1, sizeof *copy + (size_t)bounds.extent);
+        operands.buffer = displaced(copy + 1, -bounds.lower);
+        copy->send.data = operands;
+        copy_piece(operands, part_in(round, rank)->send.data);
+        parts[rank] = &copy->part;
+    }
+}
+
+static void reduce_operands_left(struct mpi_part *root)
+{
+    struct part **parts = root->extra;
+    if (!parts)
+        return;
+    int size = root->part.group->size, own = root->part.rank;
+    parts[own] = &root->part;
+    reduce_to_root(&(struct round){parts, size, own}, own);
+    for (int rank = 0; rank < size; rank++)
+        if (rank != own)
+            free(parts[rank]);
+    free(parts);
+    root->extra = NULL;
+}
+
+static bool begin_across(const struct round *round)
+{
+    check_bystanders(round);
+    compare_datatypes(round);
+    const struct part *worker = round->parts[round->worker];
+    int root = worker->terms.root;
+    if (!worker->is_bystander)
+        reduce_to_root(round, root);
+    else if (part_in(round, root)->reducer.kernel)
+        reduce_to_root(&(struct round){round->parts, round->size, root}, root);
+    else
+        leave_operands(round, part_in(round, root));
+    return false;
+}
+
+const struct mpi_collective reducing_across = {
+    {"reduction", begin_across, NULL}, FLOW_ALL_TO_ROOT, .conclude = reduce_operands_left};

@@ -1,5 +1,5 @@
 /* The work of reductions and scans. All combine from rank 0 upwards, whether or not the operation
- * commutes: ((x0 op x1) op x2) op ... */
+ * commutes: ((x0 op x1) op x2) op ... In an intercommunicator, those are the remote ranks. */
 #pragma once
 
 #include "mpi/collectives/collective.h"
@@ -12,4 +12,4 @@ static inline bool has_core_kernel(const struct mpi_part *part)
 }
 
 extern const struct mpi_collective reducing, reducing_to_all, scanning, scanning_exclusively,
-    reducing_and_scattering;
+    reducing_and_scattering, reducing_across, reducing_across_to_all;

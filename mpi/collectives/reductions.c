@@ -5,7 +5,7 @@
 static void prepare(struct entry *entry, struct mpi_part *part, const void *source, void *result,
                     MPI_Count count, MPI_Count results, MPI_Datatype datatype, MPI_Op op)
 {
-    part->is_in_place = source == MPI_IN_PLACE && results >= 0;
+    part->is_in_place = asks_for_in_place(entry->comm, source) && results >= 0;
     part->send = even_layout(entry, part->is_in_place ? result : source, count, datatype, 1);
     if (results >= 0)
         part->receive = even_layout(entry, result, results, datatype, 1);
@@ -20,10 +20,28 @@ static void prepare(struct entry *entry, struct mpi_part *part, const void *sour
     check_aliasing(entry, part);
 }
 
+/* The root of an intercommunicator contributes nothing, but its `send` still tells the datatype and
+ * the count. */
+static int reduce_across(struct entry *entry, struct comm *comm, const void *sendbuf, void *recvbuf,
+                         MPI_Count count, MPI_Datatype datatype, MPI_Op op, int root)
+{
+    struct mpi_part part = {0};
+    part.only_sends = !take_root(entry, comm, &part, root);
+    if (!part.part.is_bystander)
+        prepare(entry, &part, part.only_sends ? sendbuf : recvbuf, NULL, count, -1, datatype, op);
+    if (!part.only_sends) {
+        part.receive = part.send;
+        part.send = (struct block_layout){.data = part.receive.data};
+    }
+    return take_part(entry, comm, &reducing_across, &part);
+}
+
 static int reduce(struct entry *entry, const void *sendbuf, void *recvbuf, MPI_Count count,
                   MPI_Datatype datatype, MPI_Op op, int root, MPI_Comm handle)
 {
     struct comm *comm = comm_of(entry, handle);
+    if (is_intercomm(comm))
+        return reduce_across(entry, comm, sendbuf, recvbuf, count, datatype, op, root);
     struct mpi_part part = {0};
     part.only_sends = !take_root(entry, comm, &part, root);
     prepare(entry, &part, sendbuf, recvbuf, count, part.only_sends ? -1 : count, datatype, op);
@@ -42,6 +60,13 @@ ROUTINE(MPI_Ireduce, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Da
     return reduce(ENTER_NONBLOCKING(request), sendbuf, recvbuf, count, datatype, op, root, comm);
 }
 
+ROUTINE(MPI_Reduce_init, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Op op, int root, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return reduce(ENTER_PERSISTENT(comm, info, request), sendbuf, recvbuf, count, datatype, op,
+                  root, comm);
+}
+
 /* When oversubscribed, each return after a switch of threads is mispredicted, so the blocking form
  * goes straight to the core's shortcut, when nobody observes it. */
 static ALWAYS_INLINE int reduce_to_all(struct entry *entry, const void *sendbuf, void *recvbuf,
@@ -51,6 +76,8 @@ static ALWAYS_INLINE int reduce_to_all(struct entry *entry, const void *sendbuf,
     struct comm *comm = comm_of(entry, handle);
     struct mpi_part part = {0};
     prepare(entry, &part, sendbuf, recvbuf, count, count, datatype, op);
+    if (is_intercomm(comm))
+        return take_part(entry, comm, &reducing_across_to_all, &part);
     if (entry->is_nonblocking || entry->error || job.is_observed || !has_core_kernel(&part))
         return take_part(entry, comm, &reducing_to_all, &part);
     address_part(entry, comm, &reducing_to_all, &part);
@@ -70,10 +97,17 @@ ROUTINE(MPI_Iallreduce, const void *sendbuf, void *recvbuf, MPI_Count count, MPI
     return reduce_to_all(ENTER_NONBLOCKING(request), sendbuf, recvbuf, count, datatype, op, comm);
 }
 
+ROUTINE(MPI_Allreduce_init, const void *sendbuf, void *recvbuf, MPI_Count count,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return reduce_to_all(ENTER_PERSISTENT(comm, info, request), sendbuf, recvbuf, count, datatype,
+                         op, comm);
+}
+
 static int scan(struct entry *entry, const void *sendbuf, void *recvbuf, MPI_Count count,
                 MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
 {
-    struct comm *comm = comm_of(entry, handle);
+    struct comm *comm = intracomm_of(entry, handle);
     struct mpi_part part = {0};
     prepare(entry, &part, sendbuf, recvbuf, count, count, datatype, op);
     return take_part(entry, comm, &scanning, &part);
@@ -91,10 +125,16 @@ ROUTINE(MPI_Iscan, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Data
     return scan(ENTER_NONBLOCKING(request), sendbuf, recvbuf, count, datatype, op, comm);
 }
 
+ROUTINE(MPI_Scan_init, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return scan(ENTER_PERSISTENT(comm, info, request), sendbuf, recvbuf, count, datatype, op, comm);
+}
+
 static int scan_exclusively(struct entry *entry, const void *sendbuf, void *recvbuf,
                             MPI_Count count, MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
 {
-    struct comm *comm = comm_of(entry, handle);
+    struct comm *comm = intracomm_of(entry, handle);
     struct mpi_part part = {0};
     bool has_result = comm->rank > 0 || sendbuf == MPI_IN_PLACE;
     prepare(entry, &part, sendbuf, recvbuf, count, has_result ? count : -1, datatype, op);
@@ -112,6 +152,13 @@ ROUTINE(MPI_Iexscan, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Da
 {
     return scan_exclusively(ENTER_NONBLOCKING(request), sendbuf, recvbuf, count, datatype, op,
                             comm);
+}
+
+ROUTINE(MPI_Exscan_init, const void *sendbuf, void *recvbuf, MPI_Count count, MPI_Datatype datatype,
+        MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return scan_exclusively(ENTER_PERSISTENT(comm, info, request), sendbuf, recvbuf, count,
+                            datatype, op, comm);
 }
 
 /* With no counts, every member gets `count` elements. */
@@ -134,7 +181,7 @@ static int reduce_and_scatter(struct entry *entry, struct comm *comm, const void
                           "the counts add up to more than an MPI_Count holds");
     }
     prepare(entry, &part, source, result, total, own, datatype, op);
-    part.is_in_place |= source == result;
+    part.is_in_place |= source == result && !is_intercomm(comm);
     return take_part(entry, comm, &reducing_and_scattering, &part);
 }
 
@@ -160,6 +207,13 @@ ROUTINE(MPI_Ireduce_scatter, const void *sendbuf, void *recvbuf, struct numbers 
                             comm);
 }
 
+ROUTINE(MPI_Reduce_scatter_init, const void *sendbuf, void *recvbuf, struct numbers recvcounts,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return scatter_unevenly(ENTER_PERSISTENT(comm, info, request), sendbuf, recvbuf, recvcounts,
+                            datatype, op, comm);
+}
+
 static int scatter_evenly(struct entry *entry, const void *sendbuf, void *recvbuf,
                           MPI_Count recvcount, MPI_Datatype datatype, MPI_Op op, MPI_Comm handle)
 {
@@ -178,4 +232,11 @@ ROUTINE(MPI_Ireduce_scatter_block, const void *sendbuf, void *recvbuf, MPI_Count
 {
     return scatter_evenly(ENTER_NONBLOCKING(request), sendbuf, recvbuf, recvcount, datatype, op,
                           comm);
+}
+
+ROUTINE(MPI_Reduce_scatter_block_init, const void *sendbuf, void *recvbuf, MPI_Count recvcount,
+        MPI_Datatype datatype, MPI_Op op, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return scatter_evenly(ENTER_PERSISTENT(comm, info, request), sendbuf, recvbuf, recvcount,
+                          datatype, op, comm);
 }

@@ -72,7 +72,7 @@ ROUTINE(MPI_Cart_create, MPI_Comm comm, int ndims, const int dims[], const int p
 {
     (void)reorder;
     struct entry *entry = ENTER();
-    struct comm *parent = comm_of(entry, comm);
+    struct comm *parent = intracomm_of(entry, comm);
     long size = grid_size(entry, parent, ndims, dims);
     require_array(entry, periods, ndims, "periods");
     require_pointer(entry, newcomm, "new communicator");
@@ -105,7 +105,7 @@ ROUTINE(MPI_Cart_map, MPI_Comm comm, int ndims, const int dims[], const int peri
 {
     (void)periods;
     struct entry *entry = ENTER();
-    const struct comm *mapped = comm_of(entry, comm);
+    const struct comm *mapped = intracomm_of(entry, comm);
     bool is_on_grid = mapped->rank < grid_size(entry, mapped, ndims, dims);
     return give_int(entry, newrank, is_on_grid ? mapped->rank : MPI_UNDEFINED);
 }

@@ -5,6 +5,7 @@
 #include "mpi/errors.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 static void dispose_comm(void *object)
 {
@@ -28,8 +29,12 @@ struct comm *comm_new(const struct comm *parent)
 
 void comm_join(struct comm *comm, struct group *group, int rank)
 {
-    comm->rank = rank;
-    comm->size = group->size;
+    struct side own = group_side_of(group, rank), peers = group_peers_of(group, rank);
+    comm->rank = rank - own.first;
+    comm->size = own.size;
+    comm->group_rank = rank;
+    comm->peers = peers.size;
+    comm->peer_pes = group->pes + peers.first;
     comm->group = group;
 }
 
@@ -37,7 +42,8 @@ const struct member_set *comm_members(struct comm *comm)
 {
     if (!comm->members) {
         /* A thread that got here first has stored the same. */
-        const struct member_set *members = members_share(comm->group->pes, comm->size);
+        const struct member_set *members =
+            members_share(comm->group->pes + comm->group_rank - comm->rank, comm->size);
         members_release(atomic_exchange(&comm->members, members));
     }
     return comm->members;
@@ -82,17 +88,39 @@ struct comm *find_other_comm(struct entry *entry, MPI_Comm handle)
     return comm && comm->group ? comm : entry->pe->world;
 }
 
+struct comm *intracomm_of(struct entry *entry, MPI_Comm handle)
+{
+    struct comm *comm = comm_of(entry, handle);
+    if (!is_intercomm(comm))
+        return comm;
+    reject(entry, MPI_ERR_COMM,
+           "the routine does not take an intercommunicator; MPI_Intercomm_merge makes an "
+           "intracommunicator of one");
+    return entry->pe->world;
+}
+
+struct comm *intercomm_of(struct entry *entry, MPI_Comm handle)
+{
+    struct comm *comm = comm_of(entry, handle);
+    if (!is_intercomm(comm))
+        reject(entry, MPI_ERR_COMM, "%s is not an intercommunicator", comm_label(comm));
+    return comm;
+}
+
 const char *comm_label(const struct comm *comm)
 {
     if (*comm->name)
         return comm->name;
+    if (comm->group && is_intercomm(comm))
+        return "an intercommunicator";
     return comm->window ? "the window" : "a derived communicator";
 }
 
 void reject_rank(struct entry *entry, const struct comm *comm, int code, const char *role, int rank)
 {
-    reject(entry, code, "the %s is rank %d, but %s has %d rank%s", role, rank, comm_label(comm),
-           comm->size, comm->size == 1 ? "" : "s");
+    reject(entry, code, "the %s is rank %d, but %s%s has %d rank%s", role, rank,
+           is_intercomm(comm) ? "the remote group of " : "", comm_label(comm), comm->peers,
+           comm->peers == 1 ? "" : "s");
 }
 
 int take_name(struct entry *entry, char name[MPI_MAX_OBJECT_NAME], const char *given)
@@ -130,11 +158,31 @@ ROUTINE(MPI_Comm_size, MPI_Comm comm, int *size)
     return give_int(entry, size, comm_of(entry, comm)->size);
 }
 
+ROUTINE(MPI_Comm_remote_size, MPI_Comm comm, int *size)
+{
+    struct entry *entry = ENTER();
+    return give_int(entry, size, intercomm_of(entry, comm)->peers);
+}
+
+static int compare_remote_groups(const struct comm *one, const struct comm *other)
+{
+    if (!is_intercomm(one) || !is_intercomm(other))
+        return is_intercomm(one) == is_intercomm(other) ? MPI_IDENT : MPI_UNEQUAL;
+    const struct member_set *left = members_share(one->peer_pes, one->peers);
+    const struct member_set *right = members_share(other->peer_pes, other->peers);
+    int likeness = compare_members(left, right);
+    members_release(left);
+    members_release(right);
+    return likeness;
+}
+
 ROUTINE(MPI_Comm_compare, MPI_Comm comm1, MPI_Comm comm2, int *result)
 {
     struct entry *entry = ENTER();
     struct comm *one = comm_of(entry, comm1), *other = comm_of(entry, comm2);
-    int likeness = compare_members(comm_members(one), comm_members(other));
+    int local = compare_members(comm_members(one), comm_members(other));
+    int remote = compare_remote_groups(one, other);
+    int likeness = MAX(local, remote); /* the constants grow with the difference */
     return give_int(entry, result,
                     likeness == MPI_IDENT && one != other ? MPI_CONGRUENT : likeness);
 }
@@ -142,23 +190,32 @@ ROUTINE(MPI_Comm_compare, MPI_Comm comm1, MPI_Comm comm2, int *result)
 ROUTINE(MPI_Comm_test_inter, MPI_Comm comm, int *flag)
 {
     struct entry *entry = ENTER();
-    comm_of(entry, comm);
-    return give_int(entry, flag, false);
+    return give_int(entry, flag, is_intercomm(comm_of(entry, comm)));
+}
+
+struct comm *freeable_comm_at(struct entry *entry, const MPI_Comm *handle)
+{
+    if (!require_pointer(entry, handle, "communicator"))
+        return entry->pe->world;
+    struct comm *comm = comm_of(entry, *handle);
+    if (comm == entry->pe->world || comm == entry->pe->self)
+        reject(entry, MPI_ERR_COMM, "a predefined communicator cannot be freed");
+    return comm;
+}
+
+int comm_free(struct entry *entry, struct comm *comm, MPI_Comm *handle)
+{
+    if (entry->error || !attributes_delete_all(entry, *handle))
+        return entry->error;
+    object_take_back(comm);
+    *handle = MPI_COMM_NULL;
+    return MPI_SUCCESS;
 }
 
 ROUTINE(MPI_Comm_free, MPI_Comm *comm)
 {
     struct entry *entry = ENTER();
-    if (!require_pointer(entry, comm, "communicator"))
-        return entry->error;
-    struct comm *freed = comm_of(entry, *comm);
-    if (freed == entry->pe->world || freed == entry->pe->self)
-        return reject(entry, MPI_ERR_COMM, "a predefined communicator cannot be freed");
-    if (!attributes_delete_all(entry, *comm))
-        return entry->error;
-    object_take_back(freed);
-    *comm = MPI_COMM_NULL;
-    return MPI_SUCCESS;
+    return comm_free(entry, freeable_comm_at(entry, comm), comm);
 }
 
 ROUTINE(MPI_Comm_set_name, MPI_Comm comm, const char *name)

@@ -1,5 +1,6 @@
 /* Communicators. Each PE has its own object; what the members share is a core group, whose id keeps
- * their messages apart from every other communicator's. */
+ * their messages apart from every other communicator's. An intercommunicator's has both of its
+ * groups, as two sides. */
 #pragma once
 
 #include "core/collectives/group.h"
@@ -11,7 +12,11 @@
 struct comm {
     struct object object;
     struct group *group; /* NULL while MPI_Comm_idup is under way */
-    int rank, size;
+    int rank, size;      /* in the local group */
+    int group_rank;      /* in the core's */
+    int peers;           /* the ranks that it can address: the remote group's, or else its own */
+    const int *peer_pes;
+    uint64_t persistent_collectives;            /* made so far */
     _Atomic(const struct member_set *) members; /* NULL until comm_members is asked */
     _Atomic(struct errhandler *) errhandler;
     struct topology *topology;     /* may be NULL */
@@ -26,9 +31,21 @@ void create_predefined_comms(struct mpi_pe *pe);
 
 /* With one reference, no live handle and no group yet. It has its parent's error handler. */
 struct comm *comm_new(const struct comm *parent);
-/* Takes over a reference to the group. */
+/* Takes over a reference to the group, in which it has that rank. */
 void comm_join(struct comm *comm, struct group *group, int rank);
 
+static inline bool is_intercomm(const struct comm *comm)
+{
+    return UNLIKELY(comm->size != comm->group->size);
+}
+
+/* The PE whose object it is. */
+static inline int comm_pe(const struct comm *comm)
+{
+    return comm->group->pes[comm->group_rank];
+}
+
+/* The local group. */
 const struct member_set *comm_members(struct comm *comm);
 
 /* Collective. NULL for a member whose color is MPI_UNDEFINED, and after an error. */
@@ -46,13 +63,21 @@ static ALWAYS_INLINE struct comm *comm_of(struct entry *entry, MPI_Comm handle)
     return entry->comm;
 }
 
+/* For routines that take only one kind. */
+struct comm *intracomm_of(struct entry *entry, MPI_Comm handle);
+struct comm *intercomm_of(struct entry *entry, MPI_Comm handle);
+
+/* The communicator that the program is about to give up, and then the giving up. */
+struct comm *freeable_comm_at(struct entry *entry, const MPI_Comm *handle);
+int comm_free(struct entry *entry, struct comm *comm, MPI_Comm *handle);
+
 COLD void reject_rank(struct entry *entry, const struct comm *comm, int code, const char *role,
                       int rank);
 
 static inline bool require_rank(struct entry *entry, const struct comm *comm, const char *role,
                                 int rank)
 {
-    if (UNLIKELY(rank < 0 || rank >= comm->size))
+    if (UNLIKELY(rank < 0 || rank >= comm->peers))
         reject_rank(entry, comm, MPI_ERR_RANK, role, rank);
     return !entry->error;
 }

@@ -101,9 +101,9 @@ ROUTINE(MPI_Comm_create, MPI_Comm comm, MPI_Group group, MPI_Comm *newcomm)
     struct comm *parent = parent_of(entry, comm, newcomm);
     const struct member_set *members = subgroup_of(entry, group, parent);
     int rank = rank_among(members, this_pe->number);
-    /* Members may pass different groups, if they are disjoint. */
-    struct comm *child =
-        comm_split(entry, parent, rank == MPI_UNDEFINED ? MPI_UNDEFINED : members->pes[0], rank);
+    /* Members of an intracommunicator may pass different groups, if they are disjoint. */
+    int color = rank == MPI_UNDEFINED ? MPI_UNDEFINED : is_intercomm(parent) ? 0 : members->pes[0];
+    struct comm *child = comm_split(entry, parent, color, rank);
     if (child && child->size != members->size)
         reject(entry, MPI_ERR_GROUP, "the group has %d members, but %d passed that group",
                members->size, child->size);
@@ -142,7 +142,8 @@ static void gather_members(struct entry *entry, void *arguments)
 ROUTINE(MPI_Comm_create_group, MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm)
 {
     struct entry *entry = ENTER();
-    struct assembly assembly = {.parent = parent_of(entry, comm, newcomm), .tag = tag};
+    struct assembly assembly = {.parent = intracomm_of(entry, comm), .tag = tag};
+    require_pointer(entry, newcomm, "new communicator");
     assembly.members = subgroup_of(entry, group, assembly.parent);
     assembly.rank = rank_among(assembly.members, this_pe->number);
     if (require_tag(entry, tag) && assembly.rank != MPI_UNDEFINED) {

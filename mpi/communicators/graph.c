@@ -81,7 +81,7 @@ ROUTINE(MPI_Graph_create, MPI_Comm comm, int nnodes, const int index[], const in
         {"creation of a graph", keep_graph, NULL}, FLOW_ALL_TO_ALL, .conclude = join_new_comm};
     (void)reorder;
     struct entry *entry = ENTER();
-    struct comm *parent = comm_of(entry, comm), *child = comm_new(parent);
+    struct comm *parent = intracomm_of(entry, comm), *child = comm_new(parent);
     struct given_graph given = {
         {nnodes, (int *)index},
         {count_graph_edges(entry, parent, nnodes, index, edges), (int *)edges}};
@@ -108,7 +108,7 @@ ROUTINE(MPI_Graph_map, MPI_Comm comm, int nnodes, const int index[], const int e
         int *newrank)
 {
     struct entry *entry = ENTER();
-    const struct comm *mapped = comm_of(entry, comm);
+    const struct comm *mapped = intracomm_of(entry, comm);
     count_graph_edges(entry, mapped, nnodes, index, edges);
     return give_int(entry, newrank, mapped->rank < nnodes ? mapped->rank : MPI_UNDEFINED);
 }
@@ -171,7 +171,7 @@ ROUTINE(MPI_Dist_graph_create_adjacent, MPI_Comm comm, int indegree, const int s
 {
     (void)reorder;
     struct entry *entry = ENTER();
-    struct comm *parent = comm_of(entry, comm);
+    struct comm *parent = intracomm_of(entry, comm);
     hints_of(entry, info);
     require_ranks(entry, parent, sources, indegree);
     require_ranks(entry, parent, destinations, outdegree);
@@ -236,7 +236,7 @@ ROUTINE(MPI_Dist_graph_create, MPI_Comm comm, int n, const int sources[], const 
         .conclude = join_new_comm};
     (void)reorder;
     struct entry *entry = ENTER();
-    struct comm *parent = comm_of(entry, comm), *child = comm_new(parent);
+    struct comm *parent = intracomm_of(entry, comm), *child = comm_new(parent);
     hints_of(entry, info);
     require_array(entry, sources, n, "sources");
     require_array(entry, degrees, n, "degrees");

@@ -251,3 +251,10 @@ ROUTINE(MPI_Comm_group, MPI_Comm comm, MPI_Group *group)
     struct entry *entry = ENTER();
     return give_group_of(entry, group, comm_of(entry, comm));
 }
+
+ROUTINE(MPI_Comm_remote_group, MPI_Comm comm, MPI_Group *group)
+{
+    struct entry *entry = ENTER();
+    const struct comm *inter = intercomm_of(entry, comm);
+    return give_group(entry, group, members_share(inter->peer_pes, inter->peers));
+}

@@ -236,7 +236,7 @@ static void open_together(struct entry *entry, void *argument)
 ROUTINE(MPI_File_open, MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh)
 {
     struct entry *entry = ENTER();
-    struct comm *parent = comm_of(entry, comm);
+    struct comm *parent = intracomm_of(entry, comm);
     enter_without_file(entry);
     if (require_pointer(entry, fh, "new file"))
         *fh = MPI_FILE_NULL;

@@ -86,8 +86,7 @@ static COLD void check_types(const struct p2p_request *send, const struct p2p_re
     compare_signatures(
         (struct typed_site){send->original_type ? send->original_type : send->data.type,
                             send->message.header.sender, send->request.call},
-        (struct typed_site){receive->data.type, comm->group->pes[comm->rank],
-                            receive->request.call},
+        (struct typed_site){receive->data.type, comm_pe(comm), receive->request.call},
         bytes_to_copy(receive));
 }
 

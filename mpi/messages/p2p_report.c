@@ -107,6 +107,8 @@ void p2p_describe(const struct mpi_request *request, FILE *out)
     const struct p2p_request *p2p = (const struct p2p_request *)request;
     if (is_internal(p2p->envelope)) {
         fprintf(out, "for rank %d to make the matching call", p2p->peer_rank);
+        if (!request->comm->window)
+            fprintf(out, " with tag %d", p2p->envelope.tag);
     } else if (p2p->mode == RECEIVE) {
         fputs("for a message ", out);
         print_source_and_tag(out, p2p->envelope);
@@ -115,6 +117,8 @@ void p2p_describe(const struct mpi_request *request, FILE *out)
         print_tag(out, p2p->envelope.tag);
     }
     fprintf(out, " on %s", comm_label(request->comm));
+    if (p2p->peer >= 0 && is_intercomm(request->comm))
+        fprintf(out, ", whose remote rank %d is PE %d", p2p->peer_rank, p2p->peer);
     if (p2p->peer >= 0 && job.pes[p2p->peer].has_exited)
         fprintf(out, ", but PE %d has already exited", p2p->peer);
     if (p2p->mode != RECEIVE)

@@ -4,7 +4,7 @@ void p2p_list_buffer(const void *context, struct blame *blame)
 {
     const struct p2p_request *p2p = context;
     const struct comm *comm = p2p->request.comm;
-    blame_data(blame, comm->group->pes[comm->rank], p2p->prepared_by,
+    blame_data(blame, comm_pe(comm), p2p->prepared_by,
                p2p->mode == RECEIVE ? "receive buffer" : "send buffer", &p2p->data);
 }
 

@@ -25,7 +25,7 @@ static ALWAYS_INLINE void fill_in(struct entry *entry, struct p2p_request *p2p, 
     p2p->data = data;
     p2p->envelope = (struct envelope){context_of(comm, false), receives ? rank : comm->rank, tag};
     p2p->peer_rank = rank;
-    p2p->peer = has_peer ? comm->group->pes[rank] : -1;
+    p2p->peer = has_peer ? comm->peer_pes[rank] : -1;
     p2p->mailbox = mailbox_of(receives || !has_peer ? this_pe->number : p2p->peer);
     p2p->bell = &this_pe->bell;
     p2p->is_cancelled = p2p->was_observed = false;
@@ -138,7 +138,7 @@ static ALWAYS_INLINE bool send_directly(struct entry *entry, const void *buffer,
                                         MPI_Datatype datatype, int rank, int tag, MPI_Comm handle)
 {
     const struct comm *comm = comm_of(entry, handle);
-    if (job.is_observed || rank < 0 || rank >= comm->size || !is_tag(tag))
+    if (job.is_observed || rank < 0 || rank >= comm->peers || !is_tag(tag))
         return false;
     struct data data = data_of(entry, buffer, count, datatype);
     struct header header = {{context_of(comm, false), comm->rank, tag},
@@ -147,7 +147,7 @@ static ALWAYS_INLINE bool send_directly(struct entry *entry, const void *buffer,
                             .sender = this_pe->number};
     before_synchronizing();
     return !entry->error && header.size <= CELL_BYTES &&
-           mailbox_drop(comm->group->pes[rank], &header, &data);
+           mailbox_drop(comm->peer_pes[rank], &header, &data);
 }
 
 static ALWAYS_INLINE bool receive_directly(struct entry *entry, void *buffer, MPI_Count count,

@@ -197,6 +197,25 @@ void reclaim_attached_bytes(struct mpi_pe *pe, size_t bytes)
     sweep(pe, NULL, bytes);
 }
 
+void await_orphans_of_comm(struct entry *entry, void *comm)
+{
+    struct mpi_pe *pe = entry->pe;
+    struct mpi_request *awaited = NULL, *request, *next;
+    pthread_mutex_lock(&pe->lock);
+    DL_FOREACH_SAFE(pe->orphans, request, next) {
+        if (request->comm == comm) {
+            DL_DELETE(pe->orphans, request);
+            DL_APPEND(awaited, request);
+        }
+    }
+    pthread_mutex_unlock(&pe->lock);
+    DL_FOREACH(awaited, request)
+        request_wait(request, entry->call);
+    pthread_mutex_lock(&pe->lock);
+    DL_CONCAT(pe->orphans, awaited);
+    pthread_mutex_unlock(&pe->lock);
+}
+
 void request_orphan(struct mpi_pe *pe, struct mpi_request *request)
 {
     request->object.handed_out = 0;

@@ -79,4 +79,7 @@ void sweep_orphans(struct mpi_pe *pe, const struct call *wait_in);
 /* Sweeps only until that much of the attached buffer has come free. */
 void reclaim_attached_bytes(struct mpi_pe *pe, size_t bytes);
 
+/* Waits for those on the communicator that it is given. */
+routine_work await_orphans_of_comm;
+
 void report_open_requests(struct mpi_pe *pe);

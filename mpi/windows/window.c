@@ -203,7 +203,7 @@ static int create(struct entry *entry, int flavor, struct offer offer, MPI_Info 
 {
     static const struct mpi_collective creation = {
         {"creation of a window", begin_creation, NULL}, FLOW_ALL_TO_ALL, .conclude = join_new_comm};
-    struct comm *parent = comm_of(entry, handle);
+    struct comm *parent = intracomm_of(entry, handle);
     bool allocates = flavor == MPI_WIN_FLAVOR_ALLOCATE || flavor == MPI_WIN_FLAVOR_SHARED;
     check_offer(entry, parent, flavor, offer);
     if ((allocates && !require_pointer(entry, base_result, "base")) ||

@@ -174,7 +174,7 @@ def fts_routines(forms: list[Form]) -> Iterator[str]:
 
 def fts_names(forms: list[Form]) -> Iterator[str]:
     for form in fts_forms(forms):
-        renames = f"{form.called} => {form.name}, P{form.called} => P{form.name}"
+        renames = f"{form.called} => {form.name}, &\nP{form.called} => P{form.name}"
         yield f"use shmemu_mpi_fts, &\n{renames}"
 
 

@@ -15,11 +15,13 @@ struct knowledge {
 /* One collective, from its first arrival until its last member has left. */
 struct instance {
     struct series *series;
-    int size, root, left;
+    int size, boundary, root, left;
     enum flow flow;
-    struct knowledge of_senders; /* unless it is a scan */
-    struct snapshot *outcome;    /* of what any of them knew, once one has left */
-    int summed;                  /* a scan's members that hold what those below them knew too */
+    struct senders {
+        struct knowledge knowledge; /* unless it is a scan */
+        struct snapshot *outcome;   /* of what any of them knew, once one has left */
+    } sides[2];
+    int summed; /* a scan's members that hold what those below them knew too */
     struct instance *prev, *next;
     struct member {
         bool has_arrived;
@@ -93,8 +95,7 @@ static void begin_instance(struct series *series, const struct op *op)
         allocate(1, sizeof *instance + (size_t)size * sizeof *instance->members);
     instance->series = series;
     instance->size = size;
-    instance->root = op->collective.root;
-    instance->flow = op->collective.flow;
+    instance->boundary = op->collective.group->boundary;
     DL_APPEND(series->instances, instance);
     for (int rank = 0; rank < size; rank++)
         if (!series->awaiting[rank])
@@ -112,18 +113,29 @@ static struct instance *next_instance_for(const struct op *op)
     return instance;
 }
 
+static struct senders *senders_to(struct participant participant)
+{
+    struct instance *instance = participant.instance;
+    return &instance->sides[instance->boundary && participant.rank >= instance->boundary];
+}
+
 struct participant collective_order_arrive(struct agent *agent, const struct op *op)
 {
     struct instance *instance = next_instance_for(op);
     int rank = op->collective.rank;
     instance->members[rank].has_arrived = true;
-    snapshot_release(instance->outcome);
-    instance->outcome = NULL;
+    if (instance->flow == FLOW_NONE) {
+        instance->flow = op->collective.flow;
+        instance->root = op->collective.root;
+    }
+    struct senders *own_side = &instance->sides[rank < instance->boundary];
+    snapshot_release(own_side->outcome);
+    own_side->outcome = NULL;
     if (instance->flow == FLOW_LOWER_TO_HIGHER)
         pool(&instance->members[rank].knowledge, &agent->clock, &agent->clock);
     else if (instance->flow != FLOW_NONE &&
              (instance->flow != FLOW_ROOT_TO_ALL || rank == instance->root))
-        pool(&instance->of_senders, &agent->clock, &agent->clock);
+        pool(&own_side->knowledge, &agent->clock, &agent->clock);
     agent_tick(agent, op->call);
     return (struct participant){instance, rank};
 }
@@ -147,7 +159,7 @@ static const struct knowledge *knowledge_for(struct participant participant)
         return NULL;
     const struct knowledge *knowledge = instance->flow == FLOW_LOWER_TO_HIGHER
                                             ? knowledge_below(instance, participant.rank)
-                                            : &instance->of_senders;
+                                            : &senders_to(participant)->knowledge;
     return knowledge && knowledge->any.size ? knowledge : NULL;
 }
 
@@ -168,8 +180,10 @@ static void end_instance(struct instance *instance)
     }
     for (int rank = 0; rank < instance->size; rank++)
         forget(&instance->members[rank].knowledge);
-    forget(&instance->of_senders);
-    snapshot_release(instance->outcome);
+    for (int side = 0; side < 2; side++) {
+        forget(&instance->sides[side].knowledge);
+        snapshot_release(instance->sides[side].outcome);
+    }
     free(instance);
 }
 
@@ -178,9 +192,10 @@ void collective_order_leave(struct participant participant, struct agent *agent)
     const struct knowledge *knowledge = knowledge_for(participant);
     struct instance *instance = participant.instance;
     if (knowledge && instance->flow == FLOW_ALL_TO_ALL) {
-        if (!instance->outcome)
-            instance->outcome = snapshot_of(&knowledge->any);
-        if (journal_adopt(&agent->journal, instance->outcome))
+        struct senders *senders = senders_to(participant);
+        if (!senders->outcome)
+            senders->outcome = snapshot_of(&knowledge->any);
+        if (journal_adopt(&agent->journal, senders->outcome))
             agent_renew(agent);
     } else if (knowledge) {
         agent_learn(agent, &knowledge->any);
