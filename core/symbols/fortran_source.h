@@ -12,4 +12,4 @@ struct fortran_statement {
 };
 
 /* An errand, which takes a struct fortran_statement. */
-void read_fortran_statement(void *statement);
+void read_fortran_statement(void *argument);

@@ -59,7 +59,7 @@ static void begin_command(struct session *session, const char *command)
 static int follow_page(const char *path)
 {
     run_cleanly("mkdir -p \"$SCRATCH/samples\" && "
-                "cp -r samples/*.c samples/Makefile samples/*/ \"$SCRATCH/samples\"");
+                "cp -r samples/*.c samples/*.f90 samples/Makefile samples/*/ \"$SCRATCH/samples\"");
     char *text = format_text("%s", run_cleanly("cat %s", path));
     struct session session = {0};
     bool is_console = false;
@@ -88,6 +88,11 @@ TEST(the_tutorial_covers_every_sample)
                                     "grep -q ${source%%.c} "
                                     "../docs/tutorial.md || echo $source; done"),
                         "");
+}
+
+TEST(the_page_on_fortran)
+{
+    assert_true(follow_page("docs/fortran.md") > 0);
 }
 
 TEST(the_page_on_tracing)
@@ -147,6 +152,7 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(the_tutorial),
         CASE(the_tutorial_covers_every_sample),
+        CASE(the_page_on_fortran),
         CASE(the_page_on_tracing),
         CASE(the_page_on_exploring),
         CASE(the_grading_script_tells_right_from_wrong),
