@@ -87,6 +87,8 @@ const char *function_name(Dwarf_Die *function)
 
     /* gcc makes the body of an OpenMP construct in f a function f._omp_fn.0. */
     const char *name = dwarf_diename(function);
+    if (name && strcmp(name, "MAIN__") == 0)
+        return "main"; /* Fortran's main program, if it has that name or none */
     const char *suffix = name ? strstr(name, "._omp_fn") : NULL;
     char *outer = suffix ? keep_allocated(strndup(name, (size_t)(suffix - name))) : NULL;
     return outer ? demangled(outer) : name;

@@ -3,6 +3,8 @@
  * kind is recognized. What is not valid becomes 0, which is no handle in either language. */
 #pragma once
 
+#include "core/compiler.h"
+
 #include <mpi.h>
 
 enum { PREDEFINED_HANDLES = 4096 };
@@ -16,7 +18,7 @@ static inline MPI_Fint number_of(const void *handle)
                                                   : number_of_object(handle);
 }
 
-static inline void *handle_numbered(MPI_Fint number)
+static ALWAYS_INLINE void *handle_numbered(MPI_Fint number)
 {
     return (unsigned)number < PREDEFINED_HANDLES ? (void *)(uintptr_t)number
                                                  : object_numbered(number);

@@ -20,12 +20,12 @@ extern INTERNAL _Thread_local const struct sentinels *known_sentinels
     __attribute__((tls_model("initial-exec")));
 COLD const struct sentinels *find_sentinels(void);
 
-static inline const struct sentinels *own_sentinels(void)
+static ALWAYS_INLINE const struct sentinels *own_sentinels(void)
 {
     return LIKELY(known_sentinels) ? known_sentinels : find_sentinels();
 }
 
-static inline bool is_sentinel(const void *address)
+static ALWAYS_INLINE bool is_sentinel(const void *address)
 {
     return (uintptr_t)address - (uintptr_t)own_sentinels() < sizeof(struct sentinels);
 }
@@ -34,7 +34,7 @@ static inline bool is_sentinel(const void *address)
 COLD void *sentinel_in_c(const void *sentinel);
 
 /* For any argument that may be a sentinel. */
-static inline void *address_in_c(const void *address)
+static ALWAYS_INLINE void *address_in_c(const void *address)
 {
     return UNLIKELY(is_sentinel(address)) ? sentinel_in_c(address) : (void *)address;
 }
