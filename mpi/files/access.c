@@ -284,8 +284,14 @@ static bool let_go(struct entry *entry, struct mpi_request *request)
     return false;
 }
 
-static const struct request_class access_class = {is_due,   advance,          describe,
-                                                  conclude, .cancel = cancel, .let_go = let_go};
+static uint64_t number(const struct mpi_request *request)
+{
+    const struct mpi_request *round = ((const struct file_access *)request)->round;
+    return round && round->class->number ? round->class->number(round) : 0;
+}
+
+static const struct request_class access_class = {
+    is_due, advance, describe, conclude, .cancel = cancel, .let_go = let_go, .number = number};
 
 static void free_buffers(struct file_access *access)
 {

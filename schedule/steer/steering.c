@@ -127,6 +127,9 @@ static void steer(struct op *op, const struct observer *const *rest)
     case OP_CANCEL:
         messages_cancel(op);
         break;
+    case OP_FILE_ACCESS:
+        polling_note_effect();
+        break;
     case OP_MEMORY_SYNC:
         waits_look_at_memory(op->call, true);
         break;
@@ -206,6 +209,7 @@ static void take_notice(const struct op *op)
     } else if (begin_steering()) {
         locations_take_notice(op);
         pe_state_take_notice(op);
+        run_record->facts.has_written_files |= op->kind == OP_FILE_SYNCED;
         if (op->kind == OP_POINTER)
             transfers_precede_stores(op->call);
         scheduler_unlock();

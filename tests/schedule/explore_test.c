@@ -214,6 +214,8 @@ TEST(runs_that_write_files_take_turns)
         run("cd \"$SCRATCH\"; oshrun --explore -np 4 %s scratch_file", program());
     assert_status(result, 0);
     assert_contains(result.err, "explored all 24");
+    assert_contains(run("cd \"$SCRATCH\"; oshrun --explore -np 3 %s shared_file", program()).err,
+                    "explored all 6");
 }
 
 TEST(the_number_of_cores_changes_nothing)

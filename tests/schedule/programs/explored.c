@@ -329,7 +329,7 @@ static void surroundings(void)
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/status", getpid());
     MUST(access(path, R_OK) == 0);
-    printf("%d %s\n", getpid(), line);
+    printf("%ld %ld %d %.9f %s\n", (long)time(NULL), now.tv_nsec, getpid(), MPI_Wtime(), line);
     int ticket = shmem_int_atomic_fetch_inc(&counter, 0);
     MUST(*line != '!' || ticket != 1);
 }
@@ -384,6 +384,18 @@ static void cancel(void)
     MUST(box == 1);
 }
 
+static void shared_file(void)
+{
+    MPI_File file;
+    MPI_Request request;
+    MPI_File_open(WORLD, "shared", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE,
+                  MPI_INFO_NULL, &file);
+    MPI_File_write_shared(file, &me, 1, MPI_INT, MPI_STATUS_IGNORE);
+    MPI_File_iwrite_at_all(file, 100 + 4 * me, &me, 1, MPI_INT, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE); // NOLINT(clang-analyzer-optin.mpi.*)
+    MPI_File_close(&file);
+}
+
 #define SCENE(name) \
     {               \
 #name, name \
@@ -401,7 +413,7 @@ int main(int argc, char **argv)
         SCENE(two_sets), SCENE(missing_fence), SCENE(needle), SCENE(buffered_match),
         SCENE(mixed_buffering), SCENE(early_broadcast), SCENE(threads), SCENE(forgetful),
         SCENE(surroundings), SCENE(scratch_file), SCENE(early_bug), SCENE(global_exit),
-        SCENE(cancel)};
+        SCENE(cancel), SCENE(shared_file)};
     /* clang-format on */
     MPI_Init(&argc, &argv);
     shmem_init();
