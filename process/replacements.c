@@ -7,6 +7,7 @@
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
 #include "process/libc/sanitizer.h"
+#include "process/state.h"
 
 #include <string.h>
 
@@ -117,4 +118,15 @@ static void *replace_method(const void *original)
                                                       : NULL;
 }
 
-const struct binder replacements = {bind_name, replace_method};
+/* The date's functions are the kernel's own (the vDSO), and so in no object. */
+static struct binding bind_date_or_name(const char *name, void *definition)
+{
+    extern const struct replacement date_replacements[];
+    const struct elf_object *definer = object_at(definition);
+    bool repeats =
+        (job.options.explore || job.options.replay) && (!definer || definer->role != ROLE_PRIVATE);
+    void *own = repeats ? find_in(date_replacements, name) : NULL;
+    return own ? (struct binding){own, true} : bind_name(name, definition);
+}
+
+const struct binder replacements = {bind_date_or_name, replace_method};

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -182,7 +183,7 @@ static void polling(void)
     if (me == 0)
         shmem_int_atomic_set(&flag, 1, 1);
     while (me == 1 && !shmem_int_test(&flag, SHMEM_CMP_EQ, 1))
-        usleep(100000);
+        usleep(100);
 }
 
 static void poll_in_vain(void)
@@ -323,13 +324,13 @@ static void surroundings(void)
     char line[80] = "";
     if (me == 0)
         MUST(fgets(line, sizeof line, stdin));
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
+    struct timeval now;
+    gettimeofday(&now, NULL);
     MUST(kill(getpid(), 0) == 0);
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/status", getpid());
     MUST(access(path, R_OK) == 0);
-    printf("%ld %ld %d %.9f %s\n", (long)time(NULL), now.tv_nsec, getpid(), MPI_Wtime(), line);
+    printf("%ld %ld %d %s\n", (long)time(NULL), now.tv_usec, getpid(), line);
     int ticket = shmem_int_atomic_fetch_inc(&counter, 0);
     MUST(*line != '!' || ticket != 1);
 }
