@@ -11,12 +11,14 @@
 #include "core/findings/suppressed.h"
 #include "core/heap/partition.h"
 #include "core/job/ending.h"
+#include "core/job/model.h"
 #include "core/job/observer.h"
 #include "core/options/option_table.h"
 #include "core/supervision/supervisor.h"
 #include "core/system/address_sanitizer.h"
 #include "core/waiting/wait.h"
 #include "pe_threads.h"
+#include "predict/predictor.h"
 #include "process/program.h"
 #include "schedule/explore/explore.h"
 #include "schedule/scheduler.h"
@@ -31,8 +33,10 @@
  * issued, however long the scheduler then holds it back. */
 static const struct observer *const *chosen_observers(void)
 {
-    static const struct observer *chosen[7];
+    static const struct observer *chosen[9];
     size_t count = 0;
+    if (model_is_on())
+        chosen[count++] = &stopwatch_observer;
     if (trace_is_wanted(&job.options))
         chosen[count++] = &trace_observer;
     if (job.options.check) {
@@ -46,6 +50,8 @@ static const struct observer *const *chosen_observers(void)
         chosen[count++] = &steering_observer;
     if (address_sanitizer_is_loaded())
         chosen[count++] = &sanitizer_observer;
+    if (model_is_on())
+        chosen[count++] = &predictor_observer;
     chosen[count] = NULL;
     /* Any other observer must see every update. */
     bool only_checks = chosen[0] == &shmem_rules_observer && chosen[count - 1] == &race_observer;
@@ -82,7 +88,8 @@ static struct outcome job_run(const struct options *options, const struct progra
     oversubscription_reset();
     findings_reset();
     struct outcome outcome = {.status = STATUS_REFUSED};
-    bool is_loaded = suppressions_name_known_kinds() && (!program->load || program->load());
+    bool is_loaded = suppressions_name_known_kinds() && predictor_prepare() &&
+                     (!program->load || program->load());
     if (is_loaded && (!job_is_steered() || explore_begin(program_is_rebuilt, &outcome)) &&
         (!program->prepare || program->prepare()) && partitions_open() &&
         observers_open(chosen_observers()))

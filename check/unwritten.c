@@ -113,7 +113,7 @@ static bool uses_old_value(const struct op *op)
 /* The write that comes first may then be on its way still. */
 static bool may_be_held_back(void)
 {
-    return job.options.chaos && (!observers_are_serializing() || observers_have_pending_ops());
+    return observers_schedule() && (!observers_are_serializing() || observers_have_pending_ops());
 }
 
 static void judge_atomic(const struct op *op)

@@ -2,6 +2,7 @@
 #include "core/findings/finding.h"
 #include "core/heap/fresh.h"
 #include "core/heap/private_blocks.h"
+#include "core/job/model.h"
 #include "core/symbols/symbols.h"
 #include "core/system/os.h"
 #include "mpi/attributes.h"
@@ -177,7 +178,7 @@ ROUTINE(MPI_Get_processor_name, char *name, int *resultlen)
 
 ROUTINE_RETURNING(double, MPI_Wtime)
 {
-    return (double)os_nanoseconds() * 1e-9;
+    return (double)(model_is_on() ? active_model->read_clock().elapsed : os_nanoseconds()) * 1e-9;
 }
 
 ROUTINE_RETURNING(double, MPI_Wtick)

@@ -1,5 +1,6 @@
 #include "process/replacements.h"
 
+#include "core/job/model.h"
 #include "process/entries.h"
 #include "process/image/relocations.h"
 #include "process/io/streams.h"
@@ -13,9 +14,9 @@
 
 extern const struct replacement child_replacements[], cpu_time_replacements[], exit_replacements[],
     jump_replacements[], key_replacements[], library_replacements[], limit_replacements[],
-    lookup_replacements[], path_replacements[], routing_replacements[], sanitizer_replacements[],
-    shared_process_replacements[], stream_replacements[], thread_replacements[],
-    timer_replacements[];
+    lookup_replacements[], modelled_time_replacements[], path_replacements[],
+    routing_replacements[], sanitizer_replacements[], shared_process_replacements[],
+    stream_replacements[], thread_replacements[], timer_replacements[];
 
 static const struct replacement *const tables[] = {
     child_replacements,   cpu_time_replacements, exit_replacements,   key_replacements,
@@ -84,6 +85,10 @@ static bool is_shared(const char *name)
 static struct binding bind_name(const char *name, void *definition)
 {
     const struct elf_object *definer = object_at(definition);
+    /* time and gettimeofday lead to the kernel's own code, which is in no object. */
+    void *modelled = model_is_on() ? find_in(modelled_time_replacements, name) : NULL;
+    if (modelled && (!definer || definer->role != ROLE_PRIVATE))
+        return (struct binding){modelled, true};
     if (!definer || definer->role == ROLE_PRIVATE)
         return (struct binding){definition, false};
     void *keeping_blocks = find_in(allocator_replacements, name);

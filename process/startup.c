@@ -3,6 +3,7 @@
 #include "process/startup.h"
 
 #include "core/job/ending.h"
+#include "core/job/model.h"
 #include "pe_threads.h"
 #include "process/dlopen/libraries.h"
 #include "process/environment.h"
@@ -34,6 +35,8 @@ static void finish_exit(int status, void *unused)
 {
     if (is_in_child())
         return;
+    if (model_is_on())
+        active_model->end_program();
     OWN_LIBC(on_exit)(finish_exit, unused);
     OWN_LIBC(fcloseall)();
     if (this_thread->is_ending_job)
@@ -81,6 +84,8 @@ void startup_run(main_function *program_main)
         run_constructors(image_object(position), argv, environment);
     }
     main_function *own_main = (main_function *)copy_of((void *)program_main, this_pe->number);
+    if (model_is_on())
+        active_model->begin_program();
     OWN_LIBC(exit)(own_main(argc, argv, *OWN_LIBC(environ)));
     abort();
 }

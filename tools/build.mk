@@ -4,7 +4,7 @@
 TOOL_OBJECTS := $(call objects,tools/tool.c tools/words.c tools/children.c \
                                core/memory.c core/options/shell_words.c core/system/text_file.c)
 LAUNCHER_OBJECTS := $(call objects,$(wildcard tools/launcher/*.c) \
-                                   $(addprefix core/options/,option_table.c option_values.c suppressions.c) \
+                                   $(addprefix core/options/,option_table.c option_values.c suppressions.c units.c) \
                                    $(wildcard core/output/*.c))
 WRAPPER_OBJECTS := $(call objects,$(filter-out tools/wrapper/osh% %/mpifort.c,$(wildcard tools/wrapper/*.c)))
 TOOLS := $(addprefix $(BUILD)/bin/,oshcc oshc++ shmemu-fortran oshrun)

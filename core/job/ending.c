@@ -1,5 +1,6 @@
 #include "core/job/ending.h"
 
+#include "core/job/model.h"
 #include "core/job/observer.h"
 #include "core/memory.h"
 #include "core/system/os.h"
@@ -111,6 +112,8 @@ void job_refuse(const char *format, ...)
 void job_note_pe_exit(int status)
 {
     struct pe *pe = this_pe;
+    if (model_is_on())
+        active_model->end_program();
     if (atomic_exchange(&pe->has_exited, true))
         return;
     job_debug("exits with status %d", status);

@@ -68,7 +68,8 @@ struct thread {
     /* While another thread holds the lock, a sleeper cannot leave, so its wait can be examined. */
     pthread_mutex_t sleep_lock;
     const struct wait *sleeping_in;
-    uint64_t sleeps;             /* how many waits it has slept in */
+    const void *parking_word; /* on which an observer has it sleep, in place of a bell; or NULL */
+    uint64_t sleeps;          /* how many waits it has slept in */
     uint64_t sleep_left_waiting; /* which of them lenience did not end, or 0 */
 
     uint64_t bookmark; /* how far its calls have come, in the trace's terms; 0 when not traced */

@@ -17,10 +17,36 @@ struct transfer_price {
     uint64_t round_trip; /* a blocking get, or a put and a quiet */
 };
 
+/* A send and a receive that have met, with the data still in the sender's buffer. */
+struct match {
+    int sender, receiver;
+    size_t bytes;
+    void (*deliver)(void *send, void *receive); /* copies it, and completes the receive */
+    void (*release)(void *send);                /* after that, completes the send */
+    void *send, *receive;
+};
+
+/* A reading of the program's own clocks. */
+struct model_times {
+    uint64_t elapsed, asleep;
+};
+
 struct model {
     const char *name; /* of the machine, for people */
     uint64_t (*now)(void);
     struct transfer_price (*price)(int from_pe, int to_pe, size_t bytes, size_t blocks);
+
+    /* For the APIs. */
+    size_t (*eager_limit)(int from_pe, int to_pe); /* the largest send that waits for no receive */
+    bool (*carry)(const struct match *match);      /* false leaves both steps to the caller */
+    void (*inquire)(void);
+
+    /* For the program's clocks and sleeps, on any of its threads. */
+    void (*begin_program)(void); /* what the thread has computed so far does not count */
+    void (*end_program)(void);   /* nor does what its PE does from now on */
+    struct model_times (*read_clock)(void);
+    /* True if the thread must really sleep as well. A timed wait that has run out is over. */
+    bool (*sleep)(uint64_t nanoseconds, bool is_over);
 };
 
 /* NULL without a machine. Set before the observers open, and good until they have closed. */
@@ -31,7 +57,7 @@ static inline bool model_is_on(void)
     return UNLIKELY(active_model != NULL);
 }
 
-/* The rest need a model. */
+/* The next three need a model. */
 
 static inline const char *model_name(void)
 {
@@ -49,4 +75,12 @@ static inline uint64_t model_now(void)
 static inline struct transfer_price model_price(int from_pe, int to_pe, size_t bytes, size_t blocks)
 {
     return active_model->price(from_pe, to_pe, bytes, blocks);
+}
+
+/* Inside an OP_CALL, before an answer that depends on what has happened so far, as a test's does. A
+ * PE may otherwise be ahead of the others in modelled time. Needs no model. */
+static inline void model_inquire(void)
+{
+    if (model_is_on())
+        active_model->inquire();
 }

@@ -117,6 +117,21 @@ enum flow {
     FLOW_LOWER_TO_HIGHER, /* scans */
 };
 
+/* How a collective moves its data, which decides the algorithm that a library would use. */
+enum collective_pattern {
+    PATTERN_BARRIER, /* and whatever else moves none of the program's data */
+    PATTERN_BROADCAST,
+    PATTERN_GATHER,
+    PATTERN_SCATTER,
+    PATTERN_ALLGATHER,
+    PATTERN_ALLTOALL,
+    PATTERN_REDUCE,
+    PATTERN_ALLREDUCE,
+    PATTERN_REDUCE_SCATTER,
+    PATTERN_SCAN,
+    PATTERN_NEIGHBORS,
+};
+
 struct passenger {
     void (*release)(struct passenger *passenger);
 };
@@ -126,6 +141,7 @@ struct piggyback {
     struct passenger *order;      /* the race detector's */
     struct passenger *passenger;  /* the trace's, of a message */
     struct round_record *meeting; /* and of a collective */
+    _Atomic bool is_held; /* the predictor's: the collective is not complete yet in modelled time */
 };
 
 /* For the carrier, when it is done with it. */
@@ -249,6 +265,9 @@ struct op {
             struct group *group;
             int rank, root;
             enum flow flow;
+            enum collective_pattern pattern;
+            const int *sources; /* of PATTERN_NEIGHBORS: ranks, of which negative ones are none */
+            int source_count;
             enum scalar scalar; /* and the operator, of a predefined reduction */
             enum combiner combiner;
             struct buffer source, result; /* this member's; may be empty */

@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/options/shell_words.h"
 #include "core/options/suppressions.h"
+#include "core/options/units.h"
 #include "core/system/text_file.h"
 
 #include <errno.h>
@@ -60,6 +61,18 @@ const struct option_row option_table[OPTION_COUNT] = {
     [OPTION_FINDINGS] = {"--findings", "FILE", .parse = parse_output_path,
                          .meaning = "write the findings as SARIF, for GitHub and editors"},
     [OPTION_GDB] = {"--gdb", .implied = "", .meaning = "open the whole job in one gdb"},
+    [OPTION_MACHINE] = {"--machine", "NAME", NULL, "SHMEMU_MACHINE", NULL, parse_path,
+                        FIELD(machine), "time as on slingshot, infiniband, ethernet or a file"},
+    [OPTION_LATENCY] = {"--latency", "TIME", NULL, "SHMEMU_LATENCY", NULL, parse_duration,
+                        FIELD(latency), "the same, with TIME between nodes, as in 2us"},
+    [OPTION_BANDWIDTH] = {"--bandwidth", "RATE", NULL, "SHMEMU_BANDWIDTH", NULL, parse_bandwidth,
+                          FIELD(bandwidth), "the same, with RATE between nodes, as in 10GB/s"},
+    [OPTION_CPU_SPEED] = {"--cpu-speed", "FACTOR", NULL, "SHMEMU_CPU_SPEED", NULL, parse_factor,
+                          FIELD(cpu_speed), "the machine computes FACTOR times as fast"},
+    [OPTION_NO_COMPUTE] = {"--no-compute", NULL, "1", "SHMEMU_NO_COMPUTE", NULL, parse_switch,
+                           FIELD(no_compute), "it computes in no time, so runs repeat exactly"},
+    [OPTION_WEAK] = {"--weak", NULL, "1", "SHMEMU_WEAK", NULL, parse_switch, FIELD(weak_scaling),
+                     "for the table of -np 1,4,16: work grows with PEs"},
     [OPTION_STATS] = {"--stats", NULL, "1", "SHMEMU_STATS", NULL, parse_switch, FIELD(stats),
                       "print calls, bytes and waiting time at exit"},
     [OPTION_TRACE] = {"--trace", "FILE", NULL, "SHMEMU_TRACE", NULL, parse_output_path,
@@ -92,6 +105,8 @@ bool option_is_switched_off(const struct option_row *row, const char *text)
     /* 0 is a seed, and a function may have any name. */
     if (row->parse == parse_seed && !parse_seed(text, &(uint64_t){0}))
         return false;
+    if (row->parse == parse_duration || row->parse == parse_bandwidth || row->parse == parse_factor)
+        return is_blank(text) || (says_off(text) && !strchr(text, '0'));
     return is_blank(text) || (row->parse != parse_suppressions && says_off(text));
 }
 
@@ -171,15 +186,35 @@ static bool settle_scheduler(struct options *options)
     return !options->chaos;
 }
 
+static bool machine_options_agree(const struct options *options)
+{
+    const char *needs_machine = options->no_compute      ? "--no-compute"
+                                : options->weak_scaling  ? "--weak"
+                                : options->cpu_speed > 0 ? "--cpu-speed"
+                                                         : NULL;
+    if (!options_name_machine(options) && needs_machine)
+        fprintf(stderr, "shmemu: %s needs a machine, as with --machine slingshot\n", needs_machine);
+    else if (options_name_machine(options) &&
+             (options->chaos || options->explore || options->replay))
+        fputs("shmemu: a machine decides the schedule, so it does not go with --chaos, --repeat, "
+              "--explore or --replay\n",
+              stderr);
+    else
+        return true;
+    return false;
+}
+
 bool options_from_environment(struct options *options)
 {
     if (!variable_in_use(&option_table[OPTION_NPES]) && refuse_other_launcher())
         return false;
     *options = (struct options){
         .npes = 1,
+        .scaling_path = getenv(SCALING_VARIABLE),
         .transcript_path = getenv(TRANSCRIPT_VARIABLE),
         .journal_path = getenv(JOURNAL_VARIABLE),
         .has_symmetric_size = variable_in_use(&option_table[OPTION_HEAP_SIZE]) != NULL,
+        .has_latency = variable_in_use(&option_table[OPTION_LATENCY]) != NULL,
         .chaos = variable_in_use(&option_table[OPTION_CHAOS]) != NULL,
     };
     for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++) {
@@ -187,7 +222,7 @@ bool options_from_environment(struct options *options)
         if (name && !option_parse(row, name, without_line_end(name), (char *)options + row->offset))
             return false;
     }
-    if (!settle_scheduler(options))
+    if (!settle_scheduler(options) || !machine_options_agree(options))
         return false;
     return !options->suppression_file || add_suppression_file(options);
 }

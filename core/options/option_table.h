@@ -9,6 +9,7 @@
 /* The launcher's own, for the files of core/output/handover.h. */
 #define TRANSCRIPT_VARIABLE "SHMEMU_TRANSCRIPT"
 #define JOURNAL_VARIABLE "SHMEMU_JOURNAL"
+#define SCALING_VARIABLE "SHMEMU_SCALING"
 
 enum option_id {
     OPTION_NPES,
@@ -31,6 +32,12 @@ enum option_id {
     OPTION_EXPECT,
     OPTION_FINDINGS,
     OPTION_GDB,
+    OPTION_MACHINE,
+    OPTION_LATENCY,
+    OPTION_BANDWIDTH,
+    OPTION_CPU_SPEED,
+    OPTION_NO_COMPUTE,
+    OPTION_WEAK,
     OPTION_STATS,
     OPTION_TRACE,
     OPTION_REPORT,

@@ -51,9 +51,8 @@ static bool read_whole_number(const char *text, uint64_t *number)
     return isdigit((unsigned char)*text) && !errno && is_blank(end);
 }
 
-/* Returns what follows the number, or NULL. The program may have chosen a locale with another
- * decimal point. */
-static const char *read_decimal(const char *text, long double *number)
+/* The program may have chosen a locale with another decimal point. */
+const char *read_decimal(const char *text, long double *number)
 {
     text = skip_space(text);
     text += *text == '+';

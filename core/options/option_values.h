@@ -20,6 +20,9 @@ value_parser parse_output_path;    /* the same, but `-` is standard output */
 value_parser parse_output_pattern; /* the same, with %r and %% */
 value_parser parse_suppressions;   /* const char *, the text itself */
 
+/* Returns what follows the number, which has no minus sign, or NULL. */
+const char *read_decimal(const char *text, long double *number);
+
 bool is_blank(const char *text);
 
 /* 0, no, off or false. */

@@ -28,6 +28,19 @@ struct options {
     uint64_t chaos_seed;
     int explore;        /* the most schedules; 0 for no search */
     const char *replay; /* see schedule/explore/token.h */
+    const char *machine;
+    bool has_latency;
+    double latency;   /* in nanoseconds */
+    double bandwidth; /* in bytes a nanosecond; 0: the machine's */
+    double cpu_speed; /* 0: the machine's */
+    bool no_compute, weak_scaling;
+    const char *scaling_path; /* from the launcher: core/output/predictions.h */
     bool stats;
     const char *trace_path, *report_path;
 };
+
+/* Whether the job runs on modelled time. */
+static inline bool options_name_machine(const struct options *options)
+{
+    return options->machine || options->has_latency || options->bandwidth > 0;
+}

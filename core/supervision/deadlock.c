@@ -56,11 +56,12 @@ static bool is_stuck_in_kernel(pid_t id, struct thread_scan *scan)
 }
 
 /* A sleeper wakes now and then to look at its condition, hence the tries. */
-static bool is_asleep_on(const struct bell *bell, pid_t id)
+static bool is_asleep_on(const struct bell *bell, const struct thread *thread)
 {
     for (int tries = 0; tries < TRIES_TO_SEE_ASLEEP; tries++) {
-        struct kernel_thread seen = kernel_thread_state(id);
-        if (seen.state == KERNEL_UNKNOWN || seen.word == (uintptr_t)&bell->rings)
+        struct kernel_thread seen = kernel_thread_state(thread->kernel_id);
+        if (seen.state == KERNEL_UNKNOWN || seen.word == (uintptr_t)&bell->rings ||
+            (seen.word && seen.word == (uintptr_t)thread->parking_word))
             return true;
         usleep(MICROSECONDS_BETWEEN_TRIES);
     }
@@ -89,7 +90,7 @@ static bool is_stuck(struct thread *thread, struct thread_scan *scan)
     pthread_mutex_lock(&thread->sleep_lock);
     const struct wait *wait = thread->sleeping_in;
     bool sleeps_on =
-        wait && (!scan->is_thorough || is_asleep_on(wait->bell, id)) && !wait->is_over(wait);
+        wait && (!scan->is_thorough || is_asleep_on(wait->bell, thread)) && !wait->is_over(wait);
     note(scan, thread->sleeps);
     scan->awaits_request |= thread->pe->handles_requests && could_be_woken_by_handler(thread, wait);
     uint64_t deadline = wait ? wait_deadline(wait) : NO_DEADLINE;

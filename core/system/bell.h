@@ -21,6 +21,9 @@ struct bell {
 
 void bell_wake(struct bell *bell);
 
+/* Is told of each bell_wake, for an observer that parks waiters itself. Set while no PE runs. */
+extern INTERNAL void (*bell_listener)(struct bell *bell);
+
 /* Enough after a seq_cst store or read-modify-write, and for waits that expect RUNG_LIGHTLY. */
 static ALWAYS_INLINE void bell_ring_lightly(struct bell *bell)
 {

@@ -41,7 +41,10 @@ static void conclude_part(struct entry *entry, struct mpi_part *part)
 static size_t share_of(const struct mpi_part *part)
 {
     const struct block_layout *layout = part->send.blocks ? &part->send : &part->receive;
-    if (layout->blocks <= 1 || !kind_of(part)->has_one_block_each)
+    enum collective_pattern pattern = kind_of(part)->pattern;
+    /* In these the rest of a buffer is the others' blocks. */
+    if (layout->blocks <= 1 ||
+        (pattern != PATTERN_GATHER && pattern != PATTERN_SCATTER && pattern != PATTERN_ALLGATHER))
         return layout->size;
     if (part->part.group->boundary)
         return 0;
@@ -62,6 +65,9 @@ static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part,
                        .rank = part->part.rank,
                        .root = part->part.terms.root,
                        .flow = part->part.is_bystander ? FLOW_NONE : kind_of(part)->flow,
+                       .pattern = kind_of(part)->pattern,
+                       .sources = part->receive.neighbors,
+                       .source_count = part->receive.neighbors ? part->receive.blocks : 0,
                        .scalar = part->part.terms.scalar,
                        .combiner = part->part.terms.combiner,
                        .source = layout_buffer(&part->send),
@@ -74,12 +80,14 @@ static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part,
 
 static bool is_due(const struct mpi_request *request)
 {
-    return collective_is_done(&((const struct collective_request *)request)->part.part);
+    const struct collective_request *pending = (const struct collective_request *)request;
+    return !pending->piggyback.is_held && collective_is_done(&pending->part.part);
 }
 
 static bool advance(struct mpi_request *request)
 {
-    return collective_test(&((struct collective_request *)request)->part.part);
+    struct collective_request *pending = (struct collective_request *)request;
+    return !pending->piggyback.is_held && collective_test(&pending->part.part);
 }
 
 static void describe(const struct mpi_request *request, FILE *out)

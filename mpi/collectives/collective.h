@@ -32,7 +32,7 @@ struct mpi_collective {
     enum flow flow;
     /* On the member's own thread, once the round is done. May be NULL. */
     void (*conclude)(struct mpi_part *part);
-    bool has_one_block_each; /* a gather or a scatter: the rest of a buffer is the others' blocks */
+    enum collective_pattern pattern;
 };
 
 struct mpi_part {

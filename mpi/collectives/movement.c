@@ -228,16 +228,16 @@ static void share_neighbor_exchange(const struct round *round, int rank)
     move_from_neighbors(round, rank, true);
 }
 
-#define MOVEMENT(variable, name, begin, share, direction, is_one_block_each) \
-    const struct mpi_collective variable = {                                 \
-        {name, begin, share}, .flow = FLOW_##direction, .has_one_block_each = is_one_block_each}
+#define MOVEMENT(variable, name, begin, share, direction, way) \
+    const struct mpi_collective variable = {                   \
+        {name, begin, share}, .flow = FLOW_##direction, .pattern = PATTERN_##way}
 
-MOVEMENT(broadcasting, "broadcast", begin_rooted, share_broadcast, ROOT_TO_ALL, false);
-MOVEMENT(gathering, "gather", begin_rooted, share_gather, ALL_TO_ROOT, true);
-MOVEMENT(scattering, "scatter", begin_rooted, share_scatter, ROOT_TO_ALL, true);
-MOVEMENT(gathering_to_all, "allgather", begin_moving, share_gather_to_all, ALL_TO_ALL, true);
-MOVEMENT(exchanging_with_all, "alltoall", begin_exchange, share_exchange, ALL_TO_ALL, false);
+MOVEMENT(broadcasting, "broadcast", begin_rooted, share_broadcast, ROOT_TO_ALL, BROADCAST);
+MOVEMENT(gathering, "gather", begin_rooted, share_gather, ALL_TO_ROOT, GATHER);
+MOVEMENT(scattering, "scatter", begin_rooted, share_scatter, ROOT_TO_ALL, SCATTER);
+MOVEMENT(gathering_to_all, "allgather", begin_moving, share_gather_to_all, ALL_TO_ALL, ALLGATHER);
+MOVEMENT(exchanging_with_all, "alltoall", begin_exchange, share_exchange, ALL_TO_ALL, ALLTOALL);
 MOVEMENT(gathering_from_neighbors, "neighbor allgather", begin_moving, share_neighbor_gather,
-         ALL_TO_ALL, false);
+         ALL_TO_ALL, NEIGHBORS);
 MOVEMENT(exchanging_with_neighbors, "neighbor alltoall", begin_moving, share_neighbor_exchange,
-         ALL_TO_ALL, false);
+         ALL_TO_ALL, NEIGHBORS);

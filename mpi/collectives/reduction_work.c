@@ -184,23 +184,23 @@ static void share(const struct round *round, int rank, enum reduction_form form,
         reduce_share(round, rank, form, 0);
 }
 
-#define REDUCTION(variable, name, form, core, direction)                                \
-    static bool begin_##variable(const struct round *round)                             \
-    {                                                                                   \
-        return begin(round, form, &core);                                               \
-    }                                                                                   \
-    static void share_##variable(const struct round *round, int rank)                   \
-    {                                                                                   \
-        share(round, rank, form, &core);                                                \
-    }                                                                                   \
-    const struct mpi_collective variable = {{name, begin_##variable, share_##variable}, \
-                                            .flow = direction}
+#define REDUCTION(variable, name, form, core, direction, way)         \
+    static bool begin_##variable(const struct round *round)           \
+    {                                                                 \
+        return begin(round, form, &core);                             \
+    }                                                                 \
+    static void share_##variable(const struct round *round, int rank) \
+    {                                                                 \
+        share(round, rank, form, &core);                              \
+    }                                                                 \
+    const struct mpi_collective variable = {                          \
+        {name, begin_##variable, share_##variable}, .flow = direction, .pattern = PATTERN_##way}
 
-REDUCTION(reducing, "reduction", REDUCE, reduction_collective, FLOW_ALL_TO_ROOT);
-REDUCTION(reducing_to_all, "reduction", REDUCE, reduction_collective, FLOW_ALL_TO_ALL);
-REDUCTION(scanning, "scan", SCAN, inclusive_scan_collective, FLOW_LOWER_TO_HIGHER);
+REDUCTION(reducing, "reduction", REDUCE, reduction_collective, FLOW_ALL_TO_ROOT, REDUCE);
+REDUCTION(reducing_to_all, "reduction", REDUCE, reduction_collective, FLOW_ALL_TO_ALL, ALLREDUCE);
+REDUCTION(scanning, "scan", SCAN, inclusive_scan_collective, FLOW_LOWER_TO_HIGHER, SCAN);
 REDUCTION(scanning_exclusively, "scan", EXCLUSIVE_SCAN, exclusive_scan_collective,
-          FLOW_LOWER_TO_HIGHER);
+          FLOW_LOWER_TO_HIGHER, SCAN);
 
 static bool begin_scattering(const struct round *round)
 {
@@ -234,7 +234,8 @@ static void move_result_down(struct mpi_part *part)
 const struct mpi_collective reducing_and_scattering = {
     {"reduction", begin_scattering, share_scattering},
     FLOW_ALL_TO_ALL,
-    .conclude = move_result_down};
+    .conclude = move_result_down,
+    .pattern = PATTERN_REDUCE_SCATTER};
 
 static bool begin_across_to_all(const struct round *round)
 {
@@ -249,7 +250,9 @@ static void share_across_to_all(const struct round *round, int rank)
 }
 
 const struct mpi_collective reducing_across_to_all = {
-    {"reduction", begin_across_to_all, share_across_to_all}, .flow = FLOW_ALL_TO_ALL};
+    {"reduction", begin_across_to_all, share_across_to_all},
+    .flow = FLOW_ALL_TO_ALL,
+    .pattern = PATTERN_ALLREDUCE};
 
 static void reduce_to_root(const struct round *round, int root)
 {
@@ -303,5 +306,7 @@ static bool begin_across(const struct round *round)
     return false;
 }
 
-const struct mpi_collective reducing_across = {
-    {"reduction", begin_across, NULL}, FLOW_ALL_TO_ROOT, .conclude = reduce_operands_left};
+const struct mpi_collective reducing_across = {{"reduction", begin_across, NULL},
+                                               FLOW_ALL_TO_ROOT,
+                                               .conclude = reduce_operands_left,
+                                               .pattern = PATTERN_REDUCE};

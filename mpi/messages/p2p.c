@@ -94,7 +94,25 @@ static bool may_be_buffered(const struct p2p_request *send)
 {
     return send->mode == SEND_INTERNAL ||
            (send->mode != SEND_SYNCHRONOUS && sends_may_be_buffered() &&
-            send->message.header.size <= LARGEST_BUFFERED_SEND);
+            send->message.header.size <= largest_buffered_send(send));
+}
+
+static void deliver_matched(void *send, void *receive)
+{
+    copy_between(send, receive, 0, bytes_to_copy(receive));
+    announce(receive, COMPLETE);
+}
+
+static void release_matched(void *send)
+{
+    announce(send, COMPLETE);
+}
+
+static COLD bool model_carries(struct p2p_request *send, struct p2p_request *receive)
+{
+    const struct header *header = &send->message.header;
+    return active_model->carry(&(struct match){header->sender, send->peer, header->size,
+                                               deliver_matched, release_matched, send, receive});
 }
 
 /* The two have been matched by the thread that is starting `own`. */
@@ -108,6 +126,8 @@ static void carry(struct p2p_request *send, struct p2p_request *receive, struct 
     }
     if (signatures_must_match())
         check_types(send, receive);
+    if (model_is_on() && model_carries(send, receive))
+        return;
     size_t size = bytes_to_copy(receive);
     if (size >= BYTES_WORTH_SHARING && !is_oversubscribed() && !job.is_observed) {
         share_copy(send, receive, own);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/job/attributes.h"
+#include "core/job/model.h"
 #include "mpi/messages/mailbox.h"
 #include "mpi/messages/p2p_request.h"
 
@@ -15,6 +16,12 @@ enum {
     /* Past this much in one mailbox, sends wait, so a fast sender cannot use up the memory. */
     MOST_BUFFERED_BYTES = 256 << 20,
 };
+
+static ALWAYS_INLINE size_t largest_buffered_send(const struct p2p_request *send)
+{
+    return model_is_on() ? active_model->eager_limit(send->message.header.sender, send->peer)
+                         : LARGEST_BUFFERED_SEND;
+}
 
 extern const struct request_class p2p_class;
 

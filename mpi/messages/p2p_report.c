@@ -96,8 +96,9 @@ static void explain_waiting_send(const struct p2p_request *send, FILE *out)
         return;
     if (!sends_may_be_buffered())
         fputs("\nunder --check no send is buffered, and MPI does not promise that any is", out);
-    else if (send->message.header.size > LARGEST_BUFFERED_SEND)
-        fprintf(out, "\na send of more than %d bytes is not buffered", LARGEST_BUFFERED_SEND);
+    else if (send->message.header.size > largest_buffered_send(send))
+        fprintf(out, "\na send of more than %zu bytes is not buffered",
+                largest_buffered_send(send));
     else
         fprintf(out, "\n%d MiB of messages are buffered there already", MOST_BUFFERED_BYTES >> 20);
 }

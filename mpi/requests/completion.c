@@ -1,4 +1,5 @@
 /* Waiting for requests and testing them: one, any, all or some. */
+#include "core/job/model.h"
 #include "core/supervision/polls.h"
 #include "core/waiting/round_robin.h"
 #include "mpi/requests/request.h"
@@ -171,6 +172,8 @@ static COLD int choose_complete(const struct completion *completion, int first)
 static void complete_any(struct entry *entry, void *arguments)
 {
     struct completion *completion = arguments;
+    if (completion->is_test || completion->count > 1)
+        model_inquire();
     size_t *cursor = completion->count > 1
                          ? round_robin_cursor(completion->handles, NULL, (size_t)completion->count)
                          : NULL;
@@ -247,6 +250,7 @@ static bool test_from(const struct completion *completion, int first, struct mis
 
 static bool test_all(struct entry *entry, struct completion *completion)
 {
+    model_inquire();
     if (is_selected_for() && (!require_requests(entry, completion) ||
                               select_from(entry, completion, 0, SELECTING_ALL) == SELECTION_MISSED))
         return false;
@@ -289,6 +293,7 @@ static void complete_some(struct entry *entry, void *arguments)
     struct completion *completion = arguments;
     if (!require_requests(entry, completion))
         return;
+    model_inquire();
     int first = await_first(entry, completion, 0);
     if (first == MPI_UNDEFINED) {
         completion->finished = MPI_UNDEFINED;
@@ -402,6 +407,7 @@ ROUTINE(MPI_Testsome, int incount, MPI_Request requests[], int *outcount, int in
 static void look_at_request(struct entry *entry, void *arguments)
 {
     struct completion *completion = arguments;
+    model_inquire();
     int index = await_first(entry, completion, 0);
     completion->is_met = index != completion->count;
     if (index == MPI_UNDEFINED) {

@@ -1,5 +1,6 @@
 /* Active-target synchronization: fences, and post, start, complete and wait. The last four are
  * empty messages on the window's communicator. */
+#include "core/job/model.h"
 #include "core/memory.h"
 #include "mpi/collectives/collective.h"
 #include "mpi/communicators/group.h"
@@ -136,6 +137,7 @@ static void await_completions(struct entry *entry, void *list)
 static void test_completions(struct entry *entry, void *argument)
 {
     struct rank_list *list = argument;
+    model_inquire();
     for (int index = 0; index < list->count; index++)
         if (!probe_internally(entry, entry->comm, list->ranks[index], TAG_COMPLETED, false))
             return;

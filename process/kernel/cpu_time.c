@@ -133,7 +133,7 @@ static clock_t own_clock(void)
 }
 
 /* Of the PE's other living threads the kernel tells only the time, which counts as the user's. */
-static int own_getrusage(__rusage_who_t who, struct rusage *usage)
+int cpu_time_getrusage(__rusage_who_t who, struct rusage *usage)
 {
     if (!is_in_pe() || (who != RUSAGE_SELF && who != RUSAGE_CHILDREN))
         return getrusage(who, usage);
@@ -152,11 +152,11 @@ static clock_t ticks_of(struct timeval time)
     return microseconds_of(time) / (MICROSECONDS / sysconf(_SC_CLK_TCK));
 }
 
-static clock_t own_times(struct tms *result)
+clock_t cpu_time_times(struct tms *result)
 {
     struct rusage own, children;
-    own_getrusage(RUSAGE_SELF, &own);
-    own_getrusage(RUSAGE_CHILDREN, &children);
+    cpu_time_getrusage(RUSAGE_SELF, &own);
+    cpu_time_getrusage(RUSAGE_CHILDREN, &children);
     if (result)
         *result = (struct tms){ticks_of(own.ru_utime), ticks_of(own.ru_stime),
                                ticks_of(children.ru_utime), ticks_of(children.ru_stime)};
@@ -167,7 +167,7 @@ const struct replacement cpu_time_replacements[] = {
     REPLACE(clock, own_clock),
     REPLACE(clock_gettime, own_clock_gettime),
     REPLACE(clock_getcpuclockid, own_clock_getcpuclockid),
-    REPLACE(getrusage, own_getrusage),
-    REPLACE(times, own_times),
+    REPLACE(getrusage, cpu_time_getrusage),
+    REPLACE(times, cpu_time_times),
     {0},
 };

@@ -138,6 +138,7 @@ int broadcast(const struct members *members, enum scalar scalar, void *dest, con
 
     struct effect effect = {
         .flow = elements ? FLOW_ROOT_TO_ALL : FLOW_NONE,
+        .pattern = PATTERN_BROADCAST,
         .source = region_of(source, scalar_size(scalar), is_root ? elements : 0),
         .result = region_of(dest, scalar_size(scalar), receives ? elements : 0),
     };
@@ -207,8 +208,10 @@ int collect(const struct members *members, enum scalar scalar, void *dest, const
         movement_part_of(members, &collectives[kind], scalar, dest, source, elements);
     own.collect.room = symmetric_room(dest, ACCESS_WRITE);
     size_t size = scalar_size(scalar);
-    struct effect effect = {
-        .flow = FLOW_ALL_TO_ALL, .source = region_of(source, size, elements), .run = run_collect};
+    struct effect effect = {.flow = FLOW_ALL_TO_ALL,
+                            .pattern = PATTERN_ALLGATHER,
+                            .source = region_of(source, size, elements),
+                            .run = run_collect};
     if (kind == COLLECT_EQUAL_COUNTS) {
         own.part.terms.count = elements;
         size_t total = valid_size(call, own.bytes, (size_t)members->group->size);
@@ -288,6 +291,7 @@ int all_to_all(const struct members *members, enum scalar scalar, void *dest, co
     own.all_to_all.source_stride = from.stride;
     join(members, &own.part,
          &(struct effect){.flow = elements ? FLOW_ALL_TO_ALL : FLOW_NONE,
+                          .pattern = PATTERN_ALLTOALL,
                           .source = merged_if_contiguous(from),
                           .result = merged_if_contiguous(to)});
     require_same_buffers(members, elements ? dest : NULL, elements ? source : NULL, NULL);

@@ -146,6 +146,9 @@ static COLD void join_observed(const struct members *members, struct part *part,
     op.collective.rank = members->rank;
     op.collective.root = part->terms.root;
     op.collective.flow = effect->flow;
+    op.collective.pattern = effect->pattern;
+    op.collective.sources = NULL;
+    op.collective.source_count = 0;
     op.collective.scalar = part->terms.scalar;
     op.collective.combiner = part->terms.combiner;
     op.collective.source = buffer_of(effect->source);

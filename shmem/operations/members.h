@@ -31,6 +31,7 @@ static inline struct part part_of(const struct members *members,
 /* What the observers are told of a collective. */
 struct effect {
     enum flow flow;
+    enum collective_pattern pattern;
     struct region source, result, work;
     bool may_be_in_place;
     /* Takes the place of collective_run, and may fill the result in. */

@@ -66,6 +66,7 @@ static NOINLINE void reduce_slowly(const struct members *members, struct terms t
     struct call call = members->call;
     size_t size = scalar_size(terms.scalar), bytes = valid_size(call, terms.count, size);
     struct effect effect = {.flow = bytes ? kinds[kind].flow : FLOW_NONE,
+                            .pattern = kind == REDUCE ? PATTERN_ALLREDUCE : PATTERN_SCAN,
                             .source = region_of(source, size, terms.count),
                             .result = region_of(dest, size, terms.count),
                             .work = work,

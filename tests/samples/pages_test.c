@@ -1,7 +1,7 @@
 /* Runs the commands that the manual shows. In a block marked "console", a command follows "$ ", and
  * the lines below it must be among what it prints, in order; "..." stands for any text. A command
- * must succeed unless its output is shown to have a line of ours, other than that of --stats or of
- * a search that passes. */
+ * must succeed unless its output is shown to have a line of ours, other than that of --stats, a
+ * table or a search that passes. */
 #include "core/memory.h"
 #include "tests/support/harness.h"
 
@@ -29,8 +29,8 @@ static void expect_line(struct session *session, const char *shown)
 {
     if (!*shown || strcmp(shown, "...") == 0)
         return;
-    session->must_fail |=
-        strstr(shown, "shmemu: ") == shown && !strstr(shown, "stats") && !strstr(shown, "explored");
+    session->must_fail |= strstr(shown, "shmemu: ") == shown && !strstr(shown, "stats") &&
+                          !strstr(shown, "explored") && !strstr(shown, " scaling on ");
     while (*session->unread) {
         const char *line = session->unread, *end = strchrnul(line, '\n');
         session->unread = *end ? end + 1 : end;
@@ -95,6 +95,11 @@ TEST(the_page_on_fortran)
     assert_true(follow_page("docs/fortran.md") > 0);
 }
 
+TEST(the_lessons_on_time)
+{
+    assert_true(follow_page("docs/timing.md") >= 9);
+}
+
 TEST(the_page_on_tracing)
 {
     assert_true(follow_page("docs/tracing.md") > 0);
@@ -153,6 +158,7 @@ int main(void)
         CASE(the_tutorial),
         CASE(the_tutorial_covers_every_sample),
         CASE(the_page_on_fortran),
+        CASE(the_lessons_on_time),
         CASE(the_page_on_tracing),
         CASE(the_page_on_exploring),
         CASE(the_grading_script_tells_right_from_wrong),

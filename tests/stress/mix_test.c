@@ -19,7 +19,7 @@ enum { USUAL_JOBS = 200, PHASES_PER_JOB = 6 };
 
 struct plan {
     int npes;
-    bool is_pinned, is_checked, is_chaotic, may_start_threads;
+    bool is_pinned, is_checked, is_chaotic, is_modelled, may_start_threads;
     uint64_t seed;
 };
 
@@ -113,6 +113,7 @@ static struct plan plan_for(uint64_t number)
     plan.is_checked = random_below(&plan.seed, 4) == 0;
     plan.is_chaotic = random_below(&plan.seed, 4) == 0;
     plan.may_start_threads = random_below(&plan.seed, 2);
+    plan.is_modelled = !plan.is_chaotic && number % 5 == 0;
     return plan;
 }
 
@@ -133,6 +134,7 @@ static struct result run_plan(struct plan plan)
     assert_int_equal(sched_setaffinity(0, sizeof all, plan.is_pinned ? &one : &all), 0);
     set_or_clear("SHMEMU_CHECK", plan.is_checked, 1);
     set_or_clear("SHMEMU_CHAOS", plan.is_chaotic, plan.seed);
+    setenv("SHMEMU_MACHINE", plan.is_modelled ? "slingshot" : "off", true);
     struct result result = run_pes(plan.npes, run_phases, &plan);
     assert_int_equal(sched_setaffinity(0, sizeof all, &all), 0);
     return result;
@@ -147,6 +149,8 @@ static uint64_t setting(const char *variable, uint64_t usual)
 /* Chaos says once that it cannot replay a job with threads. */
 static bool is_quiet(struct plan plan, const char *err)
 {
+    if (plan.is_modelled)
+        return strstr(err, " on slingshot, ") && !strstr(err, "warning");
     return !*err || (plan.is_chaotic && plan.may_start_threads && strstr(err, "starts a thread") &&
                      !strstr(err + 1, "shmemu: "));
 }
@@ -161,7 +165,10 @@ TEST(every_job_matches_its_model)
         if (result.status || !is_quiet(plan, result.err))
             fail_msg("job %ju (%d PEs%s%s%s) ends with %d:\n%s", (uintmax_t)number, plan.npes,
                      plan.is_pinned ? ", pinned" : "", plan.is_checked ? ", --check" : "",
-                     plan.is_chaotic ? ", --chaos" : "", result.status, result.err);
+                     plan.is_chaotic    ? ", --chaos"
+                     : plan.is_modelled ? ", --machine"
+                                        : "",
+                     result.status, result.err);
     }
 }
 

@@ -42,6 +42,7 @@ void assert_portable(int npes, void (*body)(void))
 {
     assert_clean(run_ranks(npes, body));
     assert_only_leaks(run_ranks_with("SHMEMU_CHECK", "1", npes, body));
+    assert_status(run_ranks_with("SHMEMU_MACHINE", "slingshot", npes, body), 0);
     const char *seeds = getenv("CHAOS_SEEDS");
     for (long seed = seeds ? strtol(seeds, NULL, 10) : USUAL_SEEDS; seed > 0; seed--)
         assert_status(run_ranks_with("SHMEMU_CHAOS", case_text("%ld", seed), npes, body), 0);

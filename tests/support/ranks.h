@@ -17,8 +17,8 @@ struct result run_ranks_with(const char *variable, const char *value, int npes, 
 /* Asserts success, and no finding but of handles that are not freed. */
 void assert_only_leaks(struct result result);
 
-/* Asserts that the body runs cleanly by default, under --check and under --chaos. The variable
- * CHAOS_SEEDS sets how many seeds. */
+/* Asserts that the body runs cleanly by default, under --check, on a machine and under --chaos. The
+ * variable CHAOS_SEEDS sets how many seeds. */
 void assert_portable(int npes, void (*body)(void));
 
 #define TEST_ON_RANKS(name, assertion) \

@@ -34,6 +34,7 @@ struct request {
     struct pe_counts pe_counts;
     int repeat; /* 0: run once, as it is */
     uint64_t first_seed;
+    bool is_predicted, is_weak;
     bool wants_gdb;
     bool has_npes;
     bool merges_outputs;

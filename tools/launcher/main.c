@@ -38,10 +38,14 @@ int main(int argc, char **argv)
         refuse("--repeat and %s do not go together: each decides the order",
                options.replay ? "--replay" : "--explore");
     request.first_seed = options.chaos ? options.chaos_seed : 1;
+    request.is_predicted = options_name_machine(&options);
+    request.is_weak = options.weak_scaling;
     request.file = find_program(request.command, request.search_path);
     /* It marks a job's children, which run as one PE. This one is a job in its own right. */
-    if (getenv("SHMEMU_PARENT_JOB"))
+    if (getenv("SHMEMU_PARENT_JOB")) {
         unsetenv(TRANSCRIPT_VARIABLE);
+        unsetenv(SCALING_VARIABLE);
+    }
     unsetenv("SHMEMU_PARENT_JOB");
     /* gdb itself needs the environment. */
     if (request.inherits_no_variables && !request.wants_gdb)

@@ -1,7 +1,11 @@
 /* -np 2,3,4: the job once for each count. All are tried, since which of them fail is a clue. */
+#include "core/output/handover.h"
+#include "core/output/predictions.h"
+#include "core/system/error_text.h"
 #include "tools/launcher/launcher.h"
 #include "tools/tool.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,11 +53,23 @@ static const char *with_count(const char *list, int npes)
     return list ? format_text("%s,%d", list, npes) : format_text("%d", npes);
 }
 
+/* Returns the path of the file in which the jobs leave their rows. */
+static const char *begin_table(void)
+{
+    int file = handover_file_new();
+    if (file < 0)
+        refuse("cannot keep the runs' times: %s", error_text(errno));
+    const char *path = handover_file_path(file);
+    set_variable(SCALING_VARIABLE, path);
+    return path;
+}
+
 struct outcome run_each_pe_count(const struct request *request)
 {
     const struct pe_counts *counts = &request->pe_counts;
     if (counts->count < 2)
         return run_job(request);
+    const char *table_path = request->is_predicted ? begin_table() : NULL;
     struct outcome first_failure = {0};
     const char *failed = NULL, *passed = NULL;
     for (size_t index = 0; index < counts->count; index++) {
@@ -71,6 +87,9 @@ struct outcome run_each_pe_count(const struct request *request)
         failed = with_count(failed, npes);
         keep_files_of_failure();
     }
+    struct scaling_table table = predictions_read(table_path, request->is_weak);
+    if (table.count)
+        scaling_print(stderr, &table);
     if (failed)
         fprintf(stderr, "shmemu: failed with -np %s%s%s\n", failed,
                 passed ? "; passed with -np " : "", passed ? passed : "");

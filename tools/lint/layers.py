@@ -39,9 +39,10 @@ OBSERVERS = ["check", "schedule", "trace"]
 USES: dict[str, list[str]] = {
     **{layer: CORE[:index] for index, layer in enumerate(CORE)},
     **{layer: CORE for layer in ["shmem", "mpi", *OBSERVERS, "pe_threads"]},
+    "predict": [*CORE, "schedule"],
     "process": [*CORE, "pe_threads"],
     "bindings": [*CORE, "mpi", "process"],
-    "shmemu": [*CORE, "shmem", "mpi", *OBSERVERS, "pe_threads", "process"],
+    "shmemu": [*CORE, "shmem", "mpi", *OBSERVERS, "predict", "pe_threads", "process"],
     "explain": ["core", "core/symbols"],
     "tools": ["core", "core/system", "core/options", "core/output"],
 }
