@@ -3,6 +3,7 @@
 #include "core/findings/finding_log.h"
 #include "core/memory.h"
 #include "core/options/option_table.h"
+#include "core/output/predictions.h"
 #include "core/system/os.h"
 #include "trace/advice.h"
 #include "trace/critical/path_rows.h"
@@ -204,6 +205,7 @@ static struct profile *empty_profile(const struct lanes *lanes, struct outcome o
         .program = program_invocation_short_name,
         .command = command_line(),
         .machine = model_is_on() ? model_name() : NULL,
+        .scaling = predictions_read(job.options.scaling_path, job.options.weak_scaling),
         .npes = job.npes,
         .outcome = outcome,
         .tracks = allocate(lanes->count, sizeof *profile->tracks),

@@ -118,7 +118,8 @@ static void work_out_savings(struct round_record *meeting)
 
 bool attendance_needs_all(const struct op *op)
 {
-    return op->collective.flow == FLOW_ALL_TO_ALL ||
+    return (op->collective.flow == FLOW_ALL_TO_ALL &&
+            op->collective.pattern != PATTERN_NEIGHBORS) ||
            (op->collective.flow == FLOW_ALL_TO_ROOT && op->collective.rank == op->collective.root);
 }
 
@@ -134,6 +135,11 @@ static struct path *last_needed(const struct round_record *meeting, const struct
     for (int rank = 0; op->collective.flow == FLOW_LOWER_TO_HIGHER && rank < op->collective.rank;
          rank++)
         last = later_path(last, meeting->members[rank].path);
+    for (int index = 0;
+         op->collective.pattern == PATTERN_NEIGHBORS && index < op->collective.source_count;
+         index++)
+        if (op->collective.sources[index] >= 0)
+            last = later_path(last, meeting->members[op->collective.sources[index]].path);
     return last;
 }
 

@@ -137,6 +137,17 @@ static void chain(void)
         MPI_Send(row, 1, MPI_INT, right, 0, WORLD);
 }
 
+/* 64 ms of work to share, and 1 ms that cannot be shared. */
+static void strong(void)
+{
+    usleep(1000 + 64000 / (unsigned)npes);
+}
+
+static void weak(void)
+{
+    usleep(7000 + 1000 * (unsigned)npes);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -149,6 +160,7 @@ int main(int argc, char **argv)
         {"window", window_puts},      {"sends", sends},
         {"pipeline", pipeline},       {"uneven", uneven},
         {"ring", uneven_ring},        {"chain", chain},
+        {"strong", strong},           {"weak", weak},
     };
     MPI_Init(&argc, &argv);
     shmem_init();

@@ -65,6 +65,17 @@ function cutOff() {
     (page.documentElement.scrollWidth > frame.innerWidth);
 }
 
+// By the pixels that change when the path is hidden. Lanes are 36 pixels high, below the axis.
+function laneWithMostOfPath() {
+  const canvas = one("#lanes-canvas"), changes = Array(canvas.height).fill(0);
+  const [hidden, shown] = [0, 1].map(() => {
+    one("#show-path").click();
+    return new Uint32Array(canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data.buffer);
+  });
+  hidden.forEach((pixel, index) => { changes[Math.floor(index / canvas.width)] += pixel !== shown[index]; });
+  return `PE ${Math.floor((changes.indexOf(Math.max(...changes)) - 26) / 36)}`;
+}
+
 const visits = {
   strides() {
     for (const word of ["COLUMNS", "BLOCKS", "WRAPPED"]) {
@@ -109,6 +120,24 @@ const visits = {
     say("figures", textOf("#figures"));
     say("busiest", textOf("#matrix .busiest"));
     say("balance", textOf("#balance p"));
+  },
+
+  path() {
+    for (const id of ["machine", "savings"]) say(id, textOf(`#${id}`));
+    say("first part", textOf("#path tbody tr"));
+    say("path is drawn on", laneWithMostOfPath());
+    one("#path tbody button").click();
+    say("its call", textOf("#details"));
+  },
+
+  scaling() {
+    say("heading", textOf("#scaling h2"));
+    for (const plot of all(".plots figure")) {
+      say(plot.querySelector("h3").innerText, [...plot.querySelectorAll("title")].map(title => title.textContent).join("; "));
+    }
+    const sides = all(".plots svg").map(plot =>
+      [...plot.querySelectorAll("circle")].at(-1).cy.baseVal.value < [...plot.querySelector(".ideal").points].at(-1).y);
+    say("last point", `${sides.map(isAbove => isAbove ? "above" : "below").join(", ")} the ideal`);
   },
 
   keyboard() {
