@@ -1,6 +1,8 @@
 /* MPI 3.1 for C and C++, as shmemu provides it: all but dynamic processes,
  * intercommunicators, the tool interface (MPI_T) and Fortran. Handle types, constants and the
  * layout of MPI_Status are those of the MPI 5.0 standard ABI. */
+/* MPI 4.1 for C and C++, as shmemu provides it. Handle types, constants and the layout of
+ * MPI_Status are those of the MPI 5.0 standard ABI. */
 #ifndef SHMEMU_MPI_H
 #define SHMEMU_MPI_H
 
@@ -10,7 +12,7 @@
 extern "C" {
 #endif
 
-#define MPI_VERSION 3
+#define MPI_VERSION 4
 #define MPI_SUBVERSION 1
 
 typedef intptr_t MPI_Aint;
@@ -35,6 +37,7 @@ typedef struct MPI_ABI_Info *MPI_Info;
 typedef struct MPI_ABI_Message *MPI_Message;
 typedef struct MPI_ABI_Op *MPI_Op;
 typedef struct MPI_ABI_Request *MPI_Request;
+typedef struct MPI_ABI_Session *MPI_Session;
 typedef struct MPI_ABI_Win *MPI_Win;
 
 /* Null and predefined handles */
@@ -45,12 +48,14 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_GROUP_EMPTY ((MPI_Group)0x109)
 #define MPI_WIN_NULL ((MPI_Win)0x110)
 #define MPI_FILE_NULL ((MPI_File)0x118)
+#define MPI_SESSION_NULL ((MPI_Session)0x120)
 #define MPI_MESSAGE_NULL ((MPI_Message)0x128)
 #define MPI_MESSAGE_NO_PROC ((MPI_Message)0x129)
 #define MPI_INFO_NULL ((MPI_Info)0x130)
 #define MPI_INFO_ENV ((MPI_Info)0x131)
 #define MPI_ERRHANDLER_NULL ((MPI_Errhandler)0x140)
 #define MPI_ERRORS_ARE_FATAL ((MPI_Errhandler)0x141)
+#define MPI_ERRORS_ABORT ((MPI_Errhandler)0x142)
 #define MPI_ERRORS_RETURN ((MPI_Errhandler)0x143)
 #define MPI_REQUEST_NULL ((MPI_Request)0x180)
 
@@ -163,6 +168,7 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_ARGV_NULL ((char **)0)
 #define MPI_ARGVS_NULL ((char ***)0)
 #define MPI_ERRCODES_IGNORE ((int *)0)
+#define MPI_BUFFER_AUTOMATIC ((void *)2)
 #define MPI_STATUS_IGNORE ((MPI_Status *)0)
 #define MPI_STATUSES_IGNORE ((MPI_Status *)0)
 #define MPI_UNWEIGHTED ((int *)10)
@@ -177,6 +183,8 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_MAX_OBJECT_NAME 128
 #define MPI_MAX_PORT_NAME 1024
 #define MPI_MAX_PROCESSOR_NAME 256
+#define MPI_MAX_PSET_NAME_LEN 1024
+#define MPI_MAX_STRINGTAG_LEN 1024
 #define MPI_BSEND_OVERHEAD 512
 
 /* A status of Fortran's, as an array of MPI_Fint */
@@ -246,6 +254,8 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_ERR_RMA_FLAVOR 57
 #define MPI_ERR_PROC_ABORTED 58
 #define MPI_ERR_VALUE_TOO_LARGE 59
+#define MPI_ERR_SESSION 60
+#define MPI_ERR_ERRHANDLER 61
 #define MPI_ERR_LASTCODE 16383
 
 /* Thread levels */
@@ -280,6 +290,7 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_COMBINER_F90_COMPLEX 114
 #define MPI_COMBINER_F90_INTEGER 115
 #define MPI_COMBINER_RESIZED 116
+#define MPI_COMBINER_VALUE_INDEX 117
 
 /* Communicators and groups */
 #define MPI_IDENT 201
@@ -290,6 +301,9 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_GRAPH 212
 #define MPI_DIST_GRAPH 213
 #define MPI_COMM_TYPE_SHARED 221
+#define MPI_COMM_TYPE_HW_UNGUIDED 222
+#define MPI_COMM_TYPE_HW_GUIDED 223
+#define MPI_COMM_TYPE_RESOURCE_GUIDED 224
 
 /* Windows */
 #define MPI_LOCK_EXCLUSIVE 301
@@ -355,6 +369,8 @@ typedef int MPI_Datarep_conversion_function(void *userbuf, MPI_Datatype datatype
 typedef int MPI_Datarep_conversion_function_c(void *userbuf, MPI_Datatype datatype, MPI_Count count,
                                               void *filebuf, MPI_Offset position,
                                               void *extra_state);
+typedef void MPI_Session_errhandler_function(MPI_Session *session, int *error_code, ...);
+typedef MPI_Session_errhandler_function MPI_Session_errhandler_fn;
 typedef int MPI_Grequest_query_function(void *extra_state, MPI_Status *status);
 typedef int MPI_Grequest_free_function(void *extra_state);
 typedef int MPI_Grequest_cancel_function(void *extra_state, int complete);
@@ -386,6 +402,94 @@ typedef MPI_Comm_delete_attr_function MPI_Delete_function;
 #define MPI_DUP_FN ((MPI_Copy_function *)0x1)
 #define MPI_NULL_DELETE_FN ((MPI_Delete_function *)0x0)
 
+/* The tool information interface */
+typedef struct MPI_ABI_T_enum *MPI_T_enum;
+typedef struct MPI_ABI_T_cvar_handle *MPI_T_cvar_handle;
+typedef struct MPI_ABI_T_pvar_handle *MPI_T_pvar_handle;
+typedef struct MPI_ABI_T_pvar_session *MPI_T_pvar_session;
+typedef struct MPI_ABI_T_event_registration *MPI_T_event_registration;
+typedef struct MPI_ABI_T_event_instance *MPI_T_event_instance;
+typedef enum MPI_T_cb_safety {
+    MPI_T_CB_REQUIRE_NONE = 0x00,
+    MPI_T_CB_REQUIRE_MPI_RESTRICTED = 0x03,
+    MPI_T_CB_REQUIRE_THREAD_SAFE = 0x0f,
+    MPI_T_CB_REQUIRE_ASYNC_SIGNAL_SAFE = 0x3f
+} MPI_T_cb_safety;
+typedef enum MPI_T_source_order {
+    MPI_T_SOURCE_ORDERED = 1,
+    MPI_T_SOURCE_UNORDERED = 2
+} MPI_T_source_order;
+typedef void MPI_T_event_cb_function(MPI_T_event_instance event_instance,
+                                     MPI_T_event_registration event_registration,
+                                     MPI_T_cb_safety cb_safety, void *user_data);
+typedef void MPI_T_event_free_cb_function(MPI_T_event_registration event_registration,
+                                          MPI_T_cb_safety cb_safety, void *user_data);
+typedef void MPI_T_event_dropped_cb_function(MPI_Count count,
+                                             MPI_T_event_registration event_registration,
+                                             int source_index, MPI_T_cb_safety cb_safety,
+                                             void *user_data);
+#define MPI_T_ENUM_NULL ((MPI_T_enum)0)
+#define MPI_T_CVAR_HANDLE_NULL ((MPI_T_cvar_handle)0)
+#define MPI_T_PVAR_SESSION_NULL ((MPI_T_pvar_session)0)
+#define MPI_T_PVAR_HANDLE_NULL ((MPI_T_pvar_handle)0)
+#define MPI_T_PVAR_ALL_HANDLES ((MPI_T_pvar_handle)1)
+#define MPI_T_VERBOSITY_USER_BASIC 0x09
+#define MPI_T_VERBOSITY_USER_DETAIL 0x0a
+#define MPI_T_VERBOSITY_USER_ALL 0x0c
+#define MPI_T_VERBOSITY_TUNER_BASIC 0x11
+#define MPI_T_VERBOSITY_TUNER_DETAIL 0x12
+#define MPI_T_VERBOSITY_TUNER_ALL 0x14
+#define MPI_T_VERBOSITY_MPIDEV_BASIC 0x21
+#define MPI_T_VERBOSITY_MPIDEV_DETAIL 0x22
+#define MPI_T_VERBOSITY_MPIDEV_ALL 0x24
+#define MPI_T_BIND_NO_OBJECT 1
+#define MPI_T_BIND_MPI_COMM 2
+#define MPI_T_BIND_MPI_DATATYPE 3
+#define MPI_T_BIND_MPI_ERRHANDLER 4
+#define MPI_T_BIND_MPI_FILE 5
+#define MPI_T_BIND_MPI_GROUP 6
+#define MPI_T_BIND_MPI_OP 7
+#define MPI_T_BIND_MPI_REQUEST 8
+#define MPI_T_BIND_MPI_WIN 9
+#define MPI_T_BIND_MPI_MESSAGE 10
+#define MPI_T_BIND_MPI_INFO 11
+#define MPI_T_BIND_MPI_SESSION 12
+#define MPI_T_SCOPE_CONSTANT 1
+#define MPI_T_SCOPE_READONLY 2
+#define MPI_T_SCOPE_LOCAL 3
+#define MPI_T_SCOPE_GROUP 4
+#define MPI_T_SCOPE_GROUP_EQ 5
+#define MPI_T_SCOPE_ALL 6
+#define MPI_T_SCOPE_ALL_EQ 7
+#define MPI_T_PVAR_CLASS_STATE 1
+#define MPI_T_PVAR_CLASS_LEVEL 2
+#define MPI_T_PVAR_CLASS_SIZE 3
+#define MPI_T_PVAR_CLASS_PERCENTAGE 4
+#define MPI_T_PVAR_CLASS_HIGHWATERMARK 5
+#define MPI_T_PVAR_CLASS_LOWWATERMARK 6
+#define MPI_T_PVAR_CLASS_COUNTER 7
+#define MPI_T_PVAR_CLASS_AGGREGATE 8
+#define MPI_T_PVAR_CLASS_TIMER 9
+#define MPI_T_PVAR_CLASS_GENERIC 10
+#define MPI_T_ERR_CANNOT_INIT 1001
+#define MPI_T_ERR_NOT_ACCESSIBLE 1002
+#define MPI_T_ERR_NOT_INITIALIZED 1003
+#define MPI_T_ERR_NOT_SUPPORTED 1004
+#define MPI_T_ERR_MEMORY 1005
+#define MPI_T_ERR_INVALID 1006
+#define MPI_T_ERR_INVALID_INDEX 1007
+#define MPI_T_ERR_INVALID_ITEM 1008
+#define MPI_T_ERR_INVALID_SESSION 1009
+#define MPI_T_ERR_INVALID_HANDLE 1010
+#define MPI_T_ERR_INVALID_NAME 1011
+#define MPI_T_ERR_OUT_OF_HANDLES 1012
+#define MPI_T_ERR_OUT_OF_SESSIONS 1013
+#define MPI_T_ERR_CVAR_SET_NOT_NOW 1014
+#define MPI_T_ERR_CVAR_SET_NEVER 1015
+#define MPI_T_ERR_PVAR_NO_WRITE 1016
+#define MPI_T_ERR_PVAR_NO_STARTSTOP 1017
+#define MPI_T_ERR_PVAR_NO_ATOMIC 1018
+
 /* Every routine also has a name that begins with PMPI_, for profilers that replace the plain one.
  */
 #define SHMEMU_MPI(name, parameters) name parameters, P##name parameters
@@ -406,11 +510,29 @@ int SHMEMU_MPI(MPI_Is_thread_main, (int *flag));
 int SHMEMU_MPI(MPI_Get_version, (int *version, int *subversion));
 int SHMEMU_MPI(MPI_Get_library_version, (char *version, int *resultlen));
 int SHMEMU_MPI(MPI_Get_processor_name, (char *name, int *resultlen));
+int SHMEMU_MPI(MPI_Get_hw_resource_info, (MPI_Info *hw_info));
 double SHMEMU_MPI(MPI_Wtime, (void));
 double SHMEMU_MPI(MPI_Wtick, (void));
 int SHMEMU_MPI(MPI_Pcontrol, (int level, ...));
 int SHMEMU_MPI(MPI_Alloc_mem, (MPI_Aint size, MPI_Info info, void *baseptr));
 int SHMEMU_MPI(MPI_Free_mem, (void *base));
+
+/* Sessions */
+int SHMEMU_MPI(MPI_Session_init, (MPI_Info info, MPI_Errhandler errhandler, MPI_Session *session));
+int SHMEMU_MPI(MPI_Session_finalize, (MPI_Session *session));
+int SHMEMU_MPI(MPI_Session_get_info, (MPI_Session session, MPI_Info *info_used));
+int SHMEMU_MPI(MPI_Session_get_num_psets, (MPI_Session session, MPI_Info info, int *npset_names));
+int SHMEMU_MPI(MPI_Session_get_nth_pset, (MPI_Session session, MPI_Info info, int n, int *pset_len,
+        char *pset_name));
+int SHMEMU_MPI(MPI_Session_get_pset_info, (MPI_Session session, const char *pset_name,
+        MPI_Info *info));
+int SHMEMU_MPI(MPI_Group_from_session_pset, (MPI_Session session, const char *pset_name,
+        MPI_Group *newgroup));
+int SHMEMU_MPI(MPI_Comm_create_from_group, (MPI_Group group, const char *stringtag, MPI_Info info,
+        MPI_Errhandler errhandler, MPI_Comm *newcomm));
+int SHMEMU_MPI(MPI_Intercomm_create_from_groups, (MPI_Group local_group, int local_leader,
+        MPI_Group remote_group, int remote_leader, const char *stringtag, MPI_Info info,
+        MPI_Errhandler errhandler, MPI_Comm *newintercomm));
 
 /* Sending and receiving */
 int SHMEMU_MPI(MPI_Send, (const void *buf, int count, MPI_Datatype datatype, int dest, int tag,
@@ -448,8 +570,11 @@ int SHMEMU_MPI(MPI_Sendrecv, (const void *sendbuf, int sendcount, MPI_Datatype s
         MPI_Comm comm, MPI_Status *status));
 int SHMEMU_MPI(MPI_Sendrecv_replace, (void *buf, int count, MPI_Datatype datatype, int dest,
         int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status));
-int SHMEMU_MPI(MPI_Buffer_attach, (void *buffer, int size));
-int SHMEMU_MPI(MPI_Buffer_detach, (void *buffer_addr, int *size));
+int SHMEMU_MPI(MPI_Isendrecv, (const void *sendbuf, int sendcount, MPI_Datatype sendtype, int dest,
+        int sendtag, void *recvbuf, int recvcount, MPI_Datatype recvtype, int source, int recvtag,
+        MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Isendrecv_replace, (void *buf, int count, MPI_Datatype datatype, int dest,
+        int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Probe, (int source, int tag, MPI_Comm comm, MPI_Status *status));
 int SHMEMU_MPI(MPI_Iprobe, (int source, int tag, MPI_Comm comm, int *flag, MPI_Status *status));
 int SHMEMU_MPI(MPI_Mprobe, (int source, int tag, MPI_Comm comm, MPI_Message *message,
@@ -460,6 +585,31 @@ int SHMEMU_MPI(MPI_Mrecv, (void *buf, int count, MPI_Datatype datatype, MPI_Mess
         MPI_Status *status));
 int SHMEMU_MPI(MPI_Imrecv, (void *buf, int count, MPI_Datatype datatype, MPI_Message *message,
         MPI_Request *request));
+
+/* Buffers for MPI_Bsend */
+int SHMEMU_MPI(MPI_Buffer_attach, (void *buffer, int size));
+int SHMEMU_MPI(MPI_Buffer_detach, (void *buffer_addr, int *size));
+int SHMEMU_MPI(MPI_Buffer_flush, (void));
+int SHMEMU_MPI(MPI_Buffer_iflush, (MPI_Request *request));
+int SHMEMU_MPI(MPI_Comm_attach_buffer, (MPI_Comm comm, void *buffer, int size));
+int SHMEMU_MPI(MPI_Comm_detach_buffer, (MPI_Comm comm, void *buffer_addr, int *size));
+int SHMEMU_MPI(MPI_Comm_flush_buffer, (MPI_Comm comm));
+int SHMEMU_MPI(MPI_Comm_iflush_buffer, (MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Session_attach_buffer, (MPI_Session session, void *buffer, int size));
+int SHMEMU_MPI(MPI_Session_detach_buffer, (MPI_Session session, void *buffer_addr, int *size));
+int SHMEMU_MPI(MPI_Session_flush_buffer, (MPI_Session session));
+int SHMEMU_MPI(MPI_Session_iflush_buffer, (MPI_Session session, MPI_Request *request));
+
+/* Partitioned messages */
+int SHMEMU_MPI(MPI_Psend_init, (const void *buf, int partitions, MPI_Count count,
+        MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Precv_init, (void *buf, int partitions, MPI_Count count, MPI_Datatype datatype,
+        int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request));
+int SHMEMU_MPI(MPI_Pready, (int partition, MPI_Request request));
+int SHMEMU_MPI(MPI_Pready_range, (int partition_low, int partition_high, MPI_Request request));
+int SHMEMU_MPI(MPI_Pready_list, (int length, const int array_of_partitions[], MPI_Request request));
+int SHMEMU_MPI(MPI_Parrived, (MPI_Request request, int partition, int *flag));
 
 /* Requests */
 int SHMEMU_MPI(MPI_Wait, (MPI_Request *request, MPI_Status *status));
@@ -477,6 +627,12 @@ int SHMEMU_MPI(MPI_Waitsome, (int incount, MPI_Request array_of_requests[], int 
 int SHMEMU_MPI(MPI_Testsome, (int incount, MPI_Request array_of_requests[], int *outcount,
         int array_of_indices[], MPI_Status *array_of_statuses));
 int SHMEMU_MPI(MPI_Request_get_status, (MPI_Request request, int *flag, MPI_Status *status));
+int SHMEMU_MPI(MPI_Request_get_status_any, (int count, const MPI_Request array_of_requests[],
+        int *index, int *flag, MPI_Status *status));
+int SHMEMU_MPI(MPI_Request_get_status_all, (int count, const MPI_Request array_of_requests[],
+        int *flag, MPI_Status *array_of_statuses));
+int SHMEMU_MPI(MPI_Request_get_status_some, (int incount, const MPI_Request array_of_requests[],
+        int *outcount, int array_of_indices[], MPI_Status *array_of_statuses));
 int SHMEMU_MPI(MPI_Request_free, (MPI_Request *request));
 int SHMEMU_MPI(MPI_Cancel, (MPI_Request *request));
 int SHMEMU_MPI(MPI_Start, (MPI_Request *request));
@@ -652,6 +808,8 @@ int SHMEMU_MPI(MPI_Comm_get_info, (MPI_Comm comm, MPI_Info *info_used));
 int SHMEMU_MPI(MPI_Comm_dup, (MPI_Comm comm, MPI_Comm *newcomm));
 int SHMEMU_MPI(MPI_Comm_dup_with_info, (MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm));
 int SHMEMU_MPI(MPI_Comm_idup, (MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Comm_idup_with_info, (MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm,
+        MPI_Request *request));
 int SHMEMU_MPI(MPI_Comm_split, (MPI_Comm comm, int color, int key, MPI_Comm *newcomm));
 int SHMEMU_MPI(MPI_Comm_split_type, (MPI_Comm comm, int split_type, int key, MPI_Info info,
         MPI_Comm *newcomm));
@@ -834,6 +992,8 @@ int SHMEMU_MPI(MPI_Type_get_contents_c, (MPI_Datatype datatype, MPI_Count max_in
 int SHMEMU_MPI(MPI_Type_set_name, (MPI_Datatype datatype, const char *type_name));
 int SHMEMU_MPI(MPI_Type_get_name, (MPI_Datatype datatype, char *type_name, int *resultlen));
 int SHMEMU_MPI(MPI_Type_match_size, (int typeclass, int size, MPI_Datatype *datatype));
+int SHMEMU_MPI(MPI_Type_get_value_index, (MPI_Datatype value_type, MPI_Datatype index_type,
+        MPI_Datatype *pair_type));
 int SHMEMU_MPI(MPI_Get_address, (const void *location, MPI_Aint *address));
 MPI_Aint SHMEMU_MPI(MPI_Aint_add, (MPI_Aint base, MPI_Aint disp));
 MPI_Aint SHMEMU_MPI(MPI_Aint_diff, (MPI_Aint addr1, MPI_Aint addr2));
@@ -956,19 +1116,30 @@ int SHMEMU_MPI(MPI_Win_create_errhandler, (MPI_Win_errhandler_function *win_errh
 int SHMEMU_MPI(MPI_Win_set_errhandler, (MPI_Win win, MPI_Errhandler errhandler));
 int SHMEMU_MPI(MPI_Win_get_errhandler, (MPI_Win win, MPI_Errhandler *errhandler));
 int SHMEMU_MPI(MPI_Win_call_errhandler, (MPI_Win win, int errorcode));
+int SHMEMU_MPI(MPI_Session_create_errhandler, (MPI_Session_errhandler_function *session_errhandler_fn,
+        MPI_Errhandler *errhandler));
+int SHMEMU_MPI(MPI_Session_set_errhandler, (MPI_Session session, MPI_Errhandler errhandler));
+int SHMEMU_MPI(MPI_Session_get_errhandler, (MPI_Session session, MPI_Errhandler *errhandler));
+int SHMEMU_MPI(MPI_Session_call_errhandler, (MPI_Session session, int errorcode));
 int SHMEMU_MPI(MPI_Errhandler_free, (MPI_Errhandler *errhandler));
 int SHMEMU_MPI(MPI_Error_class, (int errorcode, int *errorclass));
 int SHMEMU_MPI(MPI_Error_string, (int errorcode, char *string, int *resultlen));
 int SHMEMU_MPI(MPI_Add_error_class, (int *errorclass));
 int SHMEMU_MPI(MPI_Add_error_code, (int errorclass, int *errorcode));
 int SHMEMU_MPI(MPI_Add_error_string, (int errorcode, const char *string));
+int SHMEMU_MPI(MPI_Remove_error_class, (int errorclass));
+int SHMEMU_MPI(MPI_Remove_error_code, (int errorcode));
+int SHMEMU_MPI(MPI_Remove_error_string, (int errorcode));
 
 /* Info objects */
 int SHMEMU_MPI(MPI_Info_create, (MPI_Info *info));
+int SHMEMU_MPI(MPI_Info_create_env, (int argc, char **argv, MPI_Info *info));
 int SHMEMU_MPI(MPI_Info_dup, (MPI_Info info, MPI_Info *newinfo));
 int SHMEMU_MPI(MPI_Info_free, (MPI_Info *info));
 int SHMEMU_MPI(MPI_Info_set, (MPI_Info info, const char *key, const char *value));
 int SHMEMU_MPI(MPI_Info_delete, (MPI_Info info, const char *key));
+int SHMEMU_MPI(MPI_Info_get_string, (MPI_Info info, const char *key, int *buflen, char *value,
+        int *flag));
 int SHMEMU_MPI(MPI_Info_get, (MPI_Info info, const char *key, int valuelen, char *value,
         int *flag));
 int SHMEMU_MPI(MPI_Info_get_valuelen, (MPI_Info info, const char *key, int *valuelen, int *flag));
@@ -1081,6 +1252,84 @@ int SHMEMU_MPI(MPI_File_write_ordered_begin, (MPI_File fh, const void *buf, int 
         MPI_Datatype datatype));
 int SHMEMU_MPI(MPI_File_write_ordered_end, (MPI_File fh, const void *buf, MPI_Status *status));
 
+/* The tool information interface, which has no variables, events or categories here */
+int SHMEMU_MPI(MPI_T_init_thread, (int required, int *provided));
+int SHMEMU_MPI(MPI_T_finalize, (void));
+int SHMEMU_MPI(MPI_T_enum_get_info, (MPI_T_enum enumtype, int *num, char *name, int *name_len));
+int SHMEMU_MPI(MPI_T_enum_get_item, (MPI_T_enum enumtype, int index, int *value, char *name,
+        int *name_len));
+int SHMEMU_MPI(MPI_T_cvar_get_index, (const char *name, int *cvar_index));
+int SHMEMU_MPI(MPI_T_cvar_get_info, (int cvar_index, char *name, int *name_len, int *verbosity,
+        MPI_Datatype *datatype, MPI_T_enum *enumtype, char *desc, int *desc_len, int *bind,
+        int *scope));
+int SHMEMU_MPI(MPI_T_cvar_get_num, (int *num_cvar));
+int SHMEMU_MPI(MPI_T_cvar_handle_alloc, (int cvar_index, void *obj_handle,
+        MPI_T_cvar_handle *handle, int *count));
+int SHMEMU_MPI(MPI_T_cvar_handle_free, (MPI_T_cvar_handle *handle));
+int SHMEMU_MPI(MPI_T_cvar_read, (MPI_T_cvar_handle handle, void *buf));
+int SHMEMU_MPI(MPI_T_cvar_write, (MPI_T_cvar_handle handle, const void *buf));
+int SHMEMU_MPI(MPI_T_pvar_get_index, (const char *name, int var_class, int *pvar_index));
+int SHMEMU_MPI(MPI_T_pvar_get_info, (int pvar_index, char *name, int *name_len, int *verbosity,
+        int *var_class, MPI_Datatype *datatype, MPI_T_enum *enumtype, char *desc, int *desc_len,
+        int *bind, int *readonly, int *continuous, int *atomic));
+int SHMEMU_MPI(MPI_T_pvar_get_num, (int *num_pvar));
+int SHMEMU_MPI(MPI_T_pvar_handle_alloc, (MPI_T_pvar_session session, int pvar_index,
+        void *obj_handle, MPI_T_pvar_handle *handle, int *count));
+int SHMEMU_MPI(MPI_T_pvar_handle_free, (MPI_T_pvar_session session, MPI_T_pvar_handle *handle));
+int SHMEMU_MPI(MPI_T_pvar_read, (MPI_T_pvar_session session, MPI_T_pvar_handle handle, void *buf));
+int SHMEMU_MPI(MPI_T_pvar_readreset, (MPI_T_pvar_session session, MPI_T_pvar_handle handle,
+        void *buf));
+int SHMEMU_MPI(MPI_T_pvar_reset, (MPI_T_pvar_session session, MPI_T_pvar_handle handle));
+int SHMEMU_MPI(MPI_T_pvar_session_create, (MPI_T_pvar_session *session));
+int SHMEMU_MPI(MPI_T_pvar_session_free, (MPI_T_pvar_session *session));
+int SHMEMU_MPI(MPI_T_pvar_start, (MPI_T_pvar_session session, MPI_T_pvar_handle handle));
+int SHMEMU_MPI(MPI_T_pvar_stop, (MPI_T_pvar_session session, MPI_T_pvar_handle handle));
+int SHMEMU_MPI(MPI_T_pvar_write, (MPI_T_pvar_session session, MPI_T_pvar_handle handle,
+        const void *buf));
+int SHMEMU_MPI(MPI_T_source_get_info, (int source_index, char *name, int *name_len, char *desc,
+        int *desc_len, MPI_T_source_order *ordering, MPI_Count *ticks_per_second,
+        MPI_Count *max_ticks, MPI_Info *info));
+int SHMEMU_MPI(MPI_T_source_get_num, (int *num_sources));
+int SHMEMU_MPI(MPI_T_source_get_timestamp, (int source_index, MPI_Count *timestamp));
+int SHMEMU_MPI(MPI_T_event_callback_get_info, (MPI_T_event_registration event_registration,
+        MPI_T_cb_safety cb_safety, MPI_Info *info_used));
+int SHMEMU_MPI(MPI_T_event_callback_set_info, (MPI_T_event_registration event_registration,
+        MPI_T_cb_safety cb_safety, MPI_Info info));
+int SHMEMU_MPI(MPI_T_event_copy, (MPI_T_event_instance event_instance, void *buffer));
+int SHMEMU_MPI(MPI_T_event_get_index, (const char *name, int *event_index));
+int SHMEMU_MPI(MPI_T_event_get_info, (int event_index, char *name, int *name_len, int *verbosity,
+        MPI_Datatype *array_of_datatypes, MPI_Aint *array_of_displacements, int *num_elements,
+        MPI_T_enum *enumtype, MPI_Info *info, char *desc, int *desc_len, int *bind));
+int SHMEMU_MPI(MPI_T_event_get_num, (int *num_events));
+int SHMEMU_MPI(MPI_T_event_get_source, (MPI_T_event_instance event_instance, int *source_index));
+int SHMEMU_MPI(MPI_T_event_get_timestamp, (MPI_T_event_instance event_instance,
+        MPI_Count *event_timestamp));
+int SHMEMU_MPI(MPI_T_event_handle_alloc, (int event_index, void *obj_handle, MPI_Info info,
+        MPI_T_event_registration *event_registration));
+int SHMEMU_MPI(MPI_T_event_handle_free, (MPI_T_event_registration event_registration,
+        void *user_data, MPI_T_event_free_cb_function *free_cb_function));
+int SHMEMU_MPI(MPI_T_event_handle_get_info, (MPI_T_event_registration event_registration,
+        MPI_Info *info_used));
+int SHMEMU_MPI(MPI_T_event_handle_set_info, (MPI_T_event_registration event_registration,
+        MPI_Info info));
+int SHMEMU_MPI(MPI_T_event_read, (MPI_T_event_instance event_instance, int element_index,
+        void *buffer));
+int SHMEMU_MPI(MPI_T_event_register_callback, (MPI_T_event_registration event_registration,
+        MPI_T_cb_safety cb_safety, MPI_Info info, void *user_data,
+        MPI_T_event_cb_function *event_cb_function));
+int SHMEMU_MPI(MPI_T_event_set_dropped_handler, (MPI_T_event_registration event_registration,
+        MPI_T_event_dropped_cb_function *dropped_cb_function));
+int SHMEMU_MPI(MPI_T_category_changed, (int *update_number));
+int SHMEMU_MPI(MPI_T_category_get_categories, (int cat_index, int len, int indices[]));
+int SHMEMU_MPI(MPI_T_category_get_cvars, (int cat_index, int len, int indices[]));
+int SHMEMU_MPI(MPI_T_category_get_events, (int cat_index, int len, int indices[]));
+int SHMEMU_MPI(MPI_T_category_get_index, (const char *name, int *cat_index));
+int SHMEMU_MPI(MPI_T_category_get_info, (int cat_index, char *name, int *name_len, char *desc,
+        int *desc_len, int *num_cvars, int *num_pvars, int *num_categories));
+int SHMEMU_MPI(MPI_T_category_get_num, (int *num_cat));
+int SHMEMU_MPI(MPI_T_category_get_num_events, (int cat_index, int *num_events));
+int SHMEMU_MPI(MPI_T_category_get_pvars, (int cat_index, int len, int indices[]));
+
 /* Handles as integers */
 int SHMEMU_MPI(MPI_Comm_c2f, (MPI_Comm handle));
 MPI_Comm SHMEMU_MPI(MPI_Comm_f2c, (int number));
@@ -1094,6 +1343,8 @@ int SHMEMU_MPI(MPI_Info_c2f, (MPI_Info handle));
 MPI_Info SHMEMU_MPI(MPI_Info_f2c, (int number));
 int SHMEMU_MPI(MPI_Errhandler_c2f, (MPI_Errhandler handle));
 MPI_Errhandler SHMEMU_MPI(MPI_Errhandler_f2c, (int number));
+int SHMEMU_MPI(MPI_Session_c2f, (MPI_Session handle));
+MPI_Session SHMEMU_MPI(MPI_Session_f2c, (int number));
 int SHMEMU_MPI(MPI_Request_c2f, (MPI_Request handle));
 MPI_Request SHMEMU_MPI(MPI_Request_f2c, (int number));
 int SHMEMU_MPI(MPI_Message_c2f, (MPI_Message handle));
@@ -1162,12 +1413,24 @@ int SHMEMU_MPI(MPI_Sendrecv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Da
         int source, int recvtag, MPI_Comm comm, MPI_Status *status));
 int SHMEMU_MPI(MPI_Sendrecv_replace_c, (void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
         int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Status *status));
-int SHMEMU_MPI(MPI_Buffer_attach_c, (void *buffer, MPI_Count size));
-int SHMEMU_MPI(MPI_Buffer_detach_c, (void *buffer_addr, MPI_Count *size));
+int SHMEMU_MPI(MPI_Isendrecv_c, (const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype,
+        int dest, int sendtag, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype,
+        int source, int recvtag, MPI_Comm comm, MPI_Request *request));
+int SHMEMU_MPI(MPI_Isendrecv_replace_c, (void *buf, MPI_Count count, MPI_Datatype datatype,
+        int dest, int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Request *request));
 int SHMEMU_MPI(MPI_Mrecv_c, (void *buf, MPI_Count count, MPI_Datatype datatype,
         MPI_Message *message, MPI_Status *status));
 int SHMEMU_MPI(MPI_Imrecv_c, (void *buf, MPI_Count count, MPI_Datatype datatype,
         MPI_Message *message, MPI_Request *request));
+
+/* Large counts: Buffers for MPI_Bsend */
+int SHMEMU_MPI(MPI_Buffer_attach_c, (void *buffer, MPI_Count size));
+int SHMEMU_MPI(MPI_Buffer_detach_c, (void *buffer_addr, MPI_Count *size));
+int SHMEMU_MPI(MPI_Comm_attach_buffer_c, (MPI_Comm comm, void *buffer, MPI_Count size));
+int SHMEMU_MPI(MPI_Comm_detach_buffer_c, (MPI_Comm comm, void *buffer_addr, MPI_Count *size));
+int SHMEMU_MPI(MPI_Session_attach_buffer_c, (MPI_Session session, void *buffer, MPI_Count size));
+int SHMEMU_MPI(MPI_Session_detach_buffer_c, (MPI_Session session, void *buffer_addr,
+        MPI_Count *size));
 
 /* Large counts: Statuses */
 int SHMEMU_MPI(MPI_Get_count_c, (const MPI_Status *status, MPI_Datatype datatype,

@@ -14,6 +14,14 @@ void refuse_entry(struct call call)
     if (pe && pe->phase == PHASE_FINALIZED)
         fail(call, FINDING_NOT_INITIALIZED, "make MPI_Finalize the last MPI call",
              "%s is called after MPI_Finalize", call.routine);
+    if (pe && pe->users)
+        fail(call, FINDING_NOT_INITIALIZED,
+             "call MPI_Init first, or use a communicator from MPI_Comm_create_from_group",
+             "%s is given a predefined communicator, which a session does not provide",
+             call.routine);
+    if (pe && pe->world)
+        fail(call, FINDING_NOT_INITIALIZED, "keep a session open until the last MPI call",
+             "%s is called after the last MPI_Session_finalize", call.routine);
     fail(call, FINDING_NOT_INITIALIZED, "call MPI_Init first", "%s is called before MPI_Init",
          call.routine);
 }
@@ -61,6 +69,15 @@ int give_text(struct entry *entry, char *result, int *length, size_t room, const
     if (!require_pointer(entry, result, "result"))
         return entry->error;
     return give_int(entry, length, snprintf(result, room, "%.*s", (int)room - 1, text));
+}
+
+int give_sized_text(struct entry *entry, char *result, int *size, const char *text)
+{
+    if (!require_pointer(entry, size, "length") ||
+        !require_array(entry, result, *size, "characters"))
+        return entry->error;
+    *size = snprintf(result, (size_t)*size, "%s", text) + 1;
+    return MPI_SUCCESS;
 }
 
 int give_ints(struct entry *entry, int *result, int room, const int *values, int count)

@@ -14,7 +14,7 @@
 struct entry {
     struct call call;
     struct mpi_pe *pe;
-    struct comm *comm; /* whose handler takes an error; NULL for MPI_COMM_WORLD's */
+    struct comm *comm; /* whose handler takes an error; NULL if it has no object */
     int error;
     bool is_nonblocking;
     bool is_forgiven;     /* a file's handler has set the error to MPI_SUCCESS */
@@ -38,7 +38,7 @@ static ALWAYS_INLINE struct entry *enter_mpi(struct entry *entry)
 {
     thread_stop_if_job_is_over();
     entry->pe = this_pe->mpi;
-    if (UNLIKELY(!entry->pe || entry->pe->phase != PHASE_OPEN))
+    if (UNLIKELY(!entry->pe || !entry->pe->users))
         refuse_entry(entry->call);
     return entry;
 }
@@ -94,6 +94,8 @@ int give_int(struct entry *entry, int *result, int value);
 int give_count(struct entry *entry, MPI_Count *result, MPI_Count value);
 int give_address(struct entry *entry, MPI_Aint *result, MPI_Aint value);
 int give_text(struct entry *entry, char *result, int *length, size_t room, const char *text);
+/* The size is the room, and then what the text needs. Both count the final null. */
+int give_sized_text(struct entry *entry, char *result, int *size, const char *text);
 /* The first `room` of the values, or all if they are fewer. */
 int give_ints(struct entry *entry, int *result, int room, const int *values, int count);
 

@@ -8,10 +8,8 @@
 #include "mpi/attributes.h"
 #include "mpi/collectives/collective.h"
 #include "mpi/leftovers.h"
-#include "mpi/messages/mailbox.h"
-#include "mpi/requests/request.h"
+#include "mpi/lifetime.h"
 #include "mpi/rules.h"
-#include "mpi/windows/epoch_rules.h"
 #include "shmemu.h"
 
 #include <malloc.h>
@@ -20,25 +18,6 @@
 
 enum { MEMORY_ALIGNMENT = 64 };
 
-static const int thread_levels[] = {
-    [THREADS_SINGLE] = MPI_THREAD_SINGLE,
-    [THREADS_FUNNELED] = MPI_THREAD_FUNNELED,
-    [THREADS_SERIALIZED] = MPI_THREAD_SERIALIZED,
-    [THREADS_MULTIPLE] = MPI_THREAD_MULTIPLE,
-};
-
-static void open_api(struct entry *entry, void *unused)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    (void)unused;
-    pthread_once(&once, define_predefined_datatypes);
-    mailboxes_open();
-    create_predefined_comms(entry->pe);
-    job_api_opened(API_MPI);
-    this_pe->check_exit = report_missing_mpi_finalize;
-    entry->pe->phase = PHASE_OPEN;
-}
-
 static int initialize(struct entry *entry, int required)
 {
     struct mpi_pe *pe = entry->pe;
@@ -46,10 +25,10 @@ static int initialize(struct entry *entry, int required)
         return reject(entry, MPI_ERR_OTHER,
                       "MPI has been initialized before, and can be only once");
     pe->initialized_by = entry->call;
-    pe->threading = (struct threading){THREADS_SINGLE, this_thread->id, "MPI"};
-    while (pe->threading.level < THREADS_MULTIPLE && thread_levels[pe->threading.level] < required)
-        pe->threading.level++;
-    return perform_call(entry, -1, 0, open_api, NULL);
+    pe->main_thread = this_thread->id;
+    pe->thread_level = add_mpi_user(entry, required);
+    pe->phase = PHASE_OPEN;
+    return MPI_SUCCESS;
 }
 
 ROUTINE(MPI_Init, int *argc, char ***argv)
@@ -65,12 +44,12 @@ ROUTINE(MPI_Init_thread, int *argc, char ***argv, int required, int *provided)
     (void)argv;
     struct entry *entry = ENTER_ANY_TIME();
     initialize(entry, required);
-    return give_int(entry, provided, thread_levels[entry->pe->threading.level]);
+    return give_int(entry, provided, entry->pe->thread_level);
 }
 
 static void expect_initializing_thread(const struct entry *entry)
 {
-    if (entry->pe->threading.initializer == this_thread->id || this_thread->is_ending_job)
+    if (entry->pe->main_thread == this_thread->id || this_thread->is_ending_job)
         return;
     struct finding *finding = finding_new(
         FINDING_THREAD_MISUSE, "MPI_Finalize is called by a thread that did not initialize MPI");
@@ -87,18 +66,19 @@ ROUTINE(MPI_Finalize)
     static const struct mpi_collective finalization = {{.name = "finalization"},
                                                        .flow = FLOW_ALL_TO_ALL};
     struct entry *entry = ENTER();
+    struct comm *world = comm_of(entry, MPI_COMM_WORLD);
     expect_initializing_thread(entry);
     attributes_delete_all(entry, MPI_COMM_SELF);
     attributes_delete_all(entry, MPI_COMM_WORLD);
     int callback_error = entry->error;
     entry->error = MPI_SUCCESS;
-    report_open_requests(entry->pe);
-    if (epochs_are_audited())
-        audit_open_windows(entry);
-    complete_and_meet(entry, entry->pe->world, &finalization);
+    if (audit_if_last_user(entry))
+        complete_and_meet(entry, world, &finalization);
+    else
+        meet(entry, world, &finalization, NULL);
     report_mpi_leftovers();
     entry->pe->phase = PHASE_FINALIZED;
-    job_api_closed();
+    remove_mpi_user(entry->pe);
     return callback_error;
 }
 
@@ -144,13 +124,17 @@ ROUTINE(MPI_Finalized, int *flag)
 ROUTINE(MPI_Query_thread, int *provided)
 {
     struct entry *entry = ENTER();
-    return give_int(entry, provided, thread_levels[entry->pe->threading.level]);
+    const struct mpi_pe *pe = entry->pe;
+    return give_int(entry, provided,
+                    pe->phase == PHASE_OPEN ? pe->thread_level : highest_thread_level(pe));
 }
 
 ROUTINE(MPI_Is_thread_main, int *flag)
 {
     struct entry *entry = ENTER();
-    return give_int(entry, flag, entry->pe->threading.initializer == this_thread->id);
+    const struct mpi_pe *pe = entry->pe;
+    uint64_t first = pe->phase == PHASE_OPEN ? pe->main_thread : pe->threading.initializer;
+    return give_int(entry, flag, first == this_thread->id);
 }
 
 ROUTINE(MPI_Get_version, int *version, int *subversion)
@@ -202,11 +186,11 @@ static void notice_block(const struct entry *entry, enum op_kind kind, void *blo
 ROUTINE(MPI_Alloc_mem, MPI_Aint size, MPI_Info info, void *baseptr)
 {
     struct entry *entry = ENTER();
-    hints_of(entry, info);
+    size_t alignment = alignment_asked_for(hints_of(entry, info), MEMORY_ALIGNMENT);
     if (size < 0)
         reject(entry, MPI_ERR_ARG, "the size is negative (%td)", size);
     if (require_pointer(entry, baseptr, "result") &&
-        posix_memalign(baseptr, MEMORY_ALIGNMENT, (size_t)size))
+        posix_memalign(baseptr, alignment, (size_t)size))
         reject(entry, MPI_ERR_NO_MEM, "cannot allocate %td bytes", size);
     if (!entry->error) {
         fresh_fill(*(void **)baseptr, (size_t)size);

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <uthash.h>
+#include <utlist.h>
 
 #define CLASS(code, meaning) [code] = {#code, meaning, FINDING_MPI_ERROR, NULL}
 #define FOUND_AS(kind, code, meaning, help) [code] = {#code, meaning, FINDING_##kind, help}
@@ -86,10 +87,38 @@ static const struct error_class classes[] = {
     CLASS(MPI_ERR_RMA_FLAVOR, "wrong flavor of window"),
     CLASS(MPI_ERR_PROC_ABORTED, "a peer has aborted"),
     CLASS(MPI_ERR_VALUE_TOO_LARGE, "a value is too large for its parameter"),
+    FOUND_AS(BAD_ARGUMENT, MPI_ERR_SESSION, "invalid session", NULL),
+    FOUND_AS(BAD_ARGUMENT, MPI_ERR_ERRHANDLER, "invalid error handler", NULL),
+};
+
+#define TOOL_CLASS(code, meaning) \
+    [(code)-MPI_T_ERR_CANNOT_INIT] = {#code, meaning, FINDING_MPI_ERROR, NULL}
+
+static const struct error_class tool_classes[] = {
+    TOOL_CLASS(MPI_T_ERR_CANNOT_INIT, "MPI_T cannot be initialized"),
+    TOOL_CLASS(MPI_T_ERR_NOT_ACCESSIBLE, "not accessible now"),
+    TOOL_CLASS(MPI_T_ERR_NOT_INITIALIZED, "MPI_T is not initialized"),
+    TOOL_CLASS(MPI_T_ERR_NOT_SUPPORTED, "not supported"),
+    TOOL_CLASS(MPI_T_ERR_MEMORY, "out of memory"),
+    TOOL_CLASS(MPI_T_ERR_INVALID, "invalid argument"),
+    TOOL_CLASS(MPI_T_ERR_INVALID_INDEX, "invalid index"),
+    TOOL_CLASS(MPI_T_ERR_INVALID_ITEM, "invalid item"),
+    TOOL_CLASS(MPI_T_ERR_INVALID_SESSION, "invalid session"),
+    TOOL_CLASS(MPI_T_ERR_INVALID_HANDLE, "invalid handle"),
+    TOOL_CLASS(MPI_T_ERR_INVALID_NAME, "no such name"),
+    TOOL_CLASS(MPI_T_ERR_OUT_OF_HANDLES, "no handle is left"),
+    TOOL_CLASS(MPI_T_ERR_OUT_OF_SESSIONS, "no session is left"),
+    TOOL_CLASS(MPI_T_ERR_CVAR_SET_NOT_NOW, "the variable cannot be set now"),
+    TOOL_CLASS(MPI_T_ERR_CVAR_SET_NEVER, "the variable cannot be set any more"),
+    TOOL_CLASS(MPI_T_ERR_PVAR_NO_WRITE, "the variable cannot be written"),
+    TOOL_CLASS(MPI_T_ERR_PVAR_NO_STARTSTOP, "the variable cannot be started or stopped"),
+    TOOL_CLASS(MPI_T_ERR_PVAR_NO_ATOMIC, "the variable cannot be read and reset at once"),
 };
 
 struct added_error {
     int code, class;
+    int codes;                /* that a class has, besides itself */
+    struct added_error *next; /* among the removed ones, whose codes are used again */
     char text[MPI_MAX_ERROR_STRING];
     UT_hash_handle hh;
 };
@@ -100,6 +129,8 @@ const struct error_class *standard_error_class(int code)
                                             FINDING_MPI_ERROR, NULL};
     if (code == MPI_ERR_LASTCODE)
         return &last;
+    if (code >= MPI_T_ERR_CANNOT_INIT && code <= MPI_T_ERR_PVAR_NO_ATOMIC)
+        return &tool_classes[code - MPI_T_ERR_CANNOT_INIT];
     return code >= 0 && code < (int)COUNT_OF(classes) ? &classes[code] : NULL;
 }
 
@@ -119,6 +150,8 @@ void added_errors_close(struct mpi_pe *pe)
         HASH_DEL(pe->added_errors, added);
         free(added);
     }
+    LL_FOREACH_SAFE(pe->removed_errors, added, next)
+        free(added);
 }
 
 bool describe_error_code(struct mpi_pe *pe, int code, char text[MPI_MAX_ERROR_STRING])
@@ -155,28 +188,73 @@ ROUTINE(MPI_Error_string, int errorcode, char *string, int *resultlen)
     return give_text(entry, string, resultlen, sizeof text, text);
 }
 
+/* Under the PE's lock. */
+static void count_in_class(struct mpi_pe *pe, const struct added_error *added, int change)
+{
+    struct added_error *class;
+    HASH_FIND_INT(pe->added_errors, &added->class, class);
+    if (class && class != added)
+        class->codes += change;
+}
+
 /* With no class given, the new code is a class of its own. */
 static int add_error(struct entry *entry, const int *class, int *result)
 {
+    struct mpi_pe *pe = entry->pe;
     if (!require_pointer(entry, result, "result"))
         return entry->error;
-    struct added_error *added = allocate(1, sizeof *added);
-    added->code = take_error_code();
+    pthread_mutex_lock(&pe->lock);
+    struct added_error *added = pe->removed_errors;
+    if (added) {
+        pe->removed_errors = added->next;
+    } else {
+        added = allocate(1, sizeof *added);
+        added->code = take_error_code();
+    }
     added->class = class ? *class : added->code;
-    pthread_mutex_lock(&entry->pe->lock);
-    HASH_ADD_INT(entry->pe->added_errors, code, added);
-    pthread_mutex_unlock(&entry->pe->lock);
+    HASH_ADD_INT(pe->added_errors, code, added);
+    count_in_class(pe, added, 1);
+    pthread_mutex_unlock(&pe->lock);
     return give_int(entry, result, added->code);
+}
+
+/* NULL on an error. */
+static struct added_error *added_error_of(struct entry *entry, int code)
+{
+    struct added_error *added = find_added(entry->pe, code);
+    if (!added)
+        reject(entry, MPI_ERR_ARG, "%d is not a code that the program added", code);
+    return added;
+}
+
+static int remove_error(struct entry *entry, int code, bool is_class)
+{
+    struct mpi_pe *pe = entry->pe;
+    struct added_error *added = added_error_of(entry, code);
+    if (!added)
+        return entry->error;
+    if ((added->class == code) != is_class)
+        return reject(entry, MPI_ERR_ARG, "%d is an error %s", code,
+                      is_class ? "code, not a class" : "class, not a code");
+    if (added->codes || *added->text)
+        return reject(entry, MPI_ERR_ARG, "%d still has %s, which must be removed first", code,
+                      added->codes ? "codes" : "a string");
+    pthread_mutex_lock(&pe->lock);
+    count_in_class(pe, added, -1);
+    HASH_DEL(pe->added_errors, added);
+    LL_PREPEND(pe->removed_errors, added);
+    pthread_mutex_unlock(&pe->lock);
+    return MPI_SUCCESS;
 }
 
 ROUTINE(MPI_Add_error_class, int *errorclass)
 {
-    return add_error(ENTER(), NULL, errorclass);
+    return add_error(ENTER_ANY_TIME(), NULL, errorclass);
 }
 
 ROUTINE(MPI_Add_error_code, int errorclass, int *errorcode)
 {
-    struct entry *entry = ENTER();
+    struct entry *entry = ENTER_ANY_TIME();
     if (class_of(entry, errorclass) != errorclass)
         reject(entry, MPI_ERR_ARG, "%d is an error code, not a class", errorclass);
     return add_error(entry, &errorclass, errorcode);
@@ -184,14 +262,31 @@ ROUTINE(MPI_Add_error_code, int errorclass, int *errorcode)
 
 ROUTINE(MPI_Add_error_string, int errorcode, const char *string)
 {
-    struct entry *entry = ENTER();
-    struct added_error *added = find_added(entry->pe, errorcode);
-    if (!added)
-        return reject(entry, MPI_ERR_ARG, "%d is not a code that the program added", errorcode);
-    if (!require_pointer(entry, string, "string"))
+    struct entry *entry = ENTER_ANY_TIME();
+    struct added_error *added = added_error_of(entry, errorcode);
+    if (!added || !require_pointer(entry, string, "string"))
         return entry->error;
     if (strlen(string) >= MPI_MAX_ERROR_STRING)
         return reject(entry, MPI_ERR_ARG, "the string does not fit MPI_MAX_ERROR_STRING");
     snprintf(added->text, sizeof added->text, "%s", string);
     return MPI_SUCCESS;
+}
+
+ROUTINE(MPI_Remove_error_class, int errorclass)
+{
+    return remove_error(ENTER_ANY_TIME(), errorclass, true);
+}
+
+ROUTINE(MPI_Remove_error_code, int errorcode)
+{
+    return remove_error(ENTER_ANY_TIME(), errorcode, false);
+}
+
+ROUTINE(MPI_Remove_error_string, int errorcode)
+{
+    struct entry *entry = ENTER_ANY_TIME();
+    struct added_error *added = added_error_of(entry, errorcode);
+    if (added)
+        *added->text = '\0';
+    return entry->error;
 }

@@ -4,6 +4,7 @@
 #include "mpi/files/file.h"
 #include "mpi/files/ignored_errors.h"
 #include "mpi/handle_numbers.h"
+#include "mpi/sessions.h"
 #include "mpi/windows/window.h"
 
 #include <stdarg.h>
@@ -14,16 +15,23 @@ struct errhandler {
     MPI_Comm_errhandler_function *for_comm;
     MPI_Win_errhandler_function *for_window;
     MPI_File_errhandler_function *for_file;
+    MPI_Session_errhandler_function *for_session;
     bool is_fortran;
 };
 
 struct errhandler errors_are_fatal = {.object.handle = MPI_ERRORS_ARE_FATAL};
 struct errhandler file_errors_return = {.object.handle = MPI_ERRORS_RETURN};
+static struct errhandler errors_abort = {.object.handle = MPI_ERRORS_ABORT};
 static struct errhandler errors_return = {.object.handle = MPI_ERRORS_RETURN};
 
 bool comm_errors_are_fatal(const struct comm *comm)
 {
-    return comm->errhandler == &errors_are_fatal;
+    return comm->errhandler == &errors_are_fatal || comm->errhandler == &errors_abort;
+}
+
+struct comm *comm_for_other_errors(const struct mpi_pe *pe)
+{
+    return pe->self_has_handler ? pe->self : pe->world;
 }
 
 static struct finding *error_finding(struct call call, int code, const char *text)
@@ -66,6 +74,9 @@ static void call_handler(struct entry *entry, struct comm *comm, int code)
         handler->for_comm(handle_for(handler, &(union handle_argument){object_hand_out(comm)}),
                           &code);
         object_take_back(comm);
+    } else if (handler->for_session) {
+        handler->for_session(handle_for(handler, &(union handle_argument){comm->object.handle}),
+                             &code);
     } else if (handler->for_window) {
         handler->for_window(handle_for(handler, &(union handle_argument){comm->window}), &code);
     } else if (handler->for_file) {
@@ -81,7 +92,7 @@ static PRINTF_LIKE(3, 0) struct finding *raise_error(struct entry *entry, int co
         return NULL;
     entry->error = code;
     const struct mpi_pe *pe = this_pe->mpi;
-    struct comm *comm = entry->comm ? entry->comm : pe ? pe->world : NULL;
+    struct comm *comm = entry->comm ? entry->comm : pe ? comm_for_other_errors(pe) : NULL;
     bool is_returned_by_default = comm && comm->errhandler == &file_errors_return;
     if (comm && !comm_errors_are_fatal(comm) && !is_returned_by_default) {
         call_handler(entry, comm, code);
@@ -132,6 +143,8 @@ static struct errhandler *errhandler_of(struct entry *entry, MPI_Errhandler hand
 {
     if (handle == MPI_ERRORS_ARE_FATAL)
         return &errors_are_fatal;
+    if (handle == MPI_ERRORS_ABORT)
+        return &errors_abort;
     if (handle == MPI_ERRORS_RETURN)
         return &errors_return;
     struct errhandler *handler = object_of(entry, OBJECT_ERRHANDLER, handle);
@@ -140,7 +153,7 @@ static struct errhandler *errhandler_of(struct entry *entry, MPI_Errhandler hand
 
 static int create_handler(struct entry *entry, struct errhandler model, MPI_Errhandler *result)
 {
-    if (!model.for_comm && !model.for_window && !model.for_file)
+    if (!model.for_comm && !model.for_window && !model.for_file && !model.for_session)
         reject(entry, MPI_ERR_ARG, "the function is null");
     if (!require_pointer(entry, result, "result"))
         return entry->error;
@@ -152,16 +165,21 @@ static int create_handler(struct entry *entry, struct errhandler model, MPI_Errh
     return MPI_SUCCESS;
 }
 
-static int set_handler(struct entry *entry, struct comm *comm, MPI_Errhandler handle)
+int comm_take_handler(struct entry *entry, struct comm *comm, MPI_Errhandler handle)
 {
     struct errhandler *handler = errhandler_of(entry, handle);
-    if ((handler->for_comm && (comm->window || comm->file)) ||
-        (handler->for_window && !comm->window) || (handler->for_file && !comm->file))
-        reject(entry, MPI_ERR_ARG, "the error handler was created for another kind of object");
+    bool is_session = comm->session == comm;
+    if ((handler->for_comm && (comm->window || comm->file || is_session)) ||
+        (handler->for_session && !is_session) || (handler->for_window && !comm->window) ||
+        (handler->for_file && !comm->file))
+        reject(entry, MPI_ERR_ERRHANDLER,
+               "the error handler was created for another kind of object");
     if (entry->error)
         return entry->error;
     object_retain(handler);
     object_release(atomic_exchange(&comm->errhandler, handler));
+    if (comm == entry->pe->self)
+        entry->pe->self_has_handler = true;
     return MPI_SUCCESS;
 }
 
@@ -192,7 +210,7 @@ ROUTINE(MPI_Comm_create_errhandler, MPI_Comm_errhandler_function *function,
 ROUTINE(MPI_Comm_set_errhandler, MPI_Comm comm, MPI_Errhandler errhandler)
 {
     struct entry *entry = ENTER();
-    return set_handler(entry, comm_of(entry, comm), errhandler);
+    return comm_take_handler(entry, comm_of(entry, comm), errhandler);
 }
 
 ROUTINE(MPI_Comm_get_errhandler, MPI_Comm comm, MPI_Errhandler *errhandler)
@@ -216,7 +234,7 @@ ROUTINE(MPI_Win_create_errhandler, MPI_Win_errhandler_function *function,
 ROUTINE(MPI_Win_set_errhandler, MPI_Win win, MPI_Errhandler errhandler)
 {
     struct entry *entry = ENTER();
-    return set_handler(entry, window_comm_of(entry, win), errhandler);
+    return comm_take_handler(entry, window_comm_of(entry, win), errhandler);
 }
 
 ROUTINE(MPI_Win_get_errhandler, MPI_Win win, MPI_Errhandler *errhandler)
@@ -240,7 +258,7 @@ ROUTINE(MPI_File_create_errhandler, MPI_File_errhandler_function *function,
 ROUTINE(MPI_File_set_errhandler, MPI_File file, MPI_Errhandler errhandler)
 {
     struct entry *entry = ENTER();
-    return set_handler(entry, file_comm_of(entry, file), errhandler);
+    return comm_take_handler(entry, file_comm_of(entry, file), errhandler);
 }
 
 ROUTINE(MPI_File_get_errhandler, MPI_File file, MPI_Errhandler *errhandler)
@@ -255,6 +273,31 @@ ROUTINE(MPI_File_call_errhandler, MPI_File fh, int errorcode)
     return invoke_handler(entry, file_comm_of(entry, fh), errorcode);
 }
 
+ROUTINE(MPI_Session_create_errhandler, MPI_Session_errhandler_function *function,
+        MPI_Errhandler *errhandler)
+{
+    return create_handler(ENTER_ANY_TIME(), (struct errhandler){.for_session = function},
+                          errhandler);
+}
+
+ROUTINE(MPI_Session_set_errhandler, MPI_Session session, MPI_Errhandler errhandler)
+{
+    struct entry *entry = ENTER();
+    return comm_take_handler(entry, session_of(entry, session), errhandler);
+}
+
+ROUTINE(MPI_Session_get_errhandler, MPI_Session session, MPI_Errhandler *errhandler)
+{
+    struct entry *entry = ENTER();
+    return get_handler(entry, session_of(entry, session), errhandler);
+}
+
+ROUTINE(MPI_Session_call_errhandler, MPI_Session session, int errorcode)
+{
+    struct entry *entry = ENTER();
+    return invoke_handler(entry, session_of(entry, session), errorcode);
+}
+
 ROUTINE(MPI_Errhandler_create, MPI_Handler_function *function, MPI_Errhandler *errhandler)
 {
     return create_handler(ENTER(), (struct errhandler){.for_comm = function}, errhandler);
@@ -263,7 +306,7 @@ ROUTINE(MPI_Errhandler_create, MPI_Handler_function *function, MPI_Errhandler *e
 ROUTINE(MPI_Errhandler_set, MPI_Comm comm, MPI_Errhandler errhandler)
 {
     struct entry *entry = ENTER();
-    return set_handler(entry, comm_of(entry, comm), errhandler);
+    return comm_take_handler(entry, comm_of(entry, comm), errhandler);
 }
 
 ROUTINE(MPI_Errhandler_get, MPI_Comm comm, MPI_Errhandler *errhandler)
@@ -274,7 +317,7 @@ ROUTINE(MPI_Errhandler_get, MPI_Comm comm, MPI_Errhandler *errhandler)
 
 ROUTINE(MPI_Errhandler_free, MPI_Errhandler *errhandler)
 {
-    struct entry *entry = ENTER();
+    struct entry *entry = ENTER_ANY_TIME();
     if (!require_pointer(entry, errhandler, "error handler"))
         return entry->error;
     object_take_back(errhandler_of(entry, *errhandler));

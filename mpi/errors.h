@@ -26,3 +26,10 @@ extern struct errhandler file_errors_return;
 void errhandler_set_fortran(struct mpi_pe *pe, MPI_Errhandler handle);
 
 bool comm_errors_are_fatal(const struct comm *comm);
+
+/* Whose handler takes an error that belongs to no object: MPI_COMM_SELF if the program has given it
+ * one, and otherwise MPI_COMM_WORLD. */
+struct comm *comm_for_other_errors(const struct mpi_pe *pe);
+
+/* Also for a session, and for the communicator inside a window or a file. */
+int comm_take_handler(struct entry *entry, struct comm *comm, MPI_Errhandler handle);

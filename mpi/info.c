@@ -77,21 +77,55 @@ int give_info(struct entry *entry, MPI_Info *result, const struct info *info)
     return MPI_SUCCESS;
 }
 
-static struct info *describe_environment(void)
+const char *info_value(const struct info *info, const char *key)
+{
+    const struct info_pair *pair = info ? find_pair(info, key) : NULL;
+    return pair ? pair->value : NULL;
+}
+
+bool hint_is_true(const struct info *info, const char *key)
+{
+    const char *value = info_value(info, key);
+    return value && strcmp(value, "true") == 0;
+}
+
+size_t alignment_asked_for(const struct info *hints, size_t least)
+{
+    const char *value = info_value(hints, "mpi_minimum_memory_alignment");
+    size_t asked = value ? strtoul(value, NULL, 10) : 0;
+    return asked > least && !(asked & (asked - 1)) ? asked : least;
+}
+
+int give_hints(struct entry *entry, MPI_Info *result, const struct hint *defaults,
+               const struct info *hints)
+{
+    struct info *all = info_new();
+    for (; defaults->key; defaults++)
+        info_set(all, defaults->key, defaults->value);
+    info_merge(all, hints);
+    give_info(entry, result, all);
+    object_release(all);
+    return entry->error;
+}
+
+/* The arguments end after so many, or at a null. */
+static struct info *describe_environment(int count, char *const *arguments)
 {
     struct info *info = info_new();
     char text[MPI_MAX_INFO_VAL] = "";
-    if (job.argv && job.argv[0]) {
-        info_set(info, "command", job.argv[0]);
-        for (char *const *argument = job.argv + 1; *argument; argument++) {
+    if (arguments && arguments[0]) {
+        info_set(info, "command", arguments[0]);
+        for (int index = 1; index < count && arguments[index]; index++) {
             size_t used = strlen(text);
-            snprintf(text + used, sizeof text - used, "%s%s", used ? " " : "", *argument);
+            snprintf(text + used, sizeof text - used, "%s%s", used ? " " : "", arguments[index]);
         }
         if (*text)
             info_set(info, "argv", text);
     }
     snprintf(text, sizeof text, "%d", job.npes);
     info_set(info, "maxprocs", text);
+    info_set(info, "mpi_initial_errhandler", "mpi_errors_are_fatal");
+    info_set(info, "mpi_memory_alloc_kinds", MEMORY_KINDS);
     return info;
 }
 
@@ -103,7 +137,7 @@ static struct info *info_of(struct entry *entry, MPI_Info handle)
     struct mpi_pe *pe = entry->pe;
     pthread_mutex_lock(&pe->lock);
     if (!pe->environment)
-        pe->environment = describe_environment();
+        pe->environment = describe_environment(INT_MAX, job.argv);
     pthread_mutex_unlock(&pe->lock);
     return pe->environment;
 }
@@ -128,6 +162,16 @@ static struct info_pair *pair_of(struct entry *entry, struct info *info, const c
 ROUTINE(MPI_Info_create, MPI_Info *info)
 {
     return give_info(ENTER_ANY_TIME(), info, NULL);
+}
+
+ROUTINE(MPI_Info_create_env, int argc, char **argv, MPI_Info *info)
+{
+    struct entry *entry = ENTER_ANY_TIME();
+    struct info *environment = argc > 0 && argv ? describe_environment(argc, argv)
+                                                : describe_environment(INT_MAX, job.argv);
+    give_info(entry, info, environment);
+    object_release(environment);
+    return entry->error;
 }
 
 ROUTINE(MPI_Info_dup, MPI_Info info, MPI_Info *newinfo)
@@ -170,6 +214,15 @@ ROUTINE(MPI_Info_delete, MPI_Info info, const char *key)
     else if (!entry->error)
         reject(entry, MPI_ERR_INFO_NOKEY, "there is no key \"%s\"", key);
     return entry->error;
+}
+
+ROUTINE(MPI_Info_get_string, MPI_Info info, const char *key, int *buflen, char *value, int *flag)
+{
+    struct entry *entry = ENTER_ANY_TIME();
+    const struct info_pair *pair = pair_of(entry, info_of(entry, info), key);
+    if (pair)
+        give_sized_text(entry, value, buflen, pair->value);
+    return give_int(entry, flag, pair != NULL);
 }
 
 ROUTINE(MPI_Info_get, MPI_Info info, const char *key, int valuelen, char *value, int *flag)

@@ -18,3 +18,21 @@ void info_merge(struct info *to, const struct info *from);
 int give_info(struct entry *entry, MPI_Info *result, const struct info *info);
 
 void info_set(struct info *info, const char *key, const char *value);
+
+/* NULL if it has no such key, or is NULL itself. */
+const char *info_value(const struct info *info, const char *key);
+bool hint_is_true(const struct info *info, const char *key);
+
+/* The hint mpi_minimum_memory_alignment, if it is a power of two above the least. */
+size_t alignment_asked_for(const struct info *hints, size_t least);
+
+struct hint {
+    const char *key, *value;
+};
+
+/* Gives the program the defaults, which end with a null key, and over them the hints, if any. */
+int give_hints(struct entry *entry, MPI_Info *result, const struct hint *defaults,
+               const struct info *hints);
+
+/* The value of mpi_memory_alloc_kinds. */
+#define MEMORY_KINDS "mpi,system"

@@ -1,4 +1,5 @@
-/* PE 0 looks at all the PEs, so that one line is one finding, and the same one in every run. */
+/* One PE looks at all the PEs, so that one line is one finding, and the same one in every run. That
+ * is PE 0 in MPI_Finalize. Sessions may outlast that, so with them it is the last PE to exit. */
 #include "mpi/leftovers.h"
 
 #include "core/findings/finding.h"
@@ -157,27 +158,67 @@ static void survey_all(void (*survey_pe)(struct survey *), void (*report)(struct
     }
 }
 
-void report_mpi_leftovers(void)
+static void survey_job(void)
 {
-    if (this_pe->number != 0)
-        return;
     if (messages_must_be_matched())
         survey_all(survey_messages, finding_report);
     if (leaks_are_reported())
         survey_all(survey_handles, finding_warn);
 }
 
-/* A PE that fails, or that follows the end of the job, has a better story to tell. */
-void report_missing_mpi_finalize(int status)
+/* Keeps a first session from beginning during a survey. */
+static pthread_mutex_t survey_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void report_mpi_leftovers(void)
 {
-    const struct mpi_pe *pe = this_pe->mpi;
-    if (!finalize_must_be_called() || pe->phase != PHASE_OPEN || status || job_end_is_requested() ||
-        this_thread->is_ending_job)
+    if (this_pe->number != 0)
         return;
+    pthread_mutex_lock(&survey_lock);
+    if (!mpi_job.has_sessions)
+        survey_job();
+    pthread_mutex_unlock(&survey_lock);
+}
+
+void put_off_mpi_leftovers(void)
+{
+    pthread_mutex_lock(&survey_lock);
+    mpi_job.has_sessions = true;
+    pthread_mutex_unlock(&survey_lock);
+}
+
+static void report_open_session(void *argument, void *unused)
+{
+    (void)unused;
+    const struct object *session = argument;
+    if (!session->handed_out)
+        return;
+    struct finding *finding =
+        finding_new(FINDING_NO_FINALIZE, "the program exits without calling MPI_Session_finalize");
+    finding_site_noted(finding, this_pe->number, session->made_by, "the session began here");
+    finding_help(finding, "finalize each session before main returns or exit is called");
+    finding_report(finding);
+}
+
+static void report_missing_finalize(const struct mpi_pe *pe)
+{
     struct finding *finding =
         finding_new(FINDING_NO_FINALIZE, "the program exits without calling MPI_Finalize");
     finding_site_noted(finding, this_pe->number, pe->initialized_by, "MPI was initialized here");
     finding_help(finding, "call MPI_Finalize on every rank before main returns or exit is called; "
                           "to give up, call MPI_Abort");
     finding_report(finding);
+}
+
+/* A PE that fails, or that follows the end of the job, has a better story to tell. */
+void check_mpi_exit(int status)
+{
+    struct mpi_pe *pe = this_pe->mpi;
+    if (!finalize_must_be_called() || status || job_end_is_requested() ||
+        this_thread->is_ending_job)
+        return;
+    if (pe->phase == PHASE_OPEN)
+        report_missing_finalize(pe);
+    handles_visit(&pe->tables[OBJECT_SESSION], report_open_session, NULL);
+    if (!pe->users && ++mpi_job.clean_exits == job.npes && mpi_job.has_sessions)
+        survey_job();
 }

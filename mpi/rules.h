@@ -56,6 +56,12 @@ static ALWAYS_INLINE bool buffers_must_suit_datatypes(void)
     return follows_standard_strictly();
 }
 
+/* A communicator's hints, such as mpi_assert_no_any_tag, are true. */
+static ALWAYS_INLINE bool assertions_must_hold(void)
+{
+    return follows_standard_strictly();
+}
+
 /* None is open at MPI_Finalize. */
 static ALWAYS_INLINE bool requests_must_be_completed(void)
 {
@@ -139,6 +145,11 @@ static ALWAYS_INLINE bool keyvals_may_be_freed_twice(void)
 
 /* A block from MPI_Alloc_mem bounds its buffers, and may not be freed while it is in use. */
 static ALWAYS_INLINE bool allocations_are_tracked(void)
+{
+    return follows_standard_strictly();
+}
+
+static ALWAYS_INLINE bool comms_end_with_their_sessions(void)
 {
     return follows_standard_strictly();
 }

@@ -28,12 +28,14 @@ static void close_job(void)
         job.pes[pe].mpi = NULL;
     }
     group_release(mpi_job.world);
+    group_release(mpi_job.everyone);
     mpi_job = (struct mpi_job){0};
 }
 
 static void open_job(void)
 {
     mpi_job.world = group_create_strided(0, 1, job.npes);
+    mpi_job.everyone = group_create_strided(0, 1, job.npes);
     job_on_close(close_job);
 }
 
@@ -41,6 +43,7 @@ static struct mpi_pe *open_pe(void)
 {
     struct mpi_pe *pe = allocate_aligned(1, sizeof *pe);
     pthread_mutex_init(&pe->lock, NULL);
+    pe->sweep_lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
     for (int kind = 0; kind < OBJECT_KINDS; kind++)
         handles_open(&pe->tables[kind], (uint8_t)(FIRST_HANDLE_TAG + kind));
     return pe;

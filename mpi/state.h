@@ -17,43 +17,51 @@ enum object_kind {
     OBJECT_MESSAGE,
     OBJECT_WINDOW,
     OBJECT_FILE,
+    OBJECT_SESSION,
+    OBJECT_TOOL_SESSION,
+    OBJECT_INTERNAL, /* counted like the others, and never seen by the program */
     OBJECT_KINDS
 };
 
+/* Of MPI_Init and MPI_Finalize, whatever sessions there are. */
 enum phase { PHASE_FRESH, PHASE_OPEN, PHASE_FINALIZED };
 
 struct mpi_pe {
     _Atomic enum phase phase;
+    _Atomic int users;      /* see lifetime.h */
+    _Atomic int tool_users; /* of MPI_T */
     struct threading threading;
     struct call initialized_by;
+    int thread_level;     /* that MPI_Init provided */
+    uint64_t main_thread; /* that called it */
     struct comm *world, *self;
+    struct comm *everyone;            /* for making communicators from groups */
+    _Atomic bool self_has_handler;    /* that the program has set */
     _Atomic uint32_t tickets;         /* one for each send that could be cancelled */
     _Atomic uint64_t last_request_id; /* for observers */
     _Atomic uint64_t windows_led;     /* in which it is rank 0 */
     struct handle_table tables[OBJECT_KINDS];
+
+    pthread_mutex_t
+        sweep_lock; /* held while orphans are out of their list; a sweep may cause another */
 
     /* Guards all that follows. Never held while the program's code runs. */
     pthread_mutex_t lock;
     struct info *environment;
     struct file_defaults *files;
     struct annotations *annotations;
-    struct added_error *added_errors;
+    struct added_error *added_errors, *removed_errors;
     struct kind_datatype *kind_datatypes;
     struct mpi_request *open_requests; /* kept under --check only */
     struct mpi_request *orphans;       /* under way, with no handle */
     size_t orphan_count, orphans_before_sweep;
-    struct attached_buffer {
-        bool is_attached;
-        void *start;
-        size_t size, used, messages;
-        struct call attached_by;
-        _Atomic bool is_tight;     /* as has been reported: it needs a usual library's overhead */
-        _Atomic bool is_overdrawn; /* as has been reported, so it now holds any message */
-    } send_buffer;
+    struct attached_buffer *send_buffer; /* may be NULL */
 };
 
 struct mpi_job {
-    struct group *world;
+    struct group *world, *everyone;
+    bool has_sessions; /* see leftovers.c */
+    _Atomic int clean_exits;
 };
 
 extern struct mpi_job mpi_job;

@@ -82,6 +82,16 @@ static void send_message(struct agent *agent, const struct op *op)
     agent_tick(agent, op->call);
 }
 
+static void follow_handover(struct agent *agent, const struct op *op)
+{
+    if (op->handover.step == HANDOVER_GIVES)
+        agent_release(agent, op->handover.work, (struct call){0});
+    else if (op->handover.step == HANDOVER_TAKES)
+        agent_acquire(agent, op->handover.work);
+    else
+        forget_key(op->handover.work);
+}
+
 /* The operations that touch none of the program's memory, and wait for nobody. */
 static void follow_step(struct agent *agent, const struct op *op)
 {
@@ -92,6 +102,9 @@ static void follow_step(struct agent *agent, const struct op *op)
     case OP_COMPLETE:
     case OP_REQUEST_FREED:
         follow_completion(agent, op);
+        break;
+    case OP_HANDOVER:
+        follow_handover(agent, op);
         break;
     case OP_MEMORY_GIVEN:
         shadow_clear((uintptr_t)op->memory.start, op->memory.size);
@@ -222,6 +235,7 @@ static NOINLINE void follow(struct op *op, const struct observer *const *rest)
         if (op->queue || op->request)
             take_step(op);
         return;
+    case OP_HANDOVER:
     case OP_UNLOCK:
     case OP_POINTER:
     case OP_COLLECTIVE_DONE:

@@ -154,6 +154,9 @@ struct file_identity {
     uint64_t device, inode, birth;
 };
 
+/* A thread that takes comes after all that have given. */
+enum handover_step { HANDOVER_GIVES, HANDOVER_TAKES, HANDOVER_ENDS };
+
 enum op_kind {
     /* A call with nothing to add to the common fields. Other operations may happen inside it. */
     OP_CALL,
@@ -181,12 +184,13 @@ enum op_kind {
     OP_BLOCK,   /* wait: the operation around it cannot go on yet */
 
     /* Notices, with nothing to perform. */
-    OP_COLLECTIVE_DONE,   /* collective: a nonblocking one is seen to be complete */
-    OP_RECEIVED,          /* message: on the thread that sees the receive complete */
-    OP_MATCH_SEEN,        /* message: a probe or a synchronous send has heard from the other side */
-    OP_SENT,              /* message: a send that no library need hold back has met its receive */
-    OP_REQUEST_FREED,     /* the program will never see its request end */
-    OP_BUFFER_USED,       /* use: by a call that only copies or combines locally */
+    OP_COLLECTIVE_DONE, /* collective: a nonblocking one is seen to be complete */
+    OP_RECEIVED,        /* message: on the thread that sees the receive complete */
+    OP_MATCH_SEEN,      /* message: a probe or a synchronous send has heard from the other side */
+    OP_SENT,            /* message: a send that no library need hold back has met its receive */
+    OP_REQUEST_FREED,   /* the program will never see its request end */
+    OP_BUFFER_USED, /* use: by a call that moves no data between PEs, or until its request ends */
+    OP_HANDOVER,    /* handover: threads of one PE share a piece of work in the library */
     OP_MEMORY_EXPOSED,    /* memory: other PEs may access it, from now until its queue ends */
     OP_MEMORY_SHARED,     /* memory: the same, and they can load and store there */
     OP_STORES_SETTLED,    /* stores: a synchronization covers the PE's own writes to its window */
@@ -299,6 +303,10 @@ struct op {
             struct buffer buffer;
             bool writes;
         } use;
+        struct {
+            const void *work;
+            enum handover_step step;
+        } handover;
         struct {
             /* Its address stands for one rank's handle, for as long as that is open. */
             const struct file_identity *identity;

@@ -24,6 +24,10 @@ struct awaited {
     struct value_range range;
     uint64_t request; /* as in its op; 0 if no op will complete it */
     bool is_complete; /* of one with no number */
+    /* Of a request that stands for several, all of which must be complete. */
+    size_t parts;
+    void (*describe_part)(const void *whole, size_t index, struct awaited *part);
+    const void *whole;
 };
 
 struct selection {

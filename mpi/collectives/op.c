@@ -170,7 +170,8 @@ ROUTINE(MPI_Reduce_local, const void *inbuf, void *inoutbuf, MPI_Count count, MP
     check_local_data(entry, "input buffer", in, false);
     check_local_data(entry, "output buffer", inout, true);
     if (count && inbuf == inoutbuf &&
-        (local_reductions_need_two_buffers() || !comm_errors_are_fatal(entry->pe->world)))
+        (local_reductions_need_two_buffers() ||
+         !comm_errors_are_fatal(comm_for_other_errors(entry->pe))))
         reject_leniently(entry, MPI_ERR_BUFFER, "the two buffers are the same");
     for (MPI_Count first = 0, piece; !entry->error && first < count; first += piece) {
         piece = MIN(count - first, INT_MAX);

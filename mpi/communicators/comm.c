@@ -3,6 +3,7 @@
 #include "mpi/attributes.h"
 #include "mpi/communicators/topology.h"
 #include "mpi/errors.h"
+#include "mpi/rules.h"
 
 #include <string.h>
 #include <sys/param.h>
@@ -15,6 +16,9 @@ static void dispose_comm(void *object)
     members_release(comm->members);
     object_release(comm->errhandler);
     object_release(comm->hints);
+    object_release(comm->session);
+    object_release(comm->send_buffer);
+    object_release(comm->pairing);
     topology_destroy(comm->topology);
 }
 
@@ -24,6 +28,8 @@ struct comm *comm_new(const struct comm *parent)
     comm->object.handed_out = 0;
     comm->errhandler = parent ? parent->errhandler : &errors_are_fatal;
     object_retain(comm->errhandler);
+    comm->session = parent ? parent->session : NULL;
+    object_retain(comm->session);
     return comm;
 }
 
@@ -65,6 +71,8 @@ void create_predefined_comms(struct mpi_pe *pe)
     pe->world->object.handle = MPI_COMM_WORLD;
     pe->self = create_predefined("MPI_COMM_SELF", group_create_strided(number, 1, 1), 0);
     pe->self->object.handle = MPI_COMM_SELF;
+    pe->everyone = create_predefined("mpi://WORLD", group_retain(mpi_job.everyone), number);
+    pe->everyone->object.handed_out = 1;
 }
 
 int give_comm(struct entry *entry, MPI_Comm *result, struct comm *comm)
@@ -79,12 +87,17 @@ int give_comm(struct entry *entry, MPI_Comm *result, struct comm *comm)
 
 struct comm *find_other_comm(struct entry *entry, MPI_Comm handle)
 {
+    if ((handle == MPI_COMM_WORLD || handle == MPI_COMM_SELF) && entry->pe->phase != PHASE_OPEN)
+        refuse_entry(entry->call);
     if (handle == MPI_COMM_SELF)
         return entry->pe->self;
     struct comm *comm = object_of(entry, OBJECT_COMM, handle);
     if (comm && !comm->group)
         reject(entry, MPI_ERR_COMM,
                "the communicator is used before its MPI_Comm_idup is complete");
+    if (comms_end_with_their_sessions() && comm && comm->session &&
+        !comm->session->object.handed_out)
+        reject_leniently(entry, MPI_ERR_COMM, "the communicator's session has been finalized");
     return comm && comm->group ? comm : entry->pe->world;
 }
 
@@ -227,7 +240,8 @@ ROUTINE(MPI_Comm_set_name, MPI_Comm comm, const char *name)
 ROUTINE(MPI_Comm_get_name, MPI_Comm comm, char *name, int *resultlen)
 {
     struct entry *entry = ENTER();
-    return give_text(entry, name, resultlen, MPI_MAX_OBJECT_NAME, comm_of(entry, comm)->name);
+    return give_text(entry, name, resultlen, MPI_MAX_OBJECT_NAME,
+                     comm == MPI_COMM_NULL ? "MPI_COMM_NULL" : comm_of(entry, comm)->name);
 }
 
 ROUTINE(MPI_Comm_set_info, MPI_Comm comm, MPI_Info info)
@@ -238,6 +252,15 @@ ROUTINE(MPI_Comm_set_info, MPI_Comm comm, MPI_Info info)
 
 ROUTINE(MPI_Comm_get_info, MPI_Comm comm, MPI_Info *info)
 {
+    static const struct hint defaults[] = {
+        {"mpi_assert_no_any_tag", "false"},
+        {"mpi_assert_no_any_source", "false"},
+        {"mpi_assert_exact_length", "false"},
+        {"mpi_assert_allow_overtaking", "false"},
+        {"mpi_assert_strict_persistent_collective_ordering", "false"},
+        {"mpi_memory_alloc_kinds", MEMORY_KINDS},
+        {NULL, NULL},
+    };
     struct entry *entry = ENTER();
-    return give_info(entry, info, comm_of(entry, comm)->hints);
+    return give_hints(entry, info, defaults, comm_of(entry, comm)->hints);
 }

@@ -24,12 +24,15 @@ struct comm {
     MPI_Win window;                /* that it serves, or NULL */
     struct completion_queue queue; /* of that window's accesses */
     MPI_File file;                 /* that it serves, or NULL */
+    struct comm *session;          /* that it is derived from, or is (mpi/sessions.h); or NULL */
+    struct attached_buffer *send_buffer; /* may be NULL */
+    struct pairing *pairing;             /* of its partitioned messages; may be NULL */
     char name[MPI_MAX_OBJECT_NAME];
 };
 
 void create_predefined_comms(struct mpi_pe *pe);
 
-/* With one reference, no live handle and no group yet. It has its parent's error handler. */
+/* With one reference, no live handle and no group yet. It has its parent's handler and session. */
 struct comm *comm_new(const struct comm *parent);
 /* Takes over a reference to the group, in which it has that rank. */
 void comm_join(struct comm *comm, struct group *group, int rank);
@@ -59,7 +62,9 @@ struct comm *find_other_comm(struct entry *entry, MPI_Comm handle);
 /* From here on, the entry's errors go to this communicator's handler. */
 static ALWAYS_INLINE struct comm *comm_of(struct entry *entry, MPI_Comm handle)
 {
-    entry->comm = handle == MPI_COMM_WORLD ? entry->pe->world : find_other_comm(entry, handle);
+    entry->comm = handle == MPI_COMM_WORLD && entry->pe->phase == PHASE_OPEN
+                      ? entry->pe->world
+                      : find_other_comm(entry, handle);
     return entry->comm;
 }
 

@@ -1,4 +1,6 @@
 /* New communicators. Nearly every one comes from a split of its parent. */
+#include "mpi/communicators/constructors.h"
+
 #include "core/memory.h"
 #include "mpi/attributes.h"
 #include "mpi/collectives/collective.h"
@@ -42,13 +44,11 @@ static struct comm *parent_of(struct entry *entry, MPI_Comm handle, const MPI_Co
     return parent;
 }
 
-/* With no info given, the hints are the parent's. */
-static int duplicate(struct entry *entry, MPI_Comm handle, const MPI_Info *info, MPI_Comm *result)
+static int duplicate(struct entry *entry, MPI_Comm handle, MPI_Info info, MPI_Comm *result)
 {
     struct comm *parent = parent_of(entry, handle, result), *child = comm_new(parent);
     child->topology = topology_copy(parent->topology);
-    child->hints = info_new();
-    info_merge(child->hints, info ? hints_of(entry, *info) : parent->hints);
+    comm_take_hints(entry, child, info);
     split_into(entry, &duplication, parent, child, 0, parent->rank);
     if (!entry->error) {
         /* The delete callbacks that undo a failed copy are given the new handle. */
@@ -60,17 +60,23 @@ static int duplicate(struct entry *entry, MPI_Comm handle, const MPI_Info *info,
 
 ROUTINE(MPI_Comm_dup, MPI_Comm comm, MPI_Comm *newcomm)
 {
-    return duplicate(ENTER(), comm, NULL, newcomm);
+    return duplicate(ENTER(), comm, MPI_INFO_NULL, newcomm);
 }
 
 ROUTINE(MPI_Comm_dup_with_info, MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm)
 {
-    return duplicate(ENTER(), comm, &info, newcomm);
+    return duplicate(ENTER(), comm, info, newcomm);
 }
 
 ROUTINE(MPI_Comm_idup, MPI_Comm comm, MPI_Comm *newcomm, MPI_Request *request)
 {
-    return duplicate(ENTER_NONBLOCKING(request), comm, NULL, newcomm);
+    return duplicate(ENTER_NONBLOCKING(request), comm, MPI_INFO_NULL, newcomm);
+}
+
+ROUTINE(MPI_Comm_idup_with_info, MPI_Comm comm, MPI_Info info, MPI_Comm *newcomm,
+        MPI_Request *request)
+{
+    return duplicate(ENTER_NONBLOCKING(request), comm, info, newcomm);
 }
 
 ROUTINE(MPI_Comm_split, MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
@@ -80,18 +86,6 @@ ROUTINE(MPI_Comm_split, MPI_Comm comm, int color, int key, MPI_Comm *newcomm)
     if (color < 0 && color != MPI_UNDEFINED)
         reject(entry, MPI_ERR_ARG, "the color is %d, but only MPI_UNDEFINED may be negative",
                color);
-    return give_comm(entry, newcomm, comm_split(entry, parent, color, key));
-}
-
-ROUTINE(MPI_Comm_split_type, MPI_Comm comm, int split_type, int key, MPI_Info info,
-        MPI_Comm *newcomm)
-{
-    struct entry *entry = ENTER();
-    struct comm *parent = parent_of(entry, comm, newcomm);
-    hints_of(entry, info);
-    if (split_type != MPI_COMM_TYPE_SHARED && split_type != MPI_UNDEFINED)
-        reject(entry, MPI_ERR_ARG, "the type is neither MPI_COMM_TYPE_SHARED nor MPI_UNDEFINED");
-    int color = split_type == MPI_UNDEFINED ? MPI_UNDEFINED : job_node_of(this_pe->number);
     return give_comm(entry, newcomm, comm_split(entry, parent, color, key));
 }
 
@@ -137,6 +131,13 @@ static void gather_members(struct entry *entry, void *arguments)
                            &group, sizeof group);
     }
     comm_join(assembly->child, group, assembly->rank);
+}
+
+void comm_assemble(struct entry *entry, struct comm *parent, struct comm *child,
+                   const struct member_set *members, int tag)
+{
+    gather_members(entry, &(struct assembly){parent, child, members,
+                                             rank_among(members, this_pe->number), tag});
 }
 
 ROUTINE(MPI_Comm_create_group, MPI_Comm comm, MPI_Group group, int tag, MPI_Comm *newcomm)

@@ -15,6 +15,16 @@ ROUTINE(MPI_Comm_get_parent, MPI_Comm *parent)
     return give_comm(entry, parent, NULL);
 }
 
+static bool is_on_comm(const struct mpi_request *request, const void *comm)
+{
+    return request->comm == comm;
+}
+
+static void await_freed_requests(struct entry *entry, void *comm)
+{
+    await_orphans(entry, is_on_comm, comm);
+}
+
 ROUTINE(MPI_Comm_disconnect, MPI_Comm *comm)
 {
     static const struct mpi_collective disconnection = {{.name = "disconnection"},
@@ -22,7 +32,7 @@ ROUTINE(MPI_Comm_disconnect, MPI_Comm *comm)
     struct entry *entry = ENTER();
     struct comm *ended = freeable_comm_at(entry, comm);
     meet(entry, ended, &disconnection, NULL);
-    perform_call(entry, -1, 0, await_orphans_of_comm, ended);
+    perform_call(entry, -1, 0, await_freed_requests, ended);
     return comm_free(entry, ended, comm);
 }
 

@@ -7,19 +7,23 @@
 struct mpi_group {
     struct object object;
     const struct member_set *members;
+    struct comm *session; /* may be NULL */
 };
 
 static void dispose_group(void *object)
 {
     members_release(((struct mpi_group *)object)->members);
+    object_release(((struct mpi_group *)object)->session);
 }
 
-/* Takes over a reference to the members. */
+/* Takes over a reference to the members. The session is that of the routine's object. */
 static int give_group(struct entry *entry, MPI_Group *result, const struct member_set *members)
 {
     struct mpi_group *group = object_new(OBJECT_GROUP, sizeof *group, dispose_group);
     group->object.made_by = entry->call;
     group->members = members;
+    group->session = entry->comm ? entry->comm->session : NULL;
+    object_retain(group->session);
     if (require_pointer(entry, result, "new group"))
         *result = members->size ? group->object.handle : MPI_GROUP_EMPTY;
     if (entry->error || !members->size)
@@ -32,11 +36,19 @@ int give_group_of(struct entry *entry, MPI_Group *result, struct comm *comm)
     return give_group(entry, result, members_retain(comm_members(comm)));
 }
 
-/* On an error there are none. */
-static const struct member_set *members_of(struct entry *entry, MPI_Group handle)
+struct comm *session_of_group(const struct entry *entry, MPI_Group handle)
+{
+    const struct mpi_group *group =
+        handle_find(&entry->pe->tables[OBJECT_GROUP], (uintptr_t)handle);
+    return group ? group->session : NULL;
+}
+
+const struct member_set *members_of(struct entry *entry, MPI_Group handle)
 {
     const struct mpi_group *group =
         handle == MPI_GROUP_EMPTY ? NULL : object_of(entry, OBJECT_GROUP, handle);
+    if (group && !entry->comm)
+        entry->comm = group->session;
     return group ? group->members : &no_members;
 }
 

@@ -5,6 +5,7 @@
 #include "core/findings/blame.h"
 #include "core/kernels/copy.h"
 #include "mpi/datatypes/cursor.h"
+#include "mpi/rules.h"
 
 struct data {
     char *buffer;
@@ -45,7 +46,9 @@ static ALWAYS_INLINE struct data data_of(struct entry *entry, const void *buffer
     if (LIKELY(is_predefined_datatype(datatype) && (size_t)count <= INT_MAX &&
                (uintptr_t)buffer > (uintptr_t)MPI_IN_PLACE))
         return (struct data){(char *)buffer, (size_t)count, predefined_datatype(datatype)};
-    struct datatype *type = datatype_of(entry, datatype);
+    bool needs_no_type =
+        !count && datatype == MPI_DATATYPE_NULL && !empty_data_must_be_well_formed();
+    struct datatype *type = datatype_of(entry, needs_no_type ? MPI_BYTE : datatype);
     return (struct data){(char *)buffer, check_unusual_data(entry, buffer, count, type), type};
 }
 

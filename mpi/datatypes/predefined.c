@@ -51,7 +51,7 @@ static const struct basic {
     BASIC(MPI_FLOAT, float, FLOATING, 4),
     BASIC(MPI_DOUBLE, double, FLOATING, 8),
     BASIC(MPI_LONG_DOUBLE, long double, FLOATING, 16),
-    BASIC(MPI_C_FLOAT_COMPLEX, float _Complex, COMPLEX, 8),
+    BASIC(MPI_C_COMPLEX, float _Complex, COMPLEX, 8),
     BASIC(MPI_C_DOUBLE_COMPLEX, double _Complex, COMPLEX, 16),
     BASIC(MPI_C_LONG_DOUBLE_COMPLEX, long double _Complex, COMPLEX, 32),
     BASIC(MPI_CXX_FLOAT_COMPLEX, float _Complex, COMPLEX, 8),
@@ -153,4 +153,19 @@ void define_predefined_datatypes(void)
         define_basic(&basics[index]);
     for (size_t index = 0; index < COUNT_OF(pairs); index++)
         define_pair(&pairs[index], pair_blocks[index]);
+}
+
+ROUTINE(MPI_Type_get_value_index, MPI_Datatype value_type, MPI_Datatype index_type,
+        MPI_Datatype *pair_type)
+{
+    struct entry *entry = ENTER();
+    datatype_of(entry, value_type);
+    datatype_of(entry, index_type);
+    if (!require_pointer(entry, pair_type, "result"))
+        return entry->error;
+    *pair_type = MPI_DATATYPE_NULL;
+    for (size_t index = 0; index < COUNT_OF(pairs); index++)
+        if (pairs[index].value == value_type && pairs[index].index == index_type)
+            *pair_type = pairs[index].handle;
+    return MPI_SUCCESS;
 }

@@ -150,6 +150,8 @@ ROUTINE(MPI_Type_set_name, MPI_Datatype datatype, const char *name)
 ROUTINE(MPI_Type_get_name, MPI_Datatype datatype, char *name, int *resultlen)
 {
     struct entry *entry = ENTER();
+    if (datatype == MPI_DATATYPE_NULL)
+        return give_text(entry, name, resultlen, MPI_MAX_OBJECT_NAME, "MPI_DATATYPE_NULL");
     const struct datatype *type = datatype_of(entry, datatype);
     const char *given = annotated_name(entry->pe, datatype);
     if (!given)

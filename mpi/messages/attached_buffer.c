@@ -4,7 +4,9 @@
 #include "core/findings/finding.h"
 #include "mpi/datatypes/buffer_rules.h"
 #include "mpi/messages/p2p.h"
+#include "mpi/requests/compound.h"
 #include "mpi/rules.h"
+#include "mpi/sessions.h"
 
 #include <sys/param.h>
 
@@ -17,11 +19,10 @@ static bool has_room(const struct attached_buffer *buffer, size_t size, bool is_
     return buffer->used + size <= buffer->size + spared;
 }
 
-static bool take_room(struct mpi_pe *pe, size_t size)
+static bool take_room(struct mpi_pe *pe, struct attached_buffer *buffer, size_t size)
 {
-    struct attached_buffer *buffer = &pe->send_buffer;
     pthread_mutex_lock(&pe->lock);
-    bool fits = buffer->is_overdrawn || has_room(buffer, size, buffer->is_tight);
+    bool fits = buffer->is_unbounded || has_room(buffer, size, buffer->is_tight);
     if (fits) {
         buffer->used += size;
         buffer->messages++;
@@ -32,9 +33,8 @@ static bool take_room(struct mpi_pe *pe, size_t size)
 
 /* A buffer of a round size that serves on the usual libraries gets a warning. One that is full to
  * the byte was sized with MPI_BSEND_OVERHEAD, and would be too small there as well. */
-static COLD bool take_tight_room(struct entry *entry, size_t size)
+static COLD bool take_tight_room(struct entry *entry, struct attached_buffer *buffer, size_t size)
 {
-    struct attached_buffer *buffer = &entry->pe->send_buffer;
     pthread_mutex_lock(&entry->pe->lock);
     bool serves = attached_bytes_need_receipts() && buffer->used != buffer->size &&
                   has_room(buffer, size, true);
@@ -51,17 +51,12 @@ static COLD bool take_tight_room(struct entry *entry, size_t size)
                           "each");
     finding_warn(finding);
     buffer->is_tight = true;
-    return take_room(entry->pe, size);
+    return take_room(entry->pe, buffer, size);
 }
 
 /* Returns whether the send goes on, as it might have without --check. */
-static COLD bool reject_for_room(struct entry *entry, size_t size)
+static COLD bool reject_for_room(struct entry *entry, struct attached_buffer *buffer, size_t size)
 {
-    struct attached_buffer *buffer = &entry->pe->send_buffer;
-    if (!buffer->is_attached) {
-        reject(entry, MPI_ERR_BUFFER, "no buffer has been attached with MPI_Buffer_attach");
-        return false;
-    }
     struct finding *finding = reject_in_detail(
         entry, MPI_ERR_BUFFER,
         "the message needs %zu bytes of the attached buffer, and %zu of its %zu are free", size,
@@ -74,21 +69,35 @@ static COLD bool reject_for_room(struct entry *entry, size_t size)
         finding_stop(finding);
     if (buffer->used)
         finding_detail(finding, "an earlier message keeps its room until this rank hears that it "
-                                "was received, or detaches the buffer");
+                                "was received, or flushes or detaches the buffer");
     finding_report(finding);
     entry->error = MPI_SUCCESS;
-    buffer->is_overdrawn = true;
-    return take_room(entry->pe, size);
+    buffer->is_unbounded = true;
+    return take_room(entry->pe, buffer, size);
+}
+
+/* The first of these that is attached serves, even if it is full. */
+static struct attached_buffer *buffer_for(const struct mpi_pe *pe, const struct comm *comm)
+{
+    if (comm->send_buffer)
+        return comm->send_buffer;
+    return comm->session && comm->session->send_buffer ? comm->session->send_buffer
+                                                       : pe->send_buffer;
 }
 
 void start_from_attached_buffer(struct entry *entry, struct p2p_request *send)
 {
+    struct attached_buffer *buffer = buffer_for(entry->pe, send->request.comm);
     size_t size = data_size(&send->data) + attached_bytes_per_send();
     send->id = 0;
-    if (!take_room(entry->pe, size)) {
-        reclaim_attached_bytes(entry->pe, size);
-        if (!take_room(entry->pe, size) && !take_tight_room(entry, size) &&
-            !reject_for_room(entry, size))
+    if (!buffer) {
+        reject(entry, MPI_ERR_BUFFER, "no buffer has been attached with MPI_Buffer_attach");
+        return;
+    }
+    if (!take_room(entry->pe, buffer, size)) {
+        reclaim_attached_bytes(entry->pe, buffer, size);
+        if (!take_room(entry->pe, buffer, size) && !take_tight_room(entry, buffer, size) &&
+            !reject_for_room(entry, buffer, size))
             return;
     }
     struct p2p_request *copy = p2p_keep(send);
@@ -96,40 +105,139 @@ void start_from_attached_buffer(struct entry *entry, struct p2p_request *send)
     copy->mode = SEND_STANDARD;
     copy->request.is_listed_open = false;
     copy->request.attached_bytes = size;
+    copy->request.room = buffer;
+    object_retain(buffer);
+    copy->request.is_flushed = false;
     copy->request.receipt = &copy->answer;
     p2p_dispatch_copy(copy, send);
     request_orphan(entry->pe, &copy->request);
 }
 
-ROUTINE(MPI_Buffer_attach, void *buffer, MPI_Count size)
+static int attach(struct entry *entry, struct attached_buffer **place, void *start, MPI_Count size)
 {
-    struct entry *entry = ENTER();
-    struct attached_buffer *attached = &entry->pe->send_buffer;
-    if (attached->is_attached)
-        return reject(entry, MPI_ERR_BUFFER, "a buffer is attached already");
-    if (size < 0 || (size && !buffer))
-        return reject(entry, MPI_ERR_BUFFER, "the buffer is null, or its size is negative");
-    check_bytes(entry, "buffer", buffer, (size_t)size);
-    *attached = (struct attached_buffer){true, buffer, (size_t)size, .attached_by = entry->call};
+    bool is_automatic = start == MPI_BUFFER_AUTOMATIC;
+    if (*place)
+        reject(entry, MPI_ERR_BUFFER, "a buffer is attached already");
+    if (!is_automatic && (size < 0 || (size && !start)))
+        reject(entry, MPI_ERR_BUFFER, "the buffer is null, or its size is negative");
+    if (entry->error)
+        return entry->error;
+    if (!is_automatic)
+        check_bytes(entry, "buffer", start, (size_t)size);
+    struct attached_buffer *buffer = object_new(OBJECT_INTERNAL, sizeof *buffer, NULL);
+    buffer->start = start;
+    buffer->size = is_automatic ? 0 : (size_t)size;
+    buffer->attached_by = entry->call;
+    buffer->is_unbounded = is_automatic;
+    *place = buffer;
     return MPI_SUCCESS;
 }
 
-static void await_buffered_sends(struct entry *entry, void *unused)
+static bool takes_room_in(const struct mpi_request *request, const void *buffer)
 {
-    (void)unused;
-    sweep_orphans(entry->pe, &entry->call);
+    return request->attached_bytes && request->room == buffer;
+}
+
+static void flush_sends(struct entry *entry, void *buffer)
+{
+    if (!entry->is_nonblocking) {
+        await_orphans(entry, takes_room_in, buffer);
+        return;
+    }
+    size_t count;
+    struct mpi_request **sends = select_orphans(entry->pe, takes_room_in, buffer, &count);
+    give_compound(entry, COMPOUND_OF_BUFFERED, sends, count);
+}
+
+static int flush(struct entry *entry, struct attached_buffer *buffer)
+{
+    if (entry->is_nonblocking)
+        require_pointer(entry, entry->request, "request");
+    return perform_call(entry, -1, 0, flush_sends, buffer);
+}
+
+static int detach(struct entry *entry, struct attached_buffer **place, void *start, MPI_Count *size)
+{
+    struct attached_buffer *buffer = *place;
+    require_pointer(entry, start, "buffer's address");
+    require_pointer(entry, size, "size");
+    if (flush(entry, buffer))
+        return entry->error;
+    memcpy(start, &(void *){buffer ? buffer->start : NULL}, sizeof(void *));
+    *size = buffer ? (MPI_Count)buffer->size : 0;
+    *place = NULL;
+    object_release(buffer);
+    return MPI_SUCCESS;
+}
+
+ROUTINE(MPI_Buffer_attach, void *buffer, MPI_Count size)
+{
+    struct entry *entry = ENTER();
+    return attach(entry, &entry->pe->send_buffer, buffer, size);
 }
 
 ROUTINE(MPI_Buffer_detach, void *buffer_addr, MPI_Count *size)
 {
     struct entry *entry = ENTER();
-    struct attached_buffer *attached = &entry->pe->send_buffer;
-    require_pointer(entry, buffer_addr, "buffer's address");
-    require_pointer(entry, size, "size");
-    if (perform_call(entry, -1, 0, await_buffered_sends, NULL))
-        return entry->error;
-    memcpy(buffer_addr, &attached->start, sizeof attached->start);
-    *size = (MPI_Count)attached->size;
-    *attached = (struct attached_buffer){0};
-    return MPI_SUCCESS;
+    return detach(entry, &entry->pe->send_buffer, buffer_addr, size);
+}
+
+ROUTINE(MPI_Buffer_flush)
+{
+    struct entry *entry = ENTER();
+    return flush(entry, entry->pe->send_buffer);
+}
+
+ROUTINE(MPI_Buffer_iflush, MPI_Request *request)
+{
+    struct entry *entry = ENTER_NONBLOCKING(request);
+    return flush(entry, entry->pe->send_buffer);
+}
+
+ROUTINE(MPI_Comm_attach_buffer, MPI_Comm comm, void *buffer, MPI_Count size)
+{
+    struct entry *entry = ENTER();
+    return attach(entry, &comm_of(entry, comm)->send_buffer, buffer, size);
+}
+
+ROUTINE(MPI_Comm_detach_buffer, MPI_Comm comm, void *buffer_addr, MPI_Count *size)
+{
+    struct entry *entry = ENTER();
+    return detach(entry, &comm_of(entry, comm)->send_buffer, buffer_addr, size);
+}
+
+ROUTINE(MPI_Comm_flush_buffer, MPI_Comm comm)
+{
+    struct entry *entry = ENTER();
+    return flush(entry, comm_of(entry, comm)->send_buffer);
+}
+
+ROUTINE(MPI_Comm_iflush_buffer, MPI_Comm comm, MPI_Request *request)
+{
+    struct entry *entry = ENTER_NONBLOCKING(request);
+    return flush(entry, comm_of(entry, comm)->send_buffer);
+}
+
+ROUTINE(MPI_Session_attach_buffer, MPI_Session session, void *buffer, MPI_Count size)
+{
+    struct entry *entry = ENTER();
+    return attach(entry, &session_of(entry, session)->send_buffer, buffer, size);
+}
+
+ROUTINE(MPI_Session_detach_buffer, MPI_Session session, void *buffer_addr, MPI_Count *size)
+{
+    struct entry *entry = ENTER();
+    return detach(entry, &session_of(entry, session)->send_buffer, buffer_addr, size);
+}
+
+ROUTINE(MPI_Session_flush_buffer, MPI_Session session)
+{
+    struct entry *entry = ENTER();
+    return flush(entry, session_of(entry, session)->send_buffer);
+}
+
+ROUTINE(MPI_Session_iflush_buffer, MPI_Session session, MPI_Request *request)
+{
+    struct entry *entry = ENTER_NONBLOCKING(request);
+    return flush(entry, session_of(entry, session)->send_buffer);
 }

@@ -31,6 +31,14 @@ static inline uint64_t context_of(const struct comm *comm, bool is_internal)
     return 2 * comm->group->id + is_internal;
 }
 
+/* So has each pair of a partitioned send and its receive, by their turn, which counts from 1. */
+enum { TURN_SHIFT = 32 };
+
+static inline uint64_t partitioned_context(const struct comm *comm, uint32_t turn)
+{
+    return (uint64_t)turn << TURN_SHIFT ^ context_of(comm, false);
+}
+
 static inline bool is_internal(struct envelope envelope)
 {
     return envelope.context % 2;
@@ -57,6 +65,10 @@ void p2p_take_copy(struct p2p_request *send);
 
 /* A lasting copy of a prepared request, with a handle. */
 struct p2p_request *p2p_keep(const struct p2p_request *model);
+void p2p_dispose(void *object);
+
+/* Under --check: the communicator has no hint which asserts that no such wildcard is used. */
+COLD void check_wildcards(struct entry *entry, const struct comm *comm, int rank, int tag);
 
 void p2p_start(struct entry *entry, struct p2p_request *p2p);
 /* Starts a receive on a message that is out of the queues already. */

@@ -22,6 +22,7 @@ static COLD void buffer(struct mpi_request *request)
     if (send->progress == PENDING && (send->message.links[0].queue || send->message.holder)) {
         copy = p2p_keep(send);
         p2p_take_copy(copy);
+        copy->request.class = &p2p_class;
         copy->request.is_listed_open = false;
         copy->message.send = copy;
         send->message.piggyback = send->answer = (struct piggyback){0};
@@ -141,6 +142,12 @@ static void conclude(struct entry *entry, struct mpi_request *request, MPI_Statu
             settle_overhang(&p2p->overhang, p2p->prepared_by, &p2p->data, header->size);
         if (UNLIKELY(header->size > data_size(&p2p->data)))
             reject_truncation(entry, p2p);
+        else if (assertions_must_hold() && header->size < data_size(&p2p->data) &&
+                 hint_is_true(request->comm->hints, "mpi_assert_exact_length"))
+            reject_leniently(entry, MPI_ERR_OTHER,
+                             "a message of %zu bytes is received into %zu, though the communicator "
+                             "has the hint mpi_assert_exact_length",
+                             header->size, data_size(&p2p->data));
     }
 }
 
@@ -226,10 +233,10 @@ static uint64_t number(const struct mpi_request *request)
                : p2p->id;
 }
 
-const struct request_class p2p_class = {is_due, advance, p2p_describe, conclude, restart,
-                                        cancel, let_go,  number,       buffer};
+const struct request_class p2p_class = {is_due, advance, p2p_describe, conclude,        restart,
+                                        cancel, let_go,  number,       .buffer = buffer};
 
-static void dispose_p2p(void *object)
+void p2p_dispose(void *object)
 {
     struct p2p_request *p2p = object;
     if (p2p->original_type)
@@ -245,5 +252,5 @@ static void dispose_p2p(void *object)
 struct p2p_request *p2p_keep(const struct p2p_request *model)
 {
     object_retain(model->data.type);
-    return request_keep(&model->request, sizeof *model, dispose_p2p);
+    return request_keep(&model->request, sizeof *model, p2p_dispose);
 }

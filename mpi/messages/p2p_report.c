@@ -38,7 +38,17 @@ static const char *sole_difference(const struct header *message, const struct p2
     bool context = pattern.context != message->envelope.context;
     if (source + tag + context != 1 || is_internal(pattern) || is_internal(message->envelope))
         return NULL;
-    return source ? "source" : tag ? "tag" : "communicator";
+    if (!context)
+        return source ? "source" : "tag";
+    uint64_t turns[] = {pattern.context >> TURN_SHIFT, message->envelope.context >> TURN_SHIFT};
+    if (turns[0] == turns[1])
+        return "communicator";
+    if ((uint32_t)pattern.context != (uint32_t)message->envelope.context)
+        return NULL;
+    return turns[0] && turns[1]
+               ? "place among the partitioned requests, which pair up in the order "
+                 "in which they were made"
+               : "kind, since a partitioned request matches no other";
 }
 
 static void print_call_and_difference(FILE *out, struct call call, const char *difference)
@@ -108,7 +118,9 @@ void p2p_describe(const struct mpi_request *request, FILE *out)
     const struct p2p_request *p2p = (const struct p2p_request *)request;
     if (is_internal(p2p->envelope)) {
         fprintf(out, "for rank %d to make the matching call", p2p->peer_rank);
-        if (!request->comm->window)
+        if (request->comm == job.pes[comm_pe(request->comm)].mpi->everyone)
+            fputs(" with the same group and string tag", out);
+        else if (!request->comm->window)
             fprintf(out, " with tag %d", p2p->envelope.tag);
     } else if (p2p->mode == RECEIVE) {
         fputs("for a message ", out);

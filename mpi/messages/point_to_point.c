@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "mpi/datatypes/buffer_rules.h"
 #include "mpi/messages/p2p.h"
+#include "mpi/requests/compound.h"
 
 #include <stdlib.h>
 
@@ -57,6 +58,18 @@ void p2p_take_copy(struct p2p_request *send)
     send->data = packed_data(copy, size);
 }
 
+void check_wildcards(struct entry *entry, const struct comm *comm, int rank, int tag)
+{
+    if (rank == MPI_ANY_SOURCE && hint_is_true(comm->hints, "mpi_assert_no_any_source"))
+        reject_leniently(entry, MPI_ERR_RANK,
+                         "the source is MPI_ANY_SOURCE, though the communicator has the hint "
+                         "mpi_assert_no_any_source");
+    if (tag == MPI_ANY_TAG && hint_is_true(comm->hints, "mpi_assert_no_any_tag"))
+        reject_leniently(entry, MPI_ERR_TAG,
+                         "the tag is MPI_ANY_TAG, though the communicator has the hint "
+                         "mpi_assert_no_any_tag");
+}
+
 struct transfer {
     struct p2p_request p2p;
     MPI_Status *status;
@@ -72,6 +85,8 @@ static void prepare(struct entry *entry, struct p2p_request *p2p, enum p2p_mode 
                            ? packed_data(NULL, 0)
                            : data_of(entry, buffer, count, datatype);
     fill_in(entry, p2p, mode, comm, data, rank, tag);
+    if (assertions_must_hold() && mode == RECEIVE)
+        check_wildcards(entry, comm, rank, tag);
 }
 
 /* If the job ends during the wait, its piggybacks are then found and freed. */
@@ -269,7 +284,8 @@ ROUTINE(MPI_Recv_init, void *buf, MPI_Count count, MPI_Datatype datatype, int so
 
 struct swap {
     struct p2p_request send, receive;
-    MPI_Status *status;
+    MPI_Status *status; /* of a blocking one */
+    bool needs_copy;    /* of one that is not */
 };
 
 static void run_swap(struct entry *entry, void *arguments)
@@ -316,6 +332,49 @@ ROUTINE(MPI_Sendrecv_replace, void *buf, MPI_Count count, MPI_Datatype datatype,
     prepare(entry, &swap.send, SEND_STANDARD, buf, count, datatype, dest, sendtag, comm);
     prepare(entry, &swap.receive, RECEIVE, buf, count, datatype, source, recvtag, comm);
     return swap_through_copy(entry, &swap);
+}
+
+static void begin_swap(struct entry *entry, void *arguments)
+{
+    const struct swap *swap = arguments;
+    struct p2p_request *receive = p2p_keep(&swap->receive), *send = p2p_keep(&swap->send);
+    if (swap->needs_copy)
+        p2p_take_copy(send);
+    struct mpi_request **parts = allocate(2, sizeof(void *));
+    parts[0] = &receive->request;
+    parts[1] = &send->request;
+    give_compound(entry, COMPOUND_OF_OWN, parts, 2);
+    p2p_start(entry, receive);
+    p2p_start(entry, send);
+}
+
+static int swap_in_background(struct entry *entry, struct swap *swap)
+{
+    require_pointer(entry, entry->request, "request");
+    return perform_call(entry, swap->send.peer, data_size(&swap->send.data), begin_swap, swap);
+}
+
+ROUTINE(MPI_Isendrecv, const void *sendbuf, MPI_Count sendcount, MPI_Datatype sendtype, int dest,
+        int sendtag, void *recvbuf, MPI_Count recvcount, MPI_Datatype recvtype, int source,
+        int recvtag, MPI_Comm comm, MPI_Request *request)
+{
+    struct entry *entry = ENTER_NONBLOCKING(request);
+    struct swap swap;
+    swap.needs_copy = sendbuf == recvbuf && sendtype == recvtype;
+    prepare(entry, &swap.send, SEND_STANDARD, sendbuf, sendcount, sendtype, dest, sendtag, comm);
+    prepare(entry, &swap.receive, RECEIVE, recvbuf, recvcount, recvtype, source, recvtag, comm);
+    return swap_in_background(entry, &swap);
+}
+
+ROUTINE(MPI_Isendrecv_replace, void *buf, MPI_Count count, MPI_Datatype datatype, int dest,
+        int sendtag, int source, int recvtag, MPI_Comm comm, MPI_Request *request)
+{
+    struct entry *entry = ENTER_NONBLOCKING(request);
+    struct swap swap;
+    swap.needs_copy = true;
+    prepare(entry, &swap.send, SEND_STANDARD, buf, count, datatype, dest, sendtag, comm);
+    prepare(entry, &swap.receive, RECEIVE, buf, count, datatype, source, recvtag, comm);
+    return swap_in_background(entry, &swap);
 }
 
 static void transfer_internally(struct entry *entry, enum p2p_mode mode, struct comm *comm,

@@ -122,6 +122,8 @@ static void prepare_probe(struct entry *entry, struct probe *probe, struct comm 
 {
     probe->wait = (struct wait){entry->call, has_news, describe_probe, &this_pe->bell, RUNG_SURELY};
     p2p_prepare(entry, &probe->receive, RECEIVE, comm, packed_data(NULL, 0), source, tag);
+    if (assertions_must_hold())
+        check_wildcards(entry, comm, source, tag);
 }
 
 static COLD int observe_probe(struct entry *entry, struct probe *probe)

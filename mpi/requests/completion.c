@@ -14,10 +14,11 @@ struct completion {
     MPI_Request *handles;
     MPI_Status *statuses;
     bool is_test;
-    bool is_met;       /* the flag of a test */
-    int *indices;      /* of the finished ones */
-    int finished;      /* MPI_UNDEFINED when none was active */
-    bool has_failures; /* and so every status gets its MPI_ERROR */
+    bool keeps_requests; /* it only asks for their statuses */
+    bool is_met;         /* the flag of a test */
+    int *indices;        /* of the finished ones */
+    int finished;        /* MPI_UNDEFINED when none was active */
+    bool has_failures;   /* and so every status gets its MPI_ERROR */
 };
 
 /* NULL for one that is null, inactive or invalid. */
@@ -169,6 +170,18 @@ static COLD int choose_complete(const struct completion *completion, int first)
     return candidates[observe_choice(count)];
 }
 
+static void finish(struct entry *entry, const struct completion *completion, int index,
+                   MPI_Status *status)
+{
+    struct mpi_request *request = active_request(completion, index);
+    if (!request)
+        status_make_empty(status);
+    else if (completion->keeps_requests)
+        request_conclude(entry, request, status);
+    else
+        request_finish(entry, request, &completion->handles[index], status);
+}
+
 static void complete_any(struct entry *entry, void *arguments)
 {
     struct completion *completion = arguments;
@@ -189,19 +202,14 @@ static void complete_any(struct entry *entry, void *arguments)
     if (cursor)
         *cursor = (size_t)index + 1;
     completion->finished = index;
-    request_finish(entry, active_request(completion, index), &completion->handles[index],
-                   completion->statuses);
+    finish(entry, completion, index, completion->statuses);
 }
 
 /* Finishes a request into the next status. MPI_ERROR is set in all of them or in none. */
 static void finish_into_next(struct entry *entry, struct completion *completion, int index)
 {
     MPI_Status *status = completion->statuses ? &completion->statuses[completion->finished] : NULL;
-    struct mpi_request *request = active_request(completion, index);
-    if (request)
-        request_finish(entry, request, &completion->handles[index], status);
-    else
-        status_make_empty(status);
+    finish(entry, completion, index, status);
     if (status && entry->error && !completion->has_failures)
         for (MPI_Status *earlier = completion->statuses; earlier < status; earlier++)
             earlier->MPI_ERROR = MPI_SUCCESS;
@@ -404,21 +412,41 @@ ROUTINE(MPI_Testsome, int incount, MPI_Request requests[], int *outcount, int in
                             indices);
 }
 
-static void look_at_request(struct entry *entry, void *arguments)
+static struct completion looking_at(struct entry *entry, int count, const MPI_Request *handles,
+                                    MPI_Status *statuses, const int *flag)
 {
-    struct completion *completion = arguments;
-    model_inquire();
-    int index = await_first(entry, completion, 0);
-    completion->is_met = index != completion->count;
-    if (index == MPI_UNDEFINED) {
-        status_make_empty(completion->statuses);
-    } else if (completion->is_met) {
-        request_conclude(entry, active_request(completion, index), completion->statuses);
-    }
+    struct completion completion = testing(entry, count, (MPI_Request *)handles, statuses, flag);
+    completion.keeps_requests = true;
+    return completion;
 }
 
 ROUTINE(MPI_Request_get_status, MPI_Request request, int *flag, MPI_Status *status)
 {
     struct entry *entry = ENTER();
-    return complete(entry, look_at_request, testing(entry, 1, &request, status, flag), NULL, flag);
+    return complete(entry, complete_any, looking_at(entry, 1, &request, status, flag), NULL, flag);
+}
+
+ROUTINE(MPI_Request_get_status_any, int count, const MPI_Request requests[], int *index, int *flag,
+        MPI_Status *status)
+{
+    struct entry *entry = ENTER();
+    require_pointer(entry, index, "index");
+    return complete(entry, complete_any, looking_at(entry, count, requests, status, flag), index,
+                    flag);
+}
+
+ROUTINE(MPI_Request_get_status_all, int count, const MPI_Request requests[], int *flag,
+        MPI_Status *statuses)
+{
+    struct entry *entry = ENTER();
+    return complete(entry, complete_all, looking_at(entry, count, requests, statuses, flag), NULL,
+                    flag);
+}
+
+ROUTINE(MPI_Request_get_status_some, int incount, const MPI_Request requests[], int *outcount,
+        int indices[], MPI_Status *statuses)
+{
+    struct entry *entry = ENTER();
+    return complete_some_of(entry, looking_at(entry, incount, requests, statuses, outcount),
+                            outcount, indices);
 }

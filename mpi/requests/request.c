@@ -1,10 +1,12 @@
 #include "mpi/requests/request.h"
 
 #include "core/findings/finding.h"
+#include "core/memory.h"
 #include "mpi/requests/staging.h"
 #include "mpi/requests/status.h"
 #include "mpi/rules.h"
 
+#include <stdlib.h>
 #include <utlist.h>
 
 enum { LEAST_ORPHANS_BEFORE_SWEEP = 16 };
@@ -54,18 +56,22 @@ static void unlist(struct mpi_pe *pe, struct mpi_request *request)
     pthread_mutex_unlock(&pe->lock);
 }
 
-void report_open_requests(struct mpi_pe *pe)
+void report_open_requests(const struct entry *entry, const struct comm *session)
 {
     const struct mpi_request *request;
-    DL_FOREACH(pe->open_requests, request) {
+    pthread_mutex_lock(&entry->pe->lock);
+    DL_FOREACH(entry->pe->open_requests, request) {
+        if (session && !(request->comm && request->comm->session == session))
+            continue;
         struct finding *finding =
-            finding_new(FINDING_OPEN_REQUEST, "a request from %s is still open at MPI_Finalize",
-                        request->call.routine);
+            finding_new(FINDING_OPEN_REQUEST, "a request from %s is still open at %s",
+                        request->call.routine, entry->call.routine);
         finding_site(finding, this_pe->number, request->call);
         finding_help(finding, "complete it with MPI_Wait or MPI_Test; until then its buffer is in "
                               "use, and on a cluster the operation may never take place");
         finding_report(finding);
     }
+    pthread_mutex_unlock(&entry->pe->lock);
 }
 
 struct request_wait {
@@ -89,6 +95,8 @@ void request_describe_awaited(const struct mpi_request *request, struct awaited 
 {
     awaited->request = request->class->number ? request->class->number(request) : 0;
     awaited->is_complete = request->class->is_due(request);
+    if (request->class->list_parts)
+        request->class->list_parts(request, awaited);
 }
 
 void request_make_complete(struct mpi_request *request)
@@ -146,74 +154,99 @@ static void add_orphan(struct mpi_pe *pe, struct mpi_request *request)
     pthread_mutex_unlock(&pe->lock);
 }
 
-static bool may_still_take_room(const struct mpi_pe *pe, const struct mpi_request *request)
+static bool may_still_take_room(const struct mpi_request *request)
 {
-    return request->attached_bytes && attached_bytes_need_receipts() &&
-           !pe->send_buffer.is_overdrawn && observers_rule_out_order(request->receipt, NULL);
+    return request->attached_bytes && attached_bytes_need_receipts() && !request->is_flushed &&
+           !request->room->is_unbounded && observers_rule_out_order(request->receipt, NULL);
 }
 
-/* Stops once so many bytes of the attached buffer are freed. Those that it finds incomplete go to
- * the back, so the next sweep begins where this one ended. */
-static void sweep(struct mpi_pe *pe, const struct call *wait_in, size_t enough_bytes)
+static void give_back_room(struct mpi_pe *pe, const struct mpi_request *request)
 {
+    pthread_mutex_lock(&pe->lock);
+    request->room->used -= request->attached_bytes;
+    request->room->messages--;
+    pthread_mutex_unlock(&pe->lock);
+    object_release(request->room);
+}
+
+/* Those that it finds incomplete go to the back, so the next sweep begins where this one ended. */
+void reclaim_attached_bytes(struct mpi_pe *pe, const struct attached_buffer *buffer, size_t bytes)
+{
+    pthread_mutex_lock(&pe->sweep_lock);
     pthread_mutex_lock(&pe->lock);
     struct mpi_request *unseen = pe->orphans, *incomplete = NULL;
     pe->orphans = NULL;
     pthread_mutex_unlock(&pe->lock);
 
-    size_t freed = 0, freed_bytes = 0, freed_messages = 0;
-    while (unseen && freed_bytes < enough_bytes) {
+    size_t freed = 0, freed_bytes = 0;
+    while (unseen && freed_bytes < bytes) {
         struct mpi_request *request = unseen;
         DL_DELETE(unseen, request);
-        if (wait_in && request->attached_bytes)
-            request_wait(request, *wait_in);
-        if (request->class->advance(request) && (wait_in || !may_still_take_room(pe, request))) {
-            freed++;
-            freed_bytes += request->attached_bytes;
-            freed_messages += request->attached_bytes != 0;
-            object_release(request);
-        } else {
+        if (!request->class->advance(request) || may_still_take_room(request)) {
             DL_APPEND(incomplete, request);
+            continue;
         }
+        freed++;
+        if (request->attached_bytes) {
+            freed_bytes += request->room == buffer ? request->attached_bytes : 0;
+            give_back_room(pe, request);
+        }
+        object_release(request);
     }
     pthread_mutex_lock(&pe->lock);
     DL_CONCAT(pe->orphans, unseen);
     DL_CONCAT(pe->orphans, incomplete);
     pe->orphan_count -= freed;
-    pe->send_buffer.used -= freed_bytes;
-    pe->send_buffer.messages -= freed_messages;
     if (!unseen)
         pe->orphans_before_sweep = 2 * pe->orphan_count + LEAST_ORPHANS_BEFORE_SWEEP;
     pthread_mutex_unlock(&pe->lock);
+    pthread_mutex_unlock(&pe->sweep_lock);
 }
 
-void sweep_orphans(struct mpi_pe *pe, const struct call *wait_in)
+static void sweep_orphans(struct mpi_pe *pe)
 {
-    sweep(pe, wait_in, SIZE_MAX);
+    reclaim_attached_bytes(pe, NULL, SIZE_MAX);
 }
 
-void reclaim_attached_bytes(struct mpi_pe *pe, size_t bytes)
+struct mpi_request **select_orphans(struct mpi_pe *pe, request_filter *filter, const void *context,
+                                    size_t *count)
 {
-    sweep(pe, NULL, bytes);
-}
-
-void await_orphans_of_comm(struct entry *entry, void *comm)
-{
-    struct mpi_pe *pe = entry->pe;
-    struct mpi_request *awaited = NULL, *request, *next;
+    pthread_mutex_lock(&pe->sweep_lock);
     pthread_mutex_lock(&pe->lock);
-    DL_FOREACH_SAFE(pe->orphans, request, next) {
-        if (request->comm == comm) {
-            DL_DELETE(pe->orphans, request);
-            DL_APPEND(awaited, request);
-        }
+    struct mpi_request **selected = allocate(pe->orphan_count + 1, sizeof(void *)), *request;
+    *count = 0;
+    DL_FOREACH(pe->orphans, request)
+        if (filter(request, context))
+            object_retain(selected[(*count)++] = request);
+    pthread_mutex_unlock(&pe->lock);
+    pthread_mutex_unlock(&pe->sweep_lock);
+    return selected;
+}
+
+struct held_requests {
+    struct object object;
+    struct mpi_request **requests;
+};
+
+static void dispose_held(void *object)
+{
+    free(((struct held_requests *)object)->requests);
+}
+
+void await_orphans(struct entry *entry, request_filter *filter, const void *context)
+{
+    size_t count;
+    struct mpi_request **awaited = select_orphans(entry->pe, filter, context, &count);
+    /* The job may end during a wait, and then finds the array by its object. */
+    struct held_requests *held = object_new(OBJECT_INTERNAL, sizeof *held, dispose_held);
+    held->requests = awaited;
+    for (size_t index = 0; index < count; index++) {
+        request_wait(awaited[index], entry->call);
+        awaited[index]->is_flushed = true;
+        object_release(awaited[index]);
     }
-    pthread_mutex_unlock(&pe->lock);
-    DL_FOREACH(awaited, request)
-        request_wait(request, entry->call);
-    pthread_mutex_lock(&pe->lock);
-    DL_CONCAT(pe->orphans, awaited);
-    pthread_mutex_unlock(&pe->lock);
+    object_release(held);
+    sweep_orphans(entry->pe);
 }
 
 void request_orphan(struct mpi_pe *pe, struct mpi_request *request)
@@ -224,7 +257,7 @@ void request_orphan(struct mpi_pe *pe, struct mpi_request *request)
     bool are_many = pe->orphan_count > pe->orphans_before_sweep;
     pthread_mutex_unlock(&pe->lock);
     if (are_many)
-        sweep_orphans(pe, NULL);
+        sweep_orphans(pe);
 }
 
 /* NULL on an error, which MPI_REQUEST_NULL is. */

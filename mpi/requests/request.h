@@ -31,6 +31,19 @@ struct request_class {
     uint64_t (*number)(const struct mpi_request *request);
     /* Makes a send complete, though its receive has not come. */
     void (*buffer)(struct mpi_request *request);
+    /* In place of a number, if it stands for several ops. */
+    void (*list_parts)(const struct mpi_request *request, struct awaited *awaited);
+};
+
+/* The room for buffered sends that a PE, a session or a communicator has. Its PE's lock guards it.
+ */
+struct attached_buffer {
+    struct object object;
+    void *start;
+    size_t size, used, messages;
+    struct call attached_by;
+    _Atomic bool is_tight;     /* as has been reported: it needs a usual library's overhead */
+    _Atomic bool is_unbounded; /* it is automatic, or has been reported as too small */
 };
 
 /* The first member of each kind of request. */
@@ -42,8 +55,10 @@ struct mpi_request {
     struct comm *comm;
     bool is_active, is_persistent;
     bool is_listed_open;
-    const struct piggyback *receipt; /* with attached_bytes: from the receive that took it */
-    size_t attached_bytes;           /* of the buffer for MPI_Bsend that it takes up */
+    size_t attached_bytes;           /* that a buffered send takes up. If it is not 0: */
+    struct attached_buffer *room;    /* of what, with a reference */
+    const struct piggyback *receipt; /* from the receive that took it */
+    _Atomic bool is_flushed;         /* the program knows that it is complete */
     struct mpi_request *prev, *next; /* among its PE's open requests or orphans */
 };
 
@@ -74,12 +89,16 @@ void give_finished_request(struct entry *entry);
 
 /* An active request lives on without its handle, until a sweep finds it complete. */
 void request_orphan(struct mpi_pe *pe, struct mpi_request *request);
-/* With `wait_in`, waits for those that take up the attached buffer. */
-void sweep_orphans(struct mpi_pe *pe, const struct call *wait_in);
-/* Sweeps only until that much of the attached buffer has come free. */
-void reclaim_attached_bytes(struct mpi_pe *pe, size_t bytes);
+/* Sweeps only until that much of the buffer has come free. */
+void reclaim_attached_bytes(struct mpi_pe *pe, const struct attached_buffer *buffer, size_t bytes);
 
-/* Waits for those on the communicator that it is given. */
-routine_work await_orphans_of_comm;
+typedef bool request_filter(const struct mpi_request *request, const void *context);
 
-void report_open_requests(struct mpi_pe *pe);
+/* An array from allocate, with a reference to each. */
+struct mpi_request **select_orphans(struct mpi_pe *pe, request_filter *filter, const void *context,
+                                    size_t *count);
+/* That flushes those which are buffered sends. */
+void await_orphans(struct entry *entry, request_filter *filter, const void *context);
+
+/* Of one session's communicators, or with NULL all. */
+void report_open_requests(const struct entry *entry, const struct comm *session);

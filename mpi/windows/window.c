@@ -77,10 +77,15 @@ static struct offer *offer_of(const struct round *round, int rank)
 }
 
 /* In whole words, so that its last one can be seen to be unwritten. NULL if there is no room. */
-static char *fresh_block(size_t size)
+static char *fresh_block(const struct window *window, size_t size)
 {
     size_t words = size ? (size - 1) / sizeof(uint64_t) + 1 : 1;
-    char *block = calloc(words, sizeof(uint64_t));
+    size_t alignment = alignment_asked_for(window->comm->hints, _Alignof(max_align_t));
+    void *block = NULL;
+    if (alignment == _Alignof(max_align_t))
+        block = calloc(words, sizeof(uint64_t));
+    else if (posix_memalign(&block, alignment, words * sizeof(uint64_t)) == 0)
+        memset(block, 0, words * sizeof(uint64_t));
     fresh_fill(block, words * sizeof(uint64_t));
     return block;
 }
@@ -93,7 +98,7 @@ static void allocate_shared_block(const struct round *round, struct window_memor
     for (int rank = 0; rank < round->size; rank++)
         if (__builtin_add_overflow(total, memory->targets[rank].size, &total))
             return;
-    char *next = memory->shared_block = fresh_block(total);
+    char *next = memory->shared_block = fresh_block(offer_of(round, 0)->window, total);
     for (int rank = 0; next && rank < round->size; rank++) {
         memory->targets[rank].base = memory->targets[rank].size ? next : NULL;
         next += memory->targets[rank].size;
@@ -212,7 +217,7 @@ static int create(struct entry *entry, int flavor, struct offer offer, MPI_Info 
 
     struct window *window = offer.window = new_window(entry, flavor, info);
     if (flavor == MPI_WIN_FLAVOR_ALLOCATE)
-        offer.base = window->own_block = fresh_block((size_t)offer.size);
+        offer.base = window->own_block = fresh_block(window, (size_t)offer.size);
     notice_memory(entry, OP_MEMORY_EXPOSED, window, offer.base, offer.size);
     take_part(entry, parent, &creation, &(struct mpi_part){.extra = &offer, .made = window->comm});
     if (!entry->error && window->memory->shared_block)
@@ -322,8 +327,9 @@ ROUTINE(MPI_Win_shared_query, MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *d
         void *baseptr)
 {
     struct entry *entry = ENTER();
-    const struct window *window =
-        window_of_flavor(entry, win, MPI_WIN_FLAVOR_SHARED, "MPI_Win_allocate_shared");
+    const struct window *window = window_of(entry, win);
+    if (window && window->flavor == MPI_WIN_FLAVOR_DYNAMIC)
+        return reject(entry, MPI_ERR_RMA_FLAVOR, "the window is a dynamic one");
     if (!window || (rank != MPI_PROC_NULL && !require_rank(entry, window->comm, "target", rank)) ||
         !require_pointer(entry, baseptr, "base"))
         return entry->error;
@@ -333,8 +339,10 @@ ROUTINE(MPI_Win_shared_query, MPI_Win win, int rank, MPI_Aint *size, MPI_Aint *d
     if (target->displacement_unit > INT_MAX && !is_large_form(this_call))
         return reject(entry, MPI_ERR_VALUE_TOO_LARGE,
                       "the displacement unit needs MPI_Win_shared_query_c");
-    memcpy(baseptr, &target->base, sizeof target->base);
-    give_address(entry, size, target->size);
+    /* Few clusters could give access to another rank's part of any other window. */
+    bool is_accessible = window->flavor == MPI_WIN_FLAVOR_SHARED || target == own_target(window);
+    memcpy(baseptr, &(char *){is_accessible ? target->base : NULL}, sizeof target->base);
+    give_address(entry, size, is_accessible ? target->size : 0);
     return give_address(entry, disp_unit, target->displacement_unit);
 }
 
@@ -385,7 +393,8 @@ ROUTINE(MPI_Win_set_name, MPI_Win win, const char *name)
 ROUTINE(MPI_Win_get_name, MPI_Win win, char *name, int *resultlen)
 {
     struct entry *entry = ENTER();
-    return give_text(entry, name, resultlen, MPI_MAX_OBJECT_NAME, window_comm_of(entry, win)->name);
+    return give_text(entry, name, resultlen, MPI_MAX_OBJECT_NAME,
+                     win == MPI_WIN_NULL ? "MPI_WIN_NULL" : window_comm_of(entry, win)->name);
 }
 
 ROUTINE(MPI_Win_set_info, MPI_Win win, MPI_Info info)
@@ -396,20 +405,17 @@ ROUTINE(MPI_Win_set_info, MPI_Win win, MPI_Info info)
 
 ROUTINE(MPI_Win_get_info, MPI_Win win, MPI_Info *info)
 {
-    static const char *const defaults[][2] = {
+    static const struct hint defaults[] = {
         {"no_locks", "false"},
         {"accumulate_ordering", "rar,raw,war,waw"},
         {"accumulate_ops", "same_op_no_op"},
+        {"mpi_accumulate_granularity", "0"},
         {"same_size", "false"},
         {"same_disp_unit", "false"},
         {"alloc_shared_noncontig", "false"},
+        {"mpi_memory_alloc_kinds", MEMORY_KINDS},
+        {NULL, NULL},
     };
     struct entry *entry = ENTER();
-    struct info *hints = info_new();
-    for (size_t index = 0; index < COUNT_OF(defaults); index++)
-        info_set(hints, defaults[index][0], defaults[index][1]);
-    info_merge(hints, window_comm_of(entry, win)->hints);
-    give_info(entry, info, hints);
-    object_release(hints);
-    return entry->error;
+    return give_hints(entry, info, defaults, window_comm_of(entry, win)->hints);
 }

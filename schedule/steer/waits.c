@@ -79,8 +79,7 @@ static size_t select_variable(const struct selection *selection, alternative_lis
     return test_the_rest(selection, ways->items + 1, count - 1);
 }
 
-static struct alternative way_to_request(const struct awaited *awaited, size_t index,
-                                         bool *is_certain)
+static struct alternative way_to_op(const struct awaited *awaited, size_t index, bool *is_certain)
 {
     const struct request_state *state = request_state(this_pe->number, awaited->request);
     struct alternative way = {.id = (int32_t)index};
@@ -93,20 +92,6 @@ static struct alternative way_to_request(const struct awaited *awaited, size_t i
         way = (struct alternative){way.id, state->done, .may_be_early = state->may_be_early,
                                    .early_cause = state->early};
     return way;
-}
-
-static void note_complete(const struct selection *selection, size_t index)
-{
-    struct awaited awaited = {0};
-    if (!selection->describe(selection, index, &awaited) || !awaited.request)
-        return;
-    struct request_state *state = request_state(this_pe->number, awaited.request);
-    if (!state->is_certain && !state->transfer && (state->receive || state->message))
-        polling_note_effect();
-    state->is_certain = true;
-    transfer_read_source(state->transfer);
-    if (state->receive)
-        receive_note_seen(state->receive);
 }
 
 static void merge_into_one(alternative_list *ways, size_t id)
@@ -123,6 +108,55 @@ static void merge_into_one(alternative_list *ways, size_t id)
     ways->count = 1;
     free(causes.items);
     free(matches.items);
+}
+
+static struct awaited part_of(const struct awaited *awaited, size_t index)
+{
+    struct awaited part = {0};
+    awaited->describe_part(awaited->whole, index, &part);
+    return part;
+}
+
+static struct alternative way_to_request(const struct awaited *awaited, size_t index,
+                                         bool *is_certain)
+{
+    if (!awaited->parts)
+        return way_to_op(awaited, index, is_certain);
+    alternative_list ways = {0};
+    *is_certain = true;
+    for (size_t number = 0; number < awaited->parts; number++) {
+        struct awaited part = part_of(awaited, number);
+        bool is_part_certain;
+        APPEND(ways, way_to_op(&part, index, &is_part_certain));
+        *is_certain &= is_part_certain;
+    }
+    merge_into_one(&ways, index);
+    struct alternative way = ways.items[0];
+    free(ways.items);
+    return way;
+}
+
+static void note_op_complete(uint64_t request)
+{
+    struct request_state *state = request_state(this_pe->number, request);
+    if (!state)
+        return;
+    if (!state->is_certain && !state->transfer && (state->receive || state->message))
+        polling_note_effect();
+    state->is_certain = true;
+    transfer_read_source(state->transfer);
+    if (state->receive)
+        receive_note_seen(state->receive);
+}
+
+static void note_complete(const struct selection *selection, size_t index)
+{
+    struct awaited awaited = {0};
+    if (!selection->describe(selection, index, &awaited))
+        return;
+    note_op_complete(awaited.request);
+    for (size_t number = 0; number < awaited.parts; number++)
+        note_op_complete(part_of(&awaited, number).request);
 }
 
 /* Nothing tells when a request becomes complete, so a test may say no until the program knows. */
