@@ -20,19 +20,19 @@ static bool is_on_comm(const struct mpi_request *request, const void *comm)
     return request->comm == comm;
 }
 
-static void await_freed_requests(struct entry *entry, void *comm)
+static void disconnect(struct entry *entry, void *comm)
 {
+    static const struct mpi_collective disconnection = {{.name = "disconnection"},
+                                                        .flow = FLOW_ALL_TO_ALL};
+    meet(entry, comm, &disconnection, NULL);
     await_orphans(entry, is_on_comm, comm);
 }
 
 ROUTINE(MPI_Comm_disconnect, MPI_Comm *comm)
 {
-    static const struct mpi_collective disconnection = {{.name = "disconnection"},
-                                                        .flow = FLOW_ALL_TO_ALL};
     struct entry *entry = ENTER();
     struct comm *ended = freeable_comm_at(entry, comm);
-    meet(entry, ended, &disconnection, NULL);
-    perform_call(entry, -1, 0, await_freed_requests, ended);
+    perform_call(entry, -1, 0, disconnect, ended);
     return comm_free(entry, ended, comm);
 }
 
