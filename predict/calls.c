@@ -170,6 +170,13 @@ static bool may_be_part_of_poll(const struct op *op)
            (op->kind == OP_COMPLETE && !op->request);
 }
 
+/* The least that it can take: there and back over the network, to a server with no delay. */
+static double file_time(size_t bytes)
+{
+    const struct link *network = &job_machine.links[BETWEEN_NODES];
+    return bytes ? 2 * network->latency + link_occupancy(network, bytes) : 0;
+}
+
 static void prepare_for(const struct op *op)
 {
     struct modelled_pe *pe = this_player->pe;
@@ -193,6 +200,9 @@ static void prepare_for(const struct op *op)
         break;
     case OP_RECEIVED:
         note_received(op);
+        break;
+    case OP_FILE_ACCESS:
+        this_player->time += file_time(op->bytes);
         break;
     case OP_POINTER:
         if (op->peer != pe->number && !pe->has_pointer) {

@@ -209,7 +209,6 @@ static void take_notice(const struct op *op)
     } else if (begin_steering()) {
         locations_take_notice(op);
         pe_state_take_notice(op);
-        run_record->facts.has_written_files |= op->kind == OP_FILE_SYNCED;
         if (op->kind == OP_POINTER)
             transfers_precede_stores(op->call);
         scheduler_unlock();

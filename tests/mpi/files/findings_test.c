@@ -72,6 +72,13 @@ TEST(a_search_tries_each_order_at_the_shared_pointer)
     assert_warning(play("--explore", "appending"), "explored all 2 schedules");
 }
 
+TEST(a_modelled_machine_charges_for_an_access)
+{
+    struct result result = play("--machine ethernet --latency 1s --no-compute", "timed");
+    assert_status(result, 0);
+    assert_string_equal(result.out, "2\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -82,6 +89,7 @@ int main(void)
         CASE(errors_that_the_program_drops_are_reported),
         CASE(each_pe_has_its_own_descriptors_and_folder),
         CASE(a_search_tries_each_order_at_the_shared_pointer),
+        CASE(a_modelled_machine_charges_for_an_access),
     };
     return RUN_CASES(cases);
 }

@@ -95,6 +95,14 @@ static void open_from_afar(void)
     MPI_File_write_ordered(file, values, 1, MPI_CHAR, IGNORE);
 }
 
+static void time_a_write(void)
+{
+    double start = MPI_Wtime();
+    MPI_File_write_at(file, 4 * (MPI_Offset)rank, values, 1, MPI_INT, IGNORE);
+    if (rank == 0)
+        printf("%.0f\n", MPI_Wtime() - start);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -109,6 +117,8 @@ int main(int argc, char **argv)
         fill_disk();
     else if (is("folders") || is("scattered"))
         open_from_afar();
+    else if (is("timed"))
+        time_a_write();
     else if (is("appending"))
         MPI_File_write_shared(file, values, 1, MPI_INT, IGNORE);
     else if (is("overrun"))
