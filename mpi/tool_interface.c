@@ -98,6 +98,7 @@ COUNTS_NONE(MPI_T_category_changed)
 COUNTS_NONE(MPI_T_category_get_num)
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters)
 
 FAILS(INVALID_NAME, MPI_T_cvar_get_index, const char *name, int *cvar_index)
 FAILS(INVALID_NAME, MPI_T_pvar_get_index, const char *name, int var_class, int *pvar_index)
@@ -168,3 +169,4 @@ FAILS_IN_SESSION(INVALID_HANDLE, MPI_T_pvar_readreset, MPI_T_pvar_session sessio
                  MPI_T_pvar_handle handle, void *buf)
 FAILS_IN_SESSION(INVALID_HANDLE, MPI_T_pvar_write, MPI_T_pvar_session session,
                  MPI_T_pvar_handle handle, const void *buf)
+// NOLINTEND(misc-unused-parameters)

@@ -107,7 +107,8 @@ PORTABLE_TEST(mistakes_have_their_classes, 1)
     MPI_Start(&receive);
     EXPECT(MPI_Pready(0, receive) == MPI_ERR_REQUEST && MPI_Cancel(&send) == MPI_ERR_REQUEST);
     EXPECT(MPI_Pready_range(0, PARTS, send) == MPI_ERR_ARG);
-    EXPECT(MPI_Pready(0, send) == MPI_SUCCESS && MPI_Pready(0, send) == MPI_ERR_ARG);
+    EXPECT(MPI_Pready(0, send) == MPI_SUCCESS);
+    EXPECT(MPI_Pready(0, send) == MPI_ERR_ARG);
     EXPECT(MPI_Parrived(receive, 0, &flag) == MPI_SUCCESS && !flag);
     MPI_Pready_range(1, PARTS - 1, send);
     MPI_Wait(&send, MPI_STATUS_IGNORE);
