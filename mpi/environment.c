@@ -3,6 +3,7 @@
 #include "core/heap/fresh.h"
 #include "core/heap/private_blocks.h"
 #include "core/job/model.h"
+#include "core/job/repetition.h"
 #include "core/symbols/symbols.h"
 #include "core/system/os.h"
 #include "mpi/attributes.h"
@@ -162,6 +163,8 @@ ROUTINE(MPI_Get_processor_name, char *name, int *resultlen)
 
 ROUTINE_RETURNING(double, MPI_Wtime)
 {
+    if (UNLIKELY(active_repetition != NULL))
+        return (double)active_repetition->read_clock() * 1e-9;
     return (double)(model_is_on() ? active_model->read_clock().elapsed : os_nanoseconds()) * 1e-9;
 }
 

@@ -86,7 +86,8 @@ static struct binding bind_name(const char *name, void *definition)
 {
     const struct elf_object *definer = object_at(definition);
     /* time and gettimeofday lead to the kernel's own code, which is in no object. */
-    void *modelled = model_is_on() ? find_in(modelled_time_replacements, name) : NULL;
+    bool has_own_time = model_is_on() || job.options.explore || job.options.replay;
+    void *modelled = has_own_time ? find_in(modelled_time_replacements, name) : NULL;
     if (modelled && (!definer || definer->role != ROLE_PRIVATE))
         return (struct binding){modelled, true};
     if (!definer || definer->role == ROLE_PRIVATE)
@@ -123,15 +124,4 @@ static void *replace_method(const void *original)
                                                       : NULL;
 }
 
-/* The date's functions are the kernel's own (the vDSO), and so in no object. */
-static struct binding bind_date_or_name(const char *name, void *definition)
-{
-    extern const struct replacement date_replacements[];
-    const struct elf_object *definer = object_at(definition);
-    bool repeats =
-        (job.options.explore || job.options.replay) && (!definer || definer->role != ROLE_PRIVATE);
-    void *own = repeats ? find_in(date_replacements, name) : NULL;
-    return own ? (struct binding){own, true} : bind_name(name, definition);
-}
-
-const struct binder replacements = {bind_date_or_name, replace_method};
+const struct binder replacements = {bind_name, replace_method};

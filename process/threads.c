@@ -1,7 +1,6 @@
 #include "process/threads.h"
 
 #include "core/job/ending.h"
-#include "core/job/repetition.h"
 #include "core/supervision/signals.h"
 #include "process/cpu.h"
 #include "process/image/fixups.h"
@@ -22,7 +21,6 @@
 #include <semaphore.h>
 #include <string.h>
 #include <sys/syscall.h>
-#include <sys/time.h>
 #include <utlist.h>
 
 enum {
@@ -161,26 +159,6 @@ static pid_t own_getpid(void)
     return is_in_pe() ? shown_id_of_pe(this_pe) : getpid();
 }
 
-/* Programs seed from these two, as from their process ID. */
-static int own_gettimeofday(struct timeval *now, void *zone)
-{
-    enum { MILLION = 1000000 };
-    if (!active_repetition || !is_in_pe() || !now)
-        return now ? gettimeofday(now, zone) : 0;
-    time_t elapsed = (time_t)(active_repetition->read_clock() / 1000);
-    *now = (struct timeval){active_repetition->date + elapsed / MILLION, elapsed % MILLION};
-    return 0;
-}
-
-static time_t own_time(time_t *result)
-{
-    struct timeval now;
-    own_gettimeofday(&now, NULL);
-    if (result)
-        *result = now.tv_sec;
-    return now.tv_sec;
-}
-
 static pid_t own_getppid(void)
 {
     pid_t parent = getppid();
@@ -229,11 +207,5 @@ const struct replacement thread_replacements[] = {
     REPLACE(sched_setaffinity, own_sched_setaffinity),
     REPLACE(sched_getaffinity, own_sched_getaffinity),
     REPLACE(sem_wait, own_sem_wait),
-    {0},
-};
-
-const struct replacement date_replacements[] = {
-    REPLACE(gettimeofday, own_gettimeofday),
-    REPLACE(time, own_time),
     {0},
 };

@@ -1,8 +1,10 @@
-/* The clocks and sleeps of a job with a machine. No other job is bound to these.
+/* The clocks and sleeps of a job with a machine, or under --explore or --replay. No other job is
+ * bound to these.
  *
  * Each clock goes on from the whole second at which the job began. A PE's CPU time is its modelled
  * time less its sleeps, since a real library spins while it waits. */
 #include "core/job/model.h"
+#include "core/job/repetition.h"
 #include "process/kernel/cpu_time.h"
 #include "process/libc/replacement.h"
 #include "process/state.h"
@@ -36,7 +38,18 @@ static void find_origins(void)
                                                         : clock,
                       &time);
         origins[clock] = time.tv_sec;
+        if (active_repetition) {
+            bool is_date =
+                clock == CLOCK_REALTIME || clock == CLOCK_REALTIME_COARSE || clock == CLOCK_TAI;
+            origins[clock] = is_date ? active_repetition->date : 1;
+        }
     }
+}
+
+static bool pass_time(uint64_t nanoseconds, bool is_over)
+{
+    return active_repetition ? active_repetition->sleep(nanoseconds)
+                             : active_model->sleep(nanoseconds, is_over);
 }
 
 static bool is_cpu_clock(clockid_t clock)
@@ -73,7 +86,9 @@ static int64_t read_modelled(clockid_t clock)
 {
     static pthread_once_t has_origins = PTHREAD_ONCE_INIT;
     pthread_once(&has_origins, find_origins);
-    struct model_times times = active_model->read_clock();
+    struct model_times times = active_repetition
+                                   ? (struct model_times){active_repetition->read_clock(), 0}
+                                   : active_model->read_clock();
     return is_cpu_clock(clock) ? (int64_t)(times.elapsed - MIN(times.asleep, times.elapsed))
                                : origins[clock] * SECOND + (int64_t)times.elapsed;
 }
@@ -151,7 +166,7 @@ static int own_clock_nanosleep(clockid_t clock, int flags, const struct timespec
     int64_t length = nanoseconds_of(*time) - (is_absolute ? read_modelled(clock) : 0);
     struct timespec real = timespec_of(MAX(length, 0));
     pthread_testcancel();
-    if (!active_model->sleep((uint64_t)MAX(length, 0), false))
+    if (!pass_time((uint64_t)MAX(length, 0), false))
         return 0;
     return clock_nanosleep(CLOCK_MONOTONIC, 0, &real, is_absolute ? NULL : left);
 }
@@ -225,7 +240,7 @@ static struct timed_wait translate(clockid_t clock, const struct timespec *deadl
 static int conclude(struct timed_wait wait, int error)
 {
     if (error == ETIMEDOUT && wait.length)
-        active_model->sleep((uint64_t)wait.length, true);
+        pass_time((uint64_t)wait.length, true);
     return error;
 }
 

@@ -101,7 +101,7 @@ static NOINLINE void find_frame(struct frame_search *search)
 
 uint64_t pe_state_digest(struct call call)
 {
-    struct frame_search search = {call.return_address, NULL, surroundings_time()};
+    struct frame_search search = {call.return_address, NULL, surroundings_readings()};
     find_frame(&search);
     /* Above the first frame lies the library's own thread-local state. */
     size_t depth = (uintptr_t)this_thread->first_frame - (uintptr_t)search.stack;

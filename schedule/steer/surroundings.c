@@ -71,6 +71,11 @@ uint64_t surroundings_time(void)
     return clocks[this_pe->number].time;
 }
 
+uint64_t surroundings_readings(void)
+{
+    return clocks[this_pe->number].readings;
+}
+
 void surroundings_hear_of(uint64_t time)
 {
     if (time > clocks[this_pe->number].time)

@@ -11,3 +11,5 @@ void surroundings_open(uint32_t date, uint32_t process);
 /* Of the calling PE. */
 uint64_t surroundings_time(void);
 void surroundings_hear_of(uint64_t time);
+/* Time that merely passes changes nothing that a polling loop can know. */
+uint64_t surroundings_readings(void);
