@@ -52,6 +52,18 @@ static size_t share_of(const struct mpi_part *part)
     return data_size(&own);
 }
 
+static bool has_empty_block(const struct mpi_part *part)
+{
+    const struct block_layout *layout = &part->receive;
+    bool has_own = !layout->neighbors && !part->part.group->boundary;
+    for (int index = 0; is_uneven(layout) && index < layout->blocks; index++) {
+        struct data block = layout_block(layout, index);
+        if (!data_size(&block) && !(has_own && index == part->part.rank))
+            return true;
+    }
+    return !layout->size && kind_of(part)->pattern != PATTERN_BARRIER;
+}
+
 static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part,
                                   struct piggyback *piggyback)
 {
@@ -74,6 +86,7 @@ static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part,
                        .result = layout_buffer(&part->receive),
                        .share = share_of(part),
                        .may_be_in_place = true,
+.has_empty_block = has_empty_block(part),
                        .piggyback = piggyback},
     };
 }

@@ -1,6 +1,7 @@
 #include "schedule/steer/actors.h"
 
 #include "core/job/job.h"
+#include "schedule/steer/surroundings.h"
 
 #include <string.h>
 #include <utlist.h>
@@ -39,6 +40,7 @@ void actor_enter(struct actor *actor, bool is_operation)
     actor->name =
         name_actor(this_pe->number, is_operation, is_operation ? own->operations++ : own->steps++);
     actor->after = own->latest_event;
+    actor->time = surroundings_time();
     actor->sequence = entered++;
     actor->born = steps_taken;
     actor->lateness = lateness_of(actor);
@@ -59,6 +61,11 @@ void actor_leave(struct actor *actor)
     } else {
         owner->own = NULL;
     }
+}
+
+void actors_reach(milestone reached)
+{
+    milestone_reach(reached, actors_of_pe[this_pe->number].latest_event, surroundings_time());
 }
 
 uint64_t alternative_word(const struct alternative *alternative)
@@ -103,6 +110,7 @@ struct event event_of(const struct actor *actor, const struct alternative *alter
         .has_values = alternative->word,
         .is_spinning = actor->is_spinning,
         .tries = actor->tries,
+        .may_be_early = alternative->may_be_early,
         .match = NO_EVENT,
         .rival = NO_EVENT};
     if (alternative->condition.kind == WRITES_IN_RANGE)

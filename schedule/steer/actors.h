@@ -37,6 +37,7 @@ struct actor {
     /* Set by actor_enter. */
     actor_name name;
     int32_t after;     /* its PE's latest event */
+    uint64_t time;     /* its PE's, and once it has gone, its own */
     uint64_t sequence; /* counts all actors */
     uint64_t born;     /* the job's step */
     uint64_t lateness; /* the sequence of the first of its PE's operations that it should follow */
@@ -65,6 +66,9 @@ void actors_open(void);
 /* On the thread of its PE. */
 void actor_enter(struct actor *actor, bool is_operation);
 void actor_leave(struct actor *actor);
+
+/* By the calling PE's latest step. */
+void actors_reach(milestone reached);
 
 /* Leaves aside whether it would have to buffer a send. */
 bool alternative_is_enabled(const struct alternative *alternative);

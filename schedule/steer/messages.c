@@ -22,7 +22,6 @@ struct message {
     struct pattern envelope;
     size_t number; /* in its inbox */
     milestone sent, done;
-    uint64_t time;
     struct op *held; /* a ready send, which must find its receive posted */
     const struct receive *taker;
     bool is_withdrawn;
@@ -146,7 +145,7 @@ static milestone further_cause(const struct actor *actor, const struct alternati
 {
     const struct receive *receive = CONTAINER_OF(actor, struct receive, actor);
     if (taken->id == ALTERNATIVE_CANCEL)
-        return milestone_reached_by(receive->cancellation);
+        return milestone_reached_by(receive->cancellation, 0);
     return taken->id < 0 ? 0 : order_before(receive, offered_by(receive, taken->id));
 }
 
@@ -186,9 +185,9 @@ static void match(struct actor *actor, const struct alternative *taken, int32_t 
     if (message) {
         release_held(message);
         take_message(receive, message);
-        milestone_reach(message->done, event);
+        milestone_reach(message->done, event, actor->time);
     }
-    milestone_reach(receive->done, event);
+    milestone_reach(receive->done, event, actor->time);
     free(actor->alternatives);
     actor->alternatives = NULL;
 }
@@ -204,12 +203,11 @@ void messages_send(const struct op *op)
 {
     struct inbox *inbox = &inboxes[op->peer];
     struct message *message = allocate(1, sizeof *message);
-    milestone issue = milestone_reached_by(actors_of_pe[this_pe->number].latest_event);
+    milestone issue = milestone_reached_by(actors_of_pe[this_pe->number].latest_event, surroundings_time());
     *message = (struct message){{op->message.channel, this_pe->number, op->message.tag},
                                 inbox->messages.count,
                                 .sent = milestone_of_both(issue, transfers_fence_before(op)),
                                 .done = milestone_new(),
-                                .time = surroundings_time(),
                                 .held = copy_of_op(op)};
     APPEND(inbox->messages, message);
     DL_APPEND(inbox->unmatched, message);
@@ -265,7 +263,7 @@ static void receive_matched(struct op *op)
 {
     const struct request_state *send = request_state(op->peer, op->message.matched_send);
     if (send && send->message)
-        milestone_reach(send->done, actors_of_pe[this_pe->number].latest_event);
+        actors_reach(send->done);
     op->perform(op);
 }
 
@@ -291,8 +289,6 @@ void messages_receive(struct op *op)
 void receive_note_seen(struct receive *receive)
 {
     receive->is_seen = true;
-    if (receive->taken)
-        surroundings_hear_of(receive->taken->time);
 }
 
 int messages_probe(const struct op *op, const struct wait *wait, bool takes)
@@ -343,7 +339,7 @@ void messages_cancel(struct op *op)
                 DL_DELETE(inbox->unmatched, message);
             }
         }
-        milestone_reach(message->done, NO_EVENT);
+        milestone_reach(message->done, NO_EVENT, 0);
     }
     if (message)
         record_doubt("PE %d cancels a send, which is not explored", this_pe->number);
@@ -397,7 +393,7 @@ void messages_record_untaken(void)
             record_alternative(receive, ALTERNATIVE_MISS, 0, 0);
         if (receive->is_cancelled)
             record_alternative(receive, ALTERNATIVE_CANCEL,
-                               milestone_reached_by(receive->cancellation), 0);
+                               milestone_reached_by(receive->cancellation, 0), 0);
         mark++;
         int senders = receive->pattern.sender == ANY_SENDER ? job.npes : 1;
         for (size_t at = receive->first_message; senders && at < inbox->messages.count; at++) {

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 struct join {
     size_t count, reached;
@@ -13,6 +14,7 @@ struct join {
 
 struct state {
     int32_t event;
+    uint64_t time;
     struct join *join; /* until it is reached */
 };
 
@@ -23,22 +25,22 @@ static struct state *state_of(milestone wanted)
     return &states.items[wanted - 1];
 }
 
-milestone milestone_reached_by(int32_t event)
+milestone milestone_reached_by(int32_t event, uint64_t time)
 {
-    if (event == NO_EVENT)
+    if (event == NO_EVENT && !time)
         return REACHED_FROM_THE_START;
-    APPEND(states, (struct state){event, NULL});
+    APPEND(states, (struct state){event, time, NULL});
     return (milestone)states.count;
 }
 
 milestone milestone_new(void)
 {
-    return milestone_reached_by(NEVER);
+    return milestone_reached_by(NEVER, 0);
 }
 
-void milestone_reach(milestone reached, int32_t event)
+void milestone_reach(milestone reached, int32_t event, uint64_t time)
 {
-    state_of(reached)->event = event;
+    *state_of(reached) = (struct state){event, time, NULL};
 }
 
 milestone milestone_of_all(milestone_list *list)
@@ -66,7 +68,7 @@ void milestone_mark_barrier(milestone all, bool may_be_early)
 {
     if (all && state_of(all)->join) {
         state_of(all)->join->is_barrier = true;
-        state_of(all)->join->may_be_early = may_be_early;
+        state_of(all)->join->may_be_early |= may_be_early;
     }
 }
 
@@ -78,13 +80,16 @@ static void follow_inputs(struct state *state)
     if (join->reached < join->count)
         return;
     int32_t *causes = allocate(join->count, sizeof *causes);
-    for (size_t index = 0; index < join->count; index++)
+    uint64_t time = 0;
+    for (size_t index = 0; index < join->count; index++) {
         causes[index] = milestone_event(join->inputs[index]);
+        time = MAX(time, milestone_time(join->inputs[index]));
+    }
     struct event event = {.is_join = true,
                           .is_barrier = join->is_barrier,
                           .may_be_early = join->may_be_early,
                           .match = NO_EVENT};
-    *state = (struct state){record_event(event, causes, join->count), NULL};
+    *state = (struct state){record_event(event, causes, join->count), time, NULL};
     free(causes);
     free(join);
 }
@@ -96,6 +101,11 @@ int32_t milestone_event(milestone awaited)
     if (state_of(awaited)->join)
         follow_inputs(state_of(awaited));
     return state_of(awaited)->event;
+}
+
+uint64_t milestone_time(milestone awaited)
+{
+    return awaited && milestone_is_reached(awaited) ? state_of(awaited)->time : 0;
 }
 
 bool milestone_is_reached(milestone awaited)

@@ -13,8 +13,9 @@ typedef ARRAY_OF(milestone) milestone_list;
 enum { REACHED_FROM_THE_START };
 
 milestone milestone_new(void);
-void milestone_reach(milestone reached, int32_t event);
-milestone milestone_reached_by(int32_t event);
+/* The time is that of schedule/steer/surroundings.h. */
+void milestone_reach(milestone reached, int32_t event, uint64_t time);
+milestone milestone_reached_by(int32_t event, uint64_t time);
 
 /* Empties the list. */
 milestone milestone_of_all(milestone_list *list);
@@ -25,3 +26,5 @@ void milestone_mark_barrier(milestone all, bool may_be_early);
 bool milestone_is_reached(milestone awaited);
 /* NEVER if it is not reached. */
 int32_t milestone_event(milestone awaited);
+/* 0 if it is not reached. */
+uint64_t milestone_time(milestone awaited);

@@ -7,6 +7,9 @@
 #include "schedule/runners.h"
 #include "schedule/steer/recording.h"
 
+#include <sys/param.h>
+#include <uthash.h>
+
 enum { HIGHEST_PROCESS = 1 << 22, PROCESS_NUMBERS = 1 << 22 };
 /* A loop that waits for a time must get there, so the steps grow. */
 enum { NANOSECONDS_PER_READING = 1000, READINGS_PER_GROWTH = 1024 };
@@ -14,6 +17,12 @@ enum { NANOSECONDS_PER_READING = 1000, READINGS_PER_GROWTH = 1024 };
 static struct pe_clock {
     _Atomic uint64_t time, readings;
 } * clocks;
+
+/* Updates commute, so none of them may learn the time from another. */
+static struct word_clock {
+    uint64_t location, written, updated;
+    UT_hash_handle hh;
+} * word_clocks;
 
 static _Atomic uint64_t free_since; /* by the system's clock */
 
@@ -76,8 +85,32 @@ uint64_t surroundings_readings(void)
     return clocks[this_pe->number].readings;
 }
 
-void surroundings_hear_of(uint64_t time)
+static uint64_t touch_word(const struct footprint *footprint, uint64_t time)
 {
-    if (time > clocks[this_pe->number].time)
-        clocks[this_pe->number].time = time;
+    struct word_clock *word;
+    HASH_FIND(hh, word_clocks, &footprint->start, sizeof footprint->start, word);
+    if (!word && (!time || footprint->mode == READS_BYTES))
+        return time;
+    if (!word) {
+        word = allocate(1, sizeof *word);
+        word->location = footprint->start;
+        HASH_ADD(hh, word_clocks, location, sizeof word->location, word);
+    }
+    time = MAX(time, word->written);
+    if (footprint->mode == UPDATES_BYTES)
+        word->updated = MAX(word->updated, time);
+    else
+        time = MAX(time, word->updated);
+    if (footprint->mode == WRITES_BYTES)
+        word->written = time;
+    return time;
+}
+
+uint64_t surroundings_note_step(const struct step *step, uint64_t time)
+{
+    if (step->footprint.mode)
+        time = touch_word(&step->footprint, time);
+    if (!actor_is_operation(step->actor))
+        clocks[pe_of_actor(step->actor)].time = time;
+    return time;
 }

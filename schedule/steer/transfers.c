@@ -184,7 +184,7 @@ static void arrive(struct actor *actor, const struct alternative *taken, int32_t
         run_record->events[event].after = after;
     if (transfer->way.word ? before != after : transfer->pending.op.kind != OP_GET)
         polling_note_effect_of(actor->name);
-    milestone_reach(transfer->arrival, event);
+    milestone_reach(transfer->arrival, event, actor->time);
     transfer->route->issued.items[transfer->place].transfer = NULL;
     if (transfer->pending.op.request)
         request_state(transfer->pending.pe, transfer->pending.op.request)->transfer = NULL;

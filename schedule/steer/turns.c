@@ -7,8 +7,10 @@
 #include "schedule/steer/departures.h"
 #include "schedule/steer/polling.h"
 #include "schedule/steer/recording.h"
+#include "schedule/steer/surroundings.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { MOST_PENDING = 32, MOST_MISSES = 1 << 23 };
 
@@ -23,7 +25,7 @@ struct turn {
 struct untaken {
     struct event event;
     int32_t after;
-    milestone cause, match;
+    milestone cause, early_cause, match;
 };
 
 struct buffering {
@@ -44,7 +46,7 @@ static void keep_untaken(const struct actor *actor, const struct alternative *ta
         const struct alternative *way = &actor->alternatives[index];
         if (way == taken || !recording_is_on())
             continue;
-        struct untaken other = {event_of(actor, way), actor->after, way->cause, way->match};
+        struct untaken other = {event_of(actor, way), actor->after, way->cause, way->early_cause, way->match};
         other.event.rival = rival;
         APPEND(untaken, other);
         if (untaken.count > MOST_UNTAKEN)
@@ -65,6 +67,16 @@ static void keep_waiting_actor(const struct actor *actor)
                          pe_of_actor(actor->name), actor->call.routine);
 }
 
+static void set_early_causes(struct event *event, int32_t after, milestone cause)
+{
+    int32_t causes[] = {after, milestone_event(cause)};
+    event->may_be_early &= causes[1] != NEVER;
+    run_record->facts.may_be_early |= event->may_be_early;
+    for (size_t each = 0; each < COUNT_OF(causes); each++)
+        if (causes[each] != NO_EVENT)
+            event->early_causes[event->early_count++] = causes[each];
+}
+
 void turns_finish(void)
 {
     if (!recording_is_on())
@@ -82,6 +94,7 @@ void turns_finish(void)
         struct untaken *other = &untaken.items[index];
         int32_t causes[] = {other->after, milestone_event(other->cause)};
         other->event.match = milestone_event(other->match);
+        set_early_causes(&other->event, other->after, other->early_cause);
         if (causes[1] != NEVER)
             record_untaken(other->event, causes, COUNT_OF(causes));
     }
@@ -94,7 +107,7 @@ static int32_t all_events_so_far(void)
     milestone_list all = {0};
     for (; recording_is_on() && first_unordered < (int32_t)run_record->event_count;
          first_unordered++)
-        APPEND(all, milestone_reached_by(first_unordered));
+        APPEND(all, milestone_reached_by(first_unordered, 0));
     int32_t event = milestone_event(milestone_of_all(&all));
     free(all.items);
     return event;
@@ -112,15 +125,11 @@ static int32_t take(struct choice choice)
     struct event event = event_of(actor, taken);
     event.had_choice = actor->alternative_count > 1 || actor->refresh;
     event.match = milestone_event(taken->match);
-    int32_t causes[] = {
-        actor->after, milestone_event(taken->cause),
-        milestone_event(actor->further_cause ? actor->further_cause(actor, taken) : 0),
-        actor->goes_last ? all_events_so_far() : NO_EVENT};
-    int32_t early[] = {actor->after, milestone_event(taken->early_cause)};
-    run_record->facts.may_be_early |= event.may_be_early = taken->may_be_early;
-    for (size_t each = 0; each < COUNT_OF(early); each++)
-        if (early[each] != NO_EVENT)
-            event.early_causes[event.early_count++] = early[each];
+    milestone further = actor->further_cause ? actor->further_cause(actor, taken) : 0;
+    int32_t causes[] = {actor->after, milestone_event(taken->cause), milestone_event(further),
+                        actor->goes_last ? all_events_so_far() : NO_EVENT};
+    set_early_causes(&event, actor->after, taken->early_cause);
+    actor->time = surroundings_note_step(&event.step, MAX(actor->time, milestone_time(taken->cause)));
     int32_t index = record_event(event, causes, COUNT_OF(causes));
     if (index != NO_EVENT && event.match == NEVER) {
         run_record->facts.has_buffered = true;

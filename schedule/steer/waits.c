@@ -7,7 +7,6 @@
 #include "schedule/steer/polling.h"
 #include "schedule/steer/recording.h"
 #include "schedule/steer/requests.h"
-#include "schedule/steer/surroundings.h"
 #include "schedule/steer/transfers.h"
 #include "schedule/steer/turns.h"
 
@@ -96,17 +95,21 @@ static struct alternative way_to_op(const struct awaited *awaited, size_t index,
 
 static void merge_into_one(alternative_list *ways, size_t id)
 {
-    milestone_list causes = {0}, matches = {0};
-    for (size_t index = 0; index < ways->count; index++) {
-        if (ways->items[index].cause)
-            APPEND(causes, ways->items[index].cause);
-        if (ways->items[index].match)
-            APPEND(matches, ways->items[index].match);
+    milestone_list causes = {0}, early_causes = {0}, matches = {0};
+    bool may_be_early = false;
+    for (const struct alternative *way = ways->items; way < ways->items + ways->count; way++) {
+        if (way->cause)
+            APPEND(causes, way->cause);
+        if (way->match)
+            APPEND(matches, way->match);
+        APPEND(early_causes, way->may_be_early ? way->early_cause : way->cause);
+        may_be_early |= way->may_be_early;
     }
-    ways->items[0] = (struct alternative){(int32_t)id, milestone_of_all(&causes),
-                                          .match = milestone_of_all(&matches)};
+    ways->items[0] = (struct alternative){(int32_t)id, milestone_of_all(&causes), milestone_of_all(&matches),
+                                          may_be_early, .early_cause = may_be_early ? milestone_of_all(&early_causes) : 0};
     ways->count = 1;
     free(causes.items);
+    free(early_causes.items);
     free(matches.items);
 }
 
@@ -293,8 +296,7 @@ void waits_unlock(struct op *op, const struct observer *const *rest)
 /* A collective call that some members have yet to make. */
 static struct meeting {
     uint64_t group;
-    int missing, staying; /* the second are in their calls */
-    uint64_t time;
+    int missing;
     milestone first_arrival, all; /* the others' follow the first in sequence */
     struct meeting *prev, *next;
 } * meetings;
@@ -314,25 +316,39 @@ static struct meeting *meeting_for(const struct op *op)
     meeting = allocate(1, sizeof *meeting);
     *meeting = (struct meeting){group->id, group->size, .first_arrival = first,
                                 .all = milestone_of_all(&arrivals)};
-    if (group->size == job.npes && !op->is_nonblocking)
-        milestone_mark_barrier(meeting->all, op->collective.flow != FLOW_ALL_TO_ALL);
     free(arrivals.items);
     DL_APPEND(meetings, meeting);
     return meeting;
 }
 
+/* The members whose data it needs, unless they are its neighbors. */
+static struct side senders_to(const struct op *op)
+{
+    const struct group *group = op->collective.group;
+    int rank = op->collective.rank, root = op->collective.root;
+    enum flow flow = op->collective.has_empty_block ? FLOW_NONE : op->collective.flow;
+    if (flow == FLOW_ALL_TO_ALL || (flow == FLOW_ALL_TO_ROOT && rank == root))
+        return group_peers_of(group, rank);
+    if (flow == FLOW_ROOT_TO_ALL && root >= 0 && root < group->size)
+        return (struct side){root, 1};
+    return (struct side){0, flow == FLOW_LOWER_TO_HIGHER ? rank : 0};
+}
+
 /* The engine has every member wait for all, but the standards promise less. */
 static struct alternative way_to_leave(const struct op *op, const struct meeting *meeting)
 {
-    struct alternative way = {.cause = meeting->all, .may_be_early = true};
-    enum flow flow = op->collective.flow;
-    int rank = op->collective.rank, root = op->collective.root;
-    if (flow == FLOW_ALL_TO_ALL || (flow == FLOW_ALL_TO_ROOT && rank == root))
-        way.may_be_early = false;
-    else if (flow == FLOW_ROOT_TO_ALL && root >= 0 && root < op->collective.group->size)
-        way.early_cause = meeting->first_arrival + (milestone)root;
-    else if (flow == FLOW_LOWER_TO_HIGHER && rank)
-        way.early_cause = meeting->first_arrival + (milestone)rank - 1;
+    struct side senders = senders_to(op);
+    bool has_neighbors = senders.size && op->collective.pattern == PATTERN_NEIGHBORS;
+    if (senders.size == op->collective.group->size && !has_neighbors)
+        return (struct alternative){.cause = meeting->all};
+    milestone_list needed = {0};
+    for (int index = 0; index < (has_neighbors ? op->collective.source_count : senders.size); index++) {
+        int rank = has_neighbors ? op->collective.sources[index] : senders.first + index;
+        if (rank >= 0)
+            APPEND(needed, meeting->first_arrival + (milestone)rank);
+    }
+    struct alternative way = {.cause = meeting->all, .may_be_early = true, .early_cause = milestone_of_all(&needed)};
+    free(needed.items);
     return way;
 }
 
@@ -340,22 +356,18 @@ void waits_join_collective(struct op *op, const struct observer *const *rest)
 {
     struct meeting *meeting = meeting_for(op);
     struct alternative way = way_to_leave(op, meeting);
-    milestone_reach(meeting->first_arrival + (milestone)op->collective.rank,
-                    actors_of_pe[this_pe->number].latest_event);
-    if (surroundings_time() > meeting->time)
-        meeting->time = surroundings_time();
-    meeting->staying++;
-    if (!--meeting->missing)
+    if (op->collective.group->size == job.npes && !op->is_nonblocking)
+        milestone_mark_barrier(meeting->all, way.may_be_early);
+    actors_reach(meeting->first_arrival + (milestone)op->collective.rank);
+    if (!--meeting->missing) {
         DL_DELETE(meetings, meeting);
+        free(meeting);
+    }
     polling_note_effect();
     if (op->request)
         *request_state(this_pe->number, op->request) =
             (struct request_state){way.cause, way.early_cause, .may_be_early = way.may_be_early};
     perform_unlocked(op, rest);
-    if (!op->is_nonblocking)
-        surroundings_hear_of(meeting->time);
-    if (!--meeting->staying && !meeting->missing)
-        free(meeting);
     if (op->is_nonblocking)
         return;
     if (!milestone_is_reached(way.cause)) /* it has returned with an error */

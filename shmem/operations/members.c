@@ -159,6 +159,7 @@ static COLD void join_observed(const struct members *members, struct part *part,
         region_of(members->sync, sizeof(long), members->sync ? SHMEM_SYNC_SIZE : 0);
     op.collective.piggyback = NULL;
     op.collective.may_be_in_place = effect->may_be_in_place;
+    op.collective.has_empty_block = false;
     observe(&op);
 }
 
