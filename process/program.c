@@ -117,7 +117,7 @@ static void flush_output(void)
     struct outcome outcome = job_outcome();
     bool message_follows = !job.is_over || outcome.signal || outcome.status == STATUS_FINDING ||
                            outcome.status == STATUS_TIMEOUT || job.options.stats ||
- job.options.explore || job.options.replay;
+                           job.options.explore || job.options.replay;
     if (message_follows)
         output_end_line();
 }

@@ -1,5 +1,6 @@
 #include "schedule/runners.h"
 
+#include "core/job/ending.h"
 #include "core/memory.h"
 #include "core/system/os.h"
 #include "core/waiting/deadline.h"
@@ -27,6 +28,14 @@ static _Atomic bool are_serialized;
 static int living;
 static uint64_t steps;
 static bool was_oversubscribed;
+
+bool runner_outlasts_the_end(void)
+{
+    enum { OPERATIONS_AFTER_THE_END = 256 };
+    static THREAD_LOCAL unsigned operations;
+    return job_end_is_requested() && runners_are_serialized() &&
+           ++operations > OPERATIONS_AFTER_THE_END;
+}
 
 void scheduler_lock(void)
 {

@@ -10,9 +10,12 @@
 void runners_open(void);
 void runners_close(void);
 
-/* These two need no lock, which a crashed thread may hold. */
+/* These three need no lock, which a crashed thread may hold. */
 bool runners_are_serialized(void);
 void runners_set_free(void);
+/* Counts an operation. When one PE ends the job, the others run on for some; a clock would not
+ * replay. */
+bool runner_outlasts_the_end(void);
 
 /* One lock guards the runners, the network and the strategy. All routines below need it. */
 void scheduler_lock(void);

@@ -11,9 +11,6 @@
 
 #include <stdlib.h>
 
-/* When one PE ends the job, the others run on for a moment. A clock would not replay. */
-enum { OPERATIONS_AFTER_THE_END = 256 };
-
 static const struct strategy *chosen_strategy;
 
 /* By PE and then by peer. A PE's array is made on first need. */
@@ -282,9 +279,7 @@ static void take_notice(const struct op *op)
 
 static void stop_if_long_after_the_end(void)
 {
-    static THREAD_LOCAL unsigned operations;
-    if (job_end_is_requested() && runners_are_serialized() &&
-        ++operations > OPERATIONS_AFTER_THE_END)
+    if (runner_outlasts_the_end())
         thread_stop();
 }
 

@@ -102,13 +102,14 @@ void shmemu_check_store(const void *address, size_t size, const void *return_add
 }
 
 /* A loop cannot be seen from here, so every so many loads count as a test that missed. */
-static void let_others_run(const void *address, struct call call)
+static void let_others_run(const void *address, struct call call, bool is_due)
 {
     enum { LOADS_PER_TURN = 16 };
     static THREAD_LOCAL unsigned loads;
     if (this_thread &&
         (uintptr_t)address - (uintptr_t)this_thread->stack >= this_thread->stack_size &&
-        ++loads % LOADS_PER_TURN == 0 && !(this_checked_thread && this_checked_thread->holds_lock))
+        (is_due || ++loads % LOADS_PER_TURN == 0) &&
+        !(this_checked_thread && this_checked_thread->holds_lock))
         observe_poll(call);
 }
 
@@ -128,7 +129,7 @@ void shmemu_check_volatile_load(const void *address, const void *return_address)
 {
     if (is_checked())
         enroll_volatile_load(this_checked_thread, return_address);
-    let_others_run(address, (struct call){VOLATILE_LOAD, return_address});
+    let_others_run(address, (struct call){VOLATILE_LOAD, return_address}, false);
 }
 
 static void touch(const void *address, size_t size, enum access_role role, struct call call)
@@ -225,8 +226,10 @@ static bool may_synchronize(const void *address)
 void shmemu_check_before_atomic(const void *address, size_t size, bool writes, int order,
                                 const void *return_address)
 {
-    if (!writes)
-        let_others_run(address, (struct call){"a C atomic", return_address});
+    /* Those of two PEs do not race, so a search must hear of them to know what it misses. */
+    bool may_meet_others = observers_select() && pes_share_memory();
+    if (!writes || may_meet_others)
+        let_others_run(address, (struct call){"a C atomic", return_address}, may_meet_others);
     if (!may_synchronize(address))
         return;
     touch(address, size, writes ? ROLE_ATOMIC_STORE : ROLE_ATOMIC_LOAD,

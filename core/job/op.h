@@ -280,7 +280,7 @@ struct op {
             /* Work arrays that the program supplies, as large as the routine may assume. */
             struct region sync, work;
             bool may_be_in_place;
-            bool has_empty_block; /* so it need not hear from all that its flow names */
+            bool has_empty_block;        /* so it need not hear from all that its flow names */
             struct piggyback *piggyback; /* of a nonblocking one */
         } collective;
         struct {

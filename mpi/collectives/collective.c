@@ -86,7 +86,7 @@ static COLD struct op describe_op(enum op_kind kind, struct mpi_part *part,
                        .result = layout_buffer(&part->receive),
                        .share = share_of(part),
                        .may_be_in_place = true,
-.has_empty_block = has_empty_block(part),
+                       .has_empty_block = has_empty_block(part),
                        .piggyback = piggyback},
     };
 }

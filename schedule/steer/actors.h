@@ -15,7 +15,7 @@ struct alternative {
     const void *word; /* the footprint's bytes, if they are at most 8 */
 };
 
-enum verb { VERB_GOES_ON, VERB_ARRIVES, VERB_RECEIVES, VERB_PROBES, VERB_SELECTS };
+enum verb { VERB_GOES_ON, VERB_ARRIVES, VERB_RECEIVES, VERB_PROBES, VERB_SELECTS, VERB_YIELDS };
 
 struct actor {
     struct call call;

@@ -203,7 +203,8 @@ void messages_send(const struct op *op)
 {
     struct inbox *inbox = &inboxes[op->peer];
     struct message *message = allocate(1, sizeof *message);
-    milestone issue = milestone_reached_by(actors_of_pe[this_pe->number].latest_event, surroundings_time());
+    milestone issue =
+        milestone_reached_by(actors_of_pe[this_pe->number].latest_event, surroundings_time());
     *message = (struct message){{op->message.channel, this_pe->number, op->message.tag},
                                 inbox->messages.count,
                                 .sent = milestone_of_both(issue, transfers_fence_before(op)),

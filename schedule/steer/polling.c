@@ -2,6 +2,7 @@
 
 #include "core/job/job.h"
 #include "schedule/steer/pe_state.h"
+#include "schedule/steer/recording.h"
 
 #include <stdlib.h>
 #include <uthash.h>
@@ -36,6 +37,7 @@ struct look {
 static struct poller {
     struct look *looks;
     bool may_look, has_spun;
+    bool is_in_vain;   /* it has spun, and no poll of the loop has hit since */
     bool may_be_woken; /* by a signal handler or a child */
     int locks_held;
     uint64_t locks_released;
@@ -130,9 +132,16 @@ void poll_remember_state(struct look *look, struct call call, bool misses)
         look->state = pe_state_digest(call);
 }
 
+static void doubt_loop_of(int pe)
+{
+    record_doubt("PE %d polls with its own loads", pe);
+}
+
 void polling_note_effect(void)
 {
     struct poller *poller = &pollers[this_pe->number];
+    if (poller->is_in_vain)
+        doubt_loop_of(this_pe->number);
     forget_looks(poller, INT32_MIN);
     poller->has_spun = false;
     changes++;
@@ -158,9 +167,24 @@ void polling_note_lock(int change)
     poller->locks_held += change;
 }
 
-void polling_note_step(const struct actor *actor)
+/* The record ends where a PE spins, since a run with fewer tries does the rest. But there is none
+ * if the loop ends by something that is no step. */
+static void watch_for_escape(struct poller *poller, const struct actor *actor,
+                             const struct alternative *taken)
+{
+    bool learns_nothing = alternative_misses(taken) || actor->verb == VERB_YIELDS;
+    if (poller->is_in_vain && actor->tries == 1 && actor->verb != VERB_YIELDS)
+        doubt_loop_of(pe_of_actor(actor->name));
+    if (learns_nothing)
+        poller->is_in_vain |= actor->is_spinning;
+    else if (actor->is_spinning || actor->tries)
+        poller->is_in_vain = false;
+}
+
+void polling_note_step(const struct actor *actor, const struct alternative *taken)
 {
     struct poller *poller = &pollers[pe_of_actor(actor->name)];
+    watch_for_escape(poller, actor, taken);
     poller->has_spun |= actor->is_spinning;
     changes += !poller->has_spun;
     if (poller->changes_seen != changes)

@@ -27,7 +27,7 @@ void polling_note_effect_of(actor_name operation);
 /* Taking a lock and releasing it again is no effect. */
 void polling_note_lock(int change);
 
-void polling_note_step(const struct actor *actor);
+void polling_note_step(const struct actor *actor, const struct alternative *taken);
 /* Whether the actor has spun for long enough since anything changed. */
 bool poll_is_hopeless(const struct actor *actor);
 /* Whether some PE has spun through a lock. */

@@ -15,8 +15,7 @@
 #include "schedule/steer/waits.h"
 #include "schedule/watchdog.h"
 
-/* When one PE ends the job, the others run on for a moment. A clock would not replay. */
-enum { OPERATIONS_AFTER_THE_END = 256, SECONDS_OUTSIDE_THE_LIBRARY = 10 };
+enum { SECONDS_OUTSIDE_THE_LIBRARY = 10, CALLS_PER_TURN = 1024 };
 
 static bool (*program_is_rebuilt)(void);
 static THREAD_LOCAL unsigned depth;
@@ -83,13 +82,6 @@ static void close_steering(struct outcome outcome)
         departures_tell();
 }
 
-static void perform_unlocked(struct op *op, const struct observer *const *rest)
-{
-    scheduler_unlock();
-    observe_rest(op, rest);
-    scheduler_lock();
-}
-
 static void steer(struct op *op, const struct observer *const *rest)
 {
     switch (op->kind) {
@@ -136,7 +128,7 @@ static void steer(struct op *op, const struct observer *const *rest)
     default:
         break;
     }
-    perform_unlocked(op, rest);
+    turn_perform(op, rest);
 }
 
 /* Takes the lock, if the calling thread is to be steered. */
@@ -155,8 +147,7 @@ static bool begin_steering(void)
 
 static void stop_if_long_after_the_end(void)
 {
-    static THREAD_LOCAL unsigned operations;
-    if (job_end_is_requested() && ++operations > OPERATIONS_AFTER_THE_END) {
+    if (runner_outlasts_the_end()) {
         record_doubt("PE %d is still busy when another ends the job", this_pe->number);
         scheduler_unlock();
         thread_stop();
@@ -215,6 +206,21 @@ static void take_notice(const struct op *op)
     }
 }
 
+/* A loop of calls that wait for nothing, such as shmem_quiet, would keep the others out for ever.
+ */
+static void begin_call(struct call call)
+{
+    static THREAD_LOCAL uint32_t calls, steps;
+    const struct pe_actors *own = &actors_of_pe[this_pe->number];
+    calls = steps == own->steps ? calls + 1 : 0;
+    steps = own->steps;
+    if (calls == CALLS_PER_TURN) {
+        polling_begin_call();
+        waits_yield(call);
+    }
+    polling_begin_call();
+}
+
 static void wrap(struct op *op, const struct observer *const *rest)
 {
     if (op->kind == OP_THREAD_CREATE) {
@@ -229,8 +235,11 @@ static void wrap(struct op *op, const struct observer *const *rest)
         stop_if_long_after_the_end();
         runner_note_step(op->call);
         if (!depth++)
-            polling_begin_call();
-        steer(op, rest);
+            begin_call(op->call);
+        if (runner_is_running())
+            steer(op, rest);
+        else
+            turn_perform(op, rest);
         depth--;
         scheduler_unlock();
     } else {

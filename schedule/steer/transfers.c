@@ -255,9 +255,7 @@ void transfers_perform(struct op *op, const struct observer *const *rest)
     uint64_t before = is_step ? alternative_word(&way) : 0;
     if (is_step && (misses || way.condition.kind != WRITES_IN_RANGE))
         poll_remember_state(look, op->call, misses);
-    scheduler_unlock();
-    observe_rest(op, rest);
-    scheduler_lock();
+    turn_perform(op, rest);
     if (!is_step)
         return;
     turn_note_result(&way);

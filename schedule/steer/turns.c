@@ -46,7 +46,8 @@ static void keep_untaken(const struct actor *actor, const struct alternative *ta
         const struct alternative *way = &actor->alternatives[index];
         if (way == taken || !recording_is_on())
             continue;
-        struct untaken other = {event_of(actor, way), actor->after, way->cause, way->early_cause, way->match};
+        struct untaken other = {event_of(actor, way), actor->after, way->cause, way->early_cause,
+                                way->match};
         other.event.rival = rival;
         APPEND(untaken, other);
         if (untaken.count > MOST_UNTAKEN)
@@ -129,7 +130,8 @@ static int32_t take(struct choice choice)
     int32_t causes[] = {actor->after, milestone_event(taken->cause), milestone_event(further),
                         actor->goes_last ? all_events_so_far() : NO_EVENT};
     set_early_causes(&event, actor->after, taken->early_cause);
-    actor->time = surroundings_note_step(&event.step, MAX(actor->time, milestone_time(taken->cause)));
+    actor->time =
+        surroundings_note_step(&event.step, MAX(actor->time, milestone_time(taken->cause)));
     int32_t index = record_event(event, causes, COUNT_OF(causes));
     if (index != NO_EVENT && event.match == NEVER) {
         run_record->facts.has_buffered = true;
@@ -138,7 +140,7 @@ static int32_t take(struct choice choice)
     keep_untaken(actor, taken, index);
     departures_note_step(actor, taken);
     orders_note_step(actor);
-    polling_note_step(actor);
+    polling_note_step(actor, taken);
     actor_leave(actor);
     return index;
 }
@@ -268,6 +270,13 @@ const struct alternative *turn_await(struct actor *actor, const struct wait *wai
     if (turn.granted && actor->tries > MOST_MISSES && alternative_misses(turn.granted))
         give_up_on(actor);
     return runners_are_serialized() ? turn.granted : NULL;
+}
+
+void turn_perform(struct op *op, const struct observer *const *rest)
+{
+    scheduler_unlock();
+    observe_rest(op, rest);
+    scheduler_lock();
 }
 
 void turn_note_result(const struct alternative *taken)

@@ -2,6 +2,7 @@
  * scheduler's lock, and let go of it while other PEs run. */
 #pragma once
 
+#include "core/job/observer.h"
 #include "core/waiting/wait.h"
 #include "schedule/steer/actors.h"
 
@@ -15,6 +16,8 @@ void turns_open(struct turn_hooks given);
 /* The calling PE is at a scheduling point. Returns the alternative that it takes, or NULL once PEs
  * run freely. The wait describes it meanwhile, and may be NULL. */
 const struct alternative *turn_await(struct actor *actor, const struct wait *wait);
+/* Passes the op to the other observers, without the lock. */
+void turn_perform(struct op *op, const struct observer *const *rest);
 /* After it has done what that says to the word. */
 void turn_note_result(const struct alternative *taken);
 /* A scheduling point that only waits. Returns false once PEs run freely. */

@@ -105,8 +105,9 @@ static void merge_into_one(alternative_list *ways, size_t id)
         APPEND(early_causes, way->may_be_early ? way->early_cause : way->cause);
         may_be_early |= way->may_be_early;
     }
-    ways->items[0] = (struct alternative){(int32_t)id, milestone_of_all(&causes), milestone_of_all(&matches),
-                                          may_be_early, .early_cause = may_be_early ? milestone_of_all(&early_causes) : 0};
+    ways->items[0] = (struct alternative){
+        (int32_t)id, milestone_of_all(&causes), milestone_of_all(&matches), may_be_early,
+        .early_cause = may_be_early ? milestone_of_all(&early_causes) : 0};
     ways->count = 1;
     free(causes.items);
     free(early_causes.items);
@@ -263,13 +264,6 @@ static bool change_lock(const struct op *op, struct lock *lock)
     return !misses;
 }
 
-static void perform_unlocked(struct op *op, const struct observer *const *rest)
-{
-    scheduler_unlock();
-    observe_rest(op, rest);
-    scheduler_lock();
-}
-
 void waits_lock(struct op *op, const struct observer *const *rest)
 {
     bool is_taken = true;
@@ -278,19 +272,19 @@ void waits_lock(struct op *op, const struct observer *const *rest)
         is_taken = change_lock(op, lock_of(op, rank));
     if (is_taken)
         polling_note_lock(1);
-    perform_unlocked(op, rest);
+    turn_perform(op, rest);
 }
 
 void waits_unlock(struct op *op, const struct observer *const *rest)
 {
     /* Others may take one of a set before the last is released, so the library's go first. */
     if (count_locks(op) > 1)
-        perform_unlocked(op, rest);
+        turn_perform(op, rest);
     for (int rank = 0; rank < count_locks(op); rank++)
         change_lock(op, lock_of(op, rank));
     polling_note_lock(-1);
     if (count_locks(op) == 1)
-        perform_unlocked(op, rest);
+        turn_perform(op, rest);
 }
 
 /* A collective call that some members have yet to make. */
@@ -342,12 +336,14 @@ static struct alternative way_to_leave(const struct op *op, const struct meeting
     if (senders.size == op->collective.group->size && !has_neighbors)
         return (struct alternative){.cause = meeting->all};
     milestone_list needed = {0};
-    for (int index = 0; index < (has_neighbors ? op->collective.source_count : senders.size); index++) {
+    for (int index = 0; index < (has_neighbors ? op->collective.source_count : senders.size);
+         index++) {
         int rank = has_neighbors ? op->collective.sources[index] : senders.first + index;
         if (rank >= 0)
             APPEND(needed, meeting->first_arrival + (milestone)rank);
     }
-    struct alternative way = {.cause = meeting->all, .may_be_early = true, .early_cause = milestone_of_all(&needed)};
+    struct alternative way = {
+        .cause = meeting->all, .may_be_early = true, .early_cause = milestone_of_all(&needed)};
     free(needed.items);
     return way;
 }
@@ -367,7 +363,7 @@ void waits_join_collective(struct op *op, const struct observer *const *rest)
     if (op->request)
         *request_state(this_pe->number, op->request) =
             (struct request_state){way.cause, way.early_cause, .may_be_early = way.may_be_early};
-    perform_unlocked(op, rest);
+    turn_perform(op, rest);
     if (op->is_nonblocking)
         return;
     if (!milestone_is_reached(way.cause)) /* it has returned with an error */
@@ -375,18 +371,27 @@ void waits_join_collective(struct op *op, const struct observer *const *rest)
     turn_await(&(struct actor){op->call, VERB_GOES_ON, -1, &way, 1, .tries = 0}, NULL);
 }
 
-void waits_look_at_memory(struct call call, bool is_announced)
+static void pause_in_loop(struct call call, enum verb verb, struct alternative way)
 {
-    struct alternative way = {0};
-    if (is_announced)
-        way.footprint = reading_all_of(this_pe->number);
-    struct actor actor = {call, VERB_GOES_ON, -1, &way, 1, .tries = 0};
-    struct look *look = poll_begin(&actor, 0);
-    has_watched_memory = true;
-    if (actor.is_spinning && !is_announced)
-        record_doubt("PE %d polls with its own loads", this_pe->number);
+    struct actor actor = {call, verb, -1, &way, 1, .tries = 0};
+    struct look *look = poll_begin(&actor, verb);
     if (turn_await(&actor, NULL))
         poll_remember_state(look, call, false);
+}
+
+void waits_yield(struct call call)
+{
+    pause_in_loop(call, VERB_YIELDS, (struct alternative){0});
+}
+
+void waits_look_at_memory(struct call call, bool is_announced)
+{
+    has_watched_memory = true;
+    if (is_announced)
+        pause_in_loop(call, VERB_GOES_ON,
+                      (struct alternative){.footprint = reading_all_of(this_pe->number)});
+    else
+        waits_yield(call);
 }
 
 void waits_record_doubts(void)

@@ -11,6 +11,8 @@ void waits_unlock(struct op *op, const struct observer *const *rest);
 
 void waits_join_collective(struct op *op, const struct observer *const *rest);
 
+/* The program may be in a loop that has no other step. */
+void waits_yield(struct call call);
 /* The program may be looking at its own memory. */
 void waits_look_at_memory(struct call call, bool is_announced);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define SOURCE "tests/schedule/programs/explored.c"
+#define PROMISES "tests/schedule/programs/promises.c"
 
 static const char *program(void)
 {
@@ -232,6 +233,73 @@ TEST(a_large_job_gets_varied_runs)
     assert_status(run("oshrun --explore=100 -np 6 %s early_bug", program()), 3);
 }
 
+static const char *promises(void)
+{
+    return build("oshcc -O1 -g", PROMISES);
+}
+
+static struct result explore_promise(int npes, const char *scene)
+{
+    return run("oshrun --explore -np %d %s %s", npes, promises(), scene);
+}
+
+static void assert_all(struct result result, int count)
+{
+    assert_status(result, 0);
+    assert_contains(result.err, case_text("explored all %d schedules", count));
+    assert_lacks(result.err, "different");
+}
+
+TEST(every_clock_repeats)
+{
+    assert_all(explore_promise(3, "clocks"), 6);
+    struct result found = run("FAIL=1 oshrun --explore -np 2 %s clocks", promises());
+    struct result again = run("FAIL=1 oshrun %s %s clocks", replay_flags(found.err), promises());
+    assert_status(again, 3);
+    assert_contains(found.out, again.out);
+}
+
+TEST(a_wait_for_a_sleeper_takes_its_time)
+{
+    assert_all(explore_promise(2, "waiting_takes_time"), 1);
+}
+
+TEST(a_collective_is_doubted_just_where_an_early_return_matters)
+{
+    static const char *const early[] = {"line", "sparse_exchange", "early_test"};
+    for (size_t index = 0; index < COUNT_OF(early); index++)
+        assert_not_all(explore_promise(3, early[index]), "there are more where a collective");
+    assert_all(explore_promise(3, "ring"), 1);
+    assert_all(explore_promise(3, "full_exchange"), 1);
+    assert_all(explore_promise(3, "rooted_rounds"), 4);
+}
+
+TEST(a_loop_that_only_a_load_ends_is_not_all)
+{
+    assert_not_all(explore_promise(2, "spin_on_quiet"), "PE 0 polls with its own loads");
+    assert_not_all(explore_promise(2, "spin_on_probe"), "PE 0 polls with its own loads");
+    assert_all(explore_promise(2, "many_quiets"), 2);
+}
+
+TEST(c_atomics_between_pes_are_not_all)
+{
+    assert_not_all(
+        run("oshrun --explore -np 2 %s c_atomics", build("oshcc -O1 -g --check", PROMISES)),
+        "PEs can store into each other's memory");
+}
+
+TEST(the_verdict_begins_a_line)
+{
+    assert_contains(run("oshrun --explore -np 1 %s unfinished_line 2>&1", promises()).out,
+                    "no end\nshmemu: explored all");
+}
+
+TEST(intercommunicators_and_the_newer_requests_are_explored)
+{
+    assert_all(explore_promise(3, "across_groups"), 2);
+    assert_all(explore_promise(2, "newer_requests"), 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -252,6 +320,13 @@ int main(void)
         CASE(runs_that_write_files_take_turns),
         CASE(the_number_of_cores_changes_nothing),
         CASE(a_large_job_gets_varied_runs),
+        CASE(every_clock_repeats),
+        CASE(a_wait_for_a_sleeper_takes_its_time),
+        CASE(a_collective_is_doubted_just_where_an_early_return_matters),
+        CASE(a_loop_that_only_a_load_ends_is_not_all),
+        CASE(c_atomics_between_pes_are_not_all),
+        CASE(the_verdict_begins_a_line),
+        CASE(intercommunicators_and_the_newer_requests_are_explored),
     };
     return RUN_CASES(cases);
 }
