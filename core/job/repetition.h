@@ -17,6 +17,8 @@ struct repetition {
     pid_t first_process;
     void (*note_process_asked)(void);
     void (*note_file_written)(void);
+    /* The standard allows other answers than the library gives. */
+    void (*note_unexplored)(const char *reason);
 };
 
 /* NULL in any other job. Set before the observers open. */

@@ -5,6 +5,7 @@
  * Sends and receives pair up in the order in which they were made, not started. So each side counts
  * those it has made for a peer and a tag, and that number is part of their context. */
 #include "core/findings/finding.h"
+#include "core/job/repetition.h"
 #include "mpi/messages/p2p.h"
 
 #include <stdlib.h>
@@ -371,5 +372,8 @@ ROUTINE(MPI_Parrived, MPI_Request request, int partition, int *flag)
     const struct partitioned *receive = partitioned_of(entry, request, true);
     if (!receive || !require_partition(entry, receive, partition))
         return entry->error;
+    if (active_repetition && receive->partitions > 1)
+        active_repetition->note_unexplored(
+            "MPI_Parrived asks for one partition, and here all arrive at once");
     return shmemu_MPI_Request_get_status(this_call, request, flag, MPI_STATUS_IGNORE);
 }

@@ -64,11 +64,17 @@ static void note_file_written(void)
     run_record->facts.has_written_files = true;
 }
 
+static void note_unexplored(const char *reason)
+{
+    if (runners_are_serialized())
+        record_doubt("%s", reason);
+}
+
 void surroundings_open(uint32_t date, uint32_t process)
 {
-    static struct repetition repetition = {read_clock, sleep_for,
-                                           .note_process_asked = note_process_asked,
-                                           .note_file_written = note_file_written};
+    static struct repetition repetition = {
+        read_clock, sleep_for, .note_process_asked = note_process_asked,
+        .note_file_written = note_file_written, .note_unexplored = note_unexplored};
     repetition.date = date;
     repetition.first_process = (pid_t)(HIGHEST_PROCESS + process % PROCESS_NUMBERS);
     clocks = allocate((size_t)job.npes, sizeof *clocks);

@@ -188,6 +188,12 @@ TEST(a_rebuilt_program_has_nothing_unseen)
     assert_finding(run("oshrun --explore -np 2 %s missing_fence", rebuilt), "race", "shmem_fence");
 }
 
+static void assert_same_lines(const char *one, const char *other)
+{
+    assert_string_equal(run_cleanly("printf %%s '%s' | sort -u", one),
+                        run_cleanly("printf %%s '%s' | sort -u", other));
+}
+
 /* The runs would print different things otherwise. */
 TEST(input_time_and_process_repeat)
 {
@@ -205,8 +211,7 @@ TEST(input_time_and_process_repeat)
     struct result again =
         run("echo ! | oshrun %s %s surroundings", replay_flags(found.err), program());
     assert_status(again, 3);
-    assert_string_equal(run_cleanly("printf %%s '%s' | sort -u", again.out),
-                        run_cleanly("printf %%s '%s' | sort -u", found.out));
+    assert_same_lines(again.out, found.out);
 }
 
 TEST(runs_that_write_files_take_turns)
@@ -256,7 +261,7 @@ TEST(every_clock_repeats)
     struct result found = run("FAIL=1 oshrun --explore -np 2 %s clocks", promises());
     struct result again = run("FAIL=1 oshrun %s %s clocks", replay_flags(found.err), promises());
     assert_status(again, 3);
-    assert_contains(found.out, again.out);
+    assert_same_lines(again.out, found.out);
 }
 
 TEST(a_wait_for_a_sleeper_takes_its_time)
@@ -298,6 +303,8 @@ TEST(intercommunicators_and_the_newer_requests_are_explored)
 {
     assert_all(explore_promise(3, "across_groups"), 2);
     assert_all(explore_promise(2, "newer_requests"), 1);
+    assert_all(explore_promise(2, "one_partition"), 1);
+    assert_not_all(explore_promise(2, "two_partitions"), "MPI_Parrived asks for one partition");
 }
 
 int main(void)

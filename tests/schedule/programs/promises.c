@@ -179,8 +179,11 @@ static void rooted_rounds(void)
 
 static void spin_calling(void (*call)(void))
 {
-    if (me == 1)
+    if (me == 1) {
+        call();
+        call();
         shmem_int_atomic_set(cells, 1, 0);
+    }
     while (me == 0 && !*(volatile int *)cells)
         call();
 }
@@ -242,18 +245,31 @@ static void newer_requests(void)
     test_until_complete();
     MUST(box == 1);
     MPI_Request_free(&request);
+}
+
+static void send_partitions(int count)
+{
     if (me)
-        MPI_Psend_init(&npes, 1, 1, MPI_INT, 0, 0, WORLD, MPI_INFO_NULL, &request);
+        MPI_Psend_init(none, 1, 2, MPI_INT, 0, 0, WORLD, MPI_INFO_NULL, &request);
     else
-        MPI_Precv_init(&box, 1, 1, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL, &request);
+        MPI_Precv_init(cells, count, 2 / count, MPI_INT, 1, 0, WORLD, MPI_INFO_NULL, &request);
     MPI_Start(&request);
     if (me)
         MPI_Pready(0, request);
     for (flag = me; !flag;)
         MPI_Parrived(request, 0, &flag);
-    MUST(me || box == 2);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Request_free(&request);
+}
+
+static void one_partition(void)
+{
+    send_partitions(1);
+}
+
+static void two_partitions(void)
+{
+    send_partitions(2);
 }
 /* NOLINTEND(clang-analyzer-optin.mpi.*) */
 
@@ -269,7 +285,7 @@ int main(int argc, char **argv)
         SCENE(clocks), SCENE(waiting_takes_time), SCENE(line), SCENE(ring), SCENE(sparse_exchange),
         SCENE(full_exchange), SCENE(early_test), SCENE(rooted_rounds), SCENE(spin_on_quiet),
         SCENE(spin_on_probe), SCENE(many_quiets), SCENE(c_atomics), SCENE(unfinished_line),
-        SCENE(across_groups), SCENE(newer_requests)};
+        SCENE(across_groups), SCENE(newer_requests), SCENE(one_partition), SCENE(two_partitions)};
     /* clang-format on */
     MPI_Init(&argc, &argv);
     shmem_init();
