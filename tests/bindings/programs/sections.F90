@@ -29,6 +29,7 @@ program sections
         call exchange((items + 1) / 2, gapped, 1, 2)
         call reduce()
     end do
+    call reduce_again_and_again()
     call put()
     call components()
 
@@ -102,6 +103,20 @@ contains
         call MPI_Allreduce(MPI_IN_PLACE, SECTION(got), &
                            items, MPI_INTEGER, MPI_MAX, MPI_COMM_WORLD)
         if (any(got /= expected)) error stop 'reduction in place'
+    end subroutine
+
+    subroutine reduce_again_and_again()
+        type(MPI_Request) :: request
+        got = 0
+        call MPI_Allreduce_init(got(1, :, 1), got(2, n:1:-1, 1), n, MPI_INTEGER, MPI_SUM, &
+                                MPI_COMM_WORLD, MPI_INFO_NULL, request)
+        do round = 1, 3
+            got(1, :, 1) = [(round * place, place = 1, n)]
+            call MPI_Start(request)
+            call MPI_Wait(request, MPI_STATUS_IGNORE)
+            if (any(got(2, n:1:-1, 1) /= ranks * got(1, :, 1))) error stop 'persistent'
+        end do
+        call MPI_Request_free(request)
     end subroutine
 
     subroutine put()
