@@ -20,10 +20,8 @@ void *sentinel_in_c(const void *sentinel)
     const struct sentinels *own = own_sentinels();
     if (sentinel == &own->in_place)
         return MPI_IN_PLACE;
-#ifdef MPI_BUFFER_AUTOMATIC
     if (sentinel == &own->buffer_automatic)
         return MPI_BUFFER_AUTOMATIC;
-#endif
     if (sentinel == &own->unweighted)
         return MPI_UNWEIGHTED;
     return sentinel == &own->weights_empty ? MPI_WEIGHTS_EMPTY : NULL;
