@@ -47,7 +47,12 @@ void job_note_status(int status)
 static bool claim_outcome(struct outcome outcome)
 {
     int word = IS_CLAIMED | outcome.signal << SIGNAL_SHIFT | (outcome.status & STATUS_MASK);
-    return atomic_compare_exchange_strong(&claim, &(int){0}, word);
+    /* In a search, a PE that fails just after another has ended the job well could have been first.
+     */
+    bool overrules = (job.options.explore || job.options.replay) && this_thread && is_requested &&
+                     word != IS_CLAIMED;
+    return atomic_compare_exchange_strong(&claim, &(int){0}, word) ||
+           (overrules && atomic_compare_exchange_strong(&claim, &(int){IS_CLAIMED}, word));
 }
 
 struct outcome job_outcome(void)

@@ -1,10 +1,12 @@
 #include "schedule/steer/surroundings.h"
 
 #include "core/job/job.h"
+#include "core/job/observer.h"
 #include "core/job/repetition.h"
 #include "core/memory.h"
 #include "core/system/os.h"
 #include "schedule/runners.h"
+#include "schedule/steer/actors.h"
 #include "schedule/steer/recording.h"
 
 #include <sys/param.h>
@@ -45,12 +47,25 @@ static uint64_t read_clock(void)
     return own->time + time_running_freely();
 }
 
+/* A loop of sleeps may be waiting for another PE. If that does not end it, the watchdog will. */
+static void let_others_run(struct call call)
+{
+    enum { FIRST_TURN = 256, LAST_TURN = 4096 };
+    static THREAD_LOCAL uint64_t sleeps, steps;
+    const struct pe_actors *own = &actors_of_pe[this_pe->number];
+    sleeps = steps == own->steps ? sleeps + 1 : 1;
+    if (sleeps % FIRST_TURN == 0 && sleeps <= LAST_TURN)
+        observe_poll(call);
+    steps = own->steps;
+}
+
 /* A sleep orders nothing among PEs. But it may be waiting for a timer or a child. */
 static bool sleep_for(uint64_t nanoseconds)
 {
     if (!runners_are_serialized() || !this_thread)
         return true;
     clocks[this_pe->number].time += nanoseconds;
+    let_others_run((struct call){"a sleep", __builtin_return_address(0)});
     return job.program->awaits_outside_events();
 }
 

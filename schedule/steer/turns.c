@@ -119,7 +119,8 @@ static int32_t take(struct choice choice)
     struct actor *actor = choice.actor;
     const struct alternative *taken = choice.alternative;
     if (actor->is_spinning && run_plan->is_searched && recording_is_on() && !choice.is_planned) {
-        run_record->facts.is_redundant = true;
+        /* No run has fewer tries of a loop that only the job's end stops. */
+        run_record->facts.is_redundant = !job_end_is_requested();
         turns_finish();
     }
     steps_taken++;

@@ -283,7 +283,15 @@ TEST(a_loop_that_only_a_load_ends_is_not_all)
 {
     assert_not_all(explore_promise(2, "spin_on_quiet"), "PE 0 polls with its own loads");
     assert_not_all(explore_promise(2, "spin_on_probe"), "PE 0 polls with its own loads");
+    assert_lacks(explore_promise(2, "spin_on_sleep").err, "outside the library");
+    assert_all(explore_promise(2, "spin_until_the_end"), 2);
     assert_all(explore_promise(2, "many_quiets"), 2);
+}
+
+TEST(an_early_success_hides_no_failure)
+{
+    assert_all(explore_promise(2, "two_endings"), 1);
+    assert_status(explore_promise(3, "two_endings"), 3);
 }
 
 TEST(c_atomics_between_pes_are_not_all)
@@ -331,6 +339,7 @@ int main(void)
         CASE(a_wait_for_a_sleeper_takes_its_time),
         CASE(a_collective_is_doubted_just_where_an_early_return_matters),
         CASE(a_loop_that_only_a_load_ends_is_not_all),
+        CASE(an_early_success_hides_no_failure),
         CASE(c_atomics_between_pes_are_not_all),
         CASE(the_verdict_begins_a_line),
         CASE(intercommunicators_and_the_newer_requests_are_explored),

@@ -203,6 +203,32 @@ static void spin_on_probe(void)
     spin_calling(probe);
 }
 
+static void doze(void)
+{
+    sleep(HOUR);
+}
+
+static void spin_on_sleep(void)
+{
+    spin_calling(doze);
+}
+
+static void spin_until_the_end(void)
+{
+    shmem_int_atomic_fetch_inc(&box, 0);
+    if (me)
+        shmem_global_exit(0);
+    for (;;)
+        doze();
+}
+
+static void two_endings(void)
+{
+    if (me == 0)
+        shmem_global_exit(0);
+    MUST(me != 2);
+}
+
 static void many_quiets(void)
 {
     for (int turn = 0; turn < 5000; turn++)
@@ -285,7 +311,8 @@ int main(int argc, char **argv)
         SCENE(clocks), SCENE(waiting_takes_time), SCENE(line), SCENE(ring), SCENE(sparse_exchange),
         SCENE(full_exchange), SCENE(early_test), SCENE(rooted_rounds), SCENE(spin_on_quiet),
         SCENE(spin_on_probe), SCENE(many_quiets), SCENE(c_atomics), SCENE(unfinished_line),
-        SCENE(across_groups), SCENE(newer_requests), SCENE(one_partition), SCENE(two_partitions)};
+        SCENE(across_groups), SCENE(newer_requests), SCENE(one_partition), SCENE(two_partitions),
+        SCENE(spin_on_sleep), SCENE(two_endings), SCENE(spin_until_the_end)};
     /* clang-format on */
     MPI_Init(&argc, &argv);
     shmem_init();
