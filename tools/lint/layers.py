@@ -89,7 +89,7 @@ def layer_of(path: str) -> str | None:
 def sources_in(root: Path) -> list[str]:
     paths = list(root.glob("*.[ch]"))
     for folder in root.iterdir():
-        is_build = (folder / "obj").is_dir()
+        is_build = folder.name == "build" or (folder / "obj").is_dir()
         if folder.name not in UNCHECKED and not folder.name.startswith(".") and not is_build:
             paths += folder.rglob("*.[ch]")
     return sorted(str(path.relative_to(root)) for path in paths)

@@ -105,7 +105,7 @@ int main(int argc, char **argv)
     if (is("real_sum"))
         real_total += ((double *)block)[1];
     if (is("index"))
-        result[0] = ((volatile char *)result)[block[1]];
+        result[0] = ((volatile unsigned char *)result)[block[1]];
     if (is("increment"))
         block[1]++;
     if (is("accumulate") || is("window_load") || is("window_reduction"))
