@@ -57,8 +57,7 @@ static void report_mismatch(struct typed_site sender, const char *sent, struct t
     finding_report(finding);
 }
 
-/* Fortran has two names for each of these, and a variable of either matches both datatypes. */
-static bool are_one_type(const struct datatype *one, const struct datatype *other)
+bool are_one_type(const struct datatype *one, const struct datatype *other)
 {
     static const MPI_Datatype synonyms[][2] = {
         {MPI_INTEGER, MPI_INTEGER4}, {MPI_LOGICAL, MPI_LOGICAL4},

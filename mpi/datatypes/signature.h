@@ -8,6 +8,9 @@
 MPI_Count elements_in(const struct datatype *type, size_t bytes);
 size_t bytes_in(const struct datatype *type, size_t elements);
 
+/* Of basic types. Fortran has two names for some, and a variable of either matches both. */
+bool are_one_type(const struct datatype *one, const struct datatype *other);
+
 /* One end of a transfer. */
 struct typed_site {
     const struct datatype *type;

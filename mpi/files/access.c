@@ -3,6 +3,7 @@
 #include "core/findings/finding.h"
 #include "core/memory.h"
 #include "mpi/datatypes/buffer_rules.h"
+#include "mpi/datatypes/signature.h"
 #include "mpi/files/representation.h"
 #include "mpi/files/together.h"
 #include "mpi/requests/request.h"
@@ -56,7 +57,7 @@ static COLD void compare_with_etype(struct call call, const struct file_access *
 {
     const struct datatype *type = access->data.type, *etype = access->view.etype;
     if (!data_size(&access->data) || is_untyped(type) || is_untyped(etype) ||
-        type->unit == etype->unit || finding_is_repeat(FINDING_TYPE_MISMATCH, call))
+        are_one_type(type->unit, etype->unit) || finding_is_repeat(FINDING_TYPE_MISMATCH, call))
         return;
     struct finding *finding =
         finding_new(FINDING_TYPE_MISMATCH, "%s is given %s, but the view of '%s' is of %s",

@@ -130,7 +130,7 @@ static int get(struct entry *entry, struct rma access, void *buffer, MPI_Count c
 
 static void require_unit(struct entry *entry, const struct data *data, const struct datatype *unit)
 {
-    if (data_size(data) && (!unit || data->type->unit != unit))
+    if (data_size(data) && (!unit || !data->type->unit || !are_one_type(data->type->unit, unit)))
         reject(entry, MPI_ERR_TYPE,
                "an accumulate's datatypes must be made of one predefined type");
 }
