@@ -8,7 +8,8 @@
 struct staged {
     struct data original;
     char *copy;
-    bool is_written, is_copied_out;
+    char *as_copied_in; /* NULL unless the operation writes */
+    bool is_copied_out;
     struct staged *next;
     void (*dispose_request)(void *request); /* in the first: what its request had before */
 };
@@ -17,6 +18,7 @@ struct staged {
 void *staged_add(struct staged **list, struct data original, bool is_written, struct call call);
 
 void staged_copy_in(struct staged *list);
-/* Only once for each copying in. */
+/* Only once for each copying in, and only the bytes that the operation has changed. The rest of a
+ * section may not be the operation's, and may have been written since. */
 void staged_copy_out(struct staged *list);
 void staged_free(struct staged *list);

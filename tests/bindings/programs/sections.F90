@@ -30,6 +30,7 @@ program sections
         call reduce()
     end do
     call reduce_again_and_again()
+    call share_a_section()
     call put()
     call components()
 
@@ -117,6 +118,23 @@ contains
             if (any(got(2, n:1:-1, 1) /= ranks * got(1, :, 1))) error stop 'persistent'
         end do
         call MPI_Request_free(request)
+    end subroutine
+
+    ! Two collectives and the program each write their own elements of one section.
+    subroutine share_a_section()
+        type(MPI_Request) :: requests(2)
+        integer, asynchronous :: ones(ranks), places(ranks, 2)
+        ones = 1
+        places = reshape([(place, place = 0, 2 * ranks - 1)], shape(places))
+        got = -1
+        do round = 1, 2
+            call MPI_Iallgatherv(mine(round, 1, 1), 1, MPI_INTEGER, got(1, :, :), ones, &
+                                 places(:, round), MPI_INTEGER, MPI_COMM_WORLD, requests(round))
+        end do
+        got(1, n, n) = 55
+        call MPI_Waitall(2, requests, MPI_STATUSES_IGNORE)
+        if (any([got(1, :, :)] /= [((1000 * place + round, place = 0, ranks - 1), round = 1, 2), &
+                                   (-1, place = 2 * ranks + 1, n * n - 1), 55])) error stop 'shared'
     end subroutine
 
     subroutine put()
