@@ -2,7 +2,10 @@
 
 #include "core/memory.h"
 #include "mpi/communicators/comm.h"
+#include "mpi/files/file.h"
 #include "mpi/requests/staging.h"
+#include "mpi/sessions.h"
+#include "mpi/windows/window.h"
 
 #include <sys/param.h>
 
@@ -129,19 +132,31 @@ static bool fills_runs(const struct datatype *item, const struct shape *shape)
            used.lower + used.extent <= item->bounds.extent;
 }
 
+static void send_errors_to(struct entry *entry, struct error_taker taker)
+{
+    if (taker.kind == OBJECT_COMM)
+        comm_of(entry, taker.handle);
+    else if (taker.kind == OBJECT_WINDOW)
+        window_of(entry, taker.handle);
+    else if (taker.kind == OBJECT_FILE)
+        file_of(entry, taker.handle);
+    else if (taker.kind == OBJECT_SESSION)
+        session_of(entry, taker.handle);
+}
+
 static void release_datatype(struct temporary *temporary)
 {
     object_take_back(temporary->fortran);
 }
 
 void *section_as_buffer(struct binding *binding, const union descriptor *section, MPI_Count *count,
-                        MPI_Datatype *datatype, MPI_Comm comm)
+                        MPI_Datatype *datatype, struct error_taker taker)
 {
     struct shape shape;
     if (LIKELY(!has_gaps(section, &shape)) || *count <= 0 || binding->error)
         return address_in_c(section->base);
     struct entry *entry = ENTER_AS(binding->call);
-    comm_of(entry, comm);
+    send_errors_to(entry, taker);
     struct data data = data_of(entry, section->base, *count, *datatype);
     struct bounds used = data_bounds(&data);
     if (used.extent && (used.lower < 0 || used.extent > shape.size - used.lower))
@@ -172,12 +187,13 @@ void *section_as_data(struct binding *binding, const union descriptor *section, 
                       binding->call);
 }
 
-void *section_as_memory(struct binding *binding, const union descriptor *section, MPI_Comm comm)
+void *section_as_memory(struct binding *binding, const union descriptor *section,
+                        struct error_taker taker)
 {
     struct shape shape;
     if (has_gaps(section, &shape) && !binding->error) {
         struct entry *entry = ENTER_AS(binding->call);
-        comm_of(entry, comm);
+        send_errors_to(entry, taker);
         binding->error = reject(entry, MPI_ERR_BUFFER, "the array section is not contiguous");
     }
     return address_in_c(section->base);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "bindings/fortran/binding.h"
+#include "mpi/state.h"
 
 enum { MOST_DIMENSIONS = 15 };
 
@@ -33,15 +34,21 @@ union descriptor {
     } standard;
 };
 
-/* Each returns the address for C. An error goes to the communicator's handler, or with
- * MPI_COMM_WORLD to that of a call which has none. */
+/* The argument whose handler takes a routine's errors. With none, its kind is OBJECT_INTERNAL. */
+struct error_taker {
+    enum object_kind kind;
+    void *handle;
+};
+
+/* Each returns the address for C. */
 
 /* Replaces the count and the datatype with ones that take the same data from the section itself. */
 void *section_as_buffer(struct binding *binding, const union descriptor *section, MPI_Count *count,
-                        MPI_Datatype *datatype, MPI_Comm comm);
+                        MPI_Datatype *datatype, struct error_taker taker);
 
 /* For a routine whose counts and datatypes must stay as they are: it works on a copy. */
 void *section_as_data(struct binding *binding, const union descriptor *section, bool is_written);
 
 /* For memory with a size in bytes, which can have no gaps. */
-void *section_as_memory(struct binding *binding, const union descriptor *section, MPI_Comm comm);
+void *section_as_memory(struct binding *binding, const union descriptor *section,
+                        struct error_taker taker);

@@ -29,6 +29,13 @@ WRAPPED_BODIES = {"MPI_Grequest_start", "MPI_Register_datarep", "MPI_Register_da
 # Leading blanks count in these, and are dropped from keys, values and the names of files.
 KEEP_LEADING_BLANKS = {"comm_name", "type_name", "win_name", "string"}
 
+ERROR_TAKERS = {
+    "comm": "OBJECT_COMM",
+    "win": "OBJECT_WINDOW",
+    "file": "OBJECT_FILE",
+    "session": "OBJECT_SESSION",
+}
+
 
 class Function:
     """Collects the C function of one form."""
@@ -148,16 +155,23 @@ class Function:
         self.buffers.append(f"void *{parameter.name} = {address};")
         return parameter.name
 
+    def error_taker(self) -> str:
+        for kind, object_kind in ERROR_TAKERS.items():
+            name = self.first_of(kind, is_written=False)
+            if name:
+                return f"{object_kind}, {name}"
+        return "OBJECT_INTERNAL, NULL"
+
     def section(self, parameter: Parameter, given: str) -> str:
         following = self.form.parameters[self.form.parameters.index(parameter) + 1 :]
-        comm = self.first_of("comm", is_written=False) or "MPI_COMM_WORLD"
+        taker = f"(struct error_taker){{{self.error_taker()}}}"
         if parameter.kind.name == "buffer":
             count, datatype = following[0].name, following[1].name
-            return f"section_as_buffer(&binding, {given}, &{count}, &{datatype}, {comm})"
+            return f"section_as_buffer(&binding, {given}, &{count}, &{datatype}, {taker})"
         if parameter.kind.name == "data" and not self.form.routine.name.endswith("_end"):
             return f"section_as_data(&binding, {given}, {str(parameter.is_written).lower()})"
         if following and following[0].kind.sort == Sort.NUMBER and not following[0].is_written:
-            return f"section_as_memory(&binding, {given}, {comm})"
+            return f"section_as_memory(&binding, {given}, {taker})"
         return f"address_in_c({given}->base)"
 
     def string(self, parameter: Parameter) -> str:
