@@ -55,13 +55,6 @@ static bool is_harmless(const struct entry *entry)
            (is_call_of(entry, "MPI_File_delete") && entry->error == MPI_ERR_NO_SUCH_FILE);
 }
 
-/* These are worth a warning even if the program may well look at them. */
-static bool may_lose_data(const struct entry *entry)
-{
-    return entry->error == MPI_ERR_NO_SPACE || entry->error == MPI_ERR_QUOTA ||
-           (entry->error == MPI_ERR_IO && !is_call_of(entry, "MPI_File_set_view"));
-}
-
 void note_returned_file_error(const struct entry *entry, const char *text)
 {
     if (is_call_of(entry, "MPI_File_open")) {
@@ -74,7 +67,7 @@ void note_returned_file_error(const struct entry *entry, const char *text)
         statement_use_of_result(symbols_locate(entry->call.return_address), entry->call.routine);
     struct finding *finding = use == RESULT_IS_USED ? NULL : finding_of_failed_open(entry);
     bool is_dropped = use == RESULT_IS_DROPPED;
-    if (!finding && (is_dropped || (use == RESULT_USE_IS_UNKNOWN && may_lose_data(entry)))) {
+    if (!finding && use != RESULT_IS_USED) {
         const struct error_class *class = standard_error_class(entry->error);
         finding =
             finding_new(FINDING_MPI_ERROR, "%s%s failed: %s",

@@ -1,5 +1,5 @@
 /* File errors are returned by default, and many programs never look. Their output is then lost with
- * no sign. So an error is reported if the source shows that the program drops it. */
+ * no sign. So an error is reported unless the source shows that the program takes it. */
 #pragma once
 
 #include "mpi/entry.h"

@@ -9,8 +9,9 @@ static void assert_portable_program(const char *program, int npes)
 {
     static const char *const modes[] = {"", "--check", "--chaos=1"};
     for (size_t index = 0; index < COUNT_OF(modes); index++)
-        assert_string_equal(run_cleanly("mpiexec %s -n %d %s", modes[index], npes, program),
-                            "ok\n");
+        assert_string_equal(
+            run_cleanly("cd \"$SCRATCH\" && mpiexec %s -n %d %s", modes[index], npes, program),
+            "ok\n");
 }
 
 TEST(array_sections_stand_for_their_elements)
@@ -33,6 +34,29 @@ TEST(both_modules_and_c_share_a_program)
 {
     run_cleanly("mpicc -c " PROGRAMS "mixed.c -o \"$SCRATCH/mixed.o\"");
     assert_portable_program(build(MPIFORT("-O2 \"$SCRATCH/mixed.o\""), PROGRAMS "mixed.f90"), 2);
+}
+
+TEST(every_form_reads_and_writes_files)
+{
+    assert_portable_program(build(MPIFORT("-w -DFORM=77"), PROGRAMS "files.F90"), 3);
+    assert_portable_program(build(MPIFORT("-DFORM=90"), PROGRAMS "files.F90"), 3);
+    assert_portable_program(build(MPIFORT("--check -DFORM=2008"), PROGRAMS "files.F90"), 3);
+}
+
+TEST(a_file_routine_never_fails_unnoticed)
+{
+    struct result result = run("mpiexec -n 1 %s", build(MPIFORT(""), PROGRAMS "lost_data.f90"));
+    assert_status(result, 0);
+    assert_contains(result.err, "MPI_File_set_view failed: the filetype is not committed");
+    assert_contains(result.err, "MPI_File_write_all failed: cannot write to '/dev/full'");
+    assert_contains(result.err, "MPI_File_write_at failed: the offset is negative");
+    assert_contains(result.err, "MPI_File_read failed: '/dev/full' is open with MPI_MODE_WRONLY");
+    assert_contains(result.err, "MPI_File_write failed: '/dev/null' is open with MPI_MODE_RDONLY");
+}
+
+TEST(sections_need_no_world_and_fail_to_their_own_handler)
+{
+    assert_portable_program(build(MPIFORT(""), PROGRAMS "session.f90"), 2);
 }
 
 static struct result make_mistake(const char *name)
@@ -83,6 +107,9 @@ int main(void)
         CASE(the_include_file_serves_fixed_form),
         CASE(the_include_file_serves_free_form_and_the_standard),
         CASE(both_modules_and_c_share_a_program),
+        CASE(every_form_reads_and_writes_files),
+        CASE(a_file_routine_never_fails_unnoticed),
+        CASE(sections_need_no_world_and_fail_to_their_own_handler),
         CASE(old_habits_raise_no_alarm),
         CASE(a_finding_shows_where_its_statement_begins),
         CASE(findings_write_variables_as_fortran_does),
