@@ -1,6 +1,7 @@
 #include "check/race/advice.h"
 
 #include "core/memory.h"
+#include "core/symbols/fortran_source.h"
 #include "core/symbols/symbols.h"
 
 #include <stdlib.h>
@@ -227,12 +228,35 @@ static void mention_unseen_flag(struct finding *finding, const struct race *race
     free(line);
 }
 
+/* A Fortran statement that calls MPI frees only what the compiler has allocated for it. */
+static bool frees_compilers_copy(const struct race *race)
+{
+    struct call use = race->earlier.kind.call, next = race->later.kind.call;
+    if (race->earlier.pe != race->later.pe || !race->earlier.kind.is_of_mpi ||
+        race->earlier.kind.is_remote || strcmp(next.routine, "free") != 0)
+        return false;
+    const struct location *one = symbols_locate(use.return_address);
+    const struct location *other = symbols_locate(next.return_address);
+    return is_fortran_source(one->path) && other->path && strcmp(one->path, other->path) == 0 &&
+           one->line == other->line;
+}
+
+static void advise_on_compilers_copy(struct finding *finding)
+{
+    finding_detail(finding, "the compiler passes a copy of an expression, or with mpif.h of a "
+                            "section that has gaps, and frees it when the call returns");
+    finding_help(finding, "pass a contiguous variable, or a first element with a datatype from "
+                          "MPI_Type_vector; the mpi and mpi_f08 modules take any section");
+}
+
 void advise(struct finding *finding, const struct race *race)
 {
     if (race->unseen_flag.call.routine)
         mention_unseen_flag(finding, race);
     if (race->is_poll)
         advise_on_poll(finding);
+    else if (frees_compilers_copy(race))
+        advise_on_compilers_copy(finding);
     else if (race->returned)
         finding_help(finding, "the function needs %s before it returns, or a buffer that lasts",
                      completing_routine(&race->earlier.kind));

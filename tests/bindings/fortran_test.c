@@ -93,6 +93,12 @@ TEST(a_count_must_fit_its_section)
     assert_finding(make_mistake("section"), "bad-argument", "of an array section that has 8");
 }
 
+TEST(the_compilers_copy_of_a_section_is_explained)
+{
+    const char *program = build(MPIFORT("-O2 -w --check"), PROGRAMS "copied.f90");
+    assert_finding(run("mpiexec --check -n 1 %s", program), "race", "the compiler passes a copy");
+}
+
 TEST(a_stop_code_is_the_status)
 {
     struct result result = make_mistake("stop");
@@ -114,6 +120,7 @@ int main(void)
         CASE(a_finding_shows_where_its_statement_begins),
         CASE(findings_write_variables_as_fortran_does),
         CASE(a_count_must_fit_its_section),
+        CASE(the_compilers_copy_of_a_section_is_explained),
         CASE(a_stop_code_is_the_status),
     };
     return RUN_CASES(cases);
