@@ -10,6 +10,10 @@
 
 #include "predict/player.h"
 
+/* A PE that has polled for long looks at the others less often, since each look is a switch of
+ * threads. It then hears of the end of its wait late by at most this part of the wait. */
+enum { POLLING_TOLERANCE = 64 };
+
 void baton_open(void);
 
 /* These are for this_player. A main thread's first is baton_begin, and another's is baton_enter. */

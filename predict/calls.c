@@ -11,10 +11,6 @@
 /* A PE that only starts things must still let them happen now and then. */
 enum { MOST_CALLS_AHEAD = 256 };
 
-/* A PE that has polled for long looks at the others less often, since each look is a switch of
- * threads. It then hears of the end of its wait late by at most this part of the wait. */
-enum { POLLING_TOLERANCE = 64 };
-
 static THREAD_LOCAL struct {
     double began;
     double receiving; /* what its messages have taken, one after another */

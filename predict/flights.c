@@ -51,6 +51,8 @@ static struct outbox {
 } * outboxes;
 
 static struct carriage *carriages;
+/* A flight ends on another thread than it began on, which is slow for malloc. */
+static struct flight *spare_flights;
 static _Atomic size_t in_the_air;
 static THREAD_LOCAL bool is_performing;
 static double event_time, event_began; /* of the flight that is being performed */
@@ -70,6 +72,10 @@ void flights_close(void)
             free(flight);
         }
     free(outboxes);
+    for (struct flight *next; spare_flights; spare_flights = next) {
+        next = spare_flights->next;
+        free(spare_flights);
+    }
     for (struct carriage *next; carriages; carriages = next) {
         next = carriages->next;
         free(carriages);
@@ -178,14 +184,14 @@ static void retire(struct leg *leg, double time)
     outbox->count--;
     in_the_air--;
     free(flight->copy);
-    free(flight);
+    LL_PREPEND(spare_flights, flight);
     waiters_wake_on(&outbox->bell, time, 0);
 }
 
 static void reach_target(struct leg *leg, double time)
 {
     struct flight *flight = CONTAINER_OF(leg, struct flight, leg);
-    struct route back = {leg->route.to, leg->route.from, flight->reply_bytes, 0};
+    struct route back = {leg->route.to, leg->route.from, flight->reply_bytes, .is_answer = true};
     if (is_orphaned(flight)) {
         retire(leg, time);
         return;
@@ -283,7 +289,11 @@ static struct flight *add_flight(struct op *op, bool caller_waits)
     struct wait room = {.is_over = has_room, .bell = &outbox->bell};
     if (!has_room(&room))
         baton_wait(&room);
-    struct flight *flight = reallocate(NULL, 1, sizeof *flight);
+    struct flight *flight = spare_flights;
+    if (flight)
+        spare_flights = flight->next;
+    else
+        flight = reallocate(NULL, 1, sizeof *flight);
     *flight = (struct flight){.issuer = this_player,
                               .began = this_player->time,
                               .number = outbox->next_number++,
@@ -392,7 +402,7 @@ void flight_launch(struct op *op)
 void flight_visit(int peer)
 {
     int own = this_player->pe->number;
-    struct route route = {own, peer, 0, link_between(own, peer)->atomic_time};
+    struct route route = {own, peer, .service = link_between(own, peer)->atomic_time};
     struct flight *flight = add_flight(&(struct op){.kind = OP_LOCK, .peer = peer}, false);
     fly(&flight->leg, route, this_player->time, retire);
     await_release(flight);
@@ -417,7 +427,8 @@ static void deliver_data(struct leg *leg, double time)
 static void send_data(struct leg *leg, double time)
 {
     const struct match *match = &CONTAINER_OF(leg, struct carriage, leg)->match;
-    fly(leg, (struct route){match->sender, match->receiver, match->bytes, 0}, time, deliver_data);
+    fly(leg, (struct route){match->sender, match->receiver, .bytes = match->bytes}, time,
+        deliver_data);
 }
 
 static void ask_for_data(struct event *event, double time)

@@ -7,9 +7,15 @@
 
 struct machine job_machine;
 
-/* When each way is free again. */
+enum { PACKET_BYTES = 256 };
+
+/* When it is free again, and when it is free of all but long answers. */
+struct way {
+    double free_at, clear_at;
+};
+
 static struct port {
-    double out, in;
+    struct way out, in;
 } * ports;
 
 /* By PE: when the last message took effect. */
@@ -38,15 +44,26 @@ double link_occupancy(const struct link *link, size_t bytes)
     return below.time + (double)(bytes - below.bytes) / link->bandwidth;
 }
 
+/* Returns when the message begins on it. */
+static double occupy(struct way *way, const struct route *route, double time, double length)
+{
+    bool is_packet = route->bytes <= PACKET_BYTES;
+    double start = MAX(time, is_packet ? way->clear_at : way->free_at);
+    way->free_at = MAX(time, way->free_at) + length;
+    if (is_packet || !route->is_answer)
+        way->clear_at = start + length;
+    return start;
+}
+
 double links_depart(const struct route *route, double time)
 {
     enum distance distance = distance_between(route->from, route->to);
     const struct link *link = &job_machine.links[distance];
     struct port *port = &ports[port_of(route->from, distance)];
-    double start = MAX(time, port->out), occupancy = link_occupancy(link, route->bytes);
-    port->out = start + MAX(occupancy, link->gap);
+    double occupancy = link_occupancy(link, route->bytes);
+    double start = occupy(&port->out, route, time, MAX(occupancy, link->gap));
     if (link_interference(link) > 0)
-        port->in = MAX(port->in, time) + link_interference(link) * occupancy;
+        occupy(&port->in, route, time, link_interference(link) * occupancy);
     return start + (link->latency - link->send_overhead - link->receive_overhead);
 }
 
@@ -55,8 +72,10 @@ double links_arrive(const struct route *route, double time)
     enum distance distance = distance_between(route->from, route->to);
     const struct link *link = &job_machine.links[distance];
     struct port *port = &ports[port_of(route->to, distance)];
-    double start = MAX(time, port->in), occupancy = link_occupancy(link, route->bytes);
-    port->in = start + MAX(occupancy, link->gap);
+    double occupancy = link_occupancy(link, route->bytes);
+    double start = occupy(&port->in, route, time, MAX(occupancy, link->gap));
+    if (route->is_answer)
+        return start + occupancy + link->receive_overhead;
     double *served = &last_served[route->to][distance];
     *served = MAX(start + occupancy + link->receive_overhead, *served + route->service);
     return *served;

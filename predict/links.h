@@ -3,7 +3,8 @@
  * A message occupies its sender's port, travels, and occupies its receiver's port; the two spans
  * overlap as in cut-through routing. Between nodes the port is the node's, and within one each PE
  * has its own. Every stage is first come, first served, so messages from one PE to another keep
- * their order. That is all that a fence or MPI's matching needs. */
+ * their order. That is all that a fence or MPI's matching needs. Only answers, which carry fetched
+ * data, are in no order: a message of one packet slips in between their packets. */
 #pragma once
 
 #include "core/job/job.h"
@@ -50,6 +51,7 @@ struct route {
     int from, to;
     size_t bytes;
     double service; /* how long the receiver is busy with it, one message at a time */
+    bool is_answer;
 };
 
 /* The message is at its sender's port. Returns when its head is at the receiver's. */

@@ -63,7 +63,7 @@ bool machine_from_options(const struct options *options, struct machine *machine
     if (options->has_latency || options->bandwidth > 0) {
         char base[sizeof machine->name];
         memcpy(base, machine->name, sizeof base);
-        snprintf(machine->name, sizeof machine->name, "%.36s with %.4g us and %.4g GB/s",
+        snprintf(machine->name, sizeof machine->name, "%.36s with %.7g us and %.4g GB/s",
                  options->machine ? base : "a network", network->latency / 1000,
                  network->bandwidth);
     }

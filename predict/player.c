@@ -3,6 +3,7 @@
 #include "predict/player.h"
 
 #include "core/memory.h"
+#include "core/supervision/deadlock_os.h"
 #include "predict/links.h"
 
 #include <stdlib.h>
@@ -80,7 +81,7 @@ void player_end(struct player *player)
     struct modelled_pe *pe = player->pe;
     player->has_ended = true;
     if (player->is_listed) {
-        pe->joined = MAX(pe->joined, player->time + player->asleep);
+        pe->joined = MAX(pe->joined, player->time);
         LL_DELETE2(pe->helpers, player, next_helper);
     }
 }
@@ -89,6 +90,38 @@ void player_spend(struct player *player, double time)
 {
     player->time += time;
     player->pe->computing += player_is_main(player) ? time : 0;
+}
+
+void helper_begin_sleep(struct player *helper, double length)
+{
+    helper->sleep_began = helper->time;
+    helper->sleep_length = length;
+    helper->asleep += length;
+    helper->lead += length;
+}
+
+/* As when the main thread is joining this one, or waits for it at the end of a parallel region. */
+static bool is_waited_for(const struct player *helper)
+{
+    const struct modelled_pe *pe = helper->pe;
+    if (!pe->main.has_ended && (!pe->main.is_outside || pe->main.is_sleeping ||
+                                !kernel_thread_is_asleep(pe->main.kernel_id)))
+        return false;
+    for (const struct player *other = pe->helpers; other; other = other->next_helper)
+        if (other != helper && !other->is_sleeping && !kernel_thread_is_asleep(other->kernel_id))
+            return false;
+    return true;
+}
+
+bool helper_end_sleep(struct player *helper)
+{
+    double length = helper->sleep_length;
+    helper->sleep_length = 0;
+    if (!is_waited_for(helper))
+        return false;
+    helper->lead -= length;
+    helper->time = MAX(helper->time, helper->sleep_began + length);
+    return true;
 }
 
 double compute_time(double nanoseconds)

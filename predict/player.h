@@ -13,9 +13,11 @@ struct player {
     double time;
     double asleep; /* how much of its elapsed time it has slept */
     bool is_outside, has_ended;
+    bool is_sleeping; /* in real time */
 
-    /* Of a thread other than the main one. Its sleeps are real, and move only the clocks that it
-     * reads itself: a thread that ticks in the background must not drag its PE along. */
+    /* Of a thread other than the main one. */
+    double lead; /* of the clocks that it reads, by sleeps that held nobody up */
+    double sleep_began, sleep_length;
     bool is_listed;
     uint64_t cpu_counted;
     struct player *next_helper;
@@ -85,6 +87,12 @@ void player_go_out(struct player *player);
 
 /* Time that counts as computing. */
 void player_spend(struct player *player, double time);
+
+/* Around a real sleep of a thread other than the main one. The second says whether it took modelled
+ * time, which it does only if the PE had nothing else to do: a thread that ticks in the background
+ * must not drag its PE along. */
+void helper_begin_sleep(struct player *helper, double length);
+bool helper_end_sleep(struct player *helper);
 
 /* Modelled time for so much of this machine's. */
 double compute_time(double nanoseconds);

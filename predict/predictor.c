@@ -13,6 +13,7 @@
 #include "predict/waiters.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/param.h>
 
 /* When one PE ends the job, the others run on for a moment. */
@@ -25,7 +26,7 @@ enum { READING_NANOSECONDS = 25, READINGS_AHEAD = 64 };
  * belongs to another PE's event. It is performed at once, and takes no modelled time. */
 static THREAD_LOCAL enum place { IN_PROGRAM, IN_CALL, IN_PREDICTOR } place;
 
-static THREAD_LOCAL unsigned readings_in_a_row;
+static THREAD_LOCAL uint64_t readings_in_a_row, readings_at_last_look;
 
 static enum place move_to(enum place next)
 {
@@ -106,7 +107,7 @@ static void time_call(struct op *op, const struct observer *const *rest)
 {
     stop_if_long_after_the_end();
     enter(op->kind != OP_THREAD_CREATE);
-    readings_in_a_row = 0;
+    readings_in_a_row = readings_at_last_look = 0;
     pass_on(op, rest);
     call_end(op);
     leave(true);
@@ -210,18 +211,33 @@ static struct model_times read_clock(void)
         stop_if_long_after_the_end();
         enter(true);
     }
-    double lead = player_is_main(self) ? 0 : self->asleep;
+    double lead = self->lead;
     if (readings_in_a_row++ &&
         whole_nanoseconds(self->time + lead) < last.elapsed + READING_NANOSECONDS)
         player_spend(self, (double)(last.elapsed + READING_NANOSECONDS) - (self->time + lead));
     last =
         (struct model_times){whole_nanoseconds(self->time + lead), whole_nanoseconds(self->asleep)};
-    if (enters && readings_in_a_row % READINGS_AHEAD == 0)
+    if (enters && readings_in_a_row >= readings_at_last_look + READINGS_AHEAD +
+                                           readings_at_last_look / POLLING_TOLERANCE) {
+        readings_at_last_look = readings_in_a_row;
         baton_catch_up();
+    }
     if (enters)
         leave(true);
     errno = saved_errno;
     return last;
+}
+
+/* One too short to count, such as usleep(0), is how a polling loop yields. */
+static void sleep_on_main(struct player *self, double length)
+{
+    if (length < MAX(job_machine.test_time, 1)) {
+        call_inquire();
+        return;
+    }
+    self->asleep += length;
+    player_spend(self, length);
+    baton_catch_up();
 }
 
 /* Threads may wait for each other by sleeping, and they work in real time. */
@@ -232,13 +248,15 @@ static bool sleep_for(uint64_t nanoseconds, bool is_over)
         return true;
     stop_if_long_after_the_end();
     enter(true);
-    bool is_real = self->pe->living > 1 || !player_is_main(self);
-    self->asleep += (double)nanoseconds;
-    if (player_is_main(self)) {
-        player_spend(self, (double)nanoseconds);
+    bool is_main = player_is_main(self), is_real = self->pe->living > 1 || !is_main;
+    if (is_main && (nanoseconds || !is_over))
+        sleep_on_main(self, (double)nanoseconds);
+    if (!is_main && nanoseconds)
+        helper_begin_sleep(self, (double)nanoseconds);
+    if (!is_main && is_over && helper_end_sleep(self))
         baton_catch_up();
-    }
-    leave(!is_real || is_over || !player_is_main(self));
+    self->is_sleeping = is_real && !is_over && nanoseconds;
+    leave(!is_main || !self->is_sleeping);
     return is_real;
 }
 
@@ -256,6 +274,8 @@ static bool open_predictor(void)
 {
     /* With one thread running, a poll that yields its core gains nothing. */
     job.is_oversubscribed = false;
+    if (job.program->owns_process)
+        os_expect_sleepers(job.npes);
     stopwatch_calibrate();
     links_open();
     players_open();
@@ -325,6 +345,9 @@ bool predictor_prepare(void)
     if (!machine_from_options(&job.options, &job_machine))
         return false;
     job.options.pes_per_node = job_machine.cores_per_node;
+    /* A thread that spins while another waits for a core here would seem to compute. */
+    if (job.program->owns_process)
+        setenv("OMP_WAIT_POLICY", "passive", false);
     active_model = &interface;
     return true;
 }

@@ -11,14 +11,22 @@ static struct port_load {
     int out, in;
 } * loads;
 
+/* By PE. A collective may end for a member, or be nonblocking, before its messages have left. Its
+ * link is then busy at least until it has carried them, counting from when the member began. */
+static struct backlog {
+    double since, until;
+} * backlogs;
+
 void stages_open(void)
 {
+    backlogs = allocate((size_t)job.npes, sizeof *backlogs);
     loads = allocate(2 * (size_t)job.npes, sizeof *loads);
 }
 
 void stages_close(void)
 {
     free(loads);
+    free(backlogs);
 }
 
 static int rank_of(const struct stages *stages, int member)
@@ -34,7 +42,11 @@ struct stages stages_begin(const struct group *group, int root, const double *ti
     stages.messages = reallocate(NULL, (size_t)stages.size, sizeof *stages.messages);
     for (int member = 0; member < stages.size; member++) {
         double time = times[rank_of(&stages, member)];
-        stages.members[member] = (struct member_clock){time, time, time, time};
+        struct backlog *backlog = &backlogs[stages.pes[rank_of(&stages, member)]];
+        /* Collectives on different groups may be priced in another order than they began in. */
+        double free_at = time < backlog->since ? time : MAX(time, backlog->until);
+        *backlog = (struct backlog){time, free_at};
+        stages.members[member] = (struct member_clock){time, time, time, free_at};
     }
     return stages;
 }
@@ -86,6 +98,7 @@ static void transmit(struct stages *stages, const struct stage_message *message)
     double ready =
         is_eager ? sender->time : MAX(sender->time + link->latency, receiver->time) + link->latency;
     sender->out_free = MAX(ready, sender->out_free) + occupancy;
+    backlogs[stages->pes[rank_of(stages, message->from)]].until += occupancy;
     double arrival = sender->out_free + link->latency;
     if (!is_eager)
         sender->done = MAX(sender->done, arrival);

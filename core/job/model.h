@@ -45,7 +45,8 @@ struct model {
     void (*begin_program)(void); /* what the thread has computed so far does not count */
     void (*end_program)(void);   /* nor does what its PE does from now on */
     struct model_times (*read_clock)(void);
-    /* True if the thread must really sleep as well. A timed wait that has run out is over. */
+    /* True if the thread must really sleep as well; it then ends with a sleep of 0 that is over. A
+     * timed wait that has run out is over too. */
     bool (*sleep)(uint64_t nanoseconds, bool is_over);
 };
 

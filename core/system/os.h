@@ -16,6 +16,8 @@
  * are safe in a signal handler. */
 void os_sleep_on(_Atomic uint32_t *word, uint32_t expected, uint64_t nanoseconds);
 void os_wake_all(_Atomic uint32_t *word);
+/* Keeps a wake cheap while so many threads sleep. Best before they start. */
+void os_expect_sleepers(int count);
 
 /* A full memory barrier on every running thread of the process. Prepare it before threads exist:
  * later that takes milliseconds. */

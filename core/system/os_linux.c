@@ -9,6 +9,7 @@
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -31,6 +32,17 @@ void os_wake_all(_Atomic uint32_t *word)
     int saved_errno = errno;
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX);
     errno = saved_errno;
+}
+
+/* Since Linux 6.17 a process has a table of sleepers that is sized for its cores, and each wake
+ * walks a chain of it. Other kernels refuse the request, and have a large table anyway. */
+void os_expect_sleepers(int count)
+{
+    enum { FUTEX_HASH = 78, SET_SLOTS = 1, FEWEST_SLOTS = 16, SLOTS_PER_SLEEPER = 4 };
+    unsigned long slots = FEWEST_SLOTS;
+    while (slots < SLOTS_PER_SLEEPER * (unsigned long)count)
+        slots *= 2;
+    prctl(FUTEX_HASH, (unsigned long)SET_SLOTS, slots, 0UL, 0UL);
 }
 
 /* Where the kernel or a sandbox refuses, the sleeps that rely on it still time out. */

@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -168,7 +169,9 @@ static int own_clock_nanosleep(clockid_t clock, int flags, const struct timespec
     pthread_testcancel();
     if (!pass_time((uint64_t)MAX(length, 0), false))
         return 0;
-    return clock_nanosleep(CLOCK_MONOTONIC, 0, &real, is_absolute ? NULL : left);
+    int error = clock_nanosleep(CLOCK_MONOTONIC, 0, &real, is_absolute ? NULL : left);
+    active_model->sleep(0, true);
+    return error;
 }
 
 static int own_nanosleep(const struct timespec *length, struct timespec *left)
@@ -202,11 +205,22 @@ static int own_thrd_sleep(const struct timespec *length, struct timespec *left)
     return !error ? 0 : error == EINTR ? -1 : -2;
 }
 
-/* With no descriptors, these two are old ways to sleep. */
+/* The main thread may be polling. The others yield while a runtime has no work for them. */
+static int own_sched_yield(void)
+{
+    return is_in_pe() && this_thread->is_main && !active_model->sleep(0, false) ? 0 : sched_yield();
+}
+
+static void own_thrd_yield(void)
+{
+    own_sched_yield();
+}
+
+/* With no descriptors, these four are old ways to sleep. A mask of signals asks for more. */
 static int own_poll(struct pollfd *descriptors, nfds_t count, int milliseconds)
 {
-    return count || milliseconds <= 0 ? poll(descriptors, count, milliseconds)
-                                      : sleep_for((int64_t)milliseconds * MILLISECOND);
+    return count || milliseconds < 0 ? poll(descriptors, count, milliseconds)
+                                     : sleep_for((int64_t)milliseconds * MILLISECOND);
 }
 
 static int own_select(int count, fd_set *reads, fd_set *writes, fd_set *errors,
@@ -218,6 +232,21 @@ static int own_select(int count, fd_set *reads, fd_set *writes, fd_set *errors,
                            MIN(limit->tv_usec, MOST_SECONDS) * MICROSECOND);
     *limit = (struct timeval){0};
     return result;
+}
+
+static int own_ppoll(struct pollfd *descriptors, nfds_t count, const struct timespec *limit,
+                     const sigset_t *mask)
+{
+    return count || !limit || mask ? ppoll(descriptors, count, limit, mask)
+                                   : own_nanosleep(limit, NULL);
+}
+
+static int own_pselect(int count, fd_set *reads, fd_set *writes, fd_set *errors,
+                       const struct timespec *limit, const sigset_t *mask)
+{
+    return (count && (reads || writes || errors)) || !limit || mask
+               ? pselect(count, reads, writes, errors, limit, mask)
+               : own_nanosleep(limit, NULL);
 }
 
 /* A wait for another thread is real, but its deadline is in modelled time. So it waits for as long
@@ -311,6 +340,10 @@ const struct replacement modelled_time_replacements[] = {
     REPLACE(thrd_sleep, own_thrd_sleep),
     REPLACE(poll, own_poll),
     REPLACE(select, own_select),
+    REPLACE(ppoll, own_ppoll),
+    REPLACE(pselect, own_pselect),
+    REPLACE(sched_yield, own_sched_yield),
+    REPLACE(thrd_yield, own_thrd_yield),
     REPLACE(pthread_cond_clockwait, own_pthread_cond_clockwait),
     REPLACE(pthread_cond_timedwait, own_pthread_cond_timedwait),
     REPLACE(pthread_mutex_clocklock, own_pthread_mutex_clocklock),

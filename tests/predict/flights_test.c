@@ -99,6 +99,16 @@ static long longest_elapsed(void)
     return longest;
 }
 
+TIMED_TEST(a_request_does_not_wait_behind_a_long_answer, 4)
+{
+    enum { BYTES = 50000, LATE = 10000 };
+    if (rank % 2)
+        return;
+    work(rank ? LATE : 0);
+    shmem_getmem(memory + BYTES, memory, BYTES, rank ^ FAR);
+    EXPECT_ELAPSED((rank ? LATE : 0) + 2 * LATENCY + BYTES);
+}
+
 TIMED_TEST(senders_to_one_node_share_its_link, 10)
 {
     enum { BYTES = 10000 };
@@ -143,7 +153,7 @@ TIMED_TEST(atomics_on_one_target_take_turns_in_the_order_of_arrival, 12)
     if (rank < FAR)
         return;
     long place = size - 1 - rank;
-    work(20 * place);
+    work(100 * place);
     EXPECT(shmem_long_atomic_fetch_inc(words, 0) == place);
     EXPECT_ELAPSED(2 * LATENCY + 16 + place * ATOMIC);
 }
@@ -240,6 +250,7 @@ int main(void)
         CASE(a_fence_does_not_wait_and_keeps_the_order),
         CASE(work_hides_a_nonblocking_transfer_and_not_a_blocking_one),
         CASE(a_context_completes_only_its_own),
+        CASE(a_request_does_not_wait_behind_a_long_answer),
         CASE(senders_to_one_node_share_its_link),
         CASE(the_pes_of_a_node_share_its_link_out),
         CASE(both_ways_share_what_the_link_has_in_all),

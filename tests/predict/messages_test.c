@@ -260,6 +260,26 @@ TIMED_TEST(a_nonblocking_collective_ends_at_its_time, 8)
     MPI_Comm_free(&comm);
 }
 
+TIMED_TEST(collectives_in_a_row_do_not_outrun_the_link, 4)
+{
+    enum { COUNT = 20, BYTES = 3000 };
+    MPI_Comm comm = leaders();
+    if (comm == MPI_COMM_NULL)
+        return;
+    for (int index = 0; index < COUNT; index++)
+        MPI_Bcast(memory, EAGER, MPI_BYTE, 0, comm);
+    if (rank == FAR)
+        EXPECT_ELAPSED(LATENCY + COUNT * EAGER);
+    work(100000 - elapsed());
+    origin = model_now();
+    MPI_Request requests[COUNT];
+    for (size_t index = 0; index < COUNT; index++)
+        MPI_Ibcast(memory + index * BYTES, BYTES, MPI_BYTE, 0, comm, &requests[index]);
+    MPI_Waitall(COUNT, requests, MPI_STATUSES_IGNORE);
+    EXPECT(elapsed() >= LATENCY + COUNT * BYTES && elapsed() <= 3 * LATENCY + COUNT * BYTES);
+    MPI_Comm_free(&comm);
+}
+
 static void share_work(void)
 {
     work(640000000 / size);
@@ -321,6 +341,7 @@ int main(void)
         CASE(gathers_and_exchanges_move_what_their_algorithms_do),
         CASE(neighbors_hear_only_from_each_other),
         CASE(a_nonblocking_collective_ends_at_its_time),
+        CASE(collectives_in_a_row_do_not_outrun_the_link),
         CASE(shared_work_takes_its_share),
         CASE(sends_beyond_the_eager_limit_can_deadlock),
         CASE(a_finding_ends_the_job),

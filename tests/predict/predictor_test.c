@@ -48,6 +48,13 @@ TEST(what_threads_compute_counts)
     assert_compute_ratio("--machine slingshot", "workers", 0.6, 50);
 }
 
+TEST(openmp_does_not_spin_unless_told_to)
+{
+    assert_contains(run_habit("-np 1 --latency 1us", "policy").out, "passive\n");
+    assert_contains(run_habit("-np 1 --latency 1us -x OMP_WAIT_POLICY=active", "policy").out,
+                    "active\n");
+}
+
 TEST(with_no_compute_time_a_run_repeats_exactly)
 {
     const char *flags = "-np 12 --ppn 4 --machine ethernet --no-compute";
@@ -60,6 +67,12 @@ TEST(with_no_compute_time_a_run_repeats_exactly)
 TEST(threads_may_call_the_library)
 {
     errors_of_success("-np 3 --latency 1us", "threads");
+}
+
+TEST(a_loop_that_yields_or_naps_lets_time_pass)
+{
+    assert_lacks(errors_of_success("-np 3 --latency 1us --no-compute", "yield"), "these times");
+    errors_of_success("-np 2 --latency 1us --no-compute", "napper");
 }
 
 TEST(pes_that_wait_outside_the_library_go_on)
@@ -141,8 +154,10 @@ int main(void)
         CASE(every_clock_shows_modelled_time),
         CASE(compute_time_is_measured_and_scaled),
         CASE(what_threads_compute_counts),
+        CASE(openmp_does_not_spin_unless_told_to),
         CASE(with_no_compute_time_a_run_repeats_exactly),
         CASE(threads_may_call_the_library),
+        CASE(a_loop_that_yields_or_naps_lets_time_pass),
         CASE(pes_that_wait_outside_the_library_go_on),
         CASE(a_job_ends_in_every_usual_way),
         CASE(a_list_of_counts_gives_a_table),

@@ -26,7 +26,8 @@ static inline long elapsed(void)
 
 static inline void work(long nanoseconds)
 {
-    active_model->sleep((uint64_t)nanoseconds, false);
+    if (nanoseconds)
+        active_model->sleep((uint64_t)nanoseconds, false);
 }
 
 /* All PEs go on at one and the same time, from which elapsed counts. */

@@ -52,10 +52,12 @@ static void show(const char *name, void (*pass_time)())
 static void sleep_in_each_way()
 {
     timeval limit{600, 0};
-    timespec length{600, 0};
+    timespec length{200, 0};
     sleep(600);
     usleep(600000000);
     nanosleep(&length, nullptr);
+    ppoll(nullptr, 0, &length, nullptr);
+    pselect(0, nullptr, nullptr, nullptr, &length, nullptr);
     poll(nullptr, 0, 600000);
     select(0, nullptr, nullptr, nullptr, &limit);
     std::this_thread::sleep_until(steady_clock::now() + minutes(10));

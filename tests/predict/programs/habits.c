@@ -2,7 +2,9 @@
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <mpi.h>
+#include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <shmem.h>
 #include <signal.h>
 #include <stdio.h>
@@ -89,6 +91,65 @@ static void spin(void)
     }
 }
 
+/* PE 0 raises the flag after so long, and the others must see it about then. */
+static void expect_flag_after(int microseconds, void (*wait)(void))
+{
+    flag = 0;
+    shmem_barrier_all();
+    double start = MPI_Wtime();
+    if (me == 0) {
+        usleep((useconds_t)microseconds);
+        for (int pe = 1; pe < npes; pe++)
+            shmem_long_p((long *)&flag, 1, pe);
+    } else {
+        wait();
+    }
+    double ratio = (MPI_Wtime() - start) * 1e6 / microseconds;
+    if (ratio < 0.9 || ratio > 1.2)
+        abort();
+    shmem_barrier_all();
+}
+
+static int way;
+
+static void yield_until_flag(void)
+{
+    while (!flag)
+        if (way == 0)
+            sched_yield();
+        else if (way == 1)
+            usleep(0);
+        else if (way == 2)
+            poll(NULL, 0, 0);
+        else
+            nanosleep(&(struct timespec){0, 1}, NULL);
+}
+
+static void yield_in_each_way(void)
+{
+    for (way = 0; way < 4; way++)
+        expect_flag_after(100, yield_until_flag);
+}
+
+static void *nap_until_flag(void *unused)
+{
+    while (!shmem_long_test((long *)&flag, SHMEM_CMP_EQ, 1))
+        usleep(1000);
+    return unused;
+}
+
+static void join_a_napper(void)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, nap_until_flag, NULL);
+    pthread_join(thread, NULL);
+}
+
+static void poll_on_a_thread(void)
+{
+    expect_flag_after(30000, join_a_napper);
+}
+
 static void meet_in_the_kernel(void)
 {
     close(open(getenv("FIFO"), me ? O_RDONLY : O_WRONLY));
@@ -136,6 +197,11 @@ static void draw_tickets(void)
     }
 }
 
+static void show_wait_policy(void)
+{
+    puts(getenv("OMP_WAIT_POLICY"));
+}
+
 static void share_a_second(void)
 {
     usleep((useconds_t)(1000000 / npes));
@@ -155,11 +221,14 @@ int main(int argc, char **argv)
                   {"workers", compute_on_threads},
                   {"threads", call_from_threads},
                   {"spin", spin},
+                  {"yield", yield_in_each_way},
+                  {"napper", poll_on_a_thread},
                   {"kernel", meet_in_the_kernel},
                   {"handler", exit_from_a_handler},
                   {"crash", crash},
                   {"fail", fail_while_others_poll},
                   {"tickets", draw_tickets},
+                  {"policy", show_wait_policy},
                   {"share", share_a_second},
                   {"serial", take_a_second_on_one}};
     MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &(int){0});
