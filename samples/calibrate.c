@@ -112,7 +112,7 @@ static double is_eager(int bytes)
     if (side == 0) {
         MPI_Request request;
         MPI_Isend(buffer, bytes, MPI_BYTE, other, TAG_DATA, pair, &request);
-        for (double end = MPI_Wtime() + 3e-3; !is_done && MPI_Wtime() < end;)
+        for (double end = MPI_Wtime() + 3e-4 + bytes / 5e8; !is_done && MPI_Wtime() < end;)
             MPI_Test(&request, &is_done, MPI_STATUS_IGNORE);
         MPI_Send(NULL, 0, MPI_BYTE, other, TAG_SIGNAL, pair);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -187,8 +187,9 @@ static struct link measure_link(void)
     for (int index = 0, bytes = LARGEST / 64; index < 5; index++, bytes *= 2)
         slowdowns[index] = median(both_ways, bytes) / median(one_way, bytes);
     link.two_way_bandwidth = 2 * link.bandwidth / within(median_of(slowdowns, 5), 1.001, 1.999);
-    pause_seconds = 4 * longest;
-    link.overlaps = median(left_to_wait, LARGEST) < longest / 4;
+    double transfer = median(one_way, 2 * MOST_EAGER);
+    pause_seconds = 2 * transfer;
+    link.overlaps = median(left_to_wait, 2 * MOST_EAGER) < transfer / 4;
     return link;
 }
 
