@@ -42,12 +42,20 @@ static bool is_idle(const struct player *player)
             (job_end_is_requested() || !kernel_thread_state(player->kernel_id).is_printing));
 }
 
+static bool are_all_idle(const struct modelled_pe *pe)
+{
+    for (const struct player *helper = pe->helpers; helper; helper = helper->next_helper)
+        if (!is_idle(helper))
+            return false;
+    return is_idle(&pe->main);
+}
+
 static void charge(struct account *account, const struct modelled_pe *pe)
 {
     uint64_t cpu = pe_cpu_nanoseconds(pe);
     if (account->cpu && cpu > account->cpu)
         account->computing += cpu - account->cpu;
-    else if (account->cpu && is_idle(&pe->main))
+    else if (account->cpu && are_all_idle(pe))
         account->asleep += account->tick;
     account->cpu = MAX(cpu, 1);
     if (account->computing >= TICK / 2 && !pe->helpers && !pe->main.has_ended && spinning_pe < 0)
