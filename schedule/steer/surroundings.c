@@ -6,7 +6,6 @@
 #include "core/memory.h"
 #include "core/system/os.h"
 #include "schedule/runners.h"
-#include "schedule/steer/actors.h"
 #include "schedule/steer/recording.h"
 
 #include <sys/param.h>
@@ -18,6 +17,7 @@ enum { NANOSECONDS_PER_READING = 1000, READINGS_PER_GROWTH = 1024 };
 
 static struct pe_clock {
     _Atomic uint64_t time, readings;
+    uint64_t steps; /* of its PE */
 } * clocks;
 
 /* Updates commute, so none of them may learn the time from another. */
@@ -52,7 +52,7 @@ static void let_others_run(struct call call)
 {
     enum { FIRST_TURN = 256, LAST_TURN = 4096 };
     static THREAD_LOCAL uint64_t sleeps, steps;
-    const struct pe_actors *own = &actors_of_pe[this_pe->number];
+    const struct pe_clock *own = &clocks[this_pe->number];
     sleeps = steps == own->steps ? sleeps + 1 : 1;
     if (sleeps % FIRST_TURN == 0 && sleeps <= LAST_TURN)
         observe_poll(call);
@@ -131,7 +131,9 @@ uint64_t surroundings_note_step(const struct step *step, uint64_t time)
 {
     if (step->footprint.mode)
         time = touch_word(&step->footprint, time);
-    if (!actor_is_operation(step->actor))
+    if (!actor_is_operation(step->actor)) {
         clocks[pe_of_actor(step->actor)].time = time;
+        clocks[pe_of_actor(step->actor)].steps++;
+    }
     return time;
 }
