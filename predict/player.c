@@ -104,8 +104,10 @@ void helper_begin_sleep(struct player *helper, double length)
 static bool is_waited_for(const struct player *helper)
 {
     const struct modelled_pe *pe = helper->pe;
-    if (!pe->main.has_ended && (!pe->main.is_outside || pe->main.is_sleeping ||
-                                !kernel_thread_is_asleep(pe->main.kernel_id)))
+    /* A main thread that calls meanwhile falls asleep for want of the turn, so that comes last. */
+    if (!pe->main.has_ended &&
+        (!pe->main.is_outside || pe->main.is_sleeping ||
+         !kernel_thread_is_asleep(pe->main.kernel_id) || pe->main.is_calling))
         return false;
     for (const struct player *other = pe->helpers; other; other = other->next_helper)
         if (other != helper && !other->is_sleeping && !kernel_thread_is_asleep(other->kernel_id))

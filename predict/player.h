@@ -27,6 +27,7 @@ struct player {
     pid_t kernel_id;
     const struct thread *thread;
     _Atomic uint64_t cpu_at_start; /* roughly, when it last left */
+    _Atomic bool is_calling;       /* from before it asks for the turn until it has let it go */
     double stretch;                /* what a main thread has computed since it left the library */
     bool gathers_pace; /* the call comes after what the PE's other threads have computed */
 

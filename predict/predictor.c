@@ -47,6 +47,7 @@ static void enter(bool gathers_pace)
     move_to(IN_PREDICTOR);
     this_player->stretch = is_measured() ? stopwatch_stop() : 0;
     this_player->gathers_pace = gathers_pace;
+    atomic_store_explicit(&this_player->is_calling, true, memory_order_relaxed);
     baton_enter();
     call_begin();
 }
@@ -54,6 +55,7 @@ static void enter(bool gathers_pace)
 static void leave(bool comes_back_soon)
 {
     baton_leave(comes_back_soon);
+    atomic_store_explicit(&this_player->is_calling, false, memory_order_relaxed);
     if (is_measured())
         stopwatch_start(&this_player->cpu_at_start);
     move_to(IN_PROGRAM);

@@ -75,6 +75,11 @@ TEST(a_loop_that_yields_or_naps_lets_time_pass)
     errors_of_success("-np 2 --latency 1us --no-compute", "napper");
 }
 
+TEST(a_thread_that_ticks_in_the_background_costs_nothing)
+{
+    errors_of_success("-np 2 --latency 1us --no-compute", "ticker");
+}
+
 TEST(pes_that_wait_outside_the_library_go_on)
 {
     assert_contains(errors_of_success("-np 3 --latency 1us", "spin"), "these times are rough");
@@ -158,6 +163,7 @@ int main(void)
         CASE(with_no_compute_time_a_run_repeats_exactly),
         CASE(threads_may_call_the_library),
         CASE(a_loop_that_yields_or_naps_lets_time_pass),
+        CASE(a_thread_that_ticks_in_the_background_costs_nothing),
         CASE(pes_that_wait_outside_the_library_go_on),
         CASE(a_job_ends_in_every_usual_way),
         CASE(a_list_of_counts_gives_a_table),

@@ -150,6 +150,28 @@ static void poll_on_a_thread(void)
     expect_flag_after(30000, join_a_napper);
 }
 
+static void *tick_until_flag(void *unused)
+{
+    while (!flag)
+        usleep(100);
+    return unused;
+}
+
+/* On two PEs, a microsecond apart. */
+static void meet_beside_a_ticker(void)
+{
+    enum { ROUNDS = 3000 };
+    pthread_t thread;
+    pthread_create(&thread, NULL, tick_until_flag, NULL);
+    double start = MPI_Wtime();
+    for (int round = 0; round < ROUNDS; round++)
+        MPI_Barrier(MPI_COMM_WORLD);
+    if (MPI_Wtime() - start > 1.2e-6 * ROUNDS)
+        abort();
+    flag = 1;
+    pthread_join(thread, NULL);
+}
+
 static void meet_in_the_kernel(void)
 {
     close(open(getenv("FIFO"), me ? O_RDONLY : O_WRONLY));
@@ -223,6 +245,7 @@ int main(int argc, char **argv)
                   {"spin", spin},
                   {"yield", yield_in_each_way},
                   {"napper", poll_on_a_thread},
+                  {"ticker", meet_beside_a_ticker},
                   {"kernel", meet_in_the_kernel},
                   {"handler", exit_from_a_handler},
                   {"crash", crash},
