@@ -148,11 +148,11 @@ TEST(only_a_write_to_a_ready_partition_is_a_race)
     assert_contains(late.err, "MPI_Pready");
 }
 
-TEST(every_schedule_is_explored)
+TEST(a_search_says_that_partitions_arrive_together)
 {
     struct result result = run("mpiexec -n 2 --explore %s plain", build("mpicc -g", source));
     assert_status(result, 0);
-    assert_contains(result.err, "explored all");
+    assert_contains(result.err, "not all: MPI_Parrived asks for one partition");
 }
 
 int main(void)
@@ -161,7 +161,7 @@ int main(void)
         CASE(requests_pair_up_as_they_were_made), CASE(threads_share_a_request),
         CASE(mistakes_have_their_classes),        CASE(a_forgotten_partition_is_named),
         CASE(a_plain_send_does_not_match),        CASE(only_a_write_to_a_ready_partition_is_a_race),
-        CASE(every_schedule_is_explored),
+        CASE(a_search_says_that_partitions_arrive_together),
     };
     return RUN_CASES(cases);
 }
