@@ -158,9 +158,12 @@ TEST(a_search_says_that_partitions_arrive_together)
 int main(void)
 {
     const struct CMUnitTest cases[] = {
-        CASE(requests_pair_up_as_they_were_made), CASE(threads_share_a_request),
-        CASE(mistakes_have_their_classes),        CASE(a_forgotten_partition_is_named),
-        CASE(a_plain_send_does_not_match),        CASE(only_a_write_to_a_ready_partition_is_a_race),
+        CASE(requests_pair_up_as_they_were_made),
+        CASE(threads_share_a_request),
+        CASE(mistakes_have_their_classes),
+        CASE(a_forgotten_partition_is_named),
+        CASE(a_plain_send_does_not_match),
+        CASE(only_a_write_to_a_ready_partition_is_a_race),
         CASE(a_search_says_that_partitions_arrive_together),
     };
     return RUN_CASES(cases);
