@@ -1,8 +1,6 @@
 /* MPI 4.1 for C and C++, as shmemu provides it. Spawning and ports are declared and fail, since a
  * job's size is fixed. Handle types, constants and the layout of MPI_Status are those of the
  * MPI 5.0 standard ABI. */
-/* MPI 4.1 for C and C++, as shmemu provides it. Handle types, constants and the layout of
- * MPI_Status are those of the MPI 5.0 standard ABI. */
 #ifndef SHMEMU_MPI_H
 #define SHMEMU_MPI_H
 
