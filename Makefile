@@ -44,9 +44,10 @@ PRODUCTS += $(addprefix $(BUILD)/,$(PUBLIC_HEADERS))
 .PHONY: all deps demo clean
 all: $(PRODUCTS)
 
-# The tests need a browser and more, which `make deps demo` can do without.
+# The tests need a browser and more, which a demo, an installation or a package can do without.
 deps:
-	@tools/install-packages build $(if $(filter demo,$(MAKECMDGOALS)),$(filter test,$(MAKECMDGOALS)),test)
+	@tools/install-packages build $(filter deb,$(MAKECMDGOALS)) \
+	    $(if $(filter demo deb install,$(MAKECMDGOALS)),$(filter test,$(MAKECMDGOALS)),test)
 
 demo: all
 	$(BUILD)/bin/oshcc -O2 samples/03_columns.c -o $(BUILD)/columns

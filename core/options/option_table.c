@@ -261,7 +261,9 @@ static void print_flag(FILE *out, const struct option_row *row, const struct opt
 
 void options_print_command(FILE *out, const struct options *options, char *const *argv)
 {
-    fputs("oshrun ", out);
+    const char *launcher = getenv(LAUNCHER_VARIABLE);
+    print_shell_word(out, launcher ? launcher : "oshrun");
+    fputc(' ', out);
     for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++)
         if (row->flag)
             print_flag(out, row, options);

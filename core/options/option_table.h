@@ -10,6 +10,8 @@
 #define TRANSCRIPT_VARIABLE "SHMEMU_TRANSCRIPT"
 #define JOURNAL_VARIABLE "SHMEMU_JOURNAL"
 #define SCALING_VARIABLE "SHMEMU_SCALING"
+/* The launcher as the user typed it, since the oshrun on the PATH may be another MPI's. */
+#define LAUNCHER_VARIABLE "SHMEMU_LAUNCHER"
 
 enum option_id {
     OPTION_NPES,

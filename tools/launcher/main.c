@@ -24,6 +24,7 @@ static void put_gdb_in_front(struct request *request)
 int main(int argc, char **argv)
 {
     struct request request = read_flags(argc, argv);
+    set_variable(LAUNCHER_VARIABLE, argv[0]);
     /* The job would refuse a bad variable too, but only after gdb or a script had started. */
     struct options options;
     if (!options_from_environment(&options))
