@@ -10,6 +10,7 @@
 #include "process/image/fixups.h"
 #include "process/image/image.h"
 #include "process/image/relocations.h"
+#include "process/image/stand_ins.h"
 #include "process/image/valgrind.h"
 #include "process/io/errands.h"
 #include "process/libc/glibc.h"
@@ -303,11 +304,18 @@ static void *load_original(const char *path, int mode)
 
 static void *open_original(const struct elf_object *caller, const char *name, int mode)
 {
+    stand_ins_load(load_original);
     void *handle = search_and_open(caller, name, mode, load_original);
     if (!handle)
         return NULL;
     objects_find();
     image_hold_back();
+    void *stand_in = stand_in_open(object_of_handle(handle), mode);
+    if (stand_in) {
+        dlclose(handle);
+        objects_find();
+        handle = stand_in;
+    }
     const struct elf_object *root = object_of_handle(handle);
     bool is_anothers = root && root->is_late && root->copies && !is_open(root);
     if (!(mode & RTLD_NOLOAD && is_anothers))

@@ -7,6 +7,7 @@
 #include "process/image/copies.h"
 #include "process/image/fixups.h"
 #include "process/image/relocations.h"
+#include "process/image/stand_ins.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -38,7 +39,7 @@ const struct elf_object *image_object(int position)
 /* A profiling tool defines MPI_Init too, but only a whole library defines PMPI_Init. */
 bool image_accepts(const struct elf_object *library)
 {
-    if (library == objects || library == libc_object ||
+    if (library == objects || library == libc_object || object_is_stand_in(library) ||
         !(object_define(library, "PMPI_Init", NULL) || object_define(library, "pshmem_init", NULL)))
         return true;
     fprintf(stderr,

@@ -7,6 +7,7 @@
 
 #include "core/job/ending.h"
 #include "core/memory.h"
+#include "core/system/preload.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -158,7 +159,8 @@ static enum role role_of(const struct elf_object *object)
     if (strcmp(object->soname, LIBC_SO) == 0)
         return ROLE_LIBC;
     bool is_shared = object == object_at(&objects) || object == object_at((void *)malloc) ||
-                     !strcmp(object->soname, LD_SO) || !strcmp(object->soname, LIBGCC_S_SO);
+                     object_is_named(object, TAKEOVER_LIBRARY) || !strcmp(object->soname, LD_SO) ||
+                     !strcmp(object->soname, LIBGCC_S_SO);
     return is_shared ? ROLE_SHARED : ROLE_PRIVATE;
 }
 

@@ -95,9 +95,34 @@ int count_ranks_in_file(const char *flag, const char *path);
 _Noreturn void print_help(void);
 _Noreturn void print_version(void);
 
-/* program.c: the file to run for the command, unless it is missing or was built with another
- * library. */
-const char *find_program(char *const *command, const char *search_path);
+/* program.c: how a command is to run. */
+struct program {
+    enum program_kind {
+        PROGRAM_OTHER,      /* a wrapper, or a plain command */
+        PROGRAM_LINKED,     /* it starts its own PEs */
+        PROGRAM_TAKEN_OVER, /* it does so with takeover_preload as its LD_PRELOAD */
+        PROGRAM_PYTHON,     /* the same, but it may never use MPI */
+    } kind;
+    const char *file;
+    char **command;
+    struct words preloads; /* that a takeover needs besides its own library */
+};
+/* Both refuse one that was built with another library; the first also one that is missing. */
+struct program find_program(char **command, const char *search_path);
+struct program judge_program(const char *file, char **command);
+
+/* python.c: if the program is Python or a script of its, makes it one that can be taken over. */
+bool find_python(struct program *program);
+
+/* takeover.c */
+char *takeover_preload(const struct program *program);
+/* Adds gdb's flags for the same, which leave gdb and its shell alone. */
+void take_over_in_gdb(const struct program *program, struct words *flags);
+/* The paths as a list for the loader, after `first` unless that is NULL. */
+char *preload_list(const char *first, const struct words *libraries);
+/* The path of the stand-in for a library of that name, or NULL. */
+const char *stand_in_for(const char *library);
+struct words list_stand_ins(void);
 
 /* libraries.c: the path of each, or none if one is missing. */
 struct words list_libraries(const char *program);

@@ -1,4 +1,5 @@
 /* The libraries that a program would load, as the dynamic loader lists them without running it. */
+#include "core/system/preload.h"
 #include "tools/children.h"
 #include "tools/launcher/launcher.h"
 
@@ -16,10 +17,14 @@ struct words list_libraries(const char *program)
     char *file = realpath(program, NULL);
     if (!file || !dladdr((void *)getauxval(AT_BASE), &loader))
         return paths;
-    char *lines = output_of((char *[]){(char *)loader.dli_fname, "--list", file, NULL});
+    /* With the stand-ins it needs no MPICH, and is spared the loading of one. */
+    struct words stand_ins = list_stand_ins();
+    char *lines = output_of((char *[]){(char *)loader.dli_fname, "--preload",
+                                       preload_list(NULL, &stand_ins), "--list", file, NULL});
     for (char *line; (line = strtok_r(lines, "\t\n", &lines));) {
         char *arrow = strstr(line, " => "), *address = strrchr(line, '(');
-        if (!address || address == line || !strchr(line, '/'))
+        if (!address || address == line || !strchr(line, '/') ||
+            strstr(line, "/" STAND_IN_FOLDER "/"))
             continue;
         address[-1] = '\0';
         words_add(&paths, arrow ? arrow + strlen(" => ") : line);

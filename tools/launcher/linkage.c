@@ -1,6 +1,7 @@
 /* Reads the ELF file directly, since loading libelf would lengthen every launch. */
 #include "tools/launcher/linkage.h"
 
+#include "tools/launcher/launcher.h"
 #include "tools/tool.h"
 
 #include <elf.h>
@@ -44,41 +45,50 @@ static bool is_runtime(const char *stem)
                            "libatomic libgfortran libquadmath");
 }
 
-static void scan_libraries(struct bytes table, struct bytes names, struct linkage *linkage)
+static void scan_libraries(struct bytes table, struct bytes names, void *result)
 {
+    struct linkage *linkage = result;
     Elf64_Dyn entry;
     for (size_t i = 0; read_element(table, i, &entry, sizeof entry); i++) {
         if (entry.d_tag != DT_NEEDED)
             continue;
         const char *library = name_at(names, entry.d_un.d_val);
         const char *stem = format_text("%.*s", (int)strcspn(library, "."), library);
+        const char *stand_in = has_prefix(stem, "libmpi") ? stand_in_for(library) : NULL;
         if (!strcmp(stem, "libshmemu"))
             linkage->uses_shmemu = true;
+        else if (stand_in)
+            words_add(&linkage->stand_ins, stand_in);
         else if (!is_runtime(stem))
             linkage->needs_more_libraries = true;
-        if (!linkage->other_library &&
+        if (!linkage->other_library && !stand_in &&
             is_one_of(stem, "liboshmem libsma libshmem libopenshmem libmpi libmpich "
                             "libmpi_abi libmpi_cray"))
             linkage->other_library = format_text("%s", library);
     }
 }
 
-static void scan_symbols(struct bytes table, struct bytes names, struct linkage *linkage)
+static void scan_symbols(struct bytes table, struct bytes names, void *result)
 {
+    struct linkage *linkage = result;
     Elf64_Sym symbol;
     for (size_t i = 0; read_element(table, i, &symbol, sizeof symbol); i++) {
         const char *name = name_at(names, symbol.st_name);
-        if (is_one_of(name, "shmem_init shmem_init_thread start_pes MPI_Init MPI_Init_thread"))
+        if (symbol.st_shndx != SHN_UNDEF &&
+            is_one_of(name, "shmem_init shmem_init_thread start_pes MPI_Init MPI_Init_thread"))
             linkage->other_library = format_text("it has its own %s", name);
     }
 }
 
 /* A profiling tool defines MPI_Init too, but only a whole library defines PMPI_Init. */
-static void scan_definitions(struct bytes table, struct bytes names, struct linkage *linkage)
+static void scan_definitions(struct bytes table, struct bytes names, void *result)
 {
+    struct linkage *linkage = result;
     Elf64_Sym symbol;
     for (size_t i = 0; read_element(table, i, &symbol, sizeof symbol); i++) {
         const char *name = name_at(names, symbol.st_name);
+        linkage->defines_mpi_routine |= symbol.st_shndx != SHN_UNDEF && has_prefix(name, "MPI_") &&
+                                        ELF64_ST_TYPE(symbol.st_info) == STT_FUNC;
         if (symbol.st_shndx != SHN_UNDEF && is_one_of(name, "pshmem_init PMPI_Init"))
             linkage->other_library = format_text("it has its own %s", name);
     }
@@ -105,8 +115,7 @@ static bool is_cut_short(struct bytes file)
 }
 
 static void scan_sections(struct bytes file, uint32_t type,
-                          void (*scan)(struct bytes, struct bytes, struct linkage *),
-                          struct linkage *linkage)
+                          void (*scan)(struct bytes, struct bytes, void *), void *result)
 {
     Elf64_Ehdr header;
     if (!read_header(file, &header))
@@ -117,7 +126,7 @@ static void scan_sections(struct bytes file, uint32_t type,
         if (section.sh_type == type &&
             read_element(sections, section.sh_link, &names, sizeof names))
             scan(part_of(file, section.sh_offset, section.sh_size),
-                 part_of(file, names.sh_offset, names.sh_size), linkage);
+                 part_of(file, names.sh_offset, names.sh_size), result);
 }
 
 static struct bytes map_file(const char *path)
@@ -136,6 +145,12 @@ static struct bytes map_file(const char *path)
     return file;
 }
 
+static void unmap_file(struct bytes file)
+{
+    if (file.size)
+        munmap((void *)file.start, file.size);
+}
+
 struct linkage read_linkage(const char *path, bool is_program)
 {
     struct bytes file = map_file(path);
@@ -146,9 +161,36 @@ struct linkage read_linkage(const char *path, bool is_program)
         scan_sections(file, SHT_DYNSYM, scan_definitions, &linkage);
     static const uint32_t symbol_tables[] = {SHT_DYNSYM, SHT_SYMTAB};
     for (size_t i = 0; i < COUNT_OF(symbol_tables); i++)
-        if (is_program && !linkage.uses_shmemu && !linkage.other_library)
+        if (is_program && !linkage.uses_shmemu && !linkage.stand_ins.count &&
+            !linkage.other_library)
             scan_sections(file, symbol_tables[i], scan_symbols, &linkage);
-    if (file.size)
-        munmap((void *)file.start, file.size);
+    unmap_file(file);
     return linkage;
+}
+
+bool is_at_fixed_address(const char *path)
+{
+    struct bytes file = map_file(path);
+    Elf64_Ehdr header;
+    bool is_fixed = read_header(file, &header) && header.e_type == ET_EXEC;
+    unmap_file(file);
+    return is_fixed;
+}
+
+/* Sets the wanted name to NULL when it meets it. */
+static void scan_for_name(struct bytes table, struct bytes names, void *result)
+{
+    const char **wanted = result;
+    Elf64_Sym symbol;
+    for (size_t i = 0; *wanted && read_element(table, i, &symbol, sizeof symbol); i++)
+        if (!strcmp(name_at(names, symbol.st_name), *wanted))
+            *wanted = NULL;
+}
+
+bool names_symbol(const char *path, const char *name)
+{
+    struct bytes file = map_file(path);
+    scan_sections(file, SHT_DYNSYM, scan_for_name, (void *)&name);
+    unmap_file(file);
+    return !name;
 }

@@ -5,15 +5,18 @@
 
 #include <stdlib.h>
 
-static void put_gdb_in_front(struct request *request)
+static void put_gdb_in_front(struct request *request, const struct program *program)
 {
     const char *gdb = find_command("gdb");
     if (!gdb)
         refuse("--gdb needs gdb, which is not on the PATH");
     struct words words = {0};
     char *script = installed_path("lib/shmemu/shmemu-gdb.py");
-    words_add_all(&words, (char *[]){"gdb", "-q", "-iex", "set debuginfod enabled off", "-x",
-                                     script, "--args", NULL});
+    words_add_all(
+        &words, (char *[]){"gdb", "-q", "-iex", "set debuginfod enabled off", "-x", script, NULL});
+    if (program->kind >= PROGRAM_TAKEN_OVER)
+        take_over_in_gdb(program, &words);
+    words_add(&words, "--args");
     words_add(&words, request->file);
     words_add_all(&words, request->command + 1);
     set_variable("SHMEMU_GDB", "1");
@@ -41,7 +44,9 @@ int main(int argc, char **argv)
     request.first_seed = options.chaos ? options.chaos_seed : 1;
     request.is_predicted = options_name_machine(&options);
     request.is_weak = options.weak_scaling;
-    request.file = find_program(request.command, request.search_path);
+    struct program program = find_program(request.command, request.search_path);
+    request.file = program.file;
+    request.command = program.command;
     /* It marks a job's children, which run as one PE. This one is a job in its own right. */
     if (getenv("SHMEMU_PARENT_JOB")) {
         unsetenv(TRANSCRIPT_VARIABLE);
@@ -52,7 +57,9 @@ int main(int argc, char **argv)
     if (request.inherits_no_variables && !request.wants_gdb)
         drop_inherited_variables();
     if (request.wants_gdb)
-        put_gdb_in_front(&request);
+        put_gdb_in_front(&request, &program);
+    else if (program.kind >= PROGRAM_TAKEN_OVER)
+        set_variable("LD_PRELOAD", takeover_preload(&program));
     if (!begin_grading(&request, &options) && !request.repeat && request.pe_counts.count < 2)
         execute(request.file, request.command);
     prepare_runs(&request);

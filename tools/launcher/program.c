@@ -1,6 +1,7 @@
-/* Finds the program, and refuses one that was built with another library: it would run as a single
- * PE of that library and look like a success. Anything else may be a wrapper, such as valgrind or a
- * script, that starts the real program in its turn. */
+/* Finds the program, and judges how it is to run. One that was built for an MPI that has no
+ * stand-in is refused: it would run as a single PE of that library and look like a success. What
+ * uses no library of our kind may be a wrapper, such as valgrind or a script, that starts the real
+ * program in its turn. */
 #include "tools/launcher/launcher.h"
 #include "tools/launcher/linkage.h"
 #include "tools/tool.h"
@@ -40,43 +41,88 @@ static _Noreturn void refuse_other_library(const char *name, bool uses_shmemu, c
            name, other, installed_path("bin/oshcc"));
 }
 
-/* How the other library comes in, or NULL. The loader lists a library before those that it needs.
- */
-static const char *other_library_below(const char *program)
+static void add_once(struct words *words, const char *word)
 {
-    struct words libraries = list_libraries(program);
-    for (size_t i = 0; i < libraries.count; i++) {
-        const char *path = libraries.items[i];
-        const char *other = has_prefix(basename(path), "libshmemu.")
-                                ? NULL
-                                : read_linkage(path, false).other_library;
-        if (other)
-            return format_text("through %s: %s", path, other);
-    }
-    return NULL;
+    for (size_t i = 0; i < words->count; i++)
+        if (!strcmp(words->items[i], word))
+            return;
+    words_add(words, word);
 }
 
-/* Behind a wrapper the real program is among the arguments. The first that uses any library of
- * our kind decides. */
-static void refuse_unfit_program(const char *file, char *const *command)
+static bool is_sanitizer(const char *path)
 {
-    for (char *const *word = command; *word; word++) {
-        const char *path = word == command ? file : strchr(*word, '/') ? find_command(*word) : NULL;
-        struct linkage linkage = path ? read_linkage(path, true) : (struct linkage){0};
-        if (linkage.is_cut_short && word == command)
-            refuse("cannot run %s: the file is incomplete; build or copy it again", *word);
-        const char *other = linkage.other_library;
-        /* Asking the loader takes as long as a small job, so the usual program is spared it. */
-        if (!other && linkage.needs_more_libraries)
-            other = other_library_below(path);
-        if (other)
-            refuse_other_library(*word, linkage.uses_shmemu, other);
-        if (linkage.uses_shmemu)
+    return has_prefix(basename(path), "libasan.") || has_prefix(basename(path), "libtsan.") ||
+           has_prefix(basename(path), "libclang_rt.");
+}
+
+/* Adds what its libraries use. The loader lists a library before those that it needs. */
+static void read_libraries(const char *program, struct linkage *linkage)
+{
+    struct words libraries = list_libraries(program);
+    for (size_t i = 0; i < libraries.count && !linkage->other_library; i++) {
+        const char *path = libraries.items[i];
+        if (has_prefix(basename(path), "libshmemu."))
+            continue;
+        struct linkage library = read_linkage(path, false);
+        if (library.other_library)
+            linkage->other_library = format_text("through %s: %s", path, library.other_library);
+        linkage->library_uses_shmemu |= library.uses_shmemu;
+        if ((library.defines_mpi_routine && library.stand_ins.count) || is_sanitizer(path))
+            words_add(&linkage->tools, path);
+        for (size_t j = 0; j < library.stand_ins.count; j++)
+            add_once(&linkage->stand_ins, library.stand_ins.items[j]);
+    }
+}
+
+static struct linkage read_fit_program(const char *name, const char *path)
+{
+    struct linkage linkage = read_linkage(path, true);
+    /* Asking the loader takes as long as a small job, so the usual program is spared it. */
+    if (!linkage.other_library && linkage.needs_more_libraries)
+        read_libraries(path, &linkage);
+    bool uses_shmemu = linkage.uses_shmemu || linkage.library_uses_shmemu;
+    /* Their handles differ, so one could not be passed from the one to the other. */
+    if (uses_shmemu && linkage.stand_ins.count && !linkage.other_library)
+        linkage.other_library = basename(linkage.stand_ins.items[0]);
+    if (linkage.other_library)
+        refuse_other_library(name, uses_shmemu, linkage.other_library);
+    return linkage;
+}
+
+static enum program_kind kind_of(const struct linkage *linkage)
+{
+    return linkage->uses_shmemu                                       ? PROGRAM_LINKED
+           : linkage->stand_ins.count || linkage->library_uses_shmemu ? PROGRAM_TAKEN_OVER
+                                                                      : PROGRAM_OTHER;
+}
+
+struct program judge_program(const char *file, char **command)
+{
+    struct program program = {.kind = PROGRAM_PYTHON, .file = file, .command = command};
+    struct linkage linkage = read_fit_program(command[0], file);
+    if (linkage.is_cut_short)
+        refuse("cannot run %s: the file is incomplete; build or copy it again", command[0]);
+    if (kind_of(&linkage) == PROGRAM_OTHER && find_python(&program))
+        return program;
+    program.kind = kind_of(&linkage);
+    /* A tool must come before the library whose routines it wraps. */
+    words_add_all(&program.preloads, linkage.tools.items);
+    words_add_all(&program.preloads, linkage.stand_ins.items);
+    return program;
+}
+
+/* Behind a wrapper the real program is often among the arguments, and is then refused at once. */
+static void refuse_unfit_argument(char *const *words)
+{
+    for (; *words; words++) {
+        const char *path = strchr(*words, '/') ? find_command(*words) : NULL;
+        struct linkage linkage = path ? read_fit_program(*words, path) : (struct linkage){0};
+        if (kind_of(&linkage) != PROGRAM_OTHER)
             return;
     }
 }
 
-const char *find_program(char *const *command, const char *search_path)
+struct program find_program(char **command, const char *search_path)
 {
     const char *file = search_path ? find_command_in(search_path, command[0]) : NULL;
     if (!file)
@@ -86,6 +132,8 @@ const char *find_program(char *const *command, const char *search_path)
         file = find_command(format_text("./%s", command[0]));
     if (!file)
         explain_missing(command[0]);
-    refuse_unfit_program(file, command);
-    return file;
+    struct program program = judge_program(file, command);
+    if (program.kind == PROGRAM_OTHER)
+        refuse_unfit_argument(command + 1);
+    return program;
 }
