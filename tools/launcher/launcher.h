@@ -27,10 +27,22 @@ struct pe_counts {
     size_t count;
 };
 
+/* Ranks that run one command, each as a process. */
+struct section {
+    int npes; /* 0 for all the job's, which a list of counts varies */
+    const char *file;
+    char **command;
+    const char *folder;     /* to run in, or NULL */
+    struct words variables; /* each NAME=VALUE, beyond the launcher's own */
+};
+
 /* What the flags ask for, beyond the variables that they set. */
 struct request {
     char **command;   /* the program and its arguments */
     const char *file; /* that the command runs, once it is found */
+    /* With none, the launcher becomes the program, which starts its own PEs. */
+    struct section *sections;
+    size_t section_count;
     struct pe_counts pe_counts;
     int repeat; /* 0: run once, as it is */
     uint64_t first_seed;

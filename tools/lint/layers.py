@@ -24,6 +24,7 @@ CORE = [
     "core/kernels",
     "core/options",
     "core/output",
+    "core/launch",
     "core/job",
     "core/heap",
     "core/symbols",
@@ -44,7 +45,7 @@ USES: dict[str, list[str]] = {
     "bindings": [*CORE, "mpi", "process"],
     "shmemu": [*CORE, "shmem", "mpi", *OBSERVERS, "predict", "pe_threads", "process"],
     "explain": ["core", "core/symbols"],
-    "tools": ["core", "core/system", "core/options", "core/output"],
+    "tools": ["core", "core/system", "core/options", "core/output", "core/launch"],
 }
 
 PRIVATE = {"core/collectives/rounds.h", "core/collectives/small_group.h"}

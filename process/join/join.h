@@ -1,0 +1,29 @@
+/* A command that is not a program of the job runs once for each PE, as real processes. When one of
+ * those, or a descendant, reaches a program, that process arrives at the launcher with a record of
+ * what its wrapper gave it. Once every rank has arrived, one process is the host: it runs all the
+ * PEs, each as its record says. The others are proxies, which wait for their PE's status. */
+#pragma once
+
+#include "core/launch/rank_record.h"
+
+struct join_terms {
+    /* It may be a mere helper of the wrapper, as an interpreter may. It then joins only ranks with
+     * its identity or of other sections. It goes on alone if some rank ends or arrives with another
+     * program, or when its patience runs out. */
+    bool is_tentative;
+    int patience_milliseconds; /* negative for no limit */
+    const char *identity;      /* such as the path of a script; NULL for that of the executable */
+};
+
+enum join_result {
+    JOIN_DIRECT, /* no launcher waits for it */
+    JOIN_HOST,
+    JOIN_ALONE, /* nothing has changed, so it or its descendants may arrive again */
+};
+
+/* A proxy never returns, and nor does a process that is refused. After JOIN_HOST a further call
+ * does nothing, so a caller with terms of its own makes it before shmemu_process_main does. */
+enum join_result join_arrive(char **argv, struct join_terms terms);
+
+/* NULL unless this process is a host. */
+const struct rank_record *join_record(int pe);
