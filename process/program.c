@@ -6,6 +6,7 @@
 #include "core/supervision/signals.h"
 #include "process/dlopen/libraries.h"
 #include "process/image/contents.h"
+#include "process/image/copies.h"
 #include "process/image/image.h"
 #include "process/image/relocations.h"
 #include "process/image/valgrind.h"
@@ -30,6 +31,7 @@
 #include "process/state.h"
 #include "process/threads.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -131,6 +133,16 @@ static bool awaits_outside_events(void)
     return may;
 }
 
+static void *find_symbol(int pe, const char *name)
+{
+    void *original = dlsym(RTLD_DEFAULT, name);
+    const struct elf_object *definer = object_at(original);
+    bool is_anothers =
+        definer && definer->is_late && !(definer->copies && copy_is_mapped(definer, pe));
+    dlerror();
+    return is_anothers ? NULL : copy_of(original, pe);
+}
+
 /* The variables that made this job are not meant for the programs that its PEs start. */
 static bool read_options(struct options *options)
 {
@@ -157,6 +169,9 @@ const struct program *program_open(main_function *program_main, struct options *
                                      .visit_variables = contents_visit_variables,
                                      .awaits_outside_events = awaits_outside_events,
                                      .fingerprint = contents_fingerprint,
+                                     .find_symbol = find_symbol,
+                                     .copy_of = copy_of,
+                                     .original_of = original_of,
                                      .run = run,
                                      .run_exit_handlers = startup_exit_for_job,
                                      .flush_output = flush_output,

@@ -8,6 +8,7 @@
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
 #include "process/libc/sanitizer.h"
+#include "process/python_calls.h"
 #include "process/state.h"
 
 #include <string.h>
@@ -82,8 +83,11 @@ static bool is_shared(const char *name)
     return begins_with_any(name, string_functions, COUNT_OF(string_functions));
 }
 
-static struct binding bind_name(const char *name, void *definition)
+static struct binding bind_name(const struct elf_object *asker, const char *name, void *definition)
 {
+    void *stub = python_stub_for(asker, name, definition);
+    if (stub)
+        return (struct binding){stub, true};
     const struct elf_object *definer = object_at(definition);
     /* time and gettimeofday lead to the kernel's own code, which is in no object. */
     bool has_own_time = model_is_on() || job.options.explore || job.options.replay;

@@ -8,6 +8,7 @@
 #include "core/findings/suppressed.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
+#include "core/interpreter/sites.h"
 #include "core/job/observer.h"
 #include "core/memory.h"
 #include "core/symbols/statement.h"
@@ -34,10 +35,8 @@ static _Atomic bool has_loop_with_sync;
 
 static bool is_first_between(const struct access_record *one, const struct access_record *other)
 {
-    uintptr_t first =
-        (uintptr_t)one->kind.call.return_address - (uintptr_t)job.pes[one->agent->pe].image;
-    uintptr_t second =
-        (uintptr_t)other->kind.call.return_address - (uintptr_t)job.pes[other->agent->pe].image;
+    uintptr_t first = call_site_key(one->kind.call, one->agent->pe);
+    uintptr_t second = call_site_key(other->kind.call, other->agent->pe);
     struct racing_pair wanted = {{first < second ? first : second, first < second ? second : first},
                                  {0}};
     struct racing_pair *pair;

@@ -83,8 +83,19 @@ bool finding_is_suppressed(const struct finding *finding)
     return is_matched;
 }
 
+/* Whether it is only what comes of a PE's leaving in the middle. */
+static bool follows_failure(const struct finding *finding)
+{
+    enum finding_kind kind = finding->kind;
+    return (kind == FINDING_COLLECTIVE_MISMATCH || kind == FINDING_OPEN_REQUEST ||
+            kind == FINDING_LOST_MESSAGE || kind == FINDING_LEAK) &&
+           this_thread && job_failing_status();
+}
+
 void finding_stop(struct finding *finding)
 {
+    if (follows_failure(finding))
+        job_end(job_failing_status());
     if (finding_is_suppressed(finding))
         finding_detail(finding, "a suppression matches, but the job cannot go on after this");
     debugger_show_finding(finding);
@@ -99,7 +110,7 @@ void finding_stop(struct finding *finding)
 /* Frees the finding if the user does not want it. */
 static bool suppress(struct finding *finding)
 {
-    if (!finding_is_suppressed(finding))
+    if (!follows_failure(finding) && !finding_is_suppressed(finding))
         return false;
     finding_free(finding);
     return true;

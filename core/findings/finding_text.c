@@ -183,7 +183,8 @@ static bool print_sites(FILE *out, const struct finding *finding, const struct p
         bool is_repeated =
             next && is_same_line(group->location, next->location) && !group->location->inlined_into;
         print_group(out, group, !is_repeated, colors);
-        lacks_lines |= group->location->is_users && !group->location->file;
+        lacks_lines |=
+            group->location->is_users && !group->location->file && !group->location->is_in_script;
         discard(&groups, group);
     }
     return lacks_lines;

@@ -114,6 +114,19 @@ void job_refuse(const char *format, ...)
     job_end(STATUS_REFUSED);
 }
 
+void job_note_failing(int status)
+{
+    this_pe->failing_status = status & STATUS_MASK;
+}
+
+int job_failing_status(void)
+{
+    for (int pe = 0; pe < job.npes; pe++)
+        if (job.pes[pe].failing_status)
+            return job.pes[pe].failing_status;
+    return 0;
+}
+
 void job_note_pe_exit(int status)
 {
     struct pe *pe = this_pe;

@@ -25,6 +25,12 @@ void job_note_status(int status);
 /* The calling PE has exited. One that fails before it has finalized ends the job. */
 void job_note_pe_exit(int status);
 
+/* The calling PE is on its way to exit with this status, and its language finalizes for it. Others
+ * may finish. If they wait for it instead, that is no finding: the job ends with the status. */
+void job_note_failing(int status);
+/* That of the first such PE, or 0. */
+int job_failing_status(void);
+
 bool job_end_is_requested(void);
 bool job_all_pes_exited(void);
 struct outcome job_outcome(void);

@@ -31,6 +31,7 @@ struct pe {
     struct shmem_pe *shmem;
     struct mpi_pe *mpi;
     struct process_pe *process;
+    struct cpython *_Atomic python;
     void (*_Atomic check_exit)(int status); /* an API's, after the exit handlers; may be NULL */
 
     _Atomic bool is_direct;    /* OpenSHMEM is initialized, no observer is on, the job goes on */
@@ -40,6 +41,7 @@ struct pe {
     _Atomic int open_apis; /* OpenSHMEM and MPI, from their init to their finalize */
     _Atomic bool was_finalized;
     _Atomic bool has_exited;
+    _Atomic int failing_status; /* see job_note_failing */
 
     /* Rung by whoever writes to this PE's memory. */
     CACHE_ALIGNED struct bell bell;
@@ -78,6 +80,7 @@ struct thread {
     size_t raised_count;
 
     struct buffer_memo *buffer_memo; /* core/findings/memory_object.c's; from allocate, or NULL */
+    struct frame_cache *frame_cache; /* core/interpreter/calls.c's; the same */
 
     struct thread *prev, *next;
 };
@@ -107,6 +110,9 @@ struct program {
     void (*visit_variables)(void (*visit)(struct region region, void *context), void *context);
     bool (*awaits_outside_events)(void);
     uint64_t (*fingerprint)(void);
+    /* A PE's own definition of a global name, or NULL; and the ways to and from its copies. */
+    void *(*find_symbol)(int pe, const char *name);
+    void *(*copy_of)(const void *original, int pe), *(*original_of)(const void *address);
     const void *main_address; /* or NULL */
     size_t stack_size;        /* 0: the default for threads */
     /* The process ends with the job, so threads need not be collected nor memory released. */

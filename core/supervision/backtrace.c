@@ -1,6 +1,7 @@
 /* Reading backtraces: which frame is the user's, and which are worth showing. */
 #include "core/supervision/backtrace.h"
 
+#include "core/interpreter/sites.h"
 #include "core/symbols/symbols.h"
 
 #include <string.h>
@@ -23,6 +24,24 @@ static const struct location *outermost(const struct location *location)
     while (location->inlined_into)
         location = location->inlined_into;
     return location;
+}
+
+void backtrace_merge_traceback(struct backtrace *trace)
+{
+    void *sites[MOST_SCRIPT_FRAMES];
+    int count = traceback_sites(trace->traceback, sites), kept = 0;
+    if (!count)
+        return;
+    const char *interpreter =
+        symbols_locate((const char *)cpython_address(trace->thread->pe->python) + 1)->module;
+    while (kept < trace->count && kept < MOST_FRAMES - count &&
+           location_of_frame(trace, kept)->module != interpreter &&
+           !script_site_at(trace->frames[kept]))
+        kept++;
+    if (kept < trace->count && script_site_at(trace->frames[kept]))
+        sites[0] = trace->frames[kept]; /* by which its call knows that line */
+    memcpy(trace->frames + kept, sites, (size_t)count * sizeof *sites);
+    trace->count = kept + count;
 }
 
 /* The trace's count if there is none. One with a line is preferred: one without may be from a

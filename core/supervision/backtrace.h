@@ -2,6 +2,7 @@
  * That disturbs the program, so it is done only when the job is about to end. */
 #pragma once
 
+#include "core/interpreter/traceback.h"
 #include "core/job/job.h"
 
 #include <signal.h>
@@ -17,11 +18,15 @@ struct backtrace {
     const struct thread *thread;
     /* Return addresses, innermost first. The first is one past the interrupted instruction. */
     void *frames[MOST_FRAMES];
-    int count; /* 0 if the thread did not answer */
+    int count;                   /* 0 if the thread did not answer */
+    struct traceback *traceback; /* while it is taken, if the PE has an interpreter */
 };
 
 /* Fills in the frames of each one's thread. The threads must not end meanwhile. */
 void backtraces_take(struct backtrace *traces, size_t count);
+
+/* For backtraces_take: puts the script's frames in place of the interpreter's. */
+void backtrace_merge_traceback(struct backtrace *trace);
 
 /* The innermost frame in the user's own code, and the library function that it calls, if any. The
  * return address is NULL if there is no such frame. */

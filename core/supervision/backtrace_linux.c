@@ -1,4 +1,5 @@
 /* Taking backtraces: the signal, the unwinder and the processor's registers. */
+#include "core/memory.h"
 #include "core/supervision/backtrace.h"
 #include "core/supervision/timed_sleep.h"
 #include "core/symbols/errand.h"
@@ -6,6 +7,7 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <setjmp.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 /* A thread that has blocked the signal never answers. */
@@ -69,6 +71,17 @@ static void unwind_into(void **frames, int capacity)
     unwinder_escape = NULL;
 }
 
+/* The interpreter may have been interrupted between two frames. */
+static void capture_traceback(const struct backtrace *trace)
+{
+    sigjmp_buf escape;
+    if (trace->traceback && sigsetjmp(escape, true) == 0) {
+        unwinder_escape = &escape;
+        traceback_capture(trace->thread->pe->python, trace->traceback);
+    }
+    unwinder_escape = NULL;
+}
+
 static void unwind(struct backtrace *trace, const ucontext_t *context)
 {
     void *frames[HANDLER_FRAMES + MOST_FRAMES] = {0};
@@ -96,6 +109,7 @@ static void answer(int number __attribute__((unused)), siginfo_t *details, void 
     bool is_wanted = traces && index < wanted_count;
     if (is_wanted) {
         unwind(&traces[index], fault_context ? fault_context : context);
+        capture_traceback(&traces[index]);
         answers++;
     }
     handlers_at_work--;
@@ -126,6 +140,9 @@ void backtraces_take(struct backtrace *traces, size_t count)
     if (!count)
         return;
     load_unwinder();
+    for (struct backtrace *trace = traces; trace < traces + count; trace++)
+        trace->traceback =
+            cpython_of(trace->thread->pe) ? allocate(1, sizeof *trace->traceback) : NULL;
     struct sigaction former,
         action = {.sa_sigaction = answer, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
     sigaction(BACKTRACE_SIGNAL, &action, &former);
@@ -142,4 +159,9 @@ void backtraces_take(struct backtrace *traces, size_t count)
     rounds_finished++;
     os_wake_all(&rounds_finished);
     sigaction(BACKTRACE_SIGNAL, &former, NULL);
+    for (struct backtrace *trace = traces; trace < traces + count; trace++) {
+        if (trace->traceback)
+            backtrace_merge_traceback(trace);
+        free(trace->traceback);
+    }
 }

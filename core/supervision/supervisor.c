@@ -133,8 +133,9 @@ static struct finding *deadlock_finding(void)
 /* Returns whether the job goes on. */
 static bool report_deadlock(bool *has_reported)
 {
-    struct outcome outcome = {.status = STATUS_FINDING};
-    if (*has_reported && is_same_deadlock()) {
+    int failing_status = job_failing_status();
+    struct outcome outcome = {.status = failing_status ? failing_status : STATUS_FINDING};
+    if (failing_status || (*has_reported && is_same_deadlock())) {
         job_request_end(outcome);
         return false;
     }
@@ -182,6 +183,26 @@ static void report_interruption(int number)
     job_request_end((struct outcome){.status = 128 + number, .signal = number});
 }
 
+/* Polls admit no proof of deadlock. But once a PE has failed, it is enough that each main thread is
+ * stuck, or has missed a test since the last look. */
+static void end_if_all_poll(void)
+{
+    int status = job_failing_status();
+    if (!status)
+        return;
+    static bool did_all_poll;
+    bool do_all_poll = true;
+    struct thread *thread;
+    pthread_mutex_lock(&job.threads_lock);
+    DL_FOREACH(job.threads, thread)
+        if (thread->is_main && !atomic_exchange(&thread->has_polled, false))
+            do_all_poll &= thread_is_stuck(thread);
+    pthread_mutex_unlock(&job.threads_lock);
+    if (do_all_poll && did_all_poll)
+        job_request_end((struct outcome){.status = status});
+    did_all_poll = do_all_poll;
+}
+
 static bool is_ending(void)
 {
     return job_end_is_requested() || job_all_pes_exited();
@@ -191,7 +212,7 @@ static bool is_ending(void)
 static bool watch(void)
 {
     bool has_reported = false;
-    double seconds = 0, limit = job.options.timeout_seconds;
+    double seconds = 0, next_look = 0, limit = job.options.timeout_seconds;
     for (uint32_t seen = supervisor_wakeups; !is_ending(); seen = supervisor_wakeups) {
         if (signals_interruption()) {
             report_interruption(signals_interruption());
@@ -199,6 +220,10 @@ static bool watch(void)
         }
         if (seconds > 0 && deadlock_is_proved() && !is_ending() && !report_deadlock(&has_reported))
             return false;
+        if (seconds > next_look) {
+            end_if_all_poll();
+            next_look = seconds + 1;
+        }
         if (limit > 0 && seconds >= limit)
             return !report_timeout();
         seconds += (double)timed_sleep(&supervisor_wakeups, seen, WATCH_STEP_NANOSECONDS) / 1e9;

@@ -6,5 +6,5 @@
 #include "core/symbols/debug_info.h"
 
 /* Sets is_users in a location and in those that it is inlined into, and takes the file's name from
- * the ones that are not. */
-void judge_authorship(struct location *location);
+ * the ones that are not. The path is the executable's or library's. */
+void judge_authorship(struct location *location, const char *module_path);

@@ -18,6 +18,7 @@ struct location {
     size_t module_offset;
     bool is_in_program, is_in_runtime; /* the executable; shmemu itself */
     bool is_users;                     /* as far as that can be told; see authorship.h */
+    bool is_in_script;                 /* a line of Python; with no path, the interpreter's exit */
     struct location *inlined_into;
 };
 

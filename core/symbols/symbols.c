@@ -1,6 +1,9 @@
 /* Asks the reader of debug information, one thread at a time, and remembers its answers. */
 #include "core/symbols/symbols.h"
 
+#include "core/interpreter/sites.h"
+#include "core/interpreter/stubs.h"
+#include "core/interpreter/traceback.h"
 #include "core/memory.h"
 #include "core/symbols/authorship.h"
 #include "core/symbols/errand.h"
@@ -97,25 +100,72 @@ static struct known_location *location_of(const struct loaded_address *loaded)
     };
     if (file->debug)
         reader->locate(file->debug, loaded->offset, &known->location);
-    judge_authorship(&known->location);
+    judge_authorship(&known->location, loaded->path);
     move_to_statement_start(&known->location);
     HASH_ADD(hh, file->locations, offset, sizeof known->offset, known);
     return known;
 }
 
-const struct location *symbols_locate(const void *return_address)
+static const struct location *locate_native(const void *return_address)
 {
     static const struct location unknown;
     const struct location *location = &unknown;
     struct loaded_address loaded;
-    begin_asking();
     /* The return address itself may belong to the next line. */
     if (modules_find((const void *)((uintptr_t)return_address - 1), &loaded))
         location = &location_of(&loaded)->location;
-    end_asking();
     while (location->inlined_into && !location->is_users)
         location = location->inlined_into;
     return location;
+}
+
+/* If the user's own C code is in between, it comes first, as if it were inlined into the script. */
+static const struct location *locate_in_script(const struct script_site *site, size_t index)
+{
+    static struct location **locations;
+    if (!locations)
+        locations = allocate(SITE_STUBS, sizeof *locations);
+    struct location **next = &locations[index];
+    if (*next)
+        return *next;
+    const struct location *native = site->caller ? locate_native(site->caller) : NULL;
+    for (; native && native->file; native = native->inlined_into) {
+        *next = memcpy(allocate(1, sizeof *native), native, sizeof *native);
+        next = &(*next)->inlined_into;
+    }
+    const char *file = site->path ? basename(site->path) : NULL;
+    *next = allocate(1, sizeof **next);
+    **next = (struct location){site->path,
+                               file,
+                               site->line,
+                               site->function,
+                               .module = file ? file : "the script's end",
+                               .is_users = true,
+                               .is_in_script = true};
+    return locations[index];
+}
+
+const struct location *symbols_locate(const void *return_address)
+{
+    const struct script_site *site = script_site_at(return_address);
+    begin_asking();
+    const struct location *location =
+        site ? locate_in_script(site, site_stub_at(return_address)) : locate_native(return_address);
+    end_asking();
+    return location;
+}
+
+static const void *users_line_in_script(const void *otherwise)
+{
+    const struct cpython *python = this_thread ? cpython_of(this_pe) : NULL;
+    if (!python)
+        return otherwise;
+    struct traceback *traceback = allocate(1, sizeof *traceback);
+    void *sites[MOST_SCRIPT_FRAMES];
+    traceback_capture(python, traceback);
+    int count = traceback_sites(traceback, sites);
+    free(traceback);
+    return count ? sites[0] : otherwise;
 }
 
 const void *symbols_users_caller(const void *return_address)
@@ -130,7 +180,7 @@ const void *symbols_users_caller(const void *return_address)
         index++;
     while (index < count && !symbols_locate(frames[index])->file)
         index++;
-    return index < count ? frames[index] : return_address;
+    return index < count ? frames[index] : users_line_in_script(return_address);
 }
 
 bool symbols_call_may_name(const void *return_address, const char *name)

@@ -30,12 +30,14 @@ void location_print(FILE *out, const struct location *location)
     }
     if (location->file)
         fprintf(out, "%s:%d", location->file, location->line);
+    else if (location->is_in_script)
+        fputs(location->module, out);
     else if (location->module)
         fprintf(out, "%s+%#zx", location->module, location->module_offset);
     else
         fputs("an unknown place", out);
     if (location->function)
-        fprintf(out, " in %s()", location->function);
+        fprintf(out, " in %s%s", location->function, *location->function == '<' ? "" : "()");
     if (location->function && !location->file)
         fprintf(out, "+%#zx", location->function_offset);
 }

@@ -46,7 +46,7 @@ static void *look_up(const void *return_address, void *handle, const char *name,
             (void)dlsym(RTLD_DEFAULT, "");
         return NULL;
     }
-    struct binding binding = fixups_binder->bind(name, found);
+    struct binding binding = fixups_binder->bind(NULL, name, found);
     dlerror();
     return binding.is_shared ? binding.address : copy_of(binding.address, this_pe->number);
 }

@@ -121,7 +121,7 @@ static void note_symbol(const struct elf_object *object, const struct relocation
              strcmp(relocation->name, "__tls_get_addr") == 0)
         binding = (struct binding){(void *)own_tls_get_addr, true};
     else if (relocation->kind != RELOCATION_OTHER)
-        binding = fixups_binder->bind(relocation->name, definition);
+        binding = fixups_binder->bind(object, relocation->name, definition);
     add(object, relocation->place,
         binding.is_shared ? (struct fixup){.value = (uintptr_t)binding.address}
                           : pointing_to(binding.address));

@@ -11,8 +11,9 @@ struct binding {
 };
 
 struct binder {
-    /* What a PE gets for a name, given the definition that the loader has chosen. */
-    struct binding (*bind)(const char *name, void *definition);
+    /* What a PE gets for a name, given the definition that the loader has chosen. The asker is NULL
+     * for dlsym. */
+    struct binding (*bind)(const struct elf_object *asker, const char *name, void *definition);
     /* What takes the place of a pointer in libc's own data, or NULL. */
     void *(*replace_pointer)(const void *original);
 };

@@ -1,5 +1,6 @@
 #include "schedule/steer/actors.h"
 
+#include "core/interpreter/sites.h"
 #include "core/job/job.h"
 #include "schedule/steer/surroundings.h"
 
@@ -98,7 +99,9 @@ bool alternative_misses(const struct alternative *alternative)
 static uint32_t site_of(struct call call)
 {
     enum { PAGE = 4096 };
-    return (uint32_t)((uintptr_t)call.routine * PAGE + (uintptr_t)call.return_address % PAGE);
+    const struct script_site *site = script_site_at(call.return_address);
+    uint64_t place = site ? script_site_digest(site) : (uintptr_t)call.return_address;
+    return (uint32_t)((uintptr_t)call.routine * PAGE + place % PAGE);
 }
 
 struct event event_of(const struct actor *actor, const struct alternative *alternative)

@@ -27,6 +27,7 @@ CORE = [
     "core/launch",
     "core/job",
     "core/heap",
+    "core/interpreter",
     "core/symbols",
     "core/findings",
     "core/waiting",

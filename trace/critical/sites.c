@@ -1,6 +1,6 @@
 #include "trace/critical/sites.h"
 
-#include "core/job/job.h"
+#include "core/interpreter/sites.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
@@ -24,8 +24,7 @@ static uint32_t cure_count;
 
 uint32_t sites_number(struct call call, int pe)
 {
-    struct site_key key = {call.routine,
-                           (uintptr_t)call.return_address - (uintptr_t)job.pes[pe].image};
+    struct site_key key = {call.routine, call_site_key(call, pe)};
     struct numbered_site *site;
     pthread_mutex_lock(&lock);
     HASH_FIND(hh, table, &key, sizeof key, site);
