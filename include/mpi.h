@@ -12,6 +12,8 @@ extern "C" {
 
 #define MPI_VERSION 4
 #define MPI_SUBVERSION 1
+#define MPI_ABI_VERSION 1
+#define MPI_ABI_SUBVERSION 0
 
 typedef intptr_t MPI_Aint;
 typedef int64_t MPI_Offset;
@@ -143,9 +145,11 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_LOGICAL4 ((MPI_Datatype)0x2d0)
 #define MPI_LOGICAL8 ((MPI_Datatype)0x2d8)
 #define MPI_LOGICAL16 ((MPI_Datatype)0x2e0)
+#define MPI_REAL2 ((MPI_Datatype)0x2ca)
 #define MPI_REAL4 ((MPI_Datatype)0x2d2)
 #define MPI_REAL8 ((MPI_Datatype)0x2da)
 #define MPI_REAL16 ((MPI_Datatype)0x2e2)
+#define MPI_COMPLEX4 ((MPI_Datatype)0x2d3)
 #define MPI_COMPLEX8 ((MPI_Datatype)0x2db)
 #define MPI_COMPLEX16 ((MPI_Datatype)0x2e3)
 #define MPI_COMPLEX32 ((MPI_Datatype)0x2eb)
@@ -254,6 +258,7 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_ERR_VALUE_TOO_LARGE 59
 #define MPI_ERR_SESSION 60
 #define MPI_ERR_ERRHANDLER 61
+#define MPI_ERR_ABI 62
 #define MPI_ERR_LASTCODE 16383
 
 /* Thread levels */
@@ -1358,6 +1363,43 @@ int SHMEMU_MPI(MPI_Status_f082f, (const MPI_F08_status *f08_status, int f_status
 int SHMEMU_MPI(MPI_Type_create_f90_integer, (int r, MPI_Datatype *newtype));
 int SHMEMU_MPI(MPI_Type_create_f90_real, (int p, int r, MPI_Datatype *newtype));
 int SHMEMU_MPI(MPI_Type_create_f90_complex, (int p, int r, MPI_Datatype *newtype));
+
+/* The standard binary interface, from MPI 5.0 */
+int SHMEMU_MPI(MPI_Abi_get_version, (int *abi_major, int *abi_minor));
+int SHMEMU_MPI(MPI_Abi_get_info, (MPI_Info *info));
+int SHMEMU_MPI(MPI_Abi_get_fortran_info, (MPI_Info *info));
+int SHMEMU_MPI(MPI_Abi_set_fortran_info, (MPI_Info info));
+int SHMEMU_MPI(MPI_Abi_get_fortran_booleans, (int logical_size, void *logical_true,
+        void *logical_false, int *is_set));
+int SHMEMU_MPI(MPI_Abi_set_fortran_booleans, (int logical_size, void *logical_true,
+        void *logical_false));
+int SHMEMU_MPI(MPI_Comm_toint, (MPI_Comm handle));
+MPI_Comm SHMEMU_MPI(MPI_Comm_fromint, (int number));
+int SHMEMU_MPI(MPI_Errhandler_toint, (MPI_Errhandler handle));
+MPI_Errhandler SHMEMU_MPI(MPI_Errhandler_fromint, (int number));
+int SHMEMU_MPI(MPI_File_toint, (MPI_File handle));
+MPI_File SHMEMU_MPI(MPI_File_fromint, (int number));
+int SHMEMU_MPI(MPI_Group_toint, (MPI_Group handle));
+MPI_Group SHMEMU_MPI(MPI_Group_fromint, (int number));
+int SHMEMU_MPI(MPI_Info_toint, (MPI_Info handle));
+MPI_Info SHMEMU_MPI(MPI_Info_fromint, (int number));
+int SHMEMU_MPI(MPI_Message_toint, (MPI_Message handle));
+MPI_Message SHMEMU_MPI(MPI_Message_fromint, (int number));
+int SHMEMU_MPI(MPI_Op_toint, (MPI_Op handle));
+MPI_Op SHMEMU_MPI(MPI_Op_fromint, (int number));
+int SHMEMU_MPI(MPI_Request_toint, (MPI_Request handle));
+MPI_Request SHMEMU_MPI(MPI_Request_fromint, (int number));
+int SHMEMU_MPI(MPI_Session_toint, (MPI_Session handle));
+MPI_Session SHMEMU_MPI(MPI_Session_fromint, (int number));
+int SHMEMU_MPI(MPI_Type_toint, (MPI_Datatype handle));
+MPI_Datatype SHMEMU_MPI(MPI_Type_fromint, (int number));
+int SHMEMU_MPI(MPI_Win_toint, (MPI_Win handle));
+MPI_Win SHMEMU_MPI(MPI_Win_fromint, (int number));
+int SHMEMU_MPI(MPI_Psend_init_c, (const void *buf, int partitions, MPI_Count count,
+        MPI_Datatype datatype, int dest, int tag, MPI_Comm comm, MPI_Info info,
+        MPI_Request *request));
+int SHMEMU_MPI(MPI_Precv_init_c, (void *buf, int partitions, MPI_Count count, MPI_Datatype datatype,
+        int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request));
 
 /* Spellings of MPI-1 that MPI 3.0 removed, and older programs still use */
 int SHMEMU_MPI(MPI_Errhandler_create, (MPI_Handler_function *function, MPI_Errhandler *errhandler));

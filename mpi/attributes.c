@@ -158,11 +158,12 @@ static void remove_value(struct mpi_pe *pe, void *holder, struct keyval *keyval)
 
 static int call_delete(const struct keyval *keyval, void *holder, struct value value, void *pointer)
 {
+    holder = handle_for_callback(holder, keyval->language != SET_IN_C);
     if (keyval->language == SET_IN_C)
         return ((delete_callback *)keyval->discard)(holder, keyval->key, pointer,
                                                     keyval->extra_state);
     int code = MPI_SUCCESS;
-    ((fortran_delete_callback *)keyval->discard)(&(MPI_Fint){number_of(holder)},
+    ((fortran_delete_callback *)keyval->discard)(&(MPI_Fint){(MPI_Fint)(intptr_t)holder},
                                                  &(int){keyval->key}, &value.bits,
                                                  &(MPI_Aint){(MPI_Aint)keyval->extra_state}, &code);
     return code;
@@ -178,7 +179,8 @@ bool attribute_delete(struct entry *entry, void *holder, struct keyval *keyval)
     keyval_retain(keyval);
     int code = keyval->discard ? call_delete(keyval, holder, value, pointer) : MPI_SUCCESS;
     if (code)
-        reject(entry, code, "the delete callback of keyval %d returned %d", keyval->key, code);
+        reject(entry, from_program(CONSTANT_ERROR, code),
+               "the delete callback of keyval %d returned %d", keyval->key, code);
     else
         remove_value(entry->pe, holder, keyval);
     keyval_release(keyval);
@@ -211,15 +213,16 @@ bool attributes_delete_all(struct entry *entry, void *holder)
 static int call_copy(const struct keyval *keyval, void *holder, struct value *value, void *pointer,
                      int *is_kept)
 {
+    holder = handle_for_callback(holder, keyval->language != SET_IN_C);
     MPI_Aint copy = 0;
     int code = MPI_SUCCESS;
     if (keyval->language == SET_IN_C)
         code = ((copy_callback *)keyval->copy)(holder, keyval->key, keyval->extra_state, pointer,
                                                &copy, is_kept);
     else
-        ((fortran_copy_callback *)keyval->copy)(&(MPI_Fint){number_of(holder)}, &(int){keyval->key},
-                                                &(MPI_Aint){(MPI_Aint)keyval->extra_state},
-                                                &value->bits, &copy, is_kept, &code);
+        ((fortran_copy_callback *)keyval->copy)(
+            &(MPI_Fint){(MPI_Fint)(intptr_t)holder}, &(int){keyval->key},
+            &(MPI_Aint){(MPI_Aint)keyval->extra_state}, &value->bits, &copy, is_kept, &code);
     *value = (struct value){(enum attribute_language)keyval->language,
                             keyval->language == SET_IN_FORTRAN_MPI1 ? (int)copy : copy};
     return code;
@@ -234,7 +237,8 @@ static void copy_value(struct entry *entry, void *from, void *to, struct keyval 
     int is_kept = keyval->copy == (any_function *)MPI_COMM_DUP_FN;
     int code = is_kept ? MPI_SUCCESS : call_copy(keyval, from, &value, pointer, &is_kept);
     if (code)
-        reject(entry, code, "the copy callback of keyval %d returned %d", keyval->key, code);
+        reject(entry, from_program(CONSTANT_ERROR, code),
+               "the copy callback of keyval %d returned %d", keyval->key, code);
     else if (is_kept)
         append_value(entry->pe, to, keyval, value);
 }

@@ -8,6 +8,7 @@
 
 #include "core/job/ending.h"
 #include "core/job/observer.h"
+#include "mpi/abi.h"
 #include "mpi/routine.h"
 #include "mpi/state.h"
 

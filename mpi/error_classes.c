@@ -89,6 +89,7 @@ static const struct error_class classes[] = {
     CLASS(MPI_ERR_VALUE_TOO_LARGE, "a value is too large for its parameter"),
     FOUND_AS(BAD_ARGUMENT, MPI_ERR_SESSION, "invalid session", NULL),
     FOUND_AS(BAD_ARGUMENT, MPI_ERR_ERRHANDLER, "invalid error handler", NULL),
+    CLASS(MPI_ERR_ABI, "the binary interface does not allow it"),
 };
 
 #define TOOL_CLASS(code, meaning) \

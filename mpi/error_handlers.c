@@ -47,19 +47,6 @@ static struct finding *error_finding(struct call call, int code, const char *tex
     return finding;
 }
 
-/* The first argument of a handler points to one. */
-union handle_argument {
-    void *handle;
-    MPI_Fint number;
-};
-
-static void *handle_for(const struct errhandler *handler, union handle_argument *argument)
-{
-    if (handler->is_fortran)
-        argument->number = number_of(argument->handle);
-    return argument;
-}
-
 void errhandler_set_fortran(struct mpi_pe *pe, MPI_Errhandler handle)
 {
     struct errhandler *handler = handle_find(&pe->tables[OBJECT_ERRHANDLER], (uintptr_t)handle);
@@ -70,17 +57,19 @@ void errhandler_set_fortran(struct mpi_pe *pe, MPI_Errhandler handle)
 static void call_handler(struct entry *entry, struct comm *comm, int code)
 {
     const struct errhandler *handler = comm->errhandler;
+    bool is_fortran = handler->is_fortran;
+    code = to_program(CONSTANT_ERROR, code);
     if (handler->for_comm) {
-        handler->for_comm(handle_for(handler, &(union handle_argument){object_hand_out(comm)}),
+        handler->for_comm(&(MPI_Comm){handle_for_callback(object_hand_out(comm), is_fortran)},
                           &code);
         object_take_back(comm);
     } else if (handler->for_session) {
-        handler->for_session(handle_for(handler, &(union handle_argument){comm->object.handle}),
+        handler->for_session(&(MPI_Session){handle_for_callback(comm->object.handle, is_fortran)},
                              &code);
     } else if (handler->for_window) {
-        handler->for_window(handle_for(handler, &(union handle_argument){comm->window}), &code);
+        handler->for_window(&(MPI_Win){handle_for_callback(comm->window, is_fortran)}, &code);
     } else if (handler->for_file) {
-        handler->for_file(handle_for(handler, &(union handle_argument){comm->file}), &code);
+        handler->for_file(&(MPI_File){handle_for_callback(comm->file, is_fortran)}, &code);
         entry->is_forgiven = code == MPI_SUCCESS;
     }
 }
@@ -197,7 +186,8 @@ static int invoke_handler(struct entry *entry, struct comm *comm, int code)
     char text[MPI_MAX_ERROR_STRING];
     describe_error_code(entry->pe, code, text);
     entry->comm = comm;
-    reject(entry, code, "the program raises error %d%s%s", code, *text ? ", " : "", text);
+    reject(entry, code, "the program raises error %d%s%s", to_program(CONSTANT_ERROR, code),
+           *text ? ", " : "", text);
     return MPI_SUCCESS;
 }
 

@@ -33,14 +33,19 @@ void *object_numbered(MPI_Fint number)
         return handle_numbered(number);                 \
     }
 
-CONVERSIONS(MPI_Comm, MPI_Comm_c2f, MPI_Comm_f2c)
-CONVERSIONS(MPI_Group, MPI_Group_c2f, MPI_Group_f2c)
-CONVERSIONS(MPI_Datatype, MPI_Type_c2f, MPI_Type_f2c)
-CONVERSIONS(MPI_Op, MPI_Op_c2f, MPI_Op_f2c)
-CONVERSIONS(MPI_Info, MPI_Info_c2f, MPI_Info_f2c)
-CONVERSIONS(MPI_Errhandler, MPI_Errhandler_c2f, MPI_Errhandler_f2c)
-CONVERSIONS(MPI_Session, MPI_Session_c2f, MPI_Session_f2c)
-CONVERSIONS(MPI_Request, MPI_Request_c2f, MPI_Request_f2c)
-CONVERSIONS(MPI_Message, MPI_Message_c2f, MPI_Message_f2c)
-CONVERSIONS(MPI_Win, MPI_Win_c2f, MPI_Win_f2c)
-CONVERSIONS(MPI_File, MPI_File_c2f, MPI_File_f2c)
+/* Fortran's integers serve as those of the standard binary interface. */
+#define BOTH_CONVERSIONS(type, prefix)            \
+    CONVERSIONS(type, prefix##_c2f, prefix##_f2c) \
+    CONVERSIONS(type, prefix##_toint, prefix##_fromint)
+
+BOTH_CONVERSIONS(MPI_Comm, MPI_Comm)
+BOTH_CONVERSIONS(MPI_Errhandler, MPI_Errhandler)
+BOTH_CONVERSIONS(MPI_File, MPI_File)
+BOTH_CONVERSIONS(MPI_Group, MPI_Group)
+BOTH_CONVERSIONS(MPI_Info, MPI_Info)
+BOTH_CONVERSIONS(MPI_Message, MPI_Message)
+BOTH_CONVERSIONS(MPI_Op, MPI_Op)
+BOTH_CONVERSIONS(MPI_Request, MPI_Request)
+BOTH_CONVERSIONS(MPI_Session, MPI_Session)
+BOTH_CONVERSIONS(MPI_Datatype, MPI_Type)
+BOTH_CONVERSIONS(MPI_Win, MPI_Win)

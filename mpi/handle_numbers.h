@@ -3,9 +3,9 @@
  * kind is recognized. What is not valid becomes 0, which is no handle in either language. */
 #pragma once
 
-#include "core/compiler.h"
+#include "mpi/abi.h"
 
-#include <mpi.h>
+#include <stdbool.h>
 
 enum { PREDEFINED_HANDLES = 4096 };
 
@@ -22,4 +22,12 @@ static ALWAYS_INLINE void *handle_numbered(MPI_Fint number)
 {
     return (unsigned)number < PREDEFINED_HANDLES ? (void *)(uintptr_t)number
                                                  : object_numbered(number);
+}
+
+/* A handle as a callback of the program takes it. If that is an int, it is the low half. */
+static inline void *handle_for_callback(const void *handle, bool is_fortran)
+{
+    if (foreign_abi)
+        return (void *)(intptr_t)foreign_abi->handle_to_program(handle);
+    return is_fortran ? (void *)(intptr_t)number_of(handle) : (void *)handle;
 }

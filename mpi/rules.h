@@ -4,6 +4,7 @@
 #pragma once
 
 #include "core/job/job.h"
+#include "mpi/abi.h"
 
 #include <mpi.h>
 
@@ -34,7 +35,7 @@ static ALWAYS_INLINE bool ready_sends_need_receives(void)
 /* Real libraries need less than MPI_BSEND_OVERHEAD, and differ in how much. */
 static ALWAYS_INLINE size_t attached_bytes_per_send(void)
 {
-    return follows_standard_strictly() ? MPI_BSEND_OVERHEAD : 1;
+    return follows_standard_strictly() ? (size_t)bsend_overhead() : 1;
 }
 
 /* A buffered message keeps its room until synchronization shows its sender that the receive has

@@ -40,6 +40,7 @@ struct mpi_pe {
     _Atomic uint32_t tickets;         /* one for each send that could be cancelled */
     _Atomic uint64_t last_request_id; /* for observers */
     _Atomic uint64_t windows_led;     /* in which it is rank 0 */
+    _Atomic int foreign_last_code;    /* MPI_LASTUSEDCODE in another interface's terms (abi.h) */
     struct handle_table tables[OBJECT_KINDS];
 
     pthread_mutex_t

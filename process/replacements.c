@@ -2,6 +2,7 @@
 
 #include "core/job/model.h"
 #include "process/entries.h"
+#include "process/image/interfaces.h"
 #include "process/image/relocations.h"
 #include "process/io/streams.h"
 #include "process/libc/allocator.h"
@@ -96,6 +97,9 @@ static struct binding bind_name(const struct elf_object *asker, const char *name
         return (struct binding){modelled, true};
     if (!definer || definer->role == ROLE_PRIVATE)
         return (struct binding){definition, false};
+    void *translated = definer->role == ROLE_SHARED ? interfaces_translate(name) : NULL;
+    if (translated)
+        return (struct binding){translated, true};
     void *keeping_blocks = find_in(allocator_replacements, name);
     if (keeping_blocks)
         return (struct binding){keeping_blocks, true};

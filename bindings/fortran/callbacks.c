@@ -127,15 +127,21 @@ struct datarep_callbacks {
     MPI_Aint state;
 };
 
-#define CONVERSION(name, direction, count_type)                                                    \
-    static int name(void *buffer, MPI_Datatype datatype, count_type count, void *file_buffer,      \
-                    MPI_Offset position, void *state)                                              \
-    {                                                                                              \
-        const struct datarep_callbacks *own = state;                                               \
-        int error = MPI_SUCCESS;                                                                   \
-        own->direction(buffer, &(MPI_Fint){number_of(datatype)}, &(MPI_Count){count}, file_buffer, \
-                       &position, &own->state, &error);                                            \
-        return error;                                                                              \
+/* Another interface's handle is Fortran's as it is. */
+static MPI_Fint fortran_number(MPI_Datatype given_to_c)
+{
+    return foreign_abi ? (MPI_Fint)(intptr_t)given_to_c : number_of(given_to_c);
+}
+
+#define CONVERSION(name, direction, count_type)                                               \
+    static int name(void *buffer, MPI_Datatype datatype, count_type count, void *file_buffer, \
+                    MPI_Offset position, void *state)                                         \
+    {                                                                                         \
+        const struct datarep_callbacks *own = state;                                          \
+        int error = MPI_SUCCESS;                                                              \
+        own->direction(buffer, &(MPI_Fint){fortran_number(datatype)}, &(MPI_Count){count},    \
+                       file_buffer, &position, &own->state, &error);                          \
+        return error;                                                                         \
     }
 
 CONVERSION(convert_read, read, int)
@@ -147,7 +153,7 @@ static int extent_in_file(MPI_Datatype datatype, MPI_Aint *extent, void *state)
 {
     const struct datarep_callbacks *own = state;
     int error = MPI_SUCCESS;
-    own->extent(&(MPI_Fint){number_of(datatype)}, extent, &own->state, &error);
+    own->extent(&(MPI_Fint){fortran_number(datatype)}, extent, &own->state, &error);
     return error;
 }
 

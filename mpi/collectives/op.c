@@ -87,17 +87,13 @@ void reducer_apply(const struct reducer *reducer, const void *left, void *right,
         return;
     }
     observe_notice((struct op){.kind = OP_COMBINER_CALLED});
-    union {
-        MPI_Datatype handle;
-        MPI_Fint number;
-    } datatype = {reducer->datatype};
-    if (reducer->form & TAKES_NUMBERED_HANDLE)
-        datatype.number = number_of(reducer->datatype);
+    MPI_Datatype datatype =
+        handle_for_callback(reducer->datatype, reducer->form & TAKES_NUMBERED_HANDLE);
     if (reducer->form & TAKES_COUNT)
         reducer->function.with_count((void *)left, right, &(MPI_Count){(MPI_Count)count},
-                                     &datatype.handle);
+                                     &datatype);
     else
-        reducer->function.with_int((void *)left, right, &(int){(int)count}, &datatype.handle);
+        reducer->function.with_int((void *)left, right, &(int){(int)count}, &datatype);
     observe_notice((struct op){.kind = OP_COMBINER_RETURNED});
 }
 

@@ -90,10 +90,10 @@ ROUTINE(MPI_Type_create_subarray, int ndims, struct numbers sizes, struct number
 static MPI_Aint run_length(struct entry *entry, MPI_Aint size, int distribution, int argument,
                            int processes)
 {
-    bool is_default = argument == MPI_DISTRIBUTE_DFLT_DARG;
+    bool is_default = argument == default_darg();
     if (distribution == MPI_DISTRIBUTE_NONE)
         return size;
-    if (distribution == MPI_DISTRIBUTE_CYCLIC && argument > 0)
+    if (distribution == MPI_DISTRIBUTE_CYCLIC && (is_default || argument > 0))
         return is_default ? 1 : argument;
     if (distribution == MPI_DISTRIBUTE_BLOCK && is_default)
         return (size - 1) / processes + 1;

@@ -81,6 +81,9 @@ static const struct basic {
     BASIC(MPI_REAL8, double, FLOATING, 8),
     BASIC(MPI_COMPLEX8, float _Complex, COMPLEX, 8),
     BASIC(MPI_COMPLEX16, double _Complex, COMPLEX, 16),
+    /* gfortran has no half precision, so these are only moved. */
+    BASIC(MPI_REAL2, uint16_t, NONE, 2),
+    {MPI_COMPLEX4, "MPI_COMPLEX4", 4, 2, SCALAR_NONE, FAMILY_NONE, 4},
     WIDE(MPI_INTEGER16, 16, INTEGER),
     WIDE(MPI_LOGICAL16, 16, LOGICAL),
     WIDE(MPI_REAL16, 16, FLOATING),

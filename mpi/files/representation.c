@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "mpi/datatypes/pack.h"
 #include "mpi/files/defaults.h"
+#include "mpi/handle_numbers.h"
 
 #include <sys/param.h>
 
@@ -55,7 +56,8 @@ size_t represented_size(struct entry *entry, const struct representation *repres
     if (!representation->extent)
         return representation == &external32 ? basic->external_size : basic->size;
     MPI_Aint extent = 0;
-    int code = representation->extent(basic->object.handle, &extent, representation->state);
+    int code = representation->extent(handle_for_callback(basic->object.handle, false), &extent,
+                                      representation->state);
     if (code || extent <= 0)
         reject(entry,
                !code && extent == MPI_UNDEFINED ? MPI_ERR_VALUE_TOO_LARGE : MPI_ERR_CONVERSION,
@@ -91,7 +93,7 @@ struct element_tally represented_part(struct entry *entry,
 static int call_conversion(const struct representation *own, bool to_file, const struct data *data,
                            size_t elements, char *bytes)
 {
-    MPI_Datatype type = object_hand_out(data->type);
+    MPI_Datatype type = handle_for_callback(object_hand_out(data->type), false);
     int code = own->convert[to_file]
                    ? own->convert[to_file](data->buffer, type, (int)elements, bytes, 0, own->state)
                    : own->convert_large[to_file](data->buffer, type, (MPI_Count)elements, bytes, 0,

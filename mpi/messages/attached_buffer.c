@@ -15,7 +15,8 @@ enum { USUAL_OVERHEAD = 128 };
 
 static bool has_room(const struct attached_buffer *buffer, size_t size, bool is_tight)
 {
-    size_t spared = is_tight ? (buffer->messages + 1) * (MPI_BSEND_OVERHEAD - USUAL_OVERHEAD) : 0;
+    size_t spared =
+        is_tight ? (buffer->messages + 1) * (size_t)MAX(bsend_overhead() - USUAL_OVERHEAD, 0) : 0;
     return buffer->used + size <= buffer->size + spared;
 }
 

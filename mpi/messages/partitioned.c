@@ -267,6 +267,20 @@ ROUTINE(MPI_Precv_init, void *buf, int partitions, MPI_Count count, MPI_Datatype
                             info, request);
 }
 
+ROUTINE(MPI_Psend_init_c, const void *buf, int partitions, MPI_Count count, MPI_Datatype datatype,
+        int dest, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return shmemu_MPI_Psend_init(this_call, buf, partitions, count, datatype, dest, tag, comm, info,
+                                 request);
+}
+
+ROUTINE(MPI_Precv_init_c, void *buf, int partitions, MPI_Count count, MPI_Datatype datatype,
+        int source, int tag, MPI_Comm comm, MPI_Info info, MPI_Request *request)
+{
+    return shmemu_MPI_Precv_init(this_call, buf, partitions, count, datatype, source, tag, comm,
+                                 info, request);
+}
+
 /* NULL on an error. */
 static struct partitioned *partitioned_of(struct entry *entry, MPI_Request handle, bool receives)
 {

@@ -33,7 +33,8 @@ static void describe(const struct mpi_request *request, FILE *out)
 static void pass_on(struct entry *entry, const char *callback, int code)
 {
     if (code)
-        reject(entry, code, "the %s callback of a generalized request returned %d", callback, code);
+        reject(entry, from_program(CONSTANT_ERROR, code),
+               "the %s callback of a generalized request returned %d", callback, code);
 }
 
 static void conclude(struct entry *entry, struct mpi_request *request, MPI_Status *status)
@@ -42,7 +43,9 @@ static void conclude(struct entry *entry, struct mpi_request *request, MPI_Statu
     MPI_Status queried;
     status_make_empty(&queried);
     if (own->query)
-        pass_on(entry, "query", own->query(own->state, &queried));
+        pass_on(entry, "query",
+                foreign_abi ? foreign_abi->query(own->query, own->state, &queried)
+                            : own->query(own->state, &queried));
     status_fill(status, queried.MPI_SOURCE, queried.MPI_TAG, status_size(&queried),
                 queried.MPI_internal[STATUS_IS_CANCELLED]);
 }

@@ -6,7 +6,6 @@
 #include "process/image/copies.h"
 #include "process/image/mapping.h"
 #include "process/image/relocations.h"
-#include "process/image/stand_ins.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -101,8 +100,7 @@ static void *definition_of(const struct elf_object *object, const struct relocat
 static void note_symbol(const struct elf_object *object, const struct relocation *relocation)
 {
     struct fixups *fixups = object->copies->fixups;
-    void *definition =
-        stand_ins_prefer(object, relocation->name, definition_of(object, relocation));
+    void *definition = definition_of(object, relocation);
     const struct elf_object *definer = object_at(definition);
     bool is_unbound = relocation->kind == RELOCATION_CALL && !definition;
     if (is_unbound ||

@@ -6,6 +6,7 @@
 #include "process/image/announce.h"
 #include "process/image/copies.h"
 #include "process/image/fixups.h"
+#include "process/image/interfaces.h"
 #include "process/image/relocations.h"
 #include "process/image/stand_ins.h"
 
@@ -41,7 +42,7 @@ bool image_accepts(const struct elf_object *library)
 {
     if (library == objects || library == libc_object || object_is_stand_in(library) ||
         !(object_define(library, "PMPI_Init", NULL) || object_define(library, "pshmem_init", NULL)))
-        return true;
+        return interfaces_agree(library);
     fprintf(stderr,
             "shmemu: the program uses both shmemu and another OpenSHMEM or MPI (%s)\n"
             "  help: rebuild it, and each library of its that uses MPI, with shmemu's wrappers\n",

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* It has MPICH's names for the runtime's routines (interfaces.h), and no state. */
+#define MPICH_NAMES_SONAME "libshmemu_mpich.so.0"
+
 enum role {
     ROLE_PRIVATE, /* each PE has a copy */
     ROLE_LIBC,    /* the same, and the original serves the shared ones */

@@ -50,25 +50,3 @@ void *stand_in_open(const struct elf_object *library, int mode)
             return dlopen(object->loaded.dlpi_name, mode);
     return NULL;
 }
-
-/* A stand-in needs this library, and so comes before it among all that the asker needs. */
-static void *define_among_needed(const struct elf_object *asker, const char *name)
-{
-    void *handle = dlopen(asker->loaded.dlpi_name, RTLD_LAZY | RTLD_NOLOAD);
-    void *found = handle ? dlsym(handle, name) : NULL;
-    if (handle)
-        dlclose(handle);
-    return found;
-}
-
-void *stand_ins_prefer(const struct elf_object *asker, const char *name, void *definition)
-{
-    if (!asker->is_late || object_at(definition) != runtime() || object_needs(asker, runtime()))
-        return definition;
-    void *found = define_among_needed(asker, name);
-    FOR_EACH_OBJECT(object)
-        if (!found && object->copies && object_is_stand_in(object))
-            found = object_define(object, name, NULL);
-    dlerror();
-    return found ? found : definition;
-}

@@ -12,7 +12,3 @@ void stand_ins_load(void *(*load)(const char *path, int mode));
 
 /* The handle of the stand-in for a library that was opened by its path, or NULL. */
 void *stand_in_open(const struct elf_object *library, int mode);
-
-/* The loader looks in this library before those that dlopen has loaded. Given what it has chosen,
- * returns the definition that the asker was built for. */
-void *stand_ins_prefer(const struct elf_object *asker, const char *name, void *definition);

@@ -3,6 +3,7 @@
     generate.py header            rewrites the prototypes in include/mpi.h
     generate.py c FOLDER          writes the C forms, unless mpi.h disagrees with the list
     generate.py fortran FOLDER    writes Fortran's forms, mpif.h and what the modules include
+    generate.py mpich FOLDER      writes the forms of MPICH's binary interface, and their names
 """
 
 import argparse
@@ -14,6 +15,7 @@ import c_forms
 import fortran_constants
 import fortran_forms
 import fortran_interfaces
+import mpich_forms
 from routines import ListError, Routine, read_routines
 
 HEADER = Path("include/mpi.h")
@@ -71,9 +73,17 @@ def write_fortran(routines: list[Routine], folder: Path) -> None:
     write_files(folder, files)
 
 
+def write_mpich(routines: list[Routine], folder: Path) -> None:
+    files: dict[str, Iterable[str]] = {
+        "mpich_forms.c": mpich_forms.forms_source(routines),
+        "mpich_jumps.S": mpich_forms.jumps_source(mpich_forms.link_names(routines)),
+    }
+    write_files(folder, files)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description="Writes what follows from MPI's routines.")
-    parser.add_argument("what", choices=["header", "c", "fortran"])
+    parser.add_argument("what", choices=["header", "c", "fortran", "mpich"])
     parser.add_argument("folder", type=Path, nargs="?", default=Path())
     arguments = parser.parse_args()
     try:
@@ -82,6 +92,8 @@ def main() -> int:
             HEADER.write_text(current_header(routines), encoding="utf-8")
         elif arguments.what == "c":
             write_c(routines, arguments.folder)
+        elif arguments.what == "mpich":
+            write_mpich(routines, arguments.folder)
         else:
             write_fortran(routines, arguments.folder)
     except ListError as error:

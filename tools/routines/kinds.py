@@ -49,6 +49,7 @@ KINDS = {
         Kind("address", Sort.NUMBER, "MPI_Aint"),
         Kind("mpi1_address", Sort.NUMBER, "MPI_Aint"),
         Kind("offset", Sort.NUMBER, "MPI_Offset"),
+        Kind("view_displacement", Sort.NUMBER, "MPI_Offset"),  # or MPI_DISPLACEMENT_CURRENT
         Kind("double", Sort.NUMBER, "double"),
         *ints("int"),
         # Ints that may be one of the standard's named constants.

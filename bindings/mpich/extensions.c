@@ -1,0 +1,44 @@
+#include "bindings/mpich/extensions.h"
+
+#include "bindings/mpich/handles.h"
+#include "mpi/communicators/comm.h"
+
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
+int reject_extension(struct call call, int first_argument)
+{
+    struct entry *entry = &(struct entry){.call = call, .pe = mpi_state(call)};
+    static const char on_comm[] = "MPIX_Comm_";
+    if (entry->pe->users && strncmp(call.routine, on_comm, strlen(on_comm)) == 0)
+        comm_of(entry, comm_from_mpich(first_argument));
+    return error_to_mpich(reject(entry, MPI_ERR_UNSUPPORTED_OPERATION,
+                                 "this is an extension of MPICH's, which shmemu does not have"));
+}
+
+/* MPI_COMM_DUP_FN and its like */
+EXPORT int shmemu_mpich_MPIR_Dup_fn(int holder, int key, void *state, void *value, void **copy,
+                                    int *flag)
+{
+    (void)holder, (void)key, (void)state;
+    *copy = value;
+    *flag = true;
+    return MPI_SUCCESS;
+}
+
+static int has_no_gpu(void)
+{
+    return false;
+}
+
+#define SAME_AS(function, name) EXPORT __attribute__((alias(#function))) __typeof__(function) name
+
+SAME_AS(has_no_gpu, shmemu_mpich_MPIX_Query_cuda_support);
+SAME_AS(has_no_gpu, shmemu_mpich_MPIX_Query_hip_support);
+SAME_AS(has_no_gpu, shmemu_mpich_MPIX_Query_ze_support);
+
+EXPORT int shmemu_mpich_MPIX_GPU_query_support(int gpu_type, int *is_supported)
+{
+    (void)gpu_type;
+    *is_supported = false;
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,88 @@
+/* MPICH's handles, which are ints. A predefined one has MPICH's number. Any other is its number in
+ * our Fortran (mpi/handle_numbers.h), with a bit set that no predefined one has. So there is no
+ * table to keep, and a handle that is stale or of another kind becomes one that the routine
+ * rejects.
+ *
+ * MPI_File is a pointer there, and holds such an int. */
+#pragma once
+
+#include "bindings/mpich/constants.h"
+#include "mpi/handle_numbers.h"
+
+enum { MPICH_OBJECT_BIT = 1 << 23 };
+
+#define MPICH_FILE_HANDLES(X) X(MPI_FILE_NULL, 0)
+
+COLD _Noreturn void refuse_more_handles(void);
+
+static ALWAYS_INLINE int object_to_mpich(const void *handle)
+{
+    int number = number_of_object(handle);
+    if (UNLIKELY(number & MPICH_OBJECT_BIT))
+        refuse_more_handles();
+    return number | MPICH_OBJECT_BIT;
+}
+
+static ALWAYS_INLINE void *object_from_mpich(int number)
+{
+    return number & MPICH_OBJECT_BIT ? object_numbered(number ^ MPICH_OBJECT_BIT) : NULL;
+}
+
+#define HANDLE_CASE(own, theirs) \
+    case theirs:                 \
+        return own;
+
+#define HANDLES_FROM_MPICH(kind, LIST)                       \
+    static ALWAYS_INLINE void *kind##_from_mpich(int number) \
+    {                                                        \
+        switch ((unsigned)number) {                          \
+            LIST(HANDLE_CASE)                                \
+        default:                                             \
+            return object_from_mpich(number);                \
+        }                                                    \
+    }
+
+HANDLES_FROM_MPICH(comm, MPICH_COMM_HANDLES)
+HANDLES_FROM_MPICH(errhandler, MPICH_ERRHANDLER_HANDLES)
+HANDLES_FROM_MPICH(file, MPICH_FILE_HANDLES)
+HANDLES_FROM_MPICH(group, MPICH_GROUP_HANDLES)
+HANDLES_FROM_MPICH(info, MPICH_INFO_HANDLES)
+HANDLES_FROM_MPICH(message, MPICH_MESSAGE_HANDLES)
+HANDLES_FROM_MPICH(request, MPICH_REQUEST_HANDLES)
+HANDLES_FROM_MPICH(session, MPICH_SESSION_HANDLES)
+HANDLES_FROM_MPICH(win, MPICH_WIN_HANDLES)
+
+/* Datatypes and operations are too many for a switch. Their last byte and first bit tell them
+ * apart. */
+#define MPICH_SLOT(number) (((unsigned)(number) >> 24 & 0x80) ^ ((unsigned)(number)&0xff))
+
+struct predefined_handle {
+    unsigned number;
+    void *own;
+};
+
+extern INTERNAL const struct predefined_handle mpich_datatypes[256], mpich_ops[256];
+
+static ALWAYS_INLINE void *look_up_handle(const struct predefined_handle *table, int number)
+{
+    const struct predefined_handle *found = &table[MPICH_SLOT(number)];
+    return LIKELY(found->number == (unsigned)number) ? found->own : object_from_mpich(number);
+}
+
+static ALWAYS_INLINE void *datatype_from_mpich(int number)
+{
+    return look_up_handle(mpich_datatypes, number);
+}
+
+static ALWAYS_INLINE void *op_from_mpich(int number)
+{
+    return look_up_handle(mpich_ops, number);
+}
+
+int predefined_to_mpich(const void *handle);
+
+static ALWAYS_INLINE int handle_to_mpich(const void *handle)
+{
+    return (uintptr_t)handle < PREDEFINED_HANDLES ? predefined_to_mpich(handle)
+                                                  : object_to_mpich(handle);
+}
