@@ -293,7 +293,9 @@ const struct local *symbols_locals_of(const struct stack_frame *frame, size_t *c
     struct known_location *known = NULL;
     struct loaded_address code;
     begin_asking();
-    if (modules_find((const char *)frame->return_address - 1, &code) && file_at(code.path)->debug)
+    /* Reading the library's own debug information would take longer than a small job. */
+    if (modules_find((const char *)frame->return_address - 1, &code) && !is_runtime(&code) &&
+        file_at(code.path)->debug)
         known = location_of(&code);
     if (known && !known->has_read_locals)
         read_locals(file_at(code.path)->debug, known);
