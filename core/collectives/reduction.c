@@ -23,20 +23,30 @@ static const char *source_of(const struct piece *piece, int rank)
            piece->offset;
 }
 
-static void deliver(const struct piece *piece, int rank, const char *values)
+/* NULL for a member that gets none. */
+static char *result_of(const struct piece *piece, int rank)
 {
     char *result = ((struct reduction_part *)piece->round->parts[rank])->result;
-    if (result)
-        copy_bytes(result + piece->offset, values, piece->bytes);
+    return result ? result + piece->offset : NULL;
 }
 
+static void deliver(const struct piece *piece, int rank, const char *values)
+{
+    char *result = result_of(piece, rank);
+    if (result && result != values)
+        copy_bytes(result, values, piece->bytes);
+}
+
+/* The last step writes straight into the worker's result, which saves a copy. */
 static void reduce_piece(const struct piece *piece)
 {
     struct piece_buffer total;
+    char *own_result = result_of(piece, piece->round->worker);
     const char *so_far = source_of(piece, 0);
     for (int rank = 1; rank < piece->round->size; rank++) {
-        piece->combine(total.bytes, so_far, source_of(piece, rank), piece->count);
-        so_far = total.bytes;
+        char *into = rank == piece->round->size - 1 && own_result ? own_result : total.bytes;
+        piece->combine(into, so_far, source_of(piece, rank), piece->count);
+        so_far = into;
     }
     for (int rank = 0; rank < piece->round->size; rank++)
         deliver(piece, rank, so_far);
