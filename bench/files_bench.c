@@ -1,4 +1,4 @@
-/* Collective accesses through interleaved views, in the same form as mpi_bench.c.
+/* Collective accesses through interleaved views.
  *
  *   mpicc -O2 files_bench.c -o files_bench && mpiexec -n 2 ./files_bench [ROW...]
  *

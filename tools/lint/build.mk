@@ -28,8 +28,11 @@ $(TIDY_RUNS): tidy/%: $(GENERATED)/mpi_bodies.h
 check-layers:
 	@python3 tools/lint/layers.py
 
+BENCH_PYTHON := $(wildcard bench/*.py bench/*/*.py)
 check-python:
-	@flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tools/*/*.py)
+	@flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tools/*/*.py) $(BENCH_PYTHON)
 	@mypy --disallow-untyped-defs --ignore-missing-imports --no-error-summary \
 	    --cache-dir $(BUILD)/mypy tools/gdb/shmemu_show.py tools/lint/layers.py \
 	    $(wildcard tools/routines/*.py)
+	@MYPYPATH=bench mypy --disallow-untyped-defs --explicit-package-bases --no-error-summary \
+	    --cache-dir $(BUILD)/mypy $(BENCH_PYTHON)

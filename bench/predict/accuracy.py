@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Holds the predictions of --machine against arithmetic, Open MPI and SimGrid's SMPI.
 
-usage: accuracy BIN-DIR [--runs N] [hand|openmpi|smpi|cost ...]
+usage: accuracy.py BIN-DIR [--runs N] [hand|openmpi|smpi ...]
 
 Times that are measured are the median of N runs, 3 unless told. The part `openmpi` needs two quiet
 cores. The status is 1 if a target is missed.
@@ -156,30 +156,25 @@ class Benchmark:
         for ranks in (16, 48):
             predicted = self.predict_exactly(ranks, "1", *PROGRAMS)
             settings = SMPI_SETTINGS + ALGORITHMS[ranks.bit_count() == 1]
-            for links, more in [("queue", [ONE_AT_A_TIME]), ("share links", [])]:
+            for links in "queue", "share links":
+                more = [ONE_AT_A_TIME] if links == "queue" else []
                 self.compare(f"SMPI on {ranks} ranks, where messages {links}",
                              self.simulate(ranks, "1", *PROGRAMS, settings=settings + more),
                              predicted, 0.10)
 
-    def cost(self) -> None:
+    def costs(self, ranks: int) -> list[float]:
+        """The CPU seconds of one job: SMPI's, and shmemu's without and with its computing timed."""
         arguments = ["1", "halo"]
         self.build("smpicc", HERE / "programs.c")
-        theirs, exact, measured = (
-            statistics.median(cpu_seconds(action) for _ in range(min(self.runs, 3)))
-            for action in (
-                lambda: self.simulate(256, *arguments, settings=SMPI_BASICS),
-                lambda: self.predict_exactly(256, *arguments),
-                lambda: run(self.bin_dir / "oshrun", "-np", "256", "--machine", self.machine,
-                            self.programs, *arguments)))
-        print(f"\nCPU time for 100 steps on 256 ranks, at most a third of SMPI's {theirs:.2f} s")
-        for name, ours in [("--no-compute", exact), ("measured", measured)]:
-            print(f"{name:16}{ours:8.2f} s{ours / theirs:11.2f}{self.verdict(ours <= theirs / 3)}")
-        large = cpu_seconds(lambda: self.predict_exactly(4096, *arguments))
-        print(f"{'4,096 ranks':16}{large:8.2f} s")
+        return [cpu_seconds(action) for action in (
+            lambda: self.simulate(ranks, *arguments, settings=SMPI_BASICS),
+            lambda: self.predict_exactly(ranks, *arguments),
+            lambda: run(self.bin_dir / "oshrun", "-np", str(ranks), "--machine", self.machine,
+                        self.programs, *arguments))]
 
 
 def main() -> int:
-    parts = ["hand", "openmpi", "smpi", "cost"]
+    parts = ["hand", "openmpi", "smpi"]
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("bin_dir", type=Path)
     parser.add_argument("--runs", type=int, default=3)
