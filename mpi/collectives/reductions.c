@@ -1,14 +1,23 @@
 /* The routines that reduce and scan. */
 #include "mpi/collectives/reduction_work.h"
 
+/* An even_layout, written in place: building one and copying it is a third of a one-word sum. */
+static ALWAYS_INLINE void set_only_block(struct block_layout *zeroed, struct data data)
+{
+    zeroed->data = data;
+    zeroed->blocks = 1;
+    zeroed->size = data_size(&data);
+}
+
 /* `results` is how many elements this member gets, or -1 if it has no receiving buffer. */
 static void prepare(struct entry *entry, struct mpi_part *part, const void *source, void *result,
                     MPI_Count count, MPI_Count results, MPI_Datatype datatype, MPI_Op op)
 {
     part->is_in_place = asks_for_in_place(entry->comm, source) && results >= 0;
-    part->send = even_layout(entry, part->is_in_place ? result : source, count, datatype, 1);
+    set_only_block(&part->send,
+                   data_of(entry, part->is_in_place ? result : source, count, datatype));
     if (results >= 0)
-        part->receive = even_layout(entry, result, results, datatype, 1);
+        set_only_block(&part->receive, data_of(entry, result, results, datatype));
     const struct data *data = &part->send.data;
     part->reducer = reducer_of(entry, op, data->type);
     part->reduction.source = data->buffer;
