@@ -10,9 +10,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* What is the same in every partition. */
+/* What is the same in every partition. Every access reads it, so it has a cache line to itself. */
 extern INTERNAL struct partitions {
-    size_t size;
+    CACHE_ALIGNED size_t size;
     _Atomic size_t reach;         /* how much of each is mapped so far */
     _Atomic size_t element_reach; /* an element of any type that starts below it is within reach */
     struct heap *allocator;       /* NULL until OpenSHMEM is first initialized */

@@ -16,7 +16,7 @@ enum { MAX_SEGMENTS = 16 };
 
 /* Filled in by the loader before any PE runs. There are none under shmemu_run. */
 extern INTERNAL struct program_segments {
-    struct segment list[MAX_SEGMENTS]; /* the first holds .data and .bss */
+    CACHE_ALIGNED struct segment list[MAX_SEGMENTS]; /* the first holds .data and .bss */
     int count;
 } program_segments;
 

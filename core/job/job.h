@@ -122,8 +122,9 @@ struct program {
 /* Below each PE's stack, like the gap that the kernel leaves below a process's. */
 enum { STACK_GUARD_SIZE = 1 << 20 };
 
+/* Every call reads it, so it shares its cache lines with no variable that is written. */
 struct job {
-    int npes;
+    CACHE_ALIGNED int npes;
     bool is_observed;
     _Atomic bool is_oversubscribed; /* more threads than usable cores */
     _Atomic bool is_over;
