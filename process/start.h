@@ -18,6 +18,9 @@ EXPORT void shmemu_process_note_cout(const void *buffer);
 /* In place of main: runs the job. */
 EXPORT int shmemu_process_main(main_function *program_main, int argc, char **argv);
 
+/* For whoever defines __gmon_start__ ahead of the library: the address that has called that. */
+EXPORT void shmemu_process_note_library(const void *caller);
+
 /* The loader's queries, with the PEs' copies included. Each is given libc's own. */
 typedef int object_visitor(struct dl_phdr_info *object, size_t size, void *context);
 EXPORT int shmemu_process_visit_copies(object_visitor *visit, void *context);

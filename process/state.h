@@ -8,7 +8,7 @@
 
 struct process_pe {
     char **argv;
-    _Atomic bool has_streams, is_ending;
+    _Atomic bool has_streams, has_unbuffered_python, is_ending;
     struct key *_Atomic keys;
 
     struct task *_Atomic tasks;

@@ -16,6 +16,7 @@
 #include "process/libc/glibc.h"
 #include "process/libc/interposers.h"
 #include "process/libc/replacement.h"
+#include "process/start.h"
 #include "process/state.h"
 
 #include <string.h>
@@ -65,12 +66,8 @@ static struct libraries *own_libraries(void)
     return &by_pe[this_pe->number];
 }
 
-/* The start files give every library an _init that calls this, if anybody defines it. That is after
- * all the new objects are relocated, and before the first constructor. */
-EXPORT void __gmon_start__(void);
-void __gmon_start__(void)
+void shmemu_process_note_library(const void *caller)
 {
-    const void *caller = __builtin_return_address(0);
     if (!is_loading && job_pid && !object_at(original_of(caller)))
         interposers_bypass_at(caller); /* a plugin of the runtime's, or a module of libc's */
     if (!is_loading)
@@ -78,6 +75,14 @@ void __gmon_start__(void)
     is_loading = false;
     objects_find();
     image_hold_back();
+}
+
+/* The start files give every library an _init that calls this, if anybody defines it. That is after
+ * all the new objects are relocated, and before the first constructor. */
+EXPORT void __gmon_start__(void);
+void __gmon_start__(void)
+{
+    shmemu_process_note_library(__builtin_return_address(0));
 }
 
 static struct library_use *own_use(const struct elf_object *object)

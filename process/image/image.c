@@ -3,6 +3,7 @@
 #include "core/heap/segments.h"
 #include "core/job/job.h"
 #include "core/memory.h"
+#include "core/system/preload.h"
 #include "process/image/announce.h"
 #include "process/image/copies.h"
 #include "process/image/fixups.h"
@@ -43,6 +44,16 @@ bool image_accepts(const struct elf_object *library)
     if (library == objects || library == libc_object || object_is_stand_in(library) ||
         !(object_define(library, "PMPI_Init", NULL) || object_define(library, "pshmem_init", NULL)))
         return interfaces_agree(library);
+    if (objects_include(TAKEOVER_LIBRARY)) {
+        fprintf(stderr,
+                "shmemu: the program loads another OpenSHMEM or MPI (%s), for which shmemu cannot "
+                "stand in\n"
+                "  help: use builds for MPICH, such as conda-forge's `mpi4py mpich`; or rebuild "
+                "with shmemu's wrappers, as by `MPICC=mpicc pip install --no-binary mpi4py "
+                "mpi4py`\n",
+                object_name(library));
+        return false;
+    }
     fprintf(stderr,
             "shmemu: the program uses both shmemu and another OpenSHMEM or MPI (%s)\n"
             "  help: rebuild it, and each library of its that uses MPI, with shmemu's wrappers\n",

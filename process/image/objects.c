@@ -159,7 +159,8 @@ static enum role role_of(const struct elf_object *object)
     if (strcmp(object->soname, LIBC_SO) == 0)
         return ROLE_LIBC;
     bool is_shared = object == object_at(&objects) || object == object_at((void *)malloc) ||
-                     object_is_named(object, TAKEOVER_LIBRARY) || !strcmp(object->soname, LD_SO) ||
+                     object_is_named(object, TAKEOVER_LIBRARY) ||
+                     object_is_named(object, SENTRY_LIBRARY) || !strcmp(object->soname, LD_SO) ||
                      !strcmp(object->soname, LIBGCC_S_SO) ||
                      !strcmp(object->soname, MPICH_NAMES_SONAME);
     return is_shared ? ROLE_SHARED : ROLE_PRIVATE;

@@ -5,6 +5,7 @@
 #include "process/io/cout.h"
 #include "process/io/errands.h"
 #include "process/io/output.h"
+#include "process/io/python.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
 #include "process/state.h"
@@ -173,7 +174,7 @@ static enum tail tail_of(int descriptor, const struct iovec *parts, int count)
     struct cout_text cout = cout_pending(this_pe->number);
     if (cout.start && parts->iov_base == cout.start && (count > 1 || parts->iov_len >= cout.room))
         return TAIL_WAITS;
-    return tail_after_flush(descriptor);
+    return python_is_unbuffered() ? TAIL_WAITS : tail_after_flush(descriptor);
 }
 
 static ssize_t write_parts(struct channel channel, const struct iovec *parts, int count)

@@ -107,6 +107,16 @@ int count_ranks_in_file(const char *flag, const char *path);
 _Noreturn void print_help(void);
 _Noreturn void print_version(void);
 
+/* python_code.c: what a Python command seems to do. */
+struct python_code {
+    bool uses_mpi;
+    bool is_open_ended; /* it runs code that was not read, and that is not Python's own */
+    bool spawns;
+    bool is_inline;
+    const char *identity; /* its script or module */
+};
+struct python_code read_python_code(char *const *command, const char *standard_folder);
+
 /* program.c: how a command is to run. */
 struct program {
     enum program_kind {
@@ -118,13 +128,27 @@ struct program {
     const char *file;
     char **command;
     struct words preloads; /* that a takeover needs besides its own library */
+    struct python_code python;
 };
+
+static inline bool is_taken_over(const struct program *program)
+{
+    return program->kind == PROGRAM_TAKEN_OVER || program->kind == PROGRAM_PYTHON;
+}
+
 /* Both refuse one that was built with another library; the first also one that is missing. */
 struct program find_program(char **command, const char *search_path);
 struct program judge_program(const char *file, char **command);
 
-/* python.c: if the program is Python or a script of its, makes it one that can be taken over. */
+/* python.c: if the program is Python or a script of its, makes the interpreter its file. */
 bool find_python(struct program *program);
+/* Gives it a file that can be copied. */
+void prepare_takeover(struct program *program);
+
+/* sentry.c */
+/* For a command that is no program of the job, and may start one. */
+void post_sentry(void);
+_Noreturn void judge_for_sentry(const char *file, char **command);
 
 /* takeover.c */
 char *takeover_preload(const struct program *program);

@@ -1,9 +1,11 @@
 #include "core/status.h"
+#include "core/system/preload.h"
 #include "tools/launcher/launcher.h"
 #include "tools/tool.h"
 #include "tools/words.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void put_gdb_in_front(struct request *request, const struct program *program)
 {
@@ -14,7 +16,7 @@ static void put_gdb_in_front(struct request *request, const struct program *prog
     char *script = installed_path("lib/shmemu/shmemu-gdb.py");
     words_add_all(
         &words, (char *[]){"gdb", "-q", "-iex", "set debuginfod enabled off", "-x", script, NULL});
-    if (program->kind >= PROGRAM_TAKEN_OVER)
+    if (is_taken_over(program))
         take_over_in_gdb(program, &words);
     words_add(&words, "--args");
     words_add(&words, request->file);
@@ -26,6 +28,8 @@ static void put_gdb_in_front(struct request *request, const struct program *prog
 
 int main(int argc, char **argv)
 {
+    if (argc > 3 && !strcmp(argv[1], JUDGE_FLAG))
+        judge_for_sentry(argv[2], argv + 3);
     struct request request = read_flags(argc, argv);
     set_variable(LAUNCHER_VARIABLE, argv[0]);
     /* The job would refuse a bad variable too, but only after gdb or a script had started. */
@@ -58,8 +62,10 @@ int main(int argc, char **argv)
         drop_inherited_variables();
     if (request.wants_gdb)
         put_gdb_in_front(&request, &program);
-    else if (program.kind >= PROGRAM_TAKEN_OVER)
+    else if (is_taken_over(&program))
         set_variable("LD_PRELOAD", takeover_preload(&program));
+    else if (program.kind == PROGRAM_OTHER)
+        post_sentry();
     if (!begin_grading(&request, &options) && !request.repeat && request.pe_counts.count < 2)
         execute(request.file, request.command);
     prepare_runs(&request);

@@ -2,11 +2,13 @@
  * stand-in is refused: it would run as a single PE of that library and look like a success. What
  * uses no library of our kind may be a wrapper, such as valgrind or a script, that starts the real
  * program in its turn. */
+#include "core/system/preload.h"
 #include "tools/launcher/launcher.h"
 #include "tools/launcher/linkage.h"
 #include "tools/tool.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -96,15 +98,26 @@ static enum program_kind kind_of(const struct linkage *linkage)
                                                                       : PROGRAM_OTHER;
 }
 
+static bool is_named_for_takeover(const char *file)
+{
+    char *names = getenv(NAMES_VARIABLE) ? format_text("%s", getenv(NAMES_VARIABLE)) : NULL;
+    const char *real = names ? realpath(file, NULL) : NULL;
+    for (const char *name; real && (name = strtok_r(names, ", ", &names));)
+        if (!strcmp(basename(name), basename(real)))
+            return true;
+    return false;
+}
+
 struct program judge_program(const char *file, char **command)
 {
     struct program program = {.kind = PROGRAM_PYTHON, .file = file, .command = command};
     struct linkage linkage = read_fit_program(command[0], file);
     if (linkage.is_cut_short)
         refuse("cannot run %s: the file is incomplete; build or copy it again", command[0]);
-    if (kind_of(&linkage) == PROGRAM_OTHER && find_python(&program))
-        return program;
-    program.kind = kind_of(&linkage);
+    if (kind_of(&linkage) != PROGRAM_OTHER || !find_python(&program))
+        program.kind = kind_of(&linkage);
+    if (program.kind != PROGRAM_LINKED && is_named_for_takeover(program.file))
+        program.kind = PROGRAM_TAKEN_OVER;
     /* A tool must come before the library whose routines it wraps. */
     words_add_all(&program.preloads, linkage.tools.items);
     words_add_all(&program.preloads, linkage.stand_ins.items);
@@ -112,14 +125,26 @@ struct program judge_program(const char *file, char **command)
 }
 
 /* Behind a wrapper the real program is often among the arguments, and is then refused at once. */
-static void refuse_unfit_argument(char *const *words)
+static bool takes_over_argument(char *const *words)
 {
     for (; *words; words++) {
         const char *path = strchr(*words, '/') ? find_command(*words) : NULL;
         struct linkage linkage = path ? read_fit_program(*words, path) : (struct linkage){0};
         if (kind_of(&linkage) != PROGRAM_OTHER)
-            return;
+            return kind_of(&linkage) == PROGRAM_TAKEN_OVER;
+        if (has_prefix(basename(*words), "python"))
+            return true;
     }
+    return false;
+}
+
+static char **with_flag(char *const *command, const char *flag)
+{
+    struct words words = {0};
+    words_add(&words, command[0]);
+    words_add(&words, flag);
+    words_add_all(&words, command + 1);
+    return words.items;
 }
 
 struct program find_program(char **command, const char *search_path)
@@ -133,7 +158,19 @@ struct program find_program(char **command, const char *search_path)
     if (!file)
         explain_missing(command[0]);
     struct program program = judge_program(file, command);
-    if (program.kind == PROGRAM_OTHER)
-        refuse_unfit_argument(command + 1);
+    struct python_code python = program.python;
+    /* One that can only start other programs is a wrapper. */
+    if (program.kind == PROGRAM_PYTHON && python.spawns && !python.uses_mpi &&
+        !python.is_open_ended)
+        return (struct program){.kind = PROGRAM_OTHER, .file = file, .command = command};
+    /* Python looks for itself by argv[0], on the PATH. */
+    if (program.kind == PROGRAM_PYTHON && program.file == file &&
+        (search_path || !find_command(command[0])))
+        command[0] = (char *)file;
+    if (program.kind == PROGRAM_OTHER && takes_over_argument(command + 1) &&
+        !strcmp(basename(file), "valgrind"))
+        program.command = with_flag(command, "--trace-children=yes");
+    if (is_taken_over(&program))
+        prepare_takeover(&program);
     return program;
 }

@@ -88,14 +88,16 @@ static const char *find_library(const char *file)
            file, name, name);
 }
 
+/* As in /usr/lib/python3.11, for /usr/bin/python3.11. */
+static const char *standard_folder_of(const char *file)
+{
+    char *python = original_of(realpath(file, NULL)), *name = basename(python);
+    return format_text("%.*s../lib/%s", (int)(name - python), python, name);
+}
+
 bool find_python(struct program *program)
 {
-    if (is_python(program->file)) {
-        const char *on_path = find_command(program->command[0]);
-        /* Python looks for itself by argv[0], on the PATH. */
-        if (!on_path || strcmp(on_path, program->file) != 0)
-            program->command[0] = (char *)program->file;
-    } else {
+    if (!is_python(program->file)) {
         struct words command = interpreter_of(program->file);
         const char *interpreter = command.count ? find_command(command.items[0]) : NULL;
         if (!is_python(interpreter))
@@ -105,9 +107,14 @@ bool find_python(struct program *program)
         program->file = interpreter;
         program->command = command.items;
     }
-    if (is_at_fixed_address(program->file)) {
-        words_add(&program->preloads, find_library(program->file));
-        program->file = installed_path("lib/shmemu/python-host");
-    }
+    program->python = read_python_code(program->command, standard_folder_of(program->file));
     return true;
+}
+
+void prepare_takeover(struct program *program)
+{
+    if (!is_at_fixed_address(program->file) || !is_python(program->file))
+        return;
+    words_add(&program->preloads, find_library(program->file));
+    program->file = installed_path("lib/shmemu/python-host");
 }
