@@ -102,7 +102,9 @@ int give_hints(struct entry *entry, MPI_Info *result, const struct hint *default
     struct info *all = info_new();
     for (; defaults->key; defaults++)
         info_set(all, defaults->key, defaults->value);
-    info_merge(all, hints);
+    for (const struct info_pair *pair = hints ? hints->pairs : NULL; pair; pair = pair->hh.next)
+        if (find_pair(all, pair->key) || strncmp(pair->key, "mpi_", strlen("mpi_")) == 0)
+            info_set(all, pair->key, pair->value);
     give_info(entry, result, all);
     object_release(all);
     return entry->error;

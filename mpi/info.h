@@ -30,7 +30,8 @@ struct hint {
     const char *key, *value;
 };
 
-/* Gives the program the defaults, which end with a null key, and over them the hints, if any. */
+/* Gives the program the defaults, which end with a null key, and over them the hints, if any. As
+ * other libraries do, it leaves out keys that the standard does not reserve. */
 int give_hints(struct entry *entry, MPI_Info *result, const struct hint *defaults,
                const struct info *hints);
 

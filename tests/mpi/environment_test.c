@@ -26,9 +26,11 @@ PORTABLE_TEST(hints_are_given_and_not_inherited, 2)
     MPI_Comm hinted, copy;
     MPI_Request request;
     MPI_Info info = info_with("mpi_assert_no_any_tag", "true");
+    MPI_Info_set(info, "colour", "green");
     MPI_Comm_idup_with_info(WORLD, info, &hinted, &request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
     MPI_Comm_get_info(hinted, &info);
+    EXPECT(!has_value(info, "colour", "green"));
     EXPECT(has_value(info, "mpi_assert_no_any_tag", "true"));
     MPI_Comm_dup(hinted, &copy);
     MPI_Comm_get_info(copy, &info);
