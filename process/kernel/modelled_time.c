@@ -170,7 +170,7 @@ static int own_clock_nanosleep(clockid_t clock, int flags, const struct timespec
     if (!pass_time((uint64_t)MAX(length, 0), false))
         return 0;
     int error = clock_nanosleep(CLOCK_MONOTONIC, 0, &real, is_absolute ? NULL : left);
-    active_model->sleep(0, true);
+    pass_time(0, true);
     return error;
 }
 
@@ -208,7 +208,7 @@ static int own_thrd_sleep(const struct timespec *length, struct timespec *left)
 /* The main thread may be polling. The others yield while a runtime has no work for them. */
 static int own_sched_yield(void)
 {
-    return is_in_pe() && this_thread->is_main && !active_model->sleep(0, false) ? 0 : sched_yield();
+    return is_in_pe() && this_thread->is_main && !pass_time(0, false) ? 0 : sched_yield();
 }
 
 static void own_thrd_yield(void)

@@ -1,12 +1,16 @@
 #include "schedule/explore/input.h"
 
 #include "core/output/handover.h"
+#include "core/status.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -65,6 +69,23 @@ static bool may_read(void)
     return foreground < 0 || foreground == getpgrp();
 }
 
+/* A run that got only a part would be judged on other input than the user's. */
+static void keep(const char *bytes, ssize_t count)
+{
+    enum { MOST_KEPT = 1 << 30 };
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_FSIZE, &limit);
+    if ((rlim_t)(stream->size + count) > MIN(limit.rlim_cur, MOST_KEPT) ||
+        pwrite(kept, bytes, (size_t)count, stream->size) != count) {
+        fputs("shmemu: --explore keeps piped input for its other runs: at most 1 GiB, within "
+              "`ulimit -f` and free memory\n"
+              "  help: give it a file, as in < input\n",
+              stderr);
+        _exit(STATUS_REFUSED);
+    }
+    stream->size += count;
+}
+
 static void read_more(off_t known)
 {
     if (atomic_flag_test_and_set(&stream->is_being_read))
@@ -72,9 +93,9 @@ static void read_more(off_t known)
     if (stream->size == known && poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) > 0) {
         char bytes[1 << 16];
         ssize_t count = read(STDIN_FILENO, bytes, sizeof bytes);
-        if (count > 0 && pwrite(kept, bytes, (size_t)count, known) == count)
-            stream->size += count;
-        else if (count >= 0 || (errno != EINTR && errno != EAGAIN))
+        if (count > 0)
+            keep(bytes, count);
+        else if (count == 0 || (errno != EINTR && errno != EAGAIN))
             stream->has_ended = true;
     }
     atomic_flag_clear(&stream->is_being_read);

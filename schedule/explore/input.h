@@ -18,6 +18,6 @@ struct input_feed {
 
 /* In a worker, for one run. */
 struct input_feed input_begin(void);
-/* Feeds it until the descriptor is readable. */
+/* Feeds it until the descriptor is readable. Exits with STATUS_REFUSED if it cannot be kept. */
 void input_feed_until(struct input_feed *feed, int descriptor);
 void input_end(struct input_feed *feed);

@@ -236,6 +236,9 @@ static void take_signal(const struct slot *awaited)
     if (read(signals, &received, sizeof received) != sizeof received)
         return;
     if (received.ssi_signo == SIGCHLD) {
+        /* It has said why. */
+        if (received.ssi_code == CLD_EXITED && received.ssi_status == STATUS_REFUSED)
+            _exit(STATUS_REFUSED);
         if (received.ssi_code != CLD_KILLED && received.ssi_code != CLD_DUMPED)
             return;
         fputs("shmemu: a worker of --explore was killed; memory may have run out\n", stderr);

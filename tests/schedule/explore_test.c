@@ -194,6 +194,14 @@ static void assert_same_lines(const char *one, const char *other)
                         run_cleanly("printf %%s '%s' | sort -u", other));
 }
 
+TEST(input_that_cannot_be_kept_is_refused)
+{
+    struct result result =
+        run("ulimit -f 1; yes | oshrun --explore -np 3 %s surroundings", program());
+    assert_status(result, 2);
+    assert_contains(result.err, "keeps piped input");
+}
+
 /* The runs would print different things otherwise. */
 TEST(input_time_and_process_repeat)
 {
@@ -269,6 +277,12 @@ TEST(a_wait_for_a_sleeper_takes_its_time)
     assert_all(explore_promise(2, "waiting_takes_time"), 1);
 }
 
+TEST(a_pe_may_yield_or_really_sleep)
+{
+    assert_status(explore_promise(2, "spin_on_yield"), 0);
+    assert_all(explore_promise(2, "sleep_beside_child"), 1);
+}
+
 TEST(a_collective_is_doubted_just_where_an_early_return_matters)
 {
     static const char *const early[] = {"line", "sparse_exchange", "early_test"};
@@ -331,12 +345,14 @@ int main(void)
         CASE(a_replay_refuses_what_it_cannot_repeat),
         CASE(not_all_says_why),
         CASE(a_rebuilt_program_has_nothing_unseen),
+        CASE(input_that_cannot_be_kept_is_refused),
         CASE(input_time_and_process_repeat),
         CASE(runs_that_write_files_take_turns),
         CASE(the_number_of_cores_changes_nothing),
         CASE(a_large_job_gets_varied_runs),
         CASE(every_clock_repeats),
         CASE(a_wait_for_a_sleeper_takes_its_time),
+        CASE(a_pe_may_yield_or_really_sleep),
         CASE(a_collective_is_doubted_just_where_an_early_return_matters),
         CASE(a_loop_that_only_a_load_ends_is_not_all),
         CASE(an_early_success_hides_no_failure),

@@ -1,10 +1,12 @@
 /* Programs on which --explore could promise too much, or fail a run that is right. */
 #include <mpi.h>
+#include <sched.h>
 #include <shmem.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -213,6 +215,25 @@ static void spin_on_sleep(void)
     spin_calling(doze);
 }
 
+static void yield(void)
+{
+    sched_yield();
+}
+
+static void spin_on_yield(void)
+{
+    spin_calling(yield);
+}
+
+/* The child could end the sleep, so that is a real one. */
+static void sleep_beside_child(void)
+{
+    if (fork() == 0)
+        _exit(0);
+    usleep(1);
+    MUST(wait(NULL) > 0);
+}
+
 static void spin_until_the_end(void)
 {
     shmem_int_atomic_fetch_inc(&box, 0);
@@ -312,7 +333,8 @@ int main(int argc, char **argv)
         SCENE(full_exchange), SCENE(early_test), SCENE(rooted_rounds), SCENE(spin_on_quiet),
         SCENE(spin_on_probe), SCENE(many_quiets), SCENE(c_atomics), SCENE(unfinished_line),
         SCENE(across_groups), SCENE(newer_requests), SCENE(one_partition), SCENE(two_partitions),
-        SCENE(spin_on_sleep), SCENE(two_endings), SCENE(spin_until_the_end)};
+        SCENE(spin_on_sleep), SCENE(two_endings), SCENE(spin_until_the_end), SCENE(spin_on_yield),
+        SCENE(sleep_beside_child)};
     /* clang-format on */
     MPI_Init(&argc, &argv);
     shmem_init();
