@@ -71,9 +71,8 @@ static void release_record(struct file_access_record *record)
     free(record);
 }
 
-static void forget_stretch(struct file_stretch **tree, struct file_stretch *stretch)
+static void release_stretch(struct file_stretch *stretch)
 {
-    stretches_remove(tree, stretch);
     release_record(stretch->record);
     free(stretch);
     stretch_count--;
@@ -83,7 +82,7 @@ static void forget_history(struct file_history *history)
 {
     for (int writes = 0; writes < 2; writes++)
         while (history->trees[writes])
-            forget_stretch(&history->trees[writes], history->trees[writes]);
+            release_stretch(stretches_dismantle(&history->trees[writes]));
     if (!history->handle_count) {
         HASH_DEL(histories, history);
         free(history);
@@ -274,8 +273,10 @@ static void judge_region(struct region region, void *context)
         size_t count = stretches_near(trees[writes], &accessed, near, MOST_COMPARED);
         for (size_t index = 0; index < count; index++) {
             judge_pair(judgement, near[index], &accessed);
-            if (absorb(judgement->agent, kept, near[index]))
-                forget_stretch(&trees[writes], near[index]);
+            if (absorb(judgement->agent, kept, near[index])) {
+                stretches_remove(&trees[writes], near[index]);
+                release_stretch(near[index]);
+            }
         }
     }
     kept->record->references++;

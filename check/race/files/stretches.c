@@ -47,10 +47,11 @@ bool stretch_covers(const struct file_stretch *whole, const struct file_stretch 
             (part->start - whole->start) % whole->stride + part->block_size <= whole->block_size);
 }
 
+/* Not of the address alone: freed nodes come back from malloc in the order of their removal. */
 static uint64_t priority_of(const struct file_stretch *stretch)
 {
     const uint64_t odd = 0x9e3779b97f4a7c15;
-    uint64_t bits = (uintptr_t)stretch * odd;
+    uint64_t bits = ((uintptr_t)stretch + stretch->start * odd) * odd;
     return (bits ^ bits >> 32) * odd;
 }
 
@@ -123,3 +124,12 @@ size_t stretches_near(struct file_stretch *tree, const struct file_stretch *want
 }
 
 /* NOLINTEND(misc-no-recursion) */
+
+struct file_stretch *stretches_dismantle(struct file_stretch **tree)
+{
+    while ((*tree)->children[0])
+        rotate(tree, 0);
+    struct file_stretch *first = *tree;
+    *tree = first->children[1];
+    return first;
+}

@@ -26,6 +26,9 @@ bool stretch_covers(const struct file_stretch *whole, const struct file_stretch 
 void stretches_add(struct file_stretch **tree, struct file_stretch *stretch);
 void stretches_remove(struct file_stretch **tree, const struct file_stretch *stretch);
 
+/* Takes out the first, and leaves a tree that is fit only for more of the same. */
+struct file_stretch *stretches_dismantle(struct file_stretch **tree);
+
 /* Lists those whose spans overlap or touch the wanted one's, as many as there is room for. */
 size_t stretches_near(struct file_stretch *tree, const struct file_stretch *wanted,
                       struct file_stretch **found, size_t room);

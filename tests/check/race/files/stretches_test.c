@@ -50,11 +50,42 @@ TEST(the_tree_finds_all_that_are_near)
     }
 }
 
+static int depth_of(const struct file_stretch *tree, const struct file_stretch *node)
+{
+    int depth = 0;
+    for (; tree != node; depth++)
+        tree = tree->children[node->start > tree->start];
+    return depth;
+}
+
+TEST(nodes_that_are_used_again_make_a_shallow_tree)
+{
+    enum { COUNT = 2000, MOST_DEPTH = 60 };
+    static struct file_stretch nodes[COUNT];
+    struct file_stretch *order[COUNT], *tree = NULL;
+    for (uint64_t index = 0; index < COUNT; index++) {
+        nodes[index].start = index;
+        stretches_add(&tree, &nodes[index]);
+    }
+    for (size_t index = 0; index < COUNT; index++)
+        stretches_remove(&tree, order[index] = tree);
+    for (uint64_t index = 0; index < COUNT; index++) {
+        order[index]->start = COUNT + index;
+        stretches_add(&tree, order[index]);
+    }
+    for (size_t index = 0; index < COUNT; index++)
+        assert_in_range(depth_of(tree, &nodes[index]), 0, MOST_DEPTH);
+    for (size_t index = 0; index < COUNT; index++)
+        assert_ptr_equal(stretches_dismantle(&tree), order[index]);
+    assert_null(tree);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(sharing_is_exact_and_covering_is_safe),
         CASE(the_tree_finds_all_that_are_near),
+        CASE(nodes_that_are_used_again_make_a_shallow_tree),
     };
     return RUN_CASES(cases);
 }
