@@ -106,6 +106,13 @@ TEST(a_stop_code_is_the_status)
     assert_contains(result.err, "STOP 3");
 }
 
+TEST(wide_integers_get_a_warning)
+{
+    assert_contains(
+        run("echo end | mpifort -fdefault-integer-8 -fsyntax-only -ffree-form -x f95 -").err,
+        "MPI takes only those of 4");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -122,6 +129,7 @@ int main(void)
         CASE(a_count_must_fit_its_section),
         CASE(the_compilers_copy_of_a_section_is_explained),
         CASE(a_stop_code_is_the_status),
+        CASE(wide_integers_get_a_warning),
     };
     return RUN_CASES(cases);
 }
