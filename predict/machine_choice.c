@@ -28,7 +28,7 @@ static bool read_named(const char *name, struct machine *machine)
     for (size_t index = 0; index < COUNT_OF(built_in); index++)
         if (strcasecmp(name, built_in[index].name) == 0)
             return machine_parse(built_in[index].text, name, machine);
-    char *text = read_text_file(name);
+    char *text = read_settings_file(name);
     if (!text) {
         fprintf(stderr,
                 "shmemu: cannot read the machine file %s: %s\n"

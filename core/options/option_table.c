@@ -138,7 +138,7 @@ static bool add_suppression_file(struct options *options)
 {
     static char *joined;
     const char *path = options->suppression_file;
-    char *text = read_text_file(path);
+    char *text = read_settings_file(path);
     if (!text) {
         fprintf(stderr, "shmemu: cannot read suppressions from %s: %s\n", path, strerror(errno));
         return false;

@@ -92,6 +92,9 @@ TEST(every_mistake_is_named_by_its_line)
     assert_contains(err, "my cluster:5: the line is \"fast\"");
     assert_contains(err, "my cluster:7: gap is set already, on line 6");
     assert_contains(err, "my cluster:9: sizes must be");
+    assert_contains(complaints_about("# old\rlatency\u00a0= 1\u00a0us\r\nfast"),
+                    "my cluster:3: the line is");
+    assert_lacks(complaints_about("latency\u00a0= 1\u00a0us\nfast"), "my cluster:1");
     assert_contains(complaints_about("latency = 1us"), "the bandwidth between nodes is missing");
     assert_contains(complaints_about("latency = 1us\nbandwidth = 1GB/s\nsend overhead = 2us"),
                     "my cluster:3: the overheads are part of the latency");

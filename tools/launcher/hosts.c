@@ -99,7 +99,7 @@ void read_host_list(struct hosts *hosts, const char *flag, const char *list)
 
 static char *read_lines(const char *flag, const char *path)
 {
-    char *lines = read_text_file(path);
+    char *lines = read_settings_file(path);
     if (!lines)
         refuse("%s cannot read %s: %s", flag, path, strerror(errno));
     return lines;

@@ -63,7 +63,7 @@ void export_tuned_variables(const char *flag, const char *paths)
     size_t from_flags = named_variables.count;
     char *rest = format_text("%s", paths);
     for (const char *path; (path = strtok_r(rest, ",", &rest));) {
-        char *lines = read_text_file(path);
+        char *lines = read_settings_file(path);
         if (!lines)
             refuse("%s cannot read %s: %s", flag, path, strerror(errno));
         while (lines)
