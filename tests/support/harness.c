@@ -32,6 +32,7 @@ static struct text *case_texts;
 static struct executable *executables;
 static int real_stderr, to_janitor;
 static pid_t janitor;
+static char timeout_message[256];
 
 static const char *keep_for_case(char *characters)
 {
@@ -128,8 +129,7 @@ static void start_janitor(void)
 
 static void time_out(int signal)
 {
-    static const char message[] = "the test case timed out\n";
-    _exit(write(real_stderr, message, sizeof message - 1) > 0 ? 128 + signal : 1);
+    _exit(write(real_stderr, timeout_message, strlen(timeout_message)) > 0 ? 128 + signal : 1);
 }
 
 static int begin_group(void **state)
@@ -157,11 +157,17 @@ int harness_end(void **state)
     return await_status(janitor);
 }
 
+void harness_begin_step(const char *name)
+{
+    alarm(TEST_SECONDS);
+    snprintf(timeout_message, sizeof timeout_message, "%s timed out\n", name);
+}
+
 int harness_begin_case(void **state)
 {
     (void)state;
     leaks_mark();
-    alarm(TEST_SECONDS);
+    harness_begin_step("the test case");
     return 0;
 }
 
@@ -345,13 +351,4 @@ void check_finding(struct result result, const char *kind, const char *part, con
     check_status(result, STATUS_FINDING, file, line);
     check_contains(result.err, case_text("shmemu: error[%s]: ", kind), true, file, line);
     check_contains(result.err, part, true, file, line);
-}
-
-/* SplitMix64. */
-uint64_t random_below(uint64_t *seed, uint64_t bound)
-{
-    uint64_t bits = *seed += 0x9e3779b97f4a7c15;
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return (bits ^ bits >> 31) % bound;
 }

@@ -31,6 +31,9 @@ int harness_end(void **state);
 int harness_begin_case(void **state);
 int harness_end_case(void **state);
 
+/* For a case of many rounds. Starts its time afresh, and names the round if that runs out. */
+void harness_begin_step(const char *name);
+
 /* Its texts last until the case ends. */
 struct result {
     int status; /* 128 plus the signal's number for a death by signal */

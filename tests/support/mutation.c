@@ -31,6 +31,20 @@ void mutate(void *bytes, size_t size, uint64_t *seed)
         memcpy(field, &edges[random_below(seed, COUNT_OF(edges))], width);
 }
 
+void mistype(char *text, const char *likely, uint64_t *seed)
+{
+    size_t at = random_below(seed, strlen(text) + 1);
+    if (text[at] && random_below(seed, 2))
+        memmove(text + at, text + at + 1, strlen(text + at));
+    if (random_below(seed, 4) == 0)
+        return;
+    memmove(text + at + 1, text + at, strlen(text + at) + 1);
+    if (random_below(seed, 8))
+        text[at] = likely[random_below(seed, strlen(likely))];
+    else
+        text[at] = (char)(1 + random_below(seed, 255));
+}
+
 void *read_whole_file(const char *path, size_t *size)
 {
     struct stat status;

@@ -18,8 +18,6 @@
 
 enum { ROUNDS = 150, MOST_WORDS = 6, WORD_ROOM = 64, STATUS_OF_JOB = 7 };
 
-#define PICK(words, seed) (words)[random_below(seed, COUNT_OF(words))]
-
 static int status_of(char *const *words, char *variable)
 {
     static const char job[] = "#!/bin/sh\nexit 7\n";
@@ -56,8 +54,10 @@ static bool is_refused(uint64_t round, char *const *words, char *variable)
 static void fuzz(bool (*try_round)(uint64_t round, uint64_t *seed))
 {
     uint64_t rounds = fuzz_rounds(ROUNDS), refusals = 0;
-    for (uint64_t round = 0; round < rounds; round++)
+    for (uint64_t round = 0; round < rounds; round++) {
+        harness_begin_step(case_text("round %d", (int)round));
         refusals += try_round(round, &(uint64_t){round});
+    }
     assert_in_range(refusals, 1, rounds - 1);
 }
 

@@ -1,11 +1,13 @@
 /* The parsers against models, on text that is mostly malformed: good values with a few random
  * edits. A model is a regular expression for what docs/running.md promises. */
+#include "core/options/option_table.h"
 #include "core/options/option_values.h"
 #include "core/options/options.h"
 #include "tests/core/options/suppressing.h"
 #include "tests/support/harness.h"
 #include "tests/support/mutation.h"
 
+#include <limits.h>
 #include <math.h>
 #include <regex.h>
 #include <stdio.h>
@@ -29,21 +31,6 @@ static bool is_grammatical(const char *text)
     return regexec(&grammar, text, MOST_GROUPS, groups, 0) == 0;
 }
 
-static void edit(char *text, uint64_t *seed)
-{
-    static const char likely[] = "0019.,+-eExXkKmMgtsh:#()*/ \t\r\n";
-    size_t at = random_below(seed, strlen(text) + 1);
-    if (text[at] && random_below(seed, 2))
-        memmove(text + at, text + at + 1, strlen(text + at));
-    if (random_below(seed, 4) == 0)
-        return;
-    memmove(text + at + 1, text + at, strlen(text + at) + 1);
-    if (random_below(seed, 8))
-        text[at] = likely[random_below(seed, strlen(likely))];
-    else
-        text[at] = (char)(1 + random_below(seed, 255));
-}
-
 /* `check` holds the parser against the model, and returns whether the text is valid. The samples
  * end with a NULL. */
 static void fuzz(const char *pattern, const char *const *samples, bool (*check)(const char *text))
@@ -56,7 +43,7 @@ static void fuzz(const char *pattern, const char *const *samples, bool (*check)(
         char text[LONGEST];
         snprintf(text, sizeof text, "%s", *sample);
         for (uint64_t edits = random_below(&seed, 5); edits; edits--)
-            edit(text, &seed);
+            mistype(text, "0019.,+-eExXkKmMgtsh:#()*/ \t\r\n", &seed);
         char *exact = strdup(text); /* so that a sanitizer sees a read past the end */
         valid += check(exact);
         free(exact);
@@ -275,11 +262,60 @@ TEST(suppression_lists)
          check_list);
 }
 
+static bool check_suppression_file(uint64_t *seed)
+{
+    static const char *const entries[] = {
+        "halo", "race:halo.c:41", "\xef\xbb\xbf", "# halo", "grid::swap()", "*:9",    "[", "\\",
+        ":",    "race:",          "()",           "a::",    "*/*/*a*a*b:9", "x:1:2:3"};
+    char text[2 * PATH_MAX] = "";
+    size_t size = 0;
+    for (uint64_t count = random_below(seed, 5); count--;)
+        size += (size_t)sprintf(text + size, "%s%c", PICK(entries, seed), PICK("\n\n,\r", seed));
+    if (random_below(seed, 4) == 0) {
+        size_t length = PATH_MAX - 4 + random_below(seed, 8);
+        memset(text + size, 'a', length);
+        size += length;
+    }
+    mutate(text, size, seed);
+    write_scratch_file("suppressions", text, size);
+    struct options options;
+    if (!options_from_environment(&options))
+        return false;
+    assert_null(memchr(text, '\0', size));
+    assert_int_equal(suppressions_first_malformed(options.suppressions).line, 0);
+    for (size_t index = 0; index < COUNT_OF(places); index++)
+        suppressions_match(options.suppressions, places[index].function, places[index].file,
+                           places[index].line);
+    return true;
+}
+
+/* With bytes of any value, and entries about as long as the longest. Each refusal is one message.
+ */
+TEST(suppression_files)
+{
+    setenv(option_table[OPTION_SUPPRESS_FILE].variable,
+           case_text("%s/suppressions", scratch_folder()), true);
+    FILE *real = stderr, *said = stderr = tmpfile();
+    uint64_t rounds = fuzz_rounds(ROUNDS / 10), valid = 0, wrong = 0;
+    for (uint64_t round = 0; round < rounds; round++) {
+        rewind(said);
+        bool is_valid = check_suppression_file(&(uint64_t){round});
+        valid += is_valid;
+        wrong += is_valid != (ftell(said) == 0);
+    }
+    stderr = real;
+    fclose(said);
+    assert_int_equal(wrong, 0);
+    assert_in_range(valid, rounds / 10, rounds - rounds / 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
-        CASE(pe_counts), CASE(seeds),     CASE(switches),
-        CASE(sizes),     CASE(durations), CASE(suppression_lists),
+        CASE(pe_counts),         CASE(seeds),
+        CASE(switches),          CASE(sizes),
+        CASE(durations),         CASE(suppression_lists),
+        CASE(suppression_files),
     };
     return RUN_CASES(cases);
 }
