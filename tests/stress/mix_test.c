@@ -1,121 +1,23 @@
-/* Seeded jobs that mix every part of both APIs, in search of hangs, lost wake-ups and false
- * findings. A job's number decides its PEs, its modes, whether it is pinned to one core, and its
- * phases. Each phase runs while a message and a collective are pending, and in a job with threads,
- * often beside an MPI phase on a second thread.
+/* Seeded jobs that mix every part of both APIs, in search of hangs, lost wake-ups, false findings
+ * and processes left behind. A job's number decides its PEs, its modes, whether it is pinned to one
+ * core, and its phases. Even ones run inside this test, and so under the sanitizers too. Odd ones
+ * are launched, and also use libraries, dlopen, children and --explore.
  *
  *     STRESS_JOBS=10000 make test-stress/mix
  *     STRESS_FIRST=4711 STRESS_JOBS=1 make test-stress/mix */
-#include "tests/stress/phases.h"
+#include "core/system/text_file.h"
+#include "tests/stress/job.h"
 
-#include <pthread.h>
 #include <sched.h>
-#include <shmem.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-enum { USUAL_JOBS = 200, PHASES_PER_JOB = 6 };
-
-struct plan {
-    int npes;
-    bool is_pinned, is_checked, is_chaotic, is_modelled, may_start_threads;
-    uint64_t seed;
-};
-
-void dawdle(struct stage *stage)
-{
-    if (draw_alone(stage, 16 * stage->npes) == 0)
-        usleep((useconds_t)draw_alone(stage, 1200));
-}
-
-static void (*const mpi_phases[])(struct stage *) = {
-    phase_messages,          phase_wildcards,     phase_communicators, phase_early_leavers,
-    phase_large_collectives, phase_window_epochs, phase_window_locks};
-static void (*const other_phases[])(struct stage *) = {
-    phase_transfers, phase_atomics, phase_locks,           phase_token_ring, phase_teams,
-    phase_heap,      phase_threads, phase_large_reduction, phase_hybrid};
-
-static void *run_mpi_phase(void *stage)
-{
-    mpi_phases[draw(stage, COUNT_OF(mpi_phases))](stage);
-    return NULL;
-}
-
-static void run_phase(struct stage *stage, struct stage *beside)
-{
-    pthread_t thread;
-    bool has_company = stage->may_start_threads && draw(stage, 2);
-    if (has_company)
-        EXPECT(pthread_create(&thread, NULL, run_mpi_phase, beside) == 0);
-    if (draw(stage, 3))
-        other_phases[draw(stage, COUNT_OF(other_phases))](stage);
-    else
-        run_mpi_phase(stage);
-    if (has_company)
-        pthread_join(thread, NULL);
-}
-
-/* Some PEs join the collective before the phase, and some after it. */
-static void run_phase_amid_requests(struct stage *stage, struct stage *beside, MPI_Comm comm)
-{
-    int next = (stage->me + 1) % stage->npes, got, count = 1;
-    bool joins_first = draw_alone(stage, 2);
-    MPI_Request requests[2];
-    MPI_Irecv(&got, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, comm, &requests[0]);
-    if (joins_first)
-        MPI_Iallreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, comm, &requests[1]);
-    run_phase(stage, beside);
-    if (!joins_first)
-        MPI_Iallreduce(MPI_IN_PLACE, &count, 1, MPI_INT, MPI_SUM, comm, &requests[1]);
-    MPI_Send(&next, 1, MPI_INT, next, 0, comm);
-    MPI_Waitall(2, requests, MPI_STATUSES_IGNORE);
-    EXPECT(got == stage->me && count == stage->npes);
-}
-
-static int run_phases(void *argument)
-{
-    const struct plan *plan = argument;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &(int){0});
-    shmem_init_thread(SHMEM_THREAD_MULTIPLE, &(int){0});
-    struct stage stage = {.me = shmem_my_pe(),
-                          .npes = shmem_n_pes(),
-                          .may_start_threads = plan->may_start_threads,
-                          .seed = plan->seed,
-                          .own_seed = plan->seed * MOST_PES + (uint64_t)shmem_my_pe(),
-                          .comm = MPI_COMM_WORLD};
-    stage.cells = shmem_malloc(CELLS * sizeof(long));
-    stage.results = shmem_malloc(CELLS * sizeof(long));
-    struct stage beside = {
-        .me = stage.me, .npes = stage.npes, .seed = ~stage.seed, .own_seed = ~stage.own_seed};
-    MPI_Comm background;
-    MPI_Comm_dup(MPI_COMM_WORLD, &beside.comm);
-    MPI_Comm_dup(MPI_COMM_WORLD, &background);
-    for (int count = 0; count < PHASES_PER_JOB; count++) {
-        memset(stage.cells, 0, CELLS * sizeof(long));
-        shmem_barrier_all();
-        run_phase_amid_requests(&stage, &beside, background);
-        shmem_barrier_all();
-    }
-    MPI_Comm_free(&beside.comm);
-    MPI_Comm_free(&background);
-    shmem_finalize();
-    MPI_Finalize();
-    return 0;
-}
-
-static struct plan plan_for(uint64_t number)
-{
-    static const int sizes[] = {1, 2, 2, 2, 3, 3, 4, 4, 5, 8, 16, MOST_PES};
-    struct plan plan = {.seed = number};
-    plan.npes = sizes[random_below(&plan.seed, COUNT_OF(sizes))];
-    plan.is_pinned = random_below(&plan.seed, 2);
-    plan.is_checked = random_below(&plan.seed, 4) == 0;
-    plan.is_chaotic = random_below(&plan.seed, 4) == 0;
-    plan.may_start_threads = random_below(&plan.seed, 2);
-    plan.is_modelled = !plan.is_chaotic && number % 5 == 0;
-    return plan;
-}
+enum { USUAL_JOBS = 160, SCHEDULES = 6 };
 
 static void set_or_clear(const char *variable, bool is_set, uint64_t value)
 {
@@ -124,18 +26,50 @@ static void set_or_clear(const char *variable, bool is_set, uint64_t value)
     assert_int_equal(is_set ? setenv(variable, text, true) : unsetenv(variable), 0);
 }
 
+static void set_modes(struct plan plan)
+{
+    set_or_clear("SHMEMU_CHECK", plan.is_checked, 1);
+    set_or_clear("SHMEMU_CHAOS", plan.order == CHAOTIC, plan.seed);
+    set_or_clear("SHMEMU_EXPLORE", plan.order == EXPLORED, SCHEDULES);
+    set_or_clear("SHMEMU_PPN", plan.order == MODELLED, (uint64_t)plan.pes_per_node);
+    setenv("SHMEMU_MACHINE", plan.order == MODELLED ? "slingshot" : "off", true);
+}
+
+static const char *launched_command(uint64_t number)
+{
+    const char *source = "-I. tests/stress/programs/library.c";
+    const char *linked = build("oshcc -shared", source),
+               *opened = build("oshcc -shared -O1", source);
+    const char *program = build(
+        "oshcc -I. tests/stress/programs/launched.c",
+        case_text("\"$BUILD\"/obj/tests/{stress/{job,*_phases},support/random}.o %s", linked));
+    return case_text("%s %ju %s", program, (uintmax_t)number, opened);
+}
+
+/* Each PE prints its number as it ends. */
+static struct result launch(uint64_t number, struct plan plan)
+{
+    struct result result =
+        run("oshrun --ordered-output -np %d %s", plan.npes, launched_command(number));
+    const char *expected = "";
+    for (int pe = 0; pe < plan.npes; pe++)
+        expected = case_text("%s%d\n", expected, pe);
+    if (!result.status && strcmp(result.out, expected) != 0)
+        fail_msg("job %ju prints:\n%s", (uintmax_t)number, result.out);
+    return result;
+}
+
 /* The PEs inherit the calling thread's cores. */
-static struct result run_plan(struct plan plan)
+static struct result run_plan(uint64_t number, struct plan plan)
 {
     cpu_set_t all, one;
     CPU_ZERO(&one);
     CPU_SET((size_t)sched_getcpu(), &one);
     assert_int_equal(sched_getaffinity(0, sizeof all, &all), 0);
     assert_int_equal(sched_setaffinity(0, sizeof all, plan.is_pinned ? &one : &all), 0);
-    set_or_clear("SHMEMU_CHECK", plan.is_checked, 1);
-    set_or_clear("SHMEMU_CHAOS", plan.is_chaotic, plan.seed);
-    setenv("SHMEMU_MACHINE", plan.is_modelled ? "slingshot" : "off", true);
-    struct result result = run_pes(plan.npes, run_phases, &plan);
+    set_modes(plan);
+    struct result result =
+        plan.is_launched ? launch(number, plan) : run_pes(plan.npes, run_phases, &plan);
     assert_int_equal(sched_setaffinity(0, sizeof all, &all), 0);
     return result;
 }
@@ -146,34 +80,79 @@ static uint64_t setting(const char *variable, uint64_t usual)
     return text ? strtoull(text, NULL, 10) : usual;
 }
 
+static bool is_one_message(const char *err, const char *part)
+{
+    return strstr(err, part) && !strstr(err + 1, "shmemu: ");
+}
+
 /* Chaos says once that it cannot replay a job with threads. */
 static bool is_quiet(struct plan plan, const char *err)
 {
-    if (plan.is_modelled)
+    if (plan.order == MODELLED)
         return strstr(err, " on slingshot, ") && !strstr(err, "warning");
-    return !*err || (plan.is_chaotic && plan.may_start_threads && strstr(err, "starts a thread") &&
-                     !strstr(err + 1, "shmemu: "));
+    if (plan.order == EXPLORED)
+        return is_one_message(err, "shmemu: explored ") && !strstr(err, "repeat itself");
+    return !*err || (plan.order == CHAOTIC && plan.may_start_threads &&
+                     is_one_message(err, "starts a thread"));
 }
 
-TEST(every_job_matches_its_model)
+/* This process adopts orphans, so they follow the harness's one child in its list. One that is only
+ * on its way out has a while to go. */
+static bool leaves_a_process(void)
 {
+    enum { PATIENCE_MS = 10000 };
+    for (int waited = 0;; waited++) {
+        char *children = read_text_file("/proc/thread-self/children");
+        assert_non_null(children);
+        pid_t orphan = (pid_t)strtol(strchrnul(children, ' '), NULL, 10);
+        free(children);
+        if (!orphan)
+            return false;
+        if (waited == PATIENCE_MS)
+            return kill(orphan, SIGKILL) == 0;
+        if (waitpid(orphan, NULL, WNOHANG) == 0)
+            usleep(1000);
+    }
+}
+
+static void run_jobs(bool are_launched)
+{
+    static const char *const flags[] = {[FREE] = "",
+                                        [CHAOTIC] = ", --chaos",
+                                        [MODELLED] = ", --machine",
+                                        [EXPLORED] = ", --explore"};
     uint64_t first = setting("STRESS_FIRST", 0), end = first + setting("STRESS_JOBS", USUAL_JOBS);
     for (uint64_t number = first; number < end; number++) {
-        alarm(TEST_SECONDS);
         struct plan plan = plan_for(number);
-        struct result result = run_plan(plan);
+        if (plan.is_launched != are_launched)
+            continue;
+        const char *job = case_text("job %ju (%d PEs%s%s%s)", (uintmax_t)number, plan.npes,
+                                    plan.is_pinned ? ", pinned" : "",
+                                    plan.is_checked ? ", --check" : "", flags[plan.order]);
+        harness_begin_step(job);
+        struct result result = run_plan(number, plan);
         if (result.status || !is_quiet(plan, result.err))
-            fail_msg("job %ju (%d PEs%s%s%s) ends with %d:\n%s", (uintmax_t)number, plan.npes,
-                     plan.is_pinned ? ", pinned" : "", plan.is_checked ? ", --check" : "",
-                     plan.is_chaotic    ? ", --chaos"
-                     : plan.is_modelled ? ", --machine"
-                                        : "",
-                     result.status, result.err);
+            fail_msg("%s ends with %d:\n%s", job, result.status, result.err);
+        if (are_launched && leaves_a_process())
+            fail_msg("%s leaves a process behind", job);
     }
+}
+
+TEST(jobs_inside_the_test_match_their_models)
+{
+    run_jobs(false);
+}
+
+TEST(launched_jobs_match_their_models)
+{
+    launched_command(0);
+    assert_int_equal(prctl(PR_SET_CHILD_SUBREAPER, 1), 0);
+    run_jobs(true);
 }
 
 int main(void)
 {
-    const struct CMUnitTest cases[] = {CASE(every_job_matches_its_model)};
+    const struct CMUnitTest cases[] = {CASE(jobs_inside_the_test_match_their_models),
+                                       CASE(launched_jobs_match_their_models)};
     return RUN_CASES(cases);
 }

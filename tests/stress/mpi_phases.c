@@ -184,6 +184,50 @@ void phase_window_locks(struct stage *stage)
     EXPECT(counter == (stage->me == home ? rounds * stage->npes : 0));
 }
 
+static int sum_of_range(int first, int end)
+{
+    return (first + end - 1) * (end - first) / 2;
+}
+
+/* The PEs below a border meet the others: by collectives, by messages, and in a merger. */
+void phase_intercommunicators(struct stage *stage)
+{
+    if (stage->npes == 1)
+        return;
+    int border = 1 + draw(stage, stage->npes - 1), is_high = stage->me >= border;
+    int first = is_high ? border : 0, size = is_high ? stage->npes - border : border;
+    int far_first = is_high ? 0 : border, far_size = stage->npes - size, rank = stage->me - first;
+    MPI_Comm side, inter, merged;
+    MPI_Comm_split(stage->comm, is_high, 0, &side);
+    dawdle(stage);
+    MPI_Intercomm_create(side, 0, stage->comm, far_first, 1, &inter);
+
+    int sum, far[MOST_PES], root = draw(stage, border), told = stage->me;
+    MPI_Request requests[2];
+    MPI_Iallreduce(&stage->me, &sum, 1, MPI_INT, MPI_SUM, inter, &requests[0]);
+    MPI_Iallgather(&stage->me, 1, MPI_INT, far, 1, MPI_INT, inter, &requests[1]);
+    dawdle(stage);
+    MPI_Bcast(&told, 1, MPI_INT, is_high ? root : rank == root ? MPI_ROOT : MPI_PROC_NULL, inter);
+    complete_somehow(stage, requests);
+    EXPECT(sum == sum_of_range(far_first, far_first + far_size));
+    EXPECT(far[far_size - 1] == far_first + far_size - 1 && told == (is_high ? root : stage->me));
+
+    MPI_Isend(&stage->me, 1, MPI_INT, rank % far_size, 0, inter, &requests[0]);
+    for (int sender = rank; sender < far_size; sender += size) {
+        MPI_Status status;
+        MPI_Recv(&told, 1, MPI_INT, MPI_ANY_SOURCE, 0, inter, &status);
+        EXPECT(told == far_first + status.MPI_SOURCE && status.MPI_SOURCE % size == rank);
+    }
+    MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+
+    MPI_Intercomm_merge(inter, !is_high, &merged);
+    MPI_Comm_rank(merged, &rank);
+    EXPECT(rank == (stage->me + stage->npes - border) % stage->npes);
+    MPI_Comm_free(&merged);
+    MPI_Comm_free(&inter);
+    MPI_Comm_free(&side);
+}
+
 /* A message tells of a completed put. */
 void phase_hybrid(struct stage *stage)
 {

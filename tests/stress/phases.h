@@ -17,6 +17,7 @@ struct stage {
     long *cells;       /* CELLS of them, symmetric, and zero when a phase begins */
     long *results;     /* as many more */
     MPI_Comm comm;     /* of all PEs, for this thread alone */
+    void (*process_phase)(struct stage *stage); /* NULL unless each PE has its own libraries */
 };
 
 static inline int draw(struct stage *stage, int bound)
@@ -50,3 +51,5 @@ void phase_early_leavers(struct stage *stage);
 void phase_large_collectives(struct stage *stage);
 void phase_window_epochs(struct stage *stage);
 void phase_window_locks(struct stage *stage);
+void phase_intercommunicators(struct stage *stage);
+void phase_files(struct stage *stage);
