@@ -10,7 +10,9 @@ GENERATED := $(BUILD)/obj/generated
 GENERATE := python3 -B tools/routines/generate.py
 ROUTINE_LIST := $(wildcard mpi/routines/*.list tools/routines/*.py)
 
-MAKEFLAGS += --jobs=$(shell nproc) --output-sync=target --no-builtin-rules --no-print-directory
+# Many tests wait, for a timeout or for a verdict of deadlock, so two more of them keep the cores busy.
+JOBS ?= $(shell echo $$(($$(nproc) + $(if $(filter test,$(MAKECMDGOALS)),2,0))))
+MAKEFLAGS += --jobs=$(JOBS) --output-sync=target --no-builtin-rules --no-print-directory
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -20,7 +22,7 @@ endif
 
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
-LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -Iinclude -I$(GENERATED)
+LANGUAGE := -std=c11 -D_GNU_SOURCE -I. -Iinclude -I$(GENERATED) -include core/out_of_memory.h
 SANITIZER := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(SANITIZER) -pthread -fPIC -fvisibility=hidden \
           $(FILE_FLAGS) $(CPPFLAGS) $(CFLAGS)

@@ -1,5 +1,6 @@
 #include "core/memory.h"
 
+#include "core/out_of_memory.h"
 #include "core/status.h"
 
 #include <stdarg.h>
@@ -15,7 +16,7 @@ void memory_on_failure(void (*handler)(const char *reason))
     failure_handler = handler;
 }
 
-static COLD _Noreturn void give_up(void)
+COLD void out_of_memory(void)
 {
     static const char reason[] =
         "out of memory; use fewer PEs, or raise the limit that `ulimit -v` shows";
@@ -28,7 +29,7 @@ static COLD _Noreturn void give_up(void)
 static void *or_refuse(void *memory)
 {
     if (!memory)
-        give_up();
+        out_of_memory();
     return memory;
 }
 

@@ -3,7 +3,7 @@
 
 PRODUCTS += $(BUILD)/lib/shmemu/explain.so
 
-$(BUILD)/lib/shmemu/explain.so: $(call objects,$(wildcard explain/*.c))
+$(BUILD)/lib/shmemu/explain.so: $(call objects,$(wildcard explain/*.c) core/memory.c)
 	@mkdir -p $(@D)
 	@echo "  LD  $@"
 	@$(LINK) -shared $^ -ldw -lelf -l:libsupc++.a -Wl,--exclude-libs,ALL -o $@

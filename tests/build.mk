@@ -21,7 +21,11 @@ $(BUILD)/tests/check/race/%.log: export TSAN_OPTIONS := suppressions=tests/check
 $(call objects,tests/core/symbols/symbols_test.c): override CFLAGS += -g
 endif
 
-TEST_NAMES := $(patsubst tests/%_test.c,%,$(TEST_SOURCES))
+# The longest start first, so that none is left to run alone at the end.
+LONG_TESTS := $(patsubst %,tests/%_test.c,schedule/explore samples/pages tools/build_systems \
+                  trace/details trace/page tools/install process/kernel/tables stress/mix)
+TEST_NAMES := $(patsubst tests/%_test.c,%,$(filter $(TEST_SOURCES),$(LONG_TESTS)) \
+                                          $(filter-out $(LONG_TESTS),$(TEST_SOURCES)))
 TEST_RUNS := $(addprefix test-,$(TEST_NAMES))
 test_logs = $(patsubst %,$(BUILD)/tests/%.log,$(1))
 

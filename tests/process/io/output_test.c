@@ -73,15 +73,16 @@ TEST(ordered_output_is_held_in_little_memory)
 {
     assert_string_equal(run_cleanly("(ulimit -s 1024 -d 100000; oshrun --heap-size 1M "
                                     "--ordered-output -np 4 %s flood 10000) | "
-                                    "awk '$1 * 10000 + $2 != NR - 1 { exit 1 } END { print NR }'",
+                                    "awk '{ $0 = substr($0, 1, 12) } $1 * 10000 + $2 != NR - 1 "
+                                    "{ exit 1 } END { print NR }'",
                                     job()),
                         "40000\n");
 }
 
 TEST(ordered_output_stops_at_its_limit_and_loses_nothing)
 {
-    struct result result = run("oshrun --ordered-output -np 2 %s flood 300000 | "
-                               "awk '$2 != seen[$1]++ { exit 1 } END { print seen[1] }'; "
+    struct result result = run("oshrun --ordered-output -np 2 %s flood_behind_pe_0 300000 | "
+                               "awk 'substr($0, 3, 10) + 1 != NR { exit 1 } END { print NR }'; "
                                "exit ${PIPESTATUS[0]}",
                                job());
     assert_status(result, 2);

@@ -108,11 +108,22 @@ static void failed_write(void)
     fprintf(stderr, "%s %d\n", strerror(error), (int)write(STDOUT_FILENO, "x", 1));
 }
 
+/* Each line has 4 KiB, and its numbers in the first 12 bytes. */
 static void flood(void)
 {
+    static char padding[4096 - 12];
+    memset(padding, '.', sizeof padding - 1);
     for (long line = 0; line != atol(argument); line++)
-        printf("%d %0*ld\n", me, 4093, line);
+        printf("%d %-10ld%s\n", me, line, padding);
     shmem_barrier_all();
+}
+
+static void flood_behind_pe_0(void)
+{
+    if (me == 0)
+        shmem_barrier_all();
+    else
+        flood();
 }
 
 static void hung_up(void)
@@ -221,6 +232,7 @@ int main(int argc, char **argv)
                                                 SCENARIO(before_child),
                                                 SCENARIO(failed_write),
                                                 SCENARIO(flood),
+                                                SCENARIO(flood_behind_pe_0),
                                                 SCENARIO(hung_up),
                                                 {0}};
     argument = argc > 2 ? argv[2] : "";
