@@ -260,6 +260,9 @@ SHMEMU_DEPRECATED void shmem_set_cache_line_inv(void *dest);
 SHMEMU_DEPRECATED void shmem_udcflush_line(void *dest);
 
 #include "shmem_typed.h"
+#ifdef Py_PYTHON_H
+#include "shmem_python.h"
+#endif
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
