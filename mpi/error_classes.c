@@ -153,6 +153,30 @@ void added_errors_close(struct mpi_pe *pe)
     }
     LL_FOREACH_SAFE(pe->removed_errors, added, next)
         free(added);
+    for (size_t code = 0; pe->latest_errors && code < COUNT_OF(classes); code++)
+        free(pe->latest_errors[code]);
+    free(pe->latest_errors);
+}
+
+void remember_error(struct mpi_pe *pe, int code, struct call call, const char *text)
+{
+    if (code <= MPI_SUCCESS || code >= (int)COUNT_OF(classes))
+        return;
+    pthread_mutex_lock(&pe->lock);
+    if (!pe->latest_errors)
+        pe->latest_errors = allocate(COUNT_OF(classes), sizeof *pe->latest_errors);
+    free(pe->latest_errors[code]);
+    pe->latest_errors[code] = format_text("%s: %s", call.routine, text);
+    pthread_mutex_unlock(&pe->lock);
+}
+
+static void add_latest_error(struct mpi_pe *pe, int code, char text[MPI_MAX_ERROR_STRING])
+{
+    size_t used = strlen(text);
+    pthread_mutex_lock(&pe->lock);
+    if (pe->latest_errors && code < (int)COUNT_OF(classes) && pe->latest_errors[code])
+        snprintf(text + used, MPI_MAX_ERROR_STRING - used, "; last in %s", pe->latest_errors[code]);
+    pthread_mutex_unlock(&pe->lock);
 }
 
 bool describe_error_code(struct mpi_pe *pe, int code, char text[MPI_MAX_ERROR_STRING])
@@ -186,6 +210,7 @@ ROUTINE(MPI_Error_string, int errorcode, char *string, int *resultlen)
     char text[MPI_MAX_ERROR_STRING];
     if (!describe_error_code(entry->pe, errorcode, text))
         return reject(entry, MPI_ERR_ARG, "%d is not an error code", errorcode);
+    add_latest_error(entry->pe, errorcode, text);
     return give_text(entry, string, resultlen, sizeof text, text);
 }
 

@@ -80,15 +80,17 @@ static PRINTF_LIKE(3, 0) struct finding *raise_error(struct entry *entry, int co
     if (entry->error)
         return NULL;
     entry->error = code;
-    const struct mpi_pe *pe = this_pe->mpi;
+    struct mpi_pe *pe = this_pe->mpi;
     struct comm *comm = entry->comm ? entry->comm : pe ? comm_for_other_errors(pe) : NULL;
     bool is_returned_by_default = comm && comm->errhandler == &file_errors_return;
+    char text[2 * MPI_MAX_ERROR_STRING];
+    vsnprintf(text, sizeof text, format, arguments);
+    if (pe)
+        remember_error(pe, code, entry->call, text);
     if (comm && !comm_errors_are_fatal(comm) && !is_returned_by_default) {
         call_handler(entry, comm, code);
         return NULL;
     }
-    char text[2 * MPI_MAX_ERROR_STRING];
-    vsnprintf(text, sizeof text, format, arguments);
     if (!is_returned_by_default)
         return error_finding(entry->call, code, text);
     note_returned_file_error(entry, text);

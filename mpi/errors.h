@@ -15,7 +15,10 @@ struct error_class {
 /* NULL for a code that the standard does not define. */
 const struct error_class *standard_error_class(int code);
 
-/* As MPI_Error_string; false for a code that nobody has defined. */
+/* For MPI_Error_string to add. A code is its class, so the latest explanation stands for all. */
+void remember_error(struct mpi_pe *pe, int code, struct call call, const char *text);
+
+/* False for a code that nobody has defined. */
 bool describe_error_code(struct mpi_pe *pe, int code, char text[MPI_MAX_ERROR_STRING]);
 
 extern struct errhandler errors_are_fatal;

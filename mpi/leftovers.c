@@ -124,6 +124,9 @@ static void count_leak(void *argument, void *survey)
     const struct object *object = argument;
     if (!object->handed_out || !object->made_by.routine)
         return;
+    /* Scripts leave objects to the garbage collector, which cannot make collective calls. */
+    if (object->kind != OBJECT_FILE && symbols_locate(object->made_by.return_address)->is_in_script)
+        return;
     struct tally *tally = tally_for(survey, object->made_by);
     if (!tally->finding) {
         tally->finding =

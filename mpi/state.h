@@ -52,6 +52,7 @@ struct mpi_pe {
     struct file_defaults *files;
     struct annotations *annotations;
     struct added_error *added_errors, *removed_errors;
+    char **latest_errors; /* by class: what went wrong, where the program handles errors */
     struct kind_datatype *kind_datatypes;
     struct mpi_request *open_requests; /* kept under --check only */
     struct mpi_request *orphans;       /* under way, with no handle */

@@ -182,6 +182,8 @@ static bool ends_statement(const char *text, const char *end)
 
 enum result_use statement_use_of_result(const struct location *location, const char *routine)
 {
+    if (location->is_in_script) /* the bindings raise an exception */
+        return RESULT_IS_USED;
     struct excerpt excerpt = {location, format_text("%s", ""), 0, 0};
     if (location->path && location->is_users)
         run_errand(read_excerpt, &excerpt);
