@@ -164,6 +164,12 @@ static void *run_main_thread(void *argument)
     pe_end(job.program->run(thread->pe));
 }
 
+void pe_thread_become(struct thread *thread, const sigset_t *mask)
+{
+    pthread_once(&is_prepared, prepare);
+    enter(thread, mask);
+}
+
 static int start_main_thread(void *attributes)
 {
     struct thread *thread = job_add_thread(&job.pes[main_thread_count], true);

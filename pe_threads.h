@@ -30,3 +30,6 @@ int pe_c11_thread_create(thrd_t *handle, thrd_start_t routine, void *argument);
 
 /* Ends the calling PE, from any of its threads. */
 _Noreturn void pe_end(int status);
+
+/* Makes the calling thread, whose signals are blocked, the only PE's main thread. */
+void pe_thread_become(struct thread *thread, const sigset_t *mask);

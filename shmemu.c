@@ -1,5 +1,5 @@
-/* One job, from its options to its exit status. There are two ways in: an executable's start-up
- * code, and shmemu_run. */
+/* One job, from its options to its exit status. There are three ways in: an executable's start-up
+ * code, shmemu_run, and the first call of a process that has neither. */
 #include "shmemu.h"
 
 #include "check/race/race.h"
@@ -13,6 +13,7 @@
 #include "core/job/ending.h"
 #include "core/job/model.h"
 #include "core/job/observer.h"
+#include "core/job/singleton.h"
 #include "core/options/option_table.h"
 #include "core/supervision/supervisor.h"
 #include "core/system/address_sanitizer.h"
@@ -20,6 +21,7 @@
 #include "pe_threads.h"
 #include "predict/predictor.h"
 #include "process/program.h"
+#include "process/singleton.h"
 #include "schedule/explore/explore.h"
 #include "schedule/scheduler.h"
 #include "schedule/steer/steering.h"
@@ -62,7 +64,7 @@ static const struct observer *const *chosen_observers(void)
 static struct outcome run_pes(void)
 {
     supervisor_prepare();
-    if (!pe_threads_start())
+    if (!(job.program->run ? pe_threads_start() : singleton_release_pe()))
         job_request_end((struct outcome){.status = STATUS_REFUSED});
     supervise();
     job_declare_over();
@@ -109,6 +111,16 @@ int shmemu_process_main(main_function *program_main, int argc, char **argv)
     struct options options;
     const struct program *program = program_open(program_main, &options);
     return program ? program_finish(job_run(&options, program, argv)) : STATUS_REFUSED;
+}
+
+static bool start_singleton(void)
+{
+    return singleton_start(job_run);
+}
+
+__attribute__((constructor)) static void offer_singleton(void)
+{
+    singleton_starter = start_singleton;
 }
 
 static struct {

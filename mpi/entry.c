@@ -1,6 +1,7 @@
 #include "mpi/entry.h"
 
 #include "core/findings/finding.h"
+#include "core/job/singleton.h"
 
 #include <stdio.h>
 
@@ -9,7 +10,8 @@ void refuse_entry(struct call call)
     const struct mpi_pe *pe = this_pe->mpi;
     if (!this_thread)
         fail(call, FINDING_NOT_INITIALIZED,
-             "build the program with mpicc, or run the function with shmemu_run",
+             "build the program with mpicc or start it with mpiexec, or run the function with "
+             "shmemu_run",
              "%s is called on a thread that belongs to no PE", call.routine);
     if (pe && pe->phase == PHASE_FINALIZED)
         fail(call, FINDING_NOT_INITIALIZED, "make MPI_Finalize the last MPI call",
@@ -29,7 +31,7 @@ void refuse_entry(struct call call)
 struct mpi_pe *mpi_state(struct call call)
 {
     thread_stop_if_job_is_over();
-    if (!this_thread)
+    if (!thread_has_pe())
         refuse_entry(call);
     return mpi_state_of_this_pe();
 }

@@ -199,9 +199,14 @@ ROUTINE(MPI_Comm_create_errhandler, MPI_Comm_errhandler_function *function,
     return create_handler(ENTER(), (struct errhandler){.for_comm = function}, errhandler);
 }
 
+/* mpi4py sets that of a duplicate before MPI_Comm_idup is complete, as the usual libraries allow.
+ */
 ROUTINE(MPI_Comm_set_errhandler, MPI_Comm comm, MPI_Errhandler errhandler)
 {
     struct entry *entry = ENTER();
+    struct comm *made = handle_find(&entry->pe->tables[OBJECT_COMM], (uintptr_t)comm);
+    if (made && !made->group)
+        return comm_take_handler(entry, made, errhandler);
     return comm_take_handler(entry, comm_of(entry, comm), errhandler);
 }
 

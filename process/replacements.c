@@ -86,10 +86,11 @@ static bool is_shared(const char *name)
 
 static struct binding bind_name(const struct elf_object *asker, const char *name, void *definition)
 {
-    void *stub = python_stub_for(asker, name, definition);
-    if (stub)
-        return (struct binding){stub, true};
     const struct elf_object *definer = object_at(definition);
+    void *translated = definer && definer->role == ROLE_SHARED ? interfaces_translate(name) : NULL;
+    void *stub = python_stub_for(asker, name, translated ? translated : definition);
+    if (stub || translated)
+        return (struct binding){stub ? stub : translated, true};
     /* time and gettimeofday lead to the kernel's own code, which is in no object. */
     bool has_own_time = model_is_on() || job.options.explore || job.options.replay;
     void *modelled = has_own_time ? find_in(modelled_time_replacements, name) : NULL;
@@ -97,9 +98,6 @@ static struct binding bind_name(const struct elf_object *asker, const char *name
         return (struct binding){modelled, true};
     if (!definer || definer->role == ROLE_PRIVATE)
         return (struct binding){definition, false};
-    void *translated = definer->role == ROLE_SHARED ? interfaces_translate(name) : NULL;
-    if (translated)
-        return (struct binding){translated, true};
     void *keeping_blocks = find_in(allocator_replacements, name);
     if (keeping_blocks)
         return (struct binding){keeping_blocks, true};

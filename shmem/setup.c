@@ -2,6 +2,7 @@
 #include "core/findings/finding.h"
 #include "core/heap/partition.h"
 #include "core/job/ending.h"
+#include "core/job/singleton.h"
 #include "core/memory.h"
 #include "core/options/option_table.h"
 #include "shmem/entry.h"
@@ -44,7 +45,7 @@ static void greet(void)
 static struct shmem_pe *own_state(struct call call)
 {
     thread_stop_if_job_is_over();
-    if (!this_thread)
+    if (!thread_has_pe())
         initialized_state(call);
     if (this_pe->shmem)
         return this_pe->shmem;

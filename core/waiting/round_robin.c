@@ -10,6 +10,7 @@ enum { ARRAYS_REMEMBERED = 4, LEAST_SEARCHES_PER_JUMP = 32 };
 struct array_cursor {
     const void *array, *mask;
     size_t next;
+    const void *witness; /* the element that was there, in an array of handles */
 };
 
 static THREAD_LOCAL struct {
@@ -37,7 +38,7 @@ static struct array_cursor *cursor_of(const void *array, const void *mask)
         if (cursor->array == array && cursor->mask == mask)
             return cursor;
     struct array_cursor *cursor = &own.cursors[own.oldest++ % ARRAYS_REMEMBERED];
-    *cursor = (struct array_cursor){array, mask, 0};
+    *cursor = (struct array_cursor){array, mask, 0, NULL};
     return cursor;
 }
 
@@ -50,4 +51,20 @@ size_t *round_robin_cursor(const void *array, const void *mask, size_t count)
     else if (cursor->next >= count)
         cursor->next = 0;
     return &cursor->next;
+}
+
+size_t round_robin_begin(const void *const *handles, size_t count)
+{
+    struct array_cursor *cursor = cursor_of(handles, NULL);
+    bool is_same = cursor->next < count && cursor->witness == handles[cursor->next];
+    if (!is_same)
+        return 0;
+    size_t start = *round_robin_cursor(handles, NULL, count);
+    cursor->witness = handles[start];
+    return start;
+}
+
+void round_robin_end(const void *const *handles, size_t next)
+{
+    *cursor_of(handles, NULL) = (struct array_cursor){handles, NULL, next, handles[next]};
 }

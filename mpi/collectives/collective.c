@@ -15,6 +15,7 @@ struct collective_request {
     uint64_t id; /* for observers */
     struct piggyback piggyback;
     struct mpi_part part;
+    MPI_Count *numbers; /* its layouts' counts and displacements; or NULL */
 };
 
 static const struct mpi_collective *kind_of(const struct mpi_part *part)
@@ -157,6 +158,7 @@ static void dispose_request(void *object)
     struct collective_request *pending = object;
     for_objects_used(&pending->part, object_release);
     free_layouts(&pending->part);
+    free(pending->numbers);
     piggyback_release(pending->piggyback);
     if (pending->request.is_persistent)
         group_release(pending->part.part.group);
@@ -229,6 +231,30 @@ static void restart(struct entry *entry, struct mpi_request *request)
     start_part(entry, pending);
 }
 
+static MPI_Count *keep_array(struct numbers *numbers, int count, MPI_Count *room)
+{
+    if (!numbers->values)
+        return room;
+    for (int index = 0; index < count; index++)
+        room[index] = number_at(*numbers, index);
+    *numbers = wide_numbers(room);
+    return room + count;
+}
+
+/* The standard has the caller keep these arrays. But the usual libraries are done with them when
+ * the call returns, and mpi4py frees them then. */
+static MPI_Count *keep_numbers(struct block_layout *send, struct block_layout *receive)
+{
+    if (!is_uneven(send) && !is_uneven(receive))
+        return NULL;
+    MPI_Count *all = allocate(2 * (size_t)(send->blocks + receive->blocks), sizeof *all);
+    MPI_Count *room = keep_array(&send->counts, send->blocks, all);
+    room = keep_array(&send->displacements, send->blocks, room);
+    room = keep_array(&receive->counts, receive->blocks, room);
+    keep_array(&receive->displacements, receive->blocks, room);
+    return all;
+}
+
 static struct collective_request *keep_part(const struct mpi_part *part)
 {
     struct collective_request *pending =
@@ -236,6 +262,7 @@ static struct collective_request *keep_part(const struct mpi_part *part)
     pending->request.class = &collective_class;
     pending->request.comm = part->comm;
     pending->part = *part;
+    pending->numbers = keep_numbers(&pending->part.send, &pending->part.receive);
     pending->part.part.rings_pes = true;
     for_objects_used(part, object_retain);
     return pending;

@@ -37,12 +37,20 @@ static struct data source_of(const struct reduction_work *work, int rank)
     return piece_of(work, &part_in(work->round, rank)->send.data, work->first);
 }
 
+/* In place, the start of the buffer is still others' input, so the result waits in `extra`. */
+static bool waits_for_its_place(const struct mpi_part *part)
+{
+    return part->is_in_place && part->first_result && data_size(&part->receive.data);
+}
+
 static void deliver(const struct reduction_work *work, int rank, struct data values)
 {
     const struct mpi_part *part = part_in(work->round, rank);
-    /* In place, the start of the buffer is still others' input; see move_result_down. */
-    size_t first = work->first - (part->is_in_place ? 0 : part->first_result);
-    if (part->receive.blocks)
+    size_t first = work->first - part->first_result;
+    if (waits_for_its_place(part))
+        data_pack((char *)part->extra + first * part->receive.data.type->size, &values, 0,
+                  data_size(&values));
+    else if (part->receive.blocks)
         copy_piece(piece_of(work, &part->receive.data, first), values);
 }
 
@@ -218,23 +226,26 @@ static bool begin_scattering(const struct round *round)
 
 static void share_scattering(const struct round *round, int rank)
 {
-    const struct mpi_part *part = part_in(round, rank);
+    struct mpi_part *part = part_in(round, rank);
+    if (waits_for_its_place(part))
+        part->extra = allocate(data_size(&part->receive.data), 1);
     reduce_range(round, REDUCE_AND_SCATTER, rank, part->first_result,
                  part->first_result + part->receive.data.count);
 }
 
-/* In place, a member's result has replaced its own block, and belongs at the buffer's start. */
-static void move_result_down(struct mpi_part *part)
+static void put_result_in_place(struct mpi_part *part)
 {
     const struct data *result = &part->receive.data;
-    if (part->is_in_place && part->first_result)
-        copy_piece(*result, data_slice(result, (MPI_Aint)part->first_result, result->count));
+    if (part->extra)
+        data_unpack(result, part->extra, 0, data_size(result));
+    free(part->extra);
+    part->extra = NULL;
 }
 
 const struct mpi_collective reducing_and_scattering = {
     {"reduction", begin_scattering, share_scattering},
     FLOW_ALL_TO_ALL,
-    .conclude = move_result_down,
+    .conclude = put_result_in_place,
     .pattern = PATTERN_REDUCE_SCATTER};
 
 static bool begin_across_to_all(const struct round *round)

@@ -187,10 +187,9 @@ static void complete_any(struct entry *entry, void *arguments)
     struct completion *completion = arguments;
     if (completion->is_test || completion->count > 1)
         model_inquire();
-    size_t *cursor = completion->count > 1
-                         ? round_robin_cursor(completion->handles, NULL, (size_t)completion->count)
-                         : NULL;
-    int index = await_first(entry, completion, cursor ? (int)*cursor : 0);
+    const void *const *array = completion->count > 1 ? (const void *)completion->handles : NULL;
+    int index = await_first(entry, completion,
+                            array ? (int)round_robin_begin(array, (size_t)completion->count) : 0);
     completion->is_met = index != completion->count;
     completion->finished = MPI_UNDEFINED;
     if (index == MPI_UNDEFINED)
@@ -199,8 +198,8 @@ static void complete_any(struct entry *entry, void *arguments)
         return;
     if (UNLIKELY(job.is_observed) && observers_schedule())
         index = choose_complete(completion, index);
-    if (cursor)
-        *cursor = (size_t)index + 1;
+    if (array)
+        round_robin_end(array, (size_t)index_after(completion, index));
     completion->finished = index;
     finish(entry, completion, index, completion->statuses);
 }

@@ -149,7 +149,9 @@ static int accumulate(struct entry *entry, struct rma access, const void *buffer
         if (data_size(&access.remote))
             require_unit(entry, &access.origin, unit);
     }
-    if (op != MPI_NO_OP && op != MPI_REPLACE && unit)
+    /* An empty buffer has no type to speak of, and mpi4py calls it bytes. */
+    if (op != MPI_NO_OP && op != MPI_REPLACE && unit &&
+        (data_size(&access.remote) || unit->object.handle != MPI_BYTE))
         access.reducer = reducer_of(entry, op, unit);
     if (access.reducer.function.with_int)
         reject(entry, MPI_ERR_OP, "an accumulate takes only predefined operations");

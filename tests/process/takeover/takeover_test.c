@@ -2,7 +2,7 @@
 #include "tests/tools/launching.h"
 
 #define PYTHON "/usr/bin/python3"
-#define IN_SCRATCH "set -e; cd \"$SCRATCH\"; "
+#define IN_SCRATCH "set -e; unset PYTHONUNBUFFERED; cd \"$SCRATCH\"; "
 #define OSHRUN "oshrun --ordered-output -np 2 "
 
 /* `plain` knows nothing of shmemu, and the library that it calls does. */
@@ -83,6 +83,26 @@ TEST(a_python_with_no_library_is_refused_with_the_cure)
     assert_refused("-np 2 ./python3.9", "apt install libpython3.9");
 }
 
+TEST(without_a_launcher_python_is_a_job_of_one)
+{
+    build_programs();
+    assert_string_equal(run_cleanly(IN_SCRATCH PYTHON " rank.py"), "0 of 1\n");
+    assert_string_equal(run_cleanly(IN_SCRATCH "oshrun -np 2 " PYTHON " -c 'import rank, os, sys; "
+                                               "os.system(sys.executable + \" rank.py\")' | sort"),
+                        "0 of 1\n0 of 1\n0 of 2\n1 of 2\n");
+    struct result result = run(IN_SCRATCH "SHMEMU_NPES=2 " PYTHON " rank.py");
+    assert_status(result, 2);
+    assert_contains(result.err, "start it with shmemu's mpiexec");
+}
+
+/* Were the line kept in Python's buffer, _exit would lose it. */
+TEST(python_prints_line_by_line)
+{
+    assert_string_equal(run_cleanly("PYTHONUNBUFFERED= " OSHRUN PYTHON " -c 'import os, sys; "
+                                    "print(sys.stdout.isatty()); os._exit(0)'"),
+                        "False\nFalse\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -93,6 +113,8 @@ int main(void)
         CASE(python_runs_in_each_way_of_naming_a_script),
         CASE(a_virtual_environment_is_found),
         CASE(a_python_with_no_library_is_refused_with_the_cure),
+        CASE(without_a_launcher_python_is_a_job_of_one),
+        CASE(python_prints_line_by_line),
     };
     return RUN_CASES(cases);
 }
