@@ -147,6 +147,8 @@ void pe_end(int status)
     void (*check_exit)(int) = this_pe->check_exit;
     if (check_exit)
         check_exit(status);
+    if (job.program->note_exit)
+        job.program->note_exit(status);
     job_note_pe_exit(status);
     thread_stop();
 }

@@ -109,7 +109,7 @@ int shmemu_process_main(main_function *program_main, int argc, char **argv)
     if (program_starts_own_jobs())
         return program_main(argc, argv, environ);
     struct options options;
-    const struct program *program = program_open(program_main, &options);
+    const struct program *program = program_open(program_main, argv, &options);
     return program ? program_finish(job_run(&options, program, argv)) : STATUS_REFUSED;
 }
 

@@ -1,4 +1,4 @@
-LIBRARY_SOURCES += $(wildcard $(addprefix process/,dlopen/*.c image/*.c io/*.c kernel/*.c libc/*.c signals/*.c))
+LIBRARY_SOURCES += $(wildcard $(addprefix process/,dlopen/*.c image/*.c io/*.c join/*.c kernel/*.c libc/*.c signals/*.c))
 
 # What a program links to become a job: -loshmem, which names the start-up archive and the library.
 # The archive goes into users' programs, so it is never built with our sanitizer.

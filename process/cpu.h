@@ -33,6 +33,16 @@ enum {
 #define CPU_JUMP "\xf3\x0f\x1e\xfa\xff\x25\0\0\0\0"
 enum { CPU_THREAD_VECTOR_WORD = 1 };
 
+/* A client request, by the instructions of valgrind.h, which do nothing on a real processor. */
+static inline void cpu_ask_valgrind(const uintptr_t request[6])
+{
+    __asm__ volatile("rolq $3, %%rdi; rolq $13, %%rdi; rolq $61, %%rdi; rolq $51, %%rdi\n"
+                     "xchgq %%rbx, %%rbx"
+                     :
+                     : "a"(request)
+                     : "rdx", "cc", "memory");
+}
+
 static inline struct interruption cpu_interruption(const ucontext_t *context)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
@@ -56,6 +66,16 @@ enum {
 /* ldr x16, .+8; br x16 */
 #define CPU_JUMP "\x50\0\0\x58\0\x02\x1f\xd6"
 enum { CPU_THREAD_VECTOR_WORD = 0 };
+
+static inline void cpu_ask_valgrind(const uintptr_t request[6])
+{
+    __asm__ volatile("mov x4, %0\n"
+                     "ror x12, x12, #3; ror x12, x12, #13; ror x12, x12, #51; ror x12, x12, #61\n"
+                     "orr x10, x10, x10"
+                     :
+                     : "r"(request)
+                     : "x3", "x4", "cc", "memory");
+}
 
 static inline struct interruption cpu_interruption(const ucontext_t *context)
 {

@@ -1,16 +1,18 @@
 #include "process/environment.h"
 
 #include "core/job/job.h"
+#include "core/launch/rank_variables.h"
+#include "core/launch/rendezvous.h"
 #include "core/memory.h"
+#include "core/options/option_table.h"
 #include "process/image/objects.h"
+#include "process/join/join.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
-
-enum { SETTING_SIZE = 64 };
 
 /* The pointers, and then the texts one after the other, as the kernel lays them out. */
 static char **copy_list(char *const *list, size_t count)
@@ -36,46 +38,58 @@ static size_t length_of(char *const *list)
 
 char **environment_arguments(int *count)
 {
-    *count = (int)length_of(job.argv);
-    return copy_list(job.argv, length_of(job.argv));
+    const struct rank_record *record = join_record(this_pe->number);
+    char *const *argv = record ? record->argv : job.argv;
+    *count = (int)length_of(argv);
+    return copy_list(argv, length_of(argv));
+}
+
+static size_t find(char *const *list, size_t count, const char *setting)
+{
+    size_t index = 0, length = strcspn(setting, "=") + 1;
+    while (index < count && strncmp(list[index], setting, length) != 0)
+        index++;
+    return index;
 }
 
 /* Returns the new count. */
 static size_t set(char **list, size_t count, char *setting)
 {
-    size_t index = 0, length = strcspn(setting, "=") + 1;
-    while (index < count && strncmp(list[index], setting, length) != 0)
-        index++;
+    size_t index = find(list, count, setting);
     list[index] = setting;
     return MAX(count, index + 1);
 }
 
+/* The ticket is spent: a program that the PE starts is its child, and no rank. */
+static size_t mark_as_job(char **list, size_t count)
+{
+    size_t ticket = find(list, count, TICKET_VARIABLE "=");
+    if (ticket == count)
+        return count;
+    memmove(list + ticket, list + ticket + 1, (--count - ticket) * sizeof *list);
+    return set(list, count, environ[find(environ, length_of(environ), PARENT_VARIABLE "=")]);
+}
+
 char **environment_variables(void)
 {
-    int rank = this_pe->number, per_node = job.options.pes_per_node;
-    per_node = per_node ? per_node : job.npes;
-    int local_rank = rank % per_node;
-    const struct {
-        const char *name;
-        int value;
-    } ranks[] = {{"PMI_RANK", rank},
-                 {"PMI_SIZE", job.npes},
-                 {"OMPI_COMM_WORLD_RANK", rank},
-                 {"OMPI_COMM_WORLD_SIZE", job.npes},
-                 {"OMPI_COMM_WORLD_LOCAL_RANK", local_rank},
-                 {"OMPI_COMM_WORLD_LOCAL_SIZE", MIN(per_node, job.npes - (rank - local_rank))}};
-    char settings[COUNT_OF(ranks)][SETTING_SIZE];
-    size_t count = length_of(environ);
-    char **list = allocate(count + COUNT_OF(ranks) + 1, sizeof *list);
+    static char unbuffered[] = "GFORTRAN_UNBUFFERED_PRECONNECTED=y";
+    const struct rank_record *record = join_record(this_pe->number);
+    char *const *given = record ? record->environment : environ;
+    char settings[RANK_VARIABLES][RANK_SETTING_SIZE];
+    size_t count = length_of(given);
+    char **list = allocate(count + RANK_VARIABLES + 1, sizeof *list);
     for (size_t index = 0; index < count; index++)
-        list[index] = environ[index];
-    for (size_t index = 0; index < COUNT_OF(ranks); index++) {
-        snprintf(settings[index], SETTING_SIZE, "%s=%d", ranks[index].name, ranks[index].value);
-        count = set(list, count, settings[index]);
+        list[index] = given[index];
+    if (record) {
+        count = mark_as_job(list, count);
+    } else {
+        rank_variables(this_pe->number, job.npes, job.options.pes_per_node, settings);
+        for (size_t index = 0; index < RANK_VARIABLES; index++)
+            count = set(list, count, settings[index]);
     }
     /* Fortran holds its output back if that goes to a file, and a launcher's is a pipe. */
-    if (objects_include("libgfortran.") && !getenv("GFORTRAN_UNBUFFERED_PRECONNECTED"))
-        count = set(list, count, "GFORTRAN_UNBUFFERED_PRECONNECTED=y");
+    if (objects_include("libgfortran.") && find(list, count, unbuffered) == count)
+        list[count++] = unbuffered;
     char **own = copy_list(list, count);
     free(list);
     return own;

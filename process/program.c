@@ -15,6 +15,8 @@
 #include "process/io/leftovers.h"
 #include "process/io/output.h"
 #include "process/io/streams.h"
+#include "process/join/host.h"
+#include "process/join/join.h"
 #include "process/kernel/cpu_time.h"
 #include "process/kernel/limits.h"
 #include "process/kernel/tables.h"
@@ -35,8 +37,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-#define PARENT_VARIABLE "SHMEMU_PARENT_JOB"
 
 void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
 
@@ -162,7 +162,8 @@ bool program_starts_own_jobs(void)
     return calls_shmemu_run;
 }
 
-const struct program *program_open(main_function *program_main, struct options *options)
+const struct program *program_open(main_function *program_main, char **argv,
+                                   struct options *options)
 {
     static struct program program = {.load = load,
                                      .prepare = prepare,
@@ -179,8 +180,12 @@ const struct program *program_open(main_function *program_main, struct options *
                                      .run_errand = errands_run,
                                      .handles_signal = actions_include_handler,
                                      .owns_process = true};
-    if (!read_options(options))
+    bool is_host = join_arrive(argv, (struct join_terms){0}) == JOIN_HOST;
+    if (!read_options(options) || (is_host && !host_settle_options(options))) {
+        host_finish((struct outcome){.status = STATUS_REFUSED});
         return NULL;
+    }
+    program.note_exit = is_host ? host_note_pe_exit : NULL;
     original_main = program_main;
     program.main_address = (const void *)program_main;
     program.stack_size = resources_stack_size(options->npes);
@@ -195,6 +200,7 @@ int program_finish(struct outcome outcome)
                 strerror(output_lost_error()));
         outcome.status = outcome.status ? outcome.status : STATUS_REFUSED;
     }
+    outcome = host_finish(outcome);
     if (outcome.signal)
         die_by_signal(outcome.signal);
     if (job_all_pes_exited())

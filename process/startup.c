@@ -10,6 +10,7 @@
 #include "process/image/image.h"
 #include "process/io/leftovers.h"
 #include "process/io/streams.h"
+#include "process/join/inheritance.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
 #include "process/state.h"
@@ -71,6 +72,7 @@ void startup_run(main_function *program_main)
     int argc;
     char **argv = own_state()->argv = environment_arguments(&argc);
     char **environment = environment_variables();
+    inherit_signal_mask();
     run_constructors(libc_object, argv, environment);
     streams_open();
     OWN_LIBC(on_exit)(finish_exit, NULL);

@@ -6,6 +6,8 @@
 #include "process/image/fixups.h"
 #include "process/image/image.h"
 #include "process/io/outlet.h"
+#include "process/io/streams.h"
+#include "process/join/inheritance.h"
 #include "process/kernel/cpu_time.h"
 #include "process/kernel/tables.h"
 #include "process/libc/glibc.h"
@@ -42,6 +44,8 @@ static void begin_thread(void)
         image_relocate(this_pe->number);
         own_state()->main_thread_id = this_thread->kernel_id;
         own_state()->main_thread_vector = cpu_thread_vector();
+        streams_connect();
+        inherit_kernel_state();
     }
     fixups_apply_thread_locals(this_pe->number);
     glibc_begin_thread();

@@ -3,9 +3,9 @@
 
 TOOL_OBJECTS := $(call objects,tools/tool.c tools/words.c tools/children.c \
                                core/memory.c core/options/shell_words.c core/system/text_file.c)
-LAUNCHER_OBJECTS := $(call objects,$(wildcard tools/launcher/*.c) \
+LAUNCHER_OBJECTS := $(call objects,$(wildcard tools/launcher/*.c tools/launcher/ranks/*.c) \
                                    $(addprefix core/options/,option_table.c option_values.c suppressions.c units.c) \
-                                   $(wildcard core/output/*.c))
+                                   $(wildcard core/output/*.c core/launch/*.c) core/system/os_signals.c)
 WRAPPER_OBJECTS := $(call objects,$(filter-out tools/wrapper/osh% %/mpifort.c,$(wildcard tools/wrapper/*.c)))
 TOOLS := $(addprefix $(BUILD)/bin/,oshcc oshc++ shmemu-fortran oshrun)
 

@@ -29,6 +29,15 @@ void refuse(const char *format, ...)
     exit(STATUS_REFUSED);
 }
 
+FILE *open_text(char **text)
+{
+    static size_t size;
+    FILE *out = open_memstream(text, &size);
+    if (!out)
+        refuse("out of memory");
+    return out;
+}
+
 bool has_prefix(const char *text, const char *prefix)
 {
     return !strncmp(text, prefix, strlen(prefix));

@@ -4,9 +4,13 @@
 #include "core/memory.h"
 
 #include <stdbool.h>
+#include <stdio.h>
 
 /* Prints "shmemu: ..." and exits with status 2. */
 _Noreturn void refuse(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* A stream that has left its text there once it is closed. */
+FILE *open_text(char **text);
 
 bool has_prefix(const char *text, const char *prefix);
 

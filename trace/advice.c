@@ -1,7 +1,7 @@
 #include "trace/advice.h"
 
-#include "core/findings/pe_list.h"
 #include "core/memory.h"
+#include "core/output/pe_list.h"
 #include "trace/figures.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 #include "core/collectives/mismatch.h"
 
 #include "core/findings/finding.h"
-#include "core/findings/pe_list.h"
 #include "core/job/job.h"
 #include "core/memory.h"
+#include "core/output/pe_list.h"
 
 #include <stdlib.h>
 

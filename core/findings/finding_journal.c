@@ -1,11 +1,11 @@
 #include "core/findings/finding_journal.h"
 
 #include "core/findings/finding_stream.h"
-#include "core/findings/pe_list.h"
 #include "core/hash.h"
 #include "core/memory.h"
 #include "core/options/option_table.h"
 #include "core/output/journal.h"
+#include "core/output/pe_list.h"
 #include "core/symbols/symbols.h"
 
 #include <stdlib.h>

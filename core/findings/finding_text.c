@@ -1,8 +1,8 @@
 #include "core/findings/finding_text.h"
 
 #include "core/findings/finding_stream.h"
-#include "core/findings/pe_list.h"
 #include "core/memory.h"
+#include "core/output/pe_list.h"
 #include "core/symbols/symbols.h"
 
 #include <stdlib.h>

@@ -94,6 +94,8 @@ struct program {
     bool (*load)(void), (*prepare)(void);
     /* On the PE's main thread. Returns the PE's exit status, unless it calls pe_end itself. */
     int (*run)(struct pe *pe);
+    /* On a PE that has exited, once the APIs have had their say. May be NULL. */
+    void (*note_exit)(int status);
     /* On the thread that ends the job with job_global_exit: its PE's exit handlers. */
     void (*run_exit_handlers)(void);
     /* Writes out what the PEs have printed, unfinished lines too. From any thread, at any time. */

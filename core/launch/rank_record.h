@@ -53,3 +53,5 @@ struct packet;
 void rank_record_pack(const struct rank_record *record, struct packet *packet);
 /* The record points into the packet. Returns false if that is damaged. */
 bool rank_record_unpack(struct packet *packet, struct rank_record *record);
+/* Of one that was unpacked. */
+void rank_record_free(struct rank_record *record);

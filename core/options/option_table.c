@@ -227,6 +227,16 @@ bool options_from_environment(struct options *options)
     return !options->suppression_file || add_suppression_file(options);
 }
 
+void options_drop_output_variables(void)
+{
+    static const enum option_id output[] = {OPTION_TAG_OUTPUT,     OPTION_TIMESTAMP_OUTPUT,
+                                            OPTION_ORDERED_OUTPUT, OPTION_STDOUT_FILE,
+                                            OPTION_STDERR_FILE,    OPTION_EXPECT};
+    for (size_t index = 0; index < COUNT_OF(output); index++)
+        unsetenv(option_table[output[index]].variable);
+    unsetenv(TRANSCRIPT_VARIABLE);
+}
+
 void options_print_info(FILE *out)
 {
     fputs("shmemu: environment variables (SMA_* is the deprecated spelling of SHMEM_*)\n", out);
@@ -267,5 +277,5 @@ void options_print_command(FILE *out, const struct options *options, char *const
     for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++)
         if (row->flag)
             print_flag(out, row, options);
-    print_shell_words(out, argv);
+    print_shell_words(out, options->command ? options->command : argv);
 }

@@ -10,6 +10,8 @@
 #define TRANSCRIPT_VARIABLE "SHMEMU_TRANSCRIPT"
 #define JOURNAL_VARIABLE "SHMEMU_JOURNAL"
 #define SCALING_VARIABLE "SHMEMU_SCALING"
+/* Marks the children of a job, which run as one PE. */
+#define PARENT_VARIABLE "SHMEMU_PARENT_JOB"
 /* The launcher as the user typed it, since the oshrun on the PATH may be another MPI's. */
 #define LAUNCHER_VARIABLE "SHMEMU_LAUNCHER"
 
@@ -72,6 +74,9 @@ bool option_parse(const struct option_row *row, const char *name, const char *te
 
 /* Reads the variables. A bad value gets a "shmemu:" message on standard error, and false. */
 bool options_from_environment(struct options *options);
+
+/* For a job of its own inside a rank, whose output the rank's launcher already handles. */
+void options_drop_output_variables(void);
 
 /* What SHMEM_INFO prints: each variable, its value and its meaning. */
 void options_print_info(FILE *out);

@@ -21,13 +21,15 @@ struct options {
     const char *transcript_path; /* from whoever compares runs; see core/output/variety.h */
     const char *journal_path;    /* from the launcher; see core/output/journal.h */
     double timeout_seconds;      /* 0: none */
+    double seconds_spent;        /* of that, by wrappers before the job began */
     bool check;
     const char *suppressions; /* from --suppress and --suppress-file; see suppressions.h */
     const char *suppression_file;
     bool chaos;
     uint64_t chaos_seed;
-    int explore;        /* the most schedules; 0 for no search */
-    const char *replay; /* see schedule/explore/token.h */
+    int explore;                      /* the most schedules; 0 for no search */
+    const char *replay;               /* see schedule/explore/token.h */
+    bool is_run_of_search, is_unseen; /* in a run of --explore: whether its output is hidden */
     const char *machine;
     bool has_latency;
     double latency;   /* in nanoseconds */
@@ -37,6 +39,7 @@ struct options {
     const char *scaling_path; /* from the launcher: core/output/predictions.h */
     bool stats;
     const char *trace_path, *report_path;
+    char *const *command; /* the launcher's, if the job is behind a wrapper */
 };
 
 /* Whether the job runs on modelled time. */

@@ -23,6 +23,7 @@ struct entry {
 struct transcript {
     int npes;
     uint64_t *hashes; /* by PE */
+    uint64_t digest;  /* of one that was read from a file, in their place */
     char *log;
     size_t room;
     _Atomic size_t used;
@@ -77,6 +78,17 @@ void transcript_add(struct transcript *transcript, struct passage passage)
     memcpy(mempcpy(transcript->log + start, &entry, sizeof entry), passage.bytes, passage.size);
 }
 
+void transcript_append(struct transcript *transcript, const struct transcript *later)
+{
+    struct passage passage;
+    for (size_t cursor = 0; transcript_next(later, &cursor, &passage);)
+        transcript_add(transcript, passage);
+    if (!later->is_cut_short)
+        return;
+    transcript->is_cut_short = true;
+    transcript->hashes[0] = hash_bytes(transcript->hashes[0], &later->digest, sizeof later->digest);
+}
+
 bool transcript_next(const struct transcript *transcript, size_t *cursor, struct passage *passage)
 {
     struct entry entry;
@@ -128,6 +140,7 @@ struct transcript *transcript_read(int file)
         read_header(file, &header) ? transcript_new(header.npes, header.size + 1) : NULL;
     if (!transcript)
         return NULL;
+    transcript->digest = header.digest;
     transcript->used = header.size;
     transcript->is_cut_short = header.is_cut_short;
     if (pread(file, transcript->log, header.size, sizeof header) == (ssize_t)header.size)

@@ -29,6 +29,9 @@ void transcript_free(struct transcript *transcript);
 /* Safe in a signal handler, and for different PEs at once. */
 void transcript_add(struct transcript *transcript, struct passage passage);
 
+/* The later one was read from a file, and has as many PEs. */
+void transcript_append(struct transcript *transcript, const struct transcript *later);
+
 /* In the order of writing. *cursor starts at 0. */
 bool transcript_next(const struct transcript *transcript, size_t *cursor, struct passage *passage);
 int transcript_npes(const struct transcript *transcript);

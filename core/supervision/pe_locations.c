@@ -2,8 +2,8 @@
 
 #include "core/findings/finding.h"
 #include "core/findings/finding_stream.h"
-#include "core/findings/pe_list.h"
 #include "core/memory.h"
+#include "core/output/pe_list.h"
 #include "core/supervision/backtrace.h"
 #include "core/supervision/deadlock.h"
 #include "core/supervision/polls.h"

@@ -224,7 +224,7 @@ static bool watch(void)
             end_if_all_poll();
             next_look = seconds + 1;
         }
-        if (limit > 0 && seconds >= limit)
+        if (limit > 0 && seconds > 0 && job.options.seconds_spent + seconds >= limit)
             return !report_timeout();
         seconds += (double)timed_sleep(&supervisor_wakeups, seen, WATCH_STEP_NANOSECONDS) / 1e9;
     }

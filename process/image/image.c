@@ -194,7 +194,7 @@ void run_constructors(const struct elf_object *object, char **argv, char **envir
     char *base = copy_base(object, this_pe->number);
     constructor *const *array = (void *)(base + object->constructors.array);
     int argc = 0;
-    while (job.argv[argc])
+    while (argv[argc])
         argc++;
     if (object->constructors.single)
         ((constructor *)(void *)(base + object->constructors.single))(argc, argv, environment);

@@ -6,6 +6,7 @@
 #include "core/output/expected.h"
 #include "core/output/handover.h"
 #include "core/output/journal.h"
+#include "process/join/host.h"
 #include "process/state.h"
 
 #include <fcntl.h>
@@ -83,6 +84,6 @@ void comparison_finish(void)
         close(file);
     }
     struct outcome outcome = job_outcome();
-    if (expected && !outcome.status && !outcome.signal)
+    if (expected && !host_leaves_comparison() && !outcome.status && !outcome.signal)
         compare_with_expected();
 }

@@ -2,9 +2,11 @@
 
 #include "core/job/ending.h"
 #include "core/memory.h"
+#include "core/output/output_pattern.h"
 #include "core/system/error_text.h"
 #include "core/system/os.h"
 #include "process/io/errands.h"
+#include "process/join/host.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -17,7 +19,6 @@
 #include <sys/param.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
-#include <utstring.h>
 
 enum { STAGE_SIZE = 64 << 10, PATIENCE_NANOSECONDS = 1000000000, RETRY_MICROSECONDS = 200 };
 
@@ -96,29 +97,6 @@ static struct outlet *outlet_at(int descriptor, struct outlet *const *known, siz
     return outlet;
 }
 
-static char *path_of(const char *pattern, int pe)
-{
-    UT_string path;
-    utstring_init(&path);
-    for (const char *at = pattern; *at; at++) {
-        if (*at == '%' && *++at == 'r')
-            utstring_printf(&path, "%d", pe);
-        else
-            utstring_bincpy(&path, at, 1);
-    }
-    return utstring_body(&path);
-}
-
-static int create_file(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, ACCESSPERMS);
-        *slash = '/';
-    }
-    return open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, DEFFILEMODE);
-}
-
 static bool choose_outlet(int pe, enum stream stream, const char *pattern)
 {
     if (!pattern) {
@@ -127,8 +105,8 @@ static bool choose_outlet(int pe, enum stream stream, const char *pattern)
     }
     struct outlet *const known[] = {jobs_own[STREAM_OUT], jobs_own[STREAM_ERR], by_pe[0][stream],
                                     by_pe[pe][STREAM_OUT]};
-    char *path = path_of(pattern, pe);
-    int file = create_file(path);
+    char *path = output_pattern_path(pattern, pe);
+    int file = output_pattern_create(path);
     if (file < 0) {
         fprintf(stderr, "shmemu: cannot write the output to %s: %s\n", path, error_text(errno));
         free(path);
@@ -138,7 +116,8 @@ static bool choose_outlet(int pe, enum stream stream, const char *pattern)
     if (outlet->descriptor == file && !outlet->path) {
         outlet->path = realpath(path, NULL);
         outlet->path = outlet->path ? outlet->path : format_text("%s", path);
-        (void)!ftruncate(file, 0);
+        if (!host.terms.has_output_files) /* which hold what the wrappers have printed */
+            (void)!ftruncate(file, 0);
     }
     close(file);
     free(path);

@@ -8,6 +8,7 @@
 #include "process/io/output.h"
 
 #include "core/memory.h"
+#include "core/output/output_pattern.h"
 #include "core/system/os.h"
 #include "process/io/backlog.h"
 #include "process/io/byte_buffer.h"
@@ -137,17 +138,8 @@ static void put(struct outlet *outlet, int pe, const char *bytes, size_t size)
 
 static void put_label(struct outlet *outlet, int pe)
 {
-    char label[sizeof "[2000-01-01 00:00:00.000] [PE -2147483648] "];
-    size_t length = 0;
-    struct timespec now;
-    if (job.options.timestamp_output && clock_gettime(CLOCK_REALTIME, &now) == 0) {
-        length = strftime(label, sizeof label, "[%F %T", localtime_r(&now.tv_sec, &(struct tm){0}));
-        length += (size_t)snprintf(label + length, sizeof label - length, ".%03d] ",
-                                   (int)(now.tv_nsec / 1000000));
-    }
-    if (job.options.tag_output)
-        length += (size_t)snprintf(label + length, sizeof label - length, "[PE %d] ", pe);
-    put(outlet, pe, label, length);
+    char label[OUTPUT_LABEL_SIZE];
+    put(outlet, pe, label, output_label(label, &job.options, pe));
 }
 
 static void pass_on(struct outlet *outlet, int pe, const char *bytes, size_t size)

@@ -6,6 +6,7 @@
 #include "process/io/errands.h"
 #include "process/io/output.h"
 #include "process/io/python.h"
+#include "process/join/join.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
 #include "process/state.h"
@@ -67,9 +68,9 @@ static void redirect(int descriptor, const char *path, int flags)
         job_refuse("PE %d cannot open %s: %s", this_pe->number, path, error_text(errno));
 }
 
-void streams_open(void)
+void streams_connect(void)
 {
-    if (this_pe->number)
+    if (this_pe->number && !join_record(this_pe->number))
         redirect(STDIN_FILENO, "/dev/null", O_RDONLY);
     for (enum stream stream = 0; stream < STREAMS; stream++) {
         const struct outlet *outlet = outlet_of(this_pe->number, stream);
@@ -80,6 +81,10 @@ void streams_open(void)
                  (stream == STREAM_OUT ? job.options.stdout_pattern : job.options.stderr_pattern))
             dup2(outlet->descriptor, descriptor);
     }
+}
+
+void streams_open(void)
+{
     /* As on a terminal, which is what a cluster's launcher gives each process. */
     OWN_LIBC(setvbuf)(*OWN_LIBC(stdout), NULL, _IOLBF, 0);
     own_state()->has_streams = true;

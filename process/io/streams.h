@@ -8,7 +8,9 @@
 /* On the supervisor: from now on the runtime's own stdout and stderr work on a PE's thread too. */
 void streams_prepare(void);
 
-/* On the PE's main thread, once its libc has started. */
+/* On the PE's main thread: the first leads its descriptors to its outlets, and the second follows
+ * the start of its libc. */
+void streams_connect(void);
 void streams_open(void);
 
 /* Before a PE reads the descriptor. */

@@ -5,15 +5,7 @@
 #pragma once
 
 #include "core/launch/rank_record.h"
-
-struct join_terms {
-    /* It may be a mere helper of the wrapper, as an interpreter may. It then joins only ranks with
-     * its identity or of other sections. It goes on alone if some rank ends or arrives with another
-     * program, or when its patience runs out. */
-    bool is_tentative;
-    int patience_milliseconds; /* negative for no limit */
-    const char *identity;      /* such as the path of a script; NULL for that of the executable */
-};
+#include "process/join/description.h"
 
 enum join_result {
     JOIN_DIRECT, /* no launcher waits for it */

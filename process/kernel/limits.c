@@ -7,6 +7,7 @@
 #include "process/tasks.h"
 
 #include <errno.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
@@ -52,6 +53,19 @@ static struct limit *own_limits(void)
         own_state()->limits = limits;
     }
     return own_state()->limits;
+}
+
+void limits_inherit(const struct rlimit given[RLIM_NLIMITS])
+{
+    pthread_mutex_lock(&lock);
+    for (__rlimit_resource_t resource = 0; resource < RLIM_NLIMITS; resource++) {
+        struct rlimit shared;
+        /* RLIMIT_LOCKS held the ticket. */
+        if (resource != RLIMIT_LOCKS && getrlimit(resource, &shared) == 0 &&
+            memcmp(&shared, &given[resource], sizeof shared) != 0)
+            own_limits()[resource] = (struct limit){given[resource], {"its wrapper", NULL}};
+    }
+    pthread_mutex_unlock(&lock);
 }
 
 /* The process's hard limit never falls, since that could not be undone. Returns an error number. */

@@ -2,6 +2,11 @@
  * the widest that any PE has, so that none restricts another. */
 #pragma once
 
+#include <sys/resource.h>
+
+/* On a PE, before it runs: those that its wrapper gave it. */
+void limits_inherit(const struct rlimit given[RLIM_NLIMITS]);
+
 /* In a child of a PE. */
 void limits_enter_child(void);
 

@@ -1,6 +1,7 @@
 #include "process/signals/routing.h"
 
 #include "core/job/ending.h"
+#include "core/launch/messages.h"
 #include "core/supervision/deadlock_os.h"
 #include "core/system/os.h"
 #include "process/io/streams.h"
@@ -66,10 +67,24 @@ static void pass_to_all(const siginfo_t *details)
     delivery_post_to_all(details);
 }
 
+static bool pass_on_from_proxy(const siginfo_t *courier)
+{
+    int rank, number;
+    if (!courier_read(courier, &rank, &number) || rank >= job.npes || number >= NSIG)
+        return false;
+    siginfo_t details = {.si_signo = number, .si_code = SI_USER};
+    details.si_pid = courier->si_pid;
+    details.si_uid = courier->si_uid;
+    delivery_post(&job.pes[rank], &details);
+    return true;
+}
+
 /* Returns false if it is for the calling thread. */
 static bool pass_on(const siginfo_t *details)
 {
     int code = details->si_code;
+    if (pass_on_from_proxy(details))
+        return true;
     bool is_sent = (code == SI_USER || code == SI_QUEUE) && !routing_is_from_own_process(details);
     struct pe *parent = is_sent ? children_parent_of(details->si_pid) : NULL;
     if (parent)

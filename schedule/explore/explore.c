@@ -113,7 +113,9 @@ static void become_run(struct slot *slot, bool (*is_rebuilt)(void))
     struct options *options = &job.options;
     options->timeout_seconds = slot->timeout_seconds;
     options->transcript_path = slot->keeps_transcript ? slot->transcript_path : NULL;
-    if (slot->audience != AUDIENCE_USER) {
+    options->is_run_of_search = true;
+    options->is_unseen = slot->audience != AUDIENCE_USER;
+    if (options->is_unseen) {
         options->stdout_pattern = options->stderr_pattern = NULL;
         options->trace_path = options->report_path = NULL;
         options->stats = false;

@@ -181,8 +181,7 @@ static void adopt_standard_timeout(struct request *request)
         apply_option(request, OPTION_TIMEOUT, "MPIEXEC_TIMEOUT", seconds);
 }
 
-/* After all the flags, so that a host file is found wherever -wdir stands among them. */
-static void enter_folder(const char *folder)
+void enter_folder(const char *folder)
 {
     if (chdir(folder))
         refuse("-wdir cannot enter %s: %s", folder, strerror(errno));
@@ -220,6 +219,7 @@ struct request read_flags(int argc, char **argv)
     settle_placement(&request);
     if (request.merges_outputs)
         merge_outputs();
+    /* After all the flags, so that a host file is found wherever -wdir stands among them. */
     if (request.folder)
         enter_folder(request.folder);
     request.command = argv + optind;

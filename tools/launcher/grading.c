@@ -95,11 +95,8 @@ bool begin_grading(const struct request *request, const struct options *options)
 
 static char *command_text(char *const *words)
 {
-    char *text = NULL;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        refuse("out of memory");
+    char *text;
+    FILE *out = open_text(&text);
     print_shell_words(out, words);
     fclose(out);
     return text;

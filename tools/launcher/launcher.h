@@ -1,5 +1,6 @@
 /* The launcher turns flags into variables and then becomes the program, which starts its own PEs.
- * It stays alive beside the job only to run it several times, or to look at how a run went. */
+ * It stays alive beside the job only to run it several times, to look at how a run went, or to run
+ * any other command once for each PE (ranks/). */
 #pragma once
 
 #include "core/options/option_table.h"
@@ -61,6 +62,7 @@ struct request {
 struct request read_flags(int argc, char **argv);
 /* Acts as that option's flag does; the name is the flag as it was typed. */
 void apply_option(struct request *request, enum option_id id, const char *name, const char *value);
+void enter_folder(const char *folder);
 
 /* cluster_flags.c: those of other launchers. */
 typedef void flag_action(struct request *request, const char *name, char *const *values);
@@ -85,6 +87,7 @@ void export_variable(const char *assignment); /* NAME or NAME=VALUE */
 void export_variables(const char *list, const char *separators);
 /* The -x lines of Open MPI's tuning files, whose paths are apart by commas. */
 void export_tuned_variables(const char *flag, const char *paths);
+bool is_option_variable(const char *name);
 /* Leaves those that the user named, and the options. */
 void drop_inherited_variables(void);
 
@@ -160,12 +163,20 @@ char *preload_list(const char *first, const struct words *libraries);
 const char *stand_in_for(const char *library);
 struct words list_stand_ins(void);
 
+/* tool_commands.c */
+const char *find_gdb(void);
+/* That of --gdb, with further flags of gdb's. */
+char **gdb_command(struct program *program, const struct words *flags);
+/* Whether it is a tool that watches one process, and is given a program that starts its own PEs. */
+bool watches_whole_job(char **command);
+
 /* libraries.c: the path of each, or none if one is missing. */
 struct words list_libraries(const char *program);
 
 /* runs.c */
 void prepare_runs(const struct request *request);
 struct outcome run_once(const struct request *request);
+bool asks_to_stop(int signal_number);
 /* Whether a signal has asked the launcher to stop. */
 bool runs_are_interrupted(void);
 _Noreturn void end_like(struct outcome outcome);
@@ -177,6 +188,8 @@ static inline bool has_failed(struct outcome outcome)
 
 /* repeat.c: once, or as often as --repeat says. */
 struct outcome run_job(const struct request *request);
+/* The command line that makes the run as the variables now have it. */
+char *present_command(const struct request *request);
 
 /* grading.c: the first returns whether the launcher must outlive the job. */
 bool begin_grading(const struct request *request, const struct options *options);

@@ -1,3 +1,4 @@
+#include "core/launch/rendezvous.h"
 #include "core/status.h"
 #include "core/system/preload.h"
 #include "tools/launcher/launcher.h"
@@ -7,29 +8,47 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void put_gdb_in_front(struct request *request, const struct program *program)
+/* Inside a job or a rank, this is a job in its own right. */
+static void leave_outer_job(void)
 {
-    const char *gdb = find_command("gdb");
-    if (!gdb)
-        refuse("--gdb needs gdb, which is not on the PATH");
-    struct words words = {0};
-    char *script = installed_path("lib/shmemu/shmemu-gdb.py");
-    words_add_all(
-        &words, (char *[]){"gdb", "-q", "-iex", "set debuginfod enabled off", "-x", script, NULL});
-    if (is_taken_over(program))
-        take_over_in_gdb(program, &words);
-    words_add(&words, "--args");
-    words_add(&words, request->file);
-    words_add_all(&words, request->command + 1);
-    set_variable("SHMEMU_GDB", "1");
-    request->file = gdb;
-    request->command = words.items;
+    struct ticket ticket;
+    if (ticket_find(&ticket)) {
+        ticket_drop();
+        options_drop_output_variables();
+    }
+    if (getenv(PARENT_VARIABLE)) {
+        unsetenv(TRANSCRIPT_VARIABLE);
+        unsetenv(SCALING_VARIABLE);
+    }
+    unsetenv(PARENT_VARIABLE);
+}
+
+/* Leaves the request with sections, or with the file that the launcher is to become. */
+static void plan_launch(struct request *request, struct program *program)
+{
+    static struct section whole_job;
+    if (request->wants_gdb)
+        find_gdb();
+    if (program->kind == PROGRAM_OTHER) {
+        post_sentry();
+        if (request->wants_gdb || !watches_whole_job(request->command)) {
+            whole_job = (struct section){.file = request->file, .command = request->command};
+            request->sections = &whole_job;
+            request->section_count = 1;
+        }
+    } else if (request->wants_gdb) {
+        request->command = gdb_command(program, &(struct words){0});
+        request->file = find_gdb();
+    } else if (is_taken_over(program)) {
+        set_variable("LD_PRELOAD", takeover_preload(program));
+    }
 }
 
 int main(int argc, char **argv)
 {
     if (argc > 3 && !strcmp(argv[1], JUDGE_FLAG))
         judge_for_sentry(argv[2], argv + 3);
+    leave_outer_job();
     struct request request = read_flags(argc, argv);
     set_variable(LAUNCHER_VARIABLE, argv[0]);
     /* The job would refuse a bad variable too, but only after gdb or a script had started. */
@@ -51,22 +70,12 @@ int main(int argc, char **argv)
     struct program program = find_program(request.command, request.search_path);
     request.file = program.file;
     request.command = program.command;
-    /* It marks a job's children, which run as one PE. This one is a job in its own right. */
-    if (getenv("SHMEMU_PARENT_JOB")) {
-        unsetenv(TRANSCRIPT_VARIABLE);
-        unsetenv(SCALING_VARIABLE);
-    }
-    unsetenv("SHMEMU_PARENT_JOB");
     /* gdb itself needs the environment. */
     if (request.inherits_no_variables && !request.wants_gdb)
         drop_inherited_variables();
-    if (request.wants_gdb)
-        put_gdb_in_front(&request, &program);
-    else if (is_taken_over(&program))
-        set_variable("LD_PRELOAD", takeover_preload(&program));
-    else if (program.kind == PROGRAM_OTHER)
-        post_sentry();
-    if (!begin_grading(&request, &options) && !request.repeat && request.pe_counts.count < 2)
+    plan_launch(&request, &program);
+    if (!begin_grading(&request, &options) && !request.repeat && request.pe_counts.count < 2 &&
+        !request.section_count)
         execute(request.file, request.command);
     prepare_runs(&request);
     end_like(finish_grading(&request, run_each_pe_count(&request), argv));

@@ -10,14 +10,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static char *present_command(const struct request *request)
+char *present_command(const struct request *request)
 {
     struct options options;
-    char *command = NULL;
-    size_t size;
-    FILE *out = open_memstream(&command, &size);
-    if (!out || !options_from_environment(&options))
-        refuse("out of memory");
+    char *command;
+    FILE *out = open_text(&command);
+    if (!options_from_environment(&options))
+        exit(STATUS_REFUSED);
     options_print_command(out, &options, request->command);
     fclose(out);
     return command;

@@ -2,6 +2,8 @@
  * that the launcher is sent, and dies with the launcher. */
 #include "core/system/error_text.h"
 #include "tools/launcher/launcher.h"
+#include "tools/launcher/ranks/descendants.h"
+#include "tools/launcher/ranks/ranks.h"
 #include "tools/tool.h"
 
 #include <errno.h>
@@ -19,6 +21,13 @@
 static sigset_t awaited_signals, original_mask;
 static int interrupting_signal;
 static bool is_in_gdb;
+
+/* Shared with the child that runs ranks. If that is killed, their processes fall to the launcher.
+ */
+static struct report {
+    struct outcome outcome;
+    bool is_made;
+} * report;
 
 static off_t input_start = -1; /* when the input is a file; otherwise negative */
 static int input_record = -1;  /* when it is a pipe, what has come so far; otherwise negative */
@@ -56,7 +65,6 @@ static pid_t fork_dependant(void)
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         if (getppid() != launcher)
             raise(SIGKILL);
-        sigprocmask(SIG_SETMASK, &original_mask, NULL);
     }
     return child;
 }
@@ -78,6 +86,7 @@ static pid_t start_feeder(int *input)
     or_refuse(pipe2(ends, O_CLOEXEC));
     pid_t feeder = fork_dependant();
     if (feeder == 0) {
+        sigprocmask(SIG_SETMASK, &original_mask, NULL);
         close(ends[0]);
         off_t sent = 0;
         ssize_t moved;
@@ -94,10 +103,10 @@ static pid_t start_feeder(int *input)
 }
 
 /* In gdb, Ctrl-C only brings back the prompt. */
-static bool asks_to_stop(int number)
+bool asks_to_stop(int signal_number)
 {
-    return number == SIGHUP || number == SIGQUIT || number == SIGTERM ||
-           (number == SIGINT && !is_in_gdb);
+    return signal_number == SIGHUP || signal_number == SIGQUIT || signal_number == SIGTERM ||
+           (signal_number == SIGINT && !is_in_gdb);
 }
 
 static int wait_for(pid_t job)
@@ -122,11 +131,38 @@ void prepare_runs(const struct request *request)
     hold_signals();
     if (request->repeat || request->pe_counts.count > 1)
         remember_input();
+    if (!request->section_count)
+        return;
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    report = mmap(NULL, sizeof *report, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    or_refuse(report == MAP_FAILED ? -1 : 0);
 }
 
 bool runs_are_interrupted(void)
 {
     return interrupting_signal;
+}
+
+static _Noreturn void become_run(const struct request *request)
+{
+    if (request->section_count) {
+        *report = (struct report){run_ranks(request, &awaited_signals, &original_mask), true};
+        _exit(0);
+    }
+    sigprocmask(SIG_SETMASK, &original_mask, NULL);
+    execute(request->file, request->command);
+}
+
+static struct outcome collect_outcome(int how)
+{
+    if (report && report->is_made) {
+        report->is_made = false;
+        return report->outcome;
+    }
+    if (report)
+        descendants_kill();
+    return (struct outcome){WIFEXITED(how) ? WEXITSTATUS(how) : 0,
+                            WIFSIGNALED(how) ? WTERMSIG(how) : 0};
 }
 
 struct outcome run_once(const struct request *request)
@@ -138,7 +174,7 @@ struct outcome run_once(const struct request *request)
     pid_t job = fork_dependant();
     if (job == 0) {
         dup2(input, STDIN_FILENO);
-        execute(request->file, request->command);
+        become_run(request);
     }
     int how = wait_for(job);
     if (feeder) {
@@ -146,9 +182,8 @@ struct outcome run_once(const struct request *request)
         waitpid(feeder, NULL, 0);
         close(input);
     }
-    if (WIFSIGNALED(how))
-        return (struct outcome){.signal = WTERMSIG(how)};
-    return (struct outcome){WEXITSTATUS(how), how ? 0 : interrupting_signal};
+    struct outcome outcome = collect_outcome(how);
+    return has_failed(outcome) ? outcome : (struct outcome){.signal = interrupting_signal};
 }
 
 static _Noreturn void die_by(int number)

@@ -71,15 +71,18 @@ void export_tuned_variables(const char *flag, const char *paths)
     }
 }
 
+bool is_option_variable(const char *name)
+{
+    return has_prefix(name, "SHMEMU_") || has_prefix(name, "SHMEM_") || has_prefix(name, "SMA_");
+}
+
 void drop_inherited_variables(void)
 {
     struct words all = {0};
     words_add_all(&all, environ);
     for (size_t i = 0; i < all.count; i++) {
         const char *entry = all.items[i];
-        bool is_option = has_prefix(entry, "SHMEMU_") || has_prefix(entry, "SHMEM_") ||
-                         has_prefix(entry, "SMA_");
-        if (!is_option && !is_among(entry, named_variables.count))
+        if (!is_option_variable(entry) && !is_among(entry, named_variables.count))
             unsetenv(format_text("%.*s", (int)strcspn(entry, "="), entry));
     }
 }

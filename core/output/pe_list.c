@@ -1,4 +1,4 @@
-#include "core/findings/pe_list.h"
+#include "core/output/pe_list.h"
 
 #include <stdlib.h>
 

@@ -1,0 +1,141 @@
+/* Shows what each PE was given. The first argument names what to do. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <shmem.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static int me, npes;
+static long shared;
+static volatile sig_atomic_t heard;
+
+static void in_turn(const char *text)
+{
+    for (int pe = 0; pe < npes; pe++) {
+        if (pe == me)
+            printf("%s %d of %d\n", text, me, npes);
+        shmem_barrier_all();
+    }
+}
+
+static void show(char **arguments)
+{
+    char folder[4096];
+    struct sigaction action;
+    sigset_t mask;
+    sigaction(SIGUSR2, NULL, &action);
+    sigprocmask(SIG_BLOCK, NULL, &mask);
+    printf("%d:", me);
+    while (*arguments)
+        printf(" %s", *arguments++);
+    printf(" X=%s in %s umask %o%s%s\n", getenv("X") ? getenv("X") : "unset",
+           basename(getcwd(folder, sizeof folder)), umask(0),
+           action.sa_handler == SIG_IGN ? " ignores" : "",
+           sigismember(&mask, SIGUSR2) ? " blocks" : "");
+}
+
+static void show_resources(void)
+{
+    cpu_set_t cores;
+    struct rlimit stack;
+    sched_getaffinity(0, sizeof cores, &cores);
+    getrlimit(RLIMIT_STACK, &stack);
+    printf("%d: %d cores, nice %d, stack %lu\n", me, CPU_COUNT(&cores),
+           getpriority(PRIO_PROCESS, 0), stack.rlim_cur >> 10);
+}
+
+/* Writes its number to each descriptor that it has above the standard ones, and lists all. */
+static void use_descriptors(void)
+{
+    char list[8192] = "";
+    for (int number = 0; number < 1000; number++) {
+        if (fcntl(number, F_GETFD) != 0)
+            continue;
+        snprintf(list + strlen(list), sizeof list - strlen(list), " %d", number);
+        if (number > STDERR_FILENO)
+            dprintf(number, "%d.%d\n", me, number);
+    }
+    printf("%d:%s\n", me, list);
+}
+
+static void echo_input(void)
+{
+    char line[100];
+    if (!fgets(line, sizeof line, stdin))
+        strcpy(line, "nothing\n");
+    printf("%d read %s", me, line);
+    shmem_long_atomic_fetch_inc(&shared, 0);
+}
+
+static void hear(int number)
+{
+    heard = number;
+}
+
+static void await_file(const char *path)
+{
+    while (access(path, F_OK) != 0)
+        usleep(1000);
+}
+
+static void await_signal_on(int pe)
+{
+    signal(SIGUSR1, hear);
+    shmem_barrier_all();
+    if (me == pe)
+        close(creat("ready", 0600));
+    while (me == pe && !heard)
+        usleep(1000);
+    shmem_barrier_all();
+    printf("%d heard %d\n", me, heard);
+}
+
+static void overrun(void)
+{
+    volatile char *block = malloc(8);
+    block[7 + (me == npes - 1)] = 1; /* overrun */
+    free((void *)block);
+}
+
+int main(int argc, char **argv)
+{
+    const char *what = argc > 1 ? argv[1] : "hello";
+    int number = argc > 2 ? atoi(argv[2]) : 0;
+    shmem_init();
+    me = shmem_my_pe();
+    npes = shmem_n_pes();
+    if (!strcmp(what, "show"))
+        show(argv + 2);
+    else if (!strcmp(what, "resources"))
+        show_resources();
+    else if (!strcmp(what, "descriptors"))
+        use_descriptors();
+    else if (!strcmp(what, "input"))
+        echo_input();
+    else if (!strcmp(what, "signal"))
+        await_signal_on(number);
+    else if (!strcmp(what, "overrun"))
+        overrun();
+    else if (!strcmp(what, "race"))
+        shmem_long_p(&shared, me, 0); /* race */
+    else if (!strcmp(what, "first") && shmem_long_atomic_fetch_inc(&shared, 0) == 0 && me)
+        shmem_global_exit(5);
+    else if (!strcmp(what, "crash") && me == number)
+        raise(SIGSEGV);
+    else if (!strcmp(what, "system") && me == number)
+        number = system(argv[3]);
+    else if (!strcmp(what, "hang") && close(creat("ready", 0600)) == 0)
+        await_file("never");
+    else if (!strcmp(what, "hello") || !strcmp(what, "bye"))
+        in_turn(what);
+    shmem_finalize();
+    if (!strcmp(what, "outlast") && me == 0)
+        await_file("released");
+    return !strcmp(what, "exit") ? number : 0;
+}

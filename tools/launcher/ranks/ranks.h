@@ -1,0 +1,19 @@
+/* One run of a command that does not start its own PEs: a process for each rank.
+ *
+ *     spawn      starts them                 jobs         joins those that reach a program
+ *     relay      passes their output on      arrivals     decides which belong together
+ *     sinks      writes it                   descendants  finds all that they have started
+ *     verdicts   --expect and --timeout      events       the loop in which all this waits
+ *
+ * This runs in a child of the launcher, so that one of the two is left to end the ranks when the
+ * other is killed. All stay in the launcher's process group, and so share its terminal. */
+#pragma once
+
+#include "tools/launcher/launcher.h"
+
+#include <signal.h>
+
+/* The signals are those to pass on, with SIGCHLD. They are blocked, and were not in the original
+ * mask. No process is left when it returns. */
+struct outcome run_ranks(const struct request *request, const sigset_t *signals,
+                         const sigset_t *original_mask);
