@@ -67,7 +67,7 @@ TEST(a_count_for_each_unit_follows_the_machine)
                 "taskset -c \"$(awk '/^Cpus_allowed_list/ {print $2 + 0}' /proc/self/status)\" "
                 "oshrun %s printenv SHMEMU_NPES",
                 flags[i]),
-            "3\n");
+            "3\n3\n3\n");
     assert_npes("--map-by ppr:3:hwthread",
                 3 * strtol(run_cleanly("env -u OMP_NUM_THREADS nproc"), NULL, 10));
     assert_npes("--use-hwthread-cpus",
@@ -117,13 +117,16 @@ TEST(output_flags_become_our_patterns)
 {
     run_cleanly("mkdir \"$SCRATCH/50%%\"");
     assert_string_equal(run_cleanly("cd \"$SCRATCH/50%%\" && oshrun -outfile-pattern o.%%g.%%r%%%% "
-                                    "-wdir / printenv SHMEMU_STDOUT_FILE"),
+                                    "-wdir / printenv SHMEMU_STDOUT_FILE && cat o.0.0%%"),
                         case_text("%s/50%%%%/o.0.%%r%%%%\n", scratch_folder()));
-    assert_sets("-errfile-pattern /e.%h", "SHMEMU_STDERR_FILE", run_cleanly("printf /e.$HOSTNAME"));
-    assert_sets("--output-filename /o%", "SHMEMU_STDOUT_FILE", "/o%%/1/rank.%r/stdout");
-    assert_sets("--output-filename /o:nojobid,nocopy", "SHMEMU_STDERR_FILE", "/o/rank.%r/stderr");
-    assert_sets("--merge-stderr-to-stdout --output-filename /o", "SHMEMU_STDERR_FILE",
-                "/o/1/rank.%r/stdout");
+    assert_sets("-errfile-pattern e.%h", "SHMEMU_STDERR_FILE",
+                run_cleanly("printf $SCRATCH/e.$HOSTNAME"));
+    assert_sets("--output-filename o%", "SHMEMU_STDOUT_FILE",
+                case_text("%s/o%%%%/1/rank.%%r/stdout", scratch_folder()));
+    assert_sets("--output-filename o:nojobid,nocopy", "SHMEMU_STDERR_FILE",
+                case_text("%s/o/rank.%%r/stderr", scratch_folder()));
+    assert_sets("--merge-stderr-to-stdout --output-filename o", "SHMEMU_STDERR_FILE",
+                case_text("%s/o/1/rank.%%r/stdout", scratch_folder()));
     assert_string_equal(run_cleanly("oshrun --merge-stderr-to-stdout sh -c 'echo x >&2'"), "x\n");
     assert_sets("-prepend-pattern '[%r %t] '", "SHMEMU_TAG_OUTPUT$SHMEMU_TIMESTAMP_OUTPUT", "11");
     assert_sets("--output tag,TIMESTAMP", "SHMEMU_TAG_OUTPUT$SHMEMU_TIMESTAMP_OUTPUT", "11");

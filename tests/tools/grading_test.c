@@ -109,14 +109,15 @@ TEST(a_list_runs_each_count_however_it_is_typed)
                                         "oshrun -np 2, 4 , 3", "mpiexec -n 2, 4,3",
                                         "mpirun -np 7,8 --np=2,4,3"};
     for (size_t index = 0; index < COUNT_OF(flags); index++) {
-        struct result result = run("echo in | %s sh -c 'echo $SHMEMU_NPES $(cat)'", flags[index]);
+        struct result result = run(
+            "echo in | %s sh -c '[ $PMI_RANK != 0 ] || echo $SHMEMU_NPES $(cat)'", flags[index]);
         assert_status(result, 0);
         assert_string_equal(result.out, "2 in\n4 in\n3 in\n");
         assert_string_equal(result.err,
                             "shmemu: with -np 2\nshmemu: with -np 4\nshmemu: with -np 3\n");
     }
     assert_string_equal(run("oshrun -np 2,3 --repeat 2 --chaos=5 printenv SHMEMU_CHAOS").out,
-                        "5\n6\n5\n6\n");
+                        "5\n5\n6\n6\n5\n5\n5\n6\n6\n6\n");
     assert_refused("-np 2,,3 true", "each count must be");
     assert_refused("-np 2,0 true", "each count must be");
     assert_refused("-np 2, true", "each count must be");

@@ -10,7 +10,8 @@ TEST(every_spelling_of_the_count_works)
     const char *const flags[] = {"-np 4", "-n 4", "--np 4", "--np=4", "-c 4", "-n 2 -np 4 --"};
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         assert_sets(flags[i], "SHMEMU_NPES", "4");
-    assert_string_equal(run_cleanly("SHMEMU_NPES=x mpiexec -n 3 printenv SHMEMU_NPES"), "3\n");
+    assert_string_equal(run_cleanly("SHMEMU_NPES=x mpiexec -n 3 printenv SHMEMU_NPES"),
+                        "3\n3\n3\n");
 }
 
 TEST(flags_become_variables)
@@ -38,13 +39,16 @@ TEST(chaos_with_no_seed_picks_a_fresh_one)
 
 TEST(words_after_the_program_are_its_own)
 {
-    assert_string_equal(run_cleanly("oshrun -np 2 printf '[%%s]' -np 0 --help '' 'a b' :"),
+    assert_string_equal(run_cleanly("oshrun -np 1 printf '[%%s]' -np 0 --help '' 'a b' :"),
                         "[-np][0][--help][][a b][:]");
 }
 
 TEST(the_launcher_becomes_the_program)
 {
-    assert_status(run("exec oshrun sh -c \"test \\$\\$ = $$ && exit 7\""), 7);
+    run_cleanly(
+        "cd \"$SCRATCH\" && echo 'int getpid(void), atoi(const char *); int main(int c, char **v) "
+        "{ return getpid() == atoi(v[c - 1]) ? 7 : 0; }' | oshcc -xc - -o own-id");
+    assert_status(run("exec oshrun \"$SCRATCH/own-id\" $$"), 7);
 }
 
 TEST(a_bad_count_names_the_flag_and_the_limit)

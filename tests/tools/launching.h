@@ -3,11 +3,13 @@
 
 #include "tests/support/harness.h"
 
+/* Descriptor 3 goes past the tags and the output files. */
 static inline void assert_sets(const char *flags, const char *variable, const char *value)
 {
-    assert_string_equal(
-        run_cleanly("cd \"$SCRATCH\" && oshrun %s sh -c 'printf %%s \"$%s\"'", flags, variable),
-        value);
+    assert_string_equal(run_cleanly("cd \"$SCRATCH\" && oshrun %s sh -c '[ $PMI_RANK != 0 ] || "
+                                    "printf %%s \"$%s\" >&3' 3>&1",
+                                    flags, variable),
+                        value);
 }
 
 static inline void assert_refused(const char *arguments, const char *reason)
