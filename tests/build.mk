@@ -14,6 +14,7 @@ TEST_SOURCES := $(sort $(shell grep -LE '$(RUNS_COMMANDS)' $(TEST_SOURCES); \
                                grep -lE '$(RUNS_IN_PROCESS)' $(TEST_SOURCES)))
 TESTED_PRODUCTS = $(filter %.so,$(PRODUCTS))
 export SKIPPED_COMMANDS := .
+$(BUILD)/obj/tests/%.o: FILE_FLAGS += -DSANITIZED
 # The race detector's tests run racy programs, and flags that are set with a put.
 $(BUILD)/tests/check/race/%.log: export RACES_ON_PURPOSE := 1
 $(BUILD)/tests/check/race/%.log: export TSAN_OPTIONS := suppressions=tests/check/race/on_purpose.supp

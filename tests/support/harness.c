@@ -1,8 +1,8 @@
 #include "tests/support/harness.h"
 
-#include "core/job/ending.h"
 #include "core/memory.h"
-#include "shmemu.h"
+#include "core/status.h"
+#include "tests/support/capture.h"
 #include "tests/support/sanitizers.h"
 
 #include <fcntl.h>
@@ -52,7 +52,7 @@ const char *case_text(const char *format, ...)
     return keep_for_case(text);
 }
 
-static const char *read_and_close(int file)
+const char *read_and_close(int file)
 {
     size_t size = (size_t)lseek(file, 0, SEEK_END);
     char *characters = allocate(size + 1, 1);
@@ -61,7 +61,7 @@ static const char *read_and_close(int file)
     return keep_for_case(characters);
 }
 
-static int capture_file(void)
+int capture_file(void)
 {
     int file = memfd_create("captured", MFD_CLOEXEC);
     assert_true(file >= 0);
@@ -270,52 +270,6 @@ const char *build(const char *compiler, const char *source)
     *executable = (struct executable){strdup(command), strdup(path), executables};
     executables = executable;
     return executable->path;
-}
-
-/* Returns a copy of what the descriptor was before. */
-static int redirect(int descriptor, int to)
-{
-    int saved = dup(descriptor);
-    fflush(NULL);
-    dup2(to, descriptor);
-    return saved;
-}
-
-static void restore(int descriptor, int saved)
-{
-    close(redirect(descriptor, saved));
-    close(saved);
-}
-
-struct body {
-    int (*run)(void *);
-    void *argument;
-};
-
-static int run_body(void *argument)
-{
-    const struct body *body = argument;
-    races_excuse_heaps();
-    return body->run(body->argument);
-}
-
-struct result run_pes(int npes, int (*body)(void *), void *argument)
-{
-    int out = capture_file(), err = capture_file();
-    int saved_out = redirect(STDOUT_FILENO, out), saved_err = redirect(STDERR_FILENO, err);
-    leaks_mark();
-    int status = shmemu_run(npes, body ? run_body : NULL, &(struct body){body, argument});
-    if (status)
-        leaks_excuse();
-    restore(STDOUT_FILENO, saved_out);
-    restore(STDERR_FILENO, saved_err);
-    return (struct result){status, read_and_close(out), read_and_close(err)};
-}
-
-void expectation_failed(const char *condition, const char *file, int line)
-{
-    fprintf(stderr, "%s:%d: PE %d expected %s\n", file, line, this_pe->number, condition);
-    job_end(1);
 }
 
 static void fail_showing(struct result result, const char *file, int line)

@@ -1,14 +1,12 @@
 #include "tests/support/sanitizers.h"
 
-#include "core/heap/partition.h"
-#include "core/job/job.h"
+#include "core/compiler.h"
 
 #include <sanitizer/common_interface_defs.h>
 #include <sanitizer/lsan_interface.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdlib.h>
 
 /* Each is NULL unless a sanitizer that has it is linked in. */
 #pragma weak __sanitizer_set_report_fd
@@ -17,8 +15,6 @@ int __sanitizer_get_ownership(const volatile void *block) __attribute__((weak));
 int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, size_t),
                                               void (*)(const volatile void *))
     __attribute__((weak));
-void AnnotateBenignRaceSized(const char *file, int line, const void *start, size_t size,
-                             const char *reason) __attribute__((weak));
 
 /* Inverted, or the leak checker would take them for pointers. */
 static uintptr_t recent_blocks[1 << 18];
@@ -58,12 +54,4 @@ void leaks_excuse(void)
         if (__sanitizer_get_ownership(block))
             __lsan_ignore_object(block);
     }
-}
-
-void races_excuse_heaps(void)
-{
-    if (!AnnotateBenignRaceSized || !getenv("RACES_ON_PURPOSE"))
-        return;
-    const char *start = job.pes[0].heap, *end = job.pes[job.npes - 1].heap + partitions.size;
-    AnnotateBenignRaceSized(__FILE__, __LINE__, start, (size_t)(end - start), "symmetric heaps");
 }

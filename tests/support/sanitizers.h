@@ -1,6 +1,14 @@
 /* What the harness does differently in a build with a sanitizer. In any other these do nothing. */
 #pragma once
 
+/* For a count that is huge only to outgrow the stack or to show a quadratic cost. The plain build
+ * proves that, and a sanitized one takes ten times as long for each. */
+#ifdef SANITIZED
+#define HUGE_COUNT 10000
+#else
+#define HUGE_COUNT 100000
+#endif
+
 /* A report must not vanish with the captured output of the job that it ends. */
 void sanitizers_report_to(int descriptor);
 
@@ -9,7 +17,3 @@ void sanitizers_report_to(int descriptor);
  * only that, can be excused from the leak check. */
 void leaks_mark(void);
 void leaks_excuse(void);
-
-/* On a PE. Where the variable RACES_ON_PURPOSE is set, ThreadSanitizer is to pass over the
- * symmetric heaps. It still watches everything else, the runtime's own memory too. */
-void races_excuse_heaps(void);

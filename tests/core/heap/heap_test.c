@@ -1,5 +1,6 @@
 #include "core/heap/heap.h"
 #include "tests/support/harness.h"
+#include "tests/support/sanitizers.h"
 
 #define MIB ((size_t)1 << 20)
 #define NO_ROOM SIZE_MAX
@@ -98,13 +99,13 @@ TEST(quarantine_gives_way_to_a_block_that_must_grow)
     heap_destroy(heap);
 }
 
-TEST(a_hundred_thousand_aligned_blocks_pack_tightly)
+TEST(very_many_aligned_blocks_pack_tightly)
 {
     struct heap *heap = heap_create(64 * MIB, false);
-    for (size_t index = 0; index < 100000; index++)
+    for (size_t index = 0; index < HUGE_COUNT; index++)
         assert_int_equal(aligned_block(heap, 16, 64), index * 64);
-    for (size_t index = 0; index < 100000; index++)
-        heap_free(heap, index * 7 % 100000 * 64, release);
+    for (size_t index = 0; index < HUGE_COUNT; index++)
+        heap_free(heap, index * 7 % HUGE_COUNT * 64, release);
     assert_int_equal(new_block(heap, 64 * MIB), 0);
     heap_destroy(heap);
 }
@@ -225,7 +226,7 @@ int main(void)
         CASE(a_freed_block_is_found_until_its_space_is_used),
         CASE(a_guarded_heap_leaves_gaps_and_delays_reuse),
         CASE(quarantine_gives_way_to_a_block_that_must_grow),
-        CASE(a_hundred_thousand_aligned_blocks_pack_tightly),
+        CASE(very_many_aligned_blocks_pack_tightly),
         CASE(the_records_of_freed_blocks_are_bounded),
         CASE(random_use_agrees_with_a_model),
     };

@@ -1,10 +1,11 @@
 /* Types nested deeper than a stack could follow, through every routine that looks inside one. */
 #include "tests/support/ranks.h"
+#include "tests/support/sanitizers.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEEP = 100000, DEEPER_THAN_A_PIECE = 5000, GAP = -1 };
+enum { DEEP = HUGE_COUNT, DEEPER_THAN_A_PIECE = 5000, GAP = -1 };
 
 /* Every other int, `count` of them. Each level adds one, and the one at `odd` is a float. */
 static MPI_Datatype nested(int count, int odd)
