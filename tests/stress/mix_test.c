@@ -1,7 +1,7 @@
 /* Seeded jobs that mix every part of both APIs, in search of hangs, lost wake-ups, false findings
  * and processes left behind. A job's number decides its PEs, its modes, whether it is pinned to one
  * core, and its phases. Even ones run inside this test, and so under the sanitizers too. Odd ones
- * are launched, and also use libraries, dlopen, children and --explore.
+ * are launched, and also use libraries, dlopen, children, wrapper scripts and --explore.
  *
  *     STRESS_JOBS=10000 make test-stress/mix
  *     STRESS_FIRST=4711 STRESS_JOBS=1 make test-stress/mix */
@@ -46,16 +46,25 @@ static const char *launched_command(uint64_t number)
     return case_text("%s %ju %s", program, (uintmax_t)number, opened);
 }
 
+static const char *launcher_words(uint64_t number, struct plan plan)
+{
+    enum { HABITS = 4 };
+    const char *command = launched_command(number);
+    if (random_below(&plan.seed, 3) == 0)
+        command = case_text("tests/stress/programs/wrapper %d %s",
+                            (int)random_below(&plan.seed, HABITS), command);
+    return case_text("-np %d %s", plan.npes, command);
+}
+
 /* Each PE prints its number as it ends. */
 static struct result launch(uint64_t number, struct plan plan)
 {
-    struct result result =
-        run("oshrun --ordered-output -np %d %s", plan.npes, launched_command(number));
+    struct result result = run("oshrun --ordered-output %s", launcher_words(number, plan));
     const char *expected = "";
     for (int pe = 0; pe < plan.npes; pe++)
         expected = case_text("%s%d\n", expected, pe);
     if (!result.status && strcmp(result.out, expected) != 0)
-        fail_msg("job %ju prints:\n%s", (uintmax_t)number, result.out);
+        fail_msg("job %ju prints:\n%s%s", (uintmax_t)number, result.out, result.err);
     return result;
 }
 
