@@ -13,7 +13,7 @@ static bool is_users(const char *module, const char *path, const char *function)
                                 .function = function,
                                 .module = module ? module : "libm.so.demo",
                                 .is_in_program = !module};
-    judge_authorship(&location);
+    judge_authorship(&location, location.module);
     assert_true(location.is_users || !location.file);
     return location.is_users;
 }
