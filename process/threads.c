@@ -8,6 +8,7 @@
 #include "process/io/outlet.h"
 #include "process/io/streams.h"
 #include "process/join/inheritance.h"
+#include "process/join/join.h"
 #include "process/kernel/cpu_time.h"
 #include "process/kernel/tables.h"
 #include "process/libc/glibc.h"
@@ -165,7 +166,8 @@ static pid_t own_getpid(void)
 
 static pid_t own_getppid(void)
 {
-    pid_t parent = getppid();
+    const struct rank_record *record = is_in_pe() ? join_record(this_pe->number) : NULL;
+    pid_t parent = record ? record->facts.parent : getppid();
     return parent == job_pid && has_own_state() ? shown_id_of_pe(this_pe) : parent;
 }
 

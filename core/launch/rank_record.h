@@ -29,6 +29,7 @@ struct rank_facts {
     int patience_milliseconds; /* of a tentative one; negative for no limit */
     enum watcher watcher;
     uint64_t libraries; /* a digest of the files that it has loaded, other than a tool's */
+    pid_t parent;
     mode_t umask;
     sigset_t ignored_signals, blocked_signals;
     cpu_set_t cores;

@@ -51,6 +51,7 @@ static uint64_t digest_libraries(void)
 
 static void read_kernel_state(struct rank_facts *facts)
 {
+    facts->parent = getppid();
     umask(facts->umask = umask(0));
     for (int number = 1; number < NSIG; number++) {
         struct sigaction action;

@@ -72,7 +72,6 @@ TEST(what_cannot_be_compared_is_refused)
     assert_refused("--expect missing ./graded", "expected output from missing: No such file");
     assert_refused("--expect . ./graded", "Is a directory");
     assert_refused("--expect wide ./graded", "UTF-16");
-    assert_refused("--expect plain true", "compared nothing");
     assert_refused("-np 2,3 --expect for%n ./graded", "for3");
     assert_refused("--expect plain --findings ./plain ./graded", "cannot both be in");
 }

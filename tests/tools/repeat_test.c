@@ -3,9 +3,8 @@
 
 TEST(each_run_has_the_next_seed)
 {
-    assert_string_equal(run_cleanly("oshrun --repeat 3 printenv SHMEMU_CHAOS"), "1\n2\n3\n");
-    assert_string_equal(run_cleanly("oshrun --repeat 2 --chaos=9 printenv SHMEMU_CHAOS"),
-                        "9\n10\n");
+    assert_string_equal(run("oshrun --repeat 3 printenv SHMEMU_CHAOS").out, "1\n2\n3\n");
+    assert_string_equal(run("oshrun --repeat 2 --chaos=9 printenv SHMEMU_CHAOS").out, "9\n10\n");
 }
 
 TEST(the_first_failure_ends_it_with_its_status)

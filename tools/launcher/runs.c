@@ -25,7 +25,7 @@ static bool is_in_gdb;
 /* Shared with the child that runs ranks. If that is killed, their processes fall to the launcher.
  */
 static struct report {
-    struct outcome outcome;
+    struct run_report run;
     bool is_made;
 } * report;
 
@@ -157,7 +157,9 @@ static struct outcome collect_outcome(int how)
 {
     if (report && report->is_made) {
         report->is_made = false;
-        return report->outcome;
+        if (report->run.interruption)
+            interrupting_signal = report->run.interruption;
+        return report->run.outcome;
     }
     if (report)
         descendants_kill();

@@ -1,5 +1,4 @@
 /* Shows what each PE was given. The first argument names what to do. */
-#include <dirent.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <shmem.h>
@@ -50,18 +49,21 @@ static void show_resources(void)
            getpriority(PRIO_PROCESS, 0), stack.rlim_cur >> 10);
 }
 
-/* Writes its number to each descriptor that it has above the standard ones, and lists all. */
-static void use_descriptors(void)
+/* With the name of the file, for those above the standard ones. */
+static void list_descriptors(void)
 {
-    char list[8192] = "";
+    printf("%d:", me);
     for (int number = 0; number < 1000; number++) {
+        char link[64], path[4096] = "";
         if (fcntl(number, F_GETFD) != 0)
             continue;
-        snprintf(list + strlen(list), sizeof list - strlen(list), " %d", number);
-        if (number > STDERR_FILENO)
-            dprintf(number, "%d.%d\n", me, number);
+        snprintf(link, sizeof link, "/proc/self/fd/%d", number);
+        if (number > STDERR_FILENO && readlink(link, path, sizeof path - 1) > 0)
+            printf(" %d=%s", number, basename(path));
+        else
+            printf(" %d", number);
     }
-    printf("%d:%s\n", me, list);
+    printf("\n");
 }
 
 static void echo_input(void)
@@ -115,7 +117,9 @@ int main(int argc, char **argv)
     else if (!strcmp(what, "resources"))
         show_resources();
     else if (!strcmp(what, "descriptors"))
-        use_descriptors();
+        list_descriptors();
+    else if (!strcmp(what, "parent"))
+        number = getppid() == number ? 0 : puts("another parent");
     else if (!strcmp(what, "input"))
         echo_input();
     else if (!strcmp(what, "signal"))

@@ -229,7 +229,7 @@ void jobs_review(void)
 {
     if (!relay_is_idle() || !arrivals_match(candidates))
         return;
-    relay_catch_up();
+    relay_make_way();
     if (relay_is_idle())
         start_job(candidates);
 }

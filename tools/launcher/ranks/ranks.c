@@ -14,6 +14,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -37,7 +38,7 @@ static int live_count;
 static pid_t launcher;
 static bool has_children = true, is_orphaned;
 static double last_activity; /* when a rank last ended, or a job was last seen */
-static double interrupted_at = -1;
+static int interruption;
 
 static const struct rank *culprit; /* the first that has failed by itself */
 static struct outcome passed_on;   /* of the first job whose failure a rank has made its own */
@@ -98,8 +99,8 @@ static void handle_signal(struct watch *watch)
         reap();
         return;
     }
-    if (asks_to_stop(number) && interrupted_at < 0)
-        interrupted_at = events_now();
+    if (asks_to_stop(number))
+        interruption = number;
     /* The terminal sends its signals to the ranks as well. */
     if (received.ssi_code != SI_KERNEL)
         signal_all(number);
@@ -111,7 +112,7 @@ static void decide(struct outcome outcome, const char *reason)
         return;
     is_decided = true;
     verdict = outcome;
-    if (reason && interrupted_at < 0)
+    if (reason && !interruption)
         relay_say(reason);
 }
 
@@ -232,10 +233,32 @@ static void review_time(void)
     }
 }
 
+/* A rank that neither comes nor ends may be compiling, or may be waiting for the job itself. */
+static void tell_of_long_wait(void)
+{
+    enum { SECONDS = 10 };
+    static bool has_told;
+    const struct arrival *waiter = has_told || jobs_have_host() ? NULL : arrivals_first_firm();
+    if (!waiter || !events_time_has_come(MAX(waiter->time, last_activity) + SECONDS))
+        return;
+    has_told = true;
+    relay_say(format_text("after %d seconds, some PEs have yet to start the program\n%s"
+                          "  the job goes on waiting for them",
+                          SECONDS, whereabouts()));
+}
+
+/* A job that was cut short fails the launch, whatever the wrappers have made of that. */
+static void decide_by_jobs(void)
+{
+    bool is_unexplained = has_failed(job_history.failure) && !job_history.is_failure_explained;
+    decide(has_failed(passed_on) ? passed_on : job_history.failure,
+           is_unexplained ? "the process that ran the PEs ended before they did" : NULL);
+}
+
 /* A host that is ending is left to it: valgrind is looking for leaks, or a PE saves its state. */
 static void review_failure(void)
 {
-    bool is_host_ending = jobs_have_host() && (!jobs_are_running() || interrupted_at >= 0);
+    bool is_host_ending = jobs_have_host() && (!jobs_are_running() || interruption);
     if (!is_host_ending && (!live_count || events_time_has_come(culprit->ended_at + grace) ||
                             (!jobs_have_host() && all_ranks_wait())))
         blame_culprit();
@@ -259,7 +282,9 @@ static void review(void)
         blame_absence(gone, arrivals_first_firm());
     else if (!live_count && !jobs_have_host() &&
              (!has_children || events_time_has_come(last_activity + grace)))
-        decide(has_failed(passed_on) ? passed_on : job_history.failure, NULL);
+        decide_by_jobs();
+    else
+        tell_of_long_wait();
     if (!is_decided)
         review_time();
 }
@@ -289,16 +314,15 @@ static void end_all_processes(void)
 static void write_rest(void)
 {
     double limit = events_now() + grace;
-    while (
-        !relay_is_idle() && !is_orphaned &&
-        !((interrupted_at >= 0 || verdict.status == STATUS_TIMEOUT) && events_time_has_come(limit)))
+    while (!relay_is_idle() && !is_orphaned &&
+           !((interruption || verdict.status == STATUS_TIMEOUT) && events_time_has_come(limit)))
         events_wait();
 }
 
 static void conclude(void)
 {
     relay_close();
-    if (!has_failed(verdict) && !job_history.has_compared_output && interrupted_at < 0 &&
+    if (!has_failed(verdict) && !job_history.has_compared_output && !interruption &&
         !request->wants_gdb)
         verdict = judge_output();
     save_output();
@@ -325,12 +349,12 @@ static void listen_for_signals(const sigset_t *signals)
     watch_start(&watch, EPOLLIN);
 }
 
-struct outcome run_ranks(const struct request *given, const sigset_t *signals,
-                         const sigset_t *original_mask)
+struct run_report run_ranks(const struct request *given, const sigset_t *signals,
+                            const sigset_t *original_mask)
 {
     request = given;
     if (!options_from_environment(&options))
-        return (struct outcome){.status = STATUS_REFUSED};
+        return (struct run_report){{.status = STATUS_REFUSED}, 0};
     /* With the rank variables and no count, a program would take us for another launcher. */
     set_variable(option_table[OPTION_NPES].variable, format_text("%d", options.npes));
     ranks = allocate((size_t)options.npes, sizeof *ranks);
@@ -349,5 +373,5 @@ struct outcome run_ranks(const struct request *given, const sigset_t *signals,
     end_all_processes();
     if (!is_orphaned)
         conclude();
-    return verdict;
+    return (struct run_report){verdict, interruption};
 }

@@ -13,7 +13,12 @@
 
 #include <signal.h>
 
+struct run_report {
+    struct outcome outcome;
+    int interruption; /* the signal that has asked it to stop, or 0 */
+};
+
 /* The signals are those to pass on, with SIGCHLD. They are blocked, and were not in the original
  * mask. No process is left when it returns. */
-struct outcome run_ranks(const struct request *request, const sigset_t *signals,
-                         const sigset_t *original_mask);
+struct run_report run_ranks(const struct request *request, const sigset_t *signals,
+                            const sigset_t *original_mask);

@@ -54,6 +54,12 @@ static bool is_needless(void)
            !options->stderr_pattern;
 }
 
+/* A search must see each run's output, and so orders that itself. */
+static bool keeps_pipes(void)
+{
+    return options->ordered_output && options->npes > 1 && !options->explore && !options->replay;
+}
+
 void relay_open(const struct options *given, struct transcript *record)
 {
     options = given;
@@ -216,11 +222,8 @@ void relay_let_go(const int streams[2])
 
 int relay_origin(int rank, int descriptor, int number)
 {
-    /* A search must see each run's output, and so orders that itself. */
-    bool keeps_pipes =
-        options->ordered_output && options->npes > 1 && !options->explore && !options->replay;
     struct stat file;
-    if (keeps_pipes || number == STDIN_FILENO || fstat(descriptor, &file) != 0 ||
+    if (keeps_pipes() || number == STDIN_FILENO || fstat(descriptor, &file) != 0 ||
         (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY)
         return ORIGIN_WRAPPER;
     bool is_given[2];
@@ -280,7 +283,7 @@ static void read_present_bytes(struct source *source)
         size = read_once(source);
 }
 
-void relay_catch_up(void)
+static void catch_up(void)
 {
     struct sink *sink;
     struct source *source;
@@ -296,11 +299,25 @@ void relay_catch_up(void)
     }
 }
 
+void relay_make_way(void)
+{
+    struct sink *sink;
+    catch_up();
+    LL_FOREACH(sinks, sink) {
+        if (!sink->open_line || keeps_pipes())
+            continue;
+        if (has_labels())
+            sink_write(sink, "\n", 1);
+        sink->open_line->is_in_line = false;
+        sink->open_line = NULL;
+    }
+}
+
 void relay_close(void)
 {
     struct sink *sink;
     struct source *source;
-    relay_catch_up();
+    catch_up();
     LL_FOREACH(sinks, sink) {
         DL_FOREACH(sink->sources, source)
             pass_on(source, byte_queue_size(&source->held));
@@ -323,7 +340,7 @@ void relay_say(const char *text)
 {
     struct sink *sink = own_sinks[1];
     if (!is_closed)
-        relay_catch_up();
+        catch_up();
     char *line = format_text("%sshmemu: %s\n", sink->open_line ? "\n" : "", text);
     sink->open_line = NULL;
     sink_write(sink, line, strlen(line));

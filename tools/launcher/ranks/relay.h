@@ -26,8 +26,8 @@ bool relay_is_open(int rank);
 /* After each event. Returns what has gone wrong, or NULL; each thing once. */
 const char *relay_review(void);
 
-/* Passes on what has been printed so far, unfinished lines too. */
-void relay_catch_up(void);
+/* Before a job prints: passes on what the ranks have printed so far, unfinished lines too. */
+void relay_make_way(void);
 /* The same, with all that is held for its turn. Nothing more is read. */
 void relay_close(void);
 /* Whether all that was passed on has been written. */
