@@ -17,6 +17,8 @@ void print_help(void)
     const struct option_row *const end = option_table + OPTION_COUNT;
     printf("Usage: %s [OPTIONS] PROGRAM [ARGUMENTS]\n"
            "Runs an OpenSHMEM or MPI program that was built with shmemu's oshcc or mpicc.\n"
+           "Any other command, such as a script, runs once for each PE, with PMI_RANK set;\n"
+           "the programs that it starts join into one job.\n"
            "\nOptions:\n",
            program_invocation_short_name);
     for (const struct option_row *row = option_table; row < end; row++)
