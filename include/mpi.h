@@ -117,6 +117,10 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_CXX_DOUBLE_COMPLEX ((MPI_Datatype)0x217)
 #define MPI_CXX_LONG_DOUBLE_COMPLEX ((MPI_Datatype)0x225)
 
+/* Floating-point numbers of 16 bits, which the standard lacks, by MPICH's names */
+#define MPIX_C_FLOAT16 ((MPI_Datatype)0x24a)
+#define MPIX_BFLOAT16 ((MPI_Datatype)0x24e)
+
 /* A value and an int, for MPI_MINLOC and MPI_MAXLOC */
 #define MPI_FLOAT_INT ((MPI_Datatype)0x228)
 #define MPI_DOUBLE_INT ((MPI_Datatype)0x229)

@@ -1,5 +1,7 @@
 #include "mpi/collectives/kernels.h"
 
+#include "mpi/collectives/half_floats.h"
+
 /* Of two equal values, the one with the lower index wins. Padding is never touched. */
 #define LOCATION_KERNEL(name, type, index_type, beats)                                \
     static void name(void *result, const void *left, const void *right, size_t count) \
@@ -96,6 +98,26 @@ WIDE_KERNEL(max_quadruple, quadruple, (a > b ? a : b))
 WIDE_KERNEL(sum_complex, struct complex_quadruple, complex_sum(a, b))
 WIDE_KERNEL(product_complex, struct complex_quadruple, complex_product(a, b))
 
+#define HALF_KERNELS(format)                                                                  \
+    WIDE_KERNEL(sum_##format, uint16_t, to_##format(from_##format(a) + from_##format(b)))     \
+    WIDE_KERNEL(product_##format, uint16_t, to_##format(from_##format(a) * from_##format(b))) \
+    WIDE_KERNEL(min_##format, uint16_t, (from_##format(a) < from_##format(b) ? a : b))        \
+    WIDE_KERNEL(max_##format, uint16_t, (from_##format(a) > from_##format(b) ? a : b))
+
+HALF_KERNELS(half)
+HALF_KERNELS(bfloat)
+
+static combine_kernel *half_kernel(enum combiner combiner, const struct datatype *type)
+{
+    static combine_kernel *const kernels[COMBINE_COUNT][2] = {
+        [COMBINE_SUM] = {sum_half, sum_bfloat},
+        [COMBINE_PRODUCT] = {product_half, product_bfloat},
+        [COMBINE_MIN] = {min_half, min_bfloat},
+        [COMBINE_MAX] = {max_half, max_bfloat},
+    };
+    return kernels[combiner][type->object.handle == MPIX_BFLOAT16];
+}
+
 combine_kernel *own_kernel_for(enum combiner combiner, const struct datatype *type)
 {
     static const struct {
@@ -116,7 +138,7 @@ combine_kernel *own_kernel_for(enum combiner combiner, const struct datatype *ty
     case FAMILY_PAIR:
         return location_kernel(combiner, type);
     case FAMILY_FLOATING:
-        return wide[combiner].floating;
+        return type->size == 2 ? half_kernel(combiner, type) : wide[combiner].floating;
     case FAMILY_COMPLEX:
         return wide[combiner].complex;
     default:

@@ -65,6 +65,8 @@ static void compare_basic(struct comparison *comparison, const struct data *data
     /* Programs use all the character types for plain bytes. */
     if (basic->size == 1 && basic->family != FAMILY_LOGICAL)
         return;
+    if (basic->size == 2 && is_floating(basic)) /* standard C has no such type */
+        return;
     size_t byte = (uintptr_t)data->buffer - (uintptr_t)comparison->start;
     size_t end = byte + data_size(data), part = part_size(basic);
     while (byte < end && byte < comparison->type->size && comparison->steps_left-- > 0) {

@@ -84,6 +84,8 @@ static const struct basic {
     /* gfortran has no half precision, so these are only moved. */
     BASIC(MPI_REAL2, uint16_t, NONE, 2),
     {MPI_COMPLEX4, "MPI_COMPLEX4", 4, 2, SCALAR_NONE, FAMILY_NONE, 4},
+    {MPIX_C_FLOAT16, "MPIX_C_FLOAT16", 2, 2, SCALAR_NONE, FAMILY_FLOATING, 2},
+    {MPIX_BFLOAT16, "MPIX_BFLOAT16", 2, 2, SCALAR_NONE, FAMILY_FLOATING, 2},
     WIDE(MPI_INTEGER16, 16, INTEGER),
     WIDE(MPI_LOGICAL16, 16, LOGICAL),
     WIDE(MPI_REAL16, 16, FLOATING),

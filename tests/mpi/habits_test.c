@@ -61,6 +61,20 @@ PORTABLE_TEST(no_bytes_can_be_summed, 1)
     MPI_Win_free(&window);
 }
 
+/* 1 + 2048 is a tie, and so are 1.5 times the least number and 65504 + 16. */
+PORTABLE_TEST(numbers_of_16_bits_are_rounded_to_even, 2)
+{
+    uint16_t sums[2][4] = {{0x3c00, 0x4200, 0x7bff, 0x0001}, {0x6800, 0x6800, 0x4c00, 0x8003}};
+    MPI_Allreduce(MPI_IN_PLACE, sums[rank], 4, MPIX_C_FLOAT16, MPI_SUM, WORLD);
+    EXPECT(!memcmp(sums[rank], (uint16_t[]){0x6800, 0x6802, 0x7c00, 0x8002}, sizeof *sums));
+    uint16_t product = rank ? 0x3e00 : 0x0001;
+    MPI_Allreduce(MPI_IN_PLACE, &product, 1, MPIX_C_FLOAT16, MPI_PROD, WORLD);
+    EXPECT(product == 0x0002);
+    uint16_t brain = rank ? 0x4040 : 0x4380; /* 3 and 256 */
+    MPI_Allreduce(MPI_IN_PLACE, &brain, 1, MPIX_BFLOAT16, MPI_SUM, WORLD);
+    EXPECT(brain == 0x4382);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -69,6 +83,7 @@ int main(void)
         CASE(scattering_in_place_leaves_the_rest_of_the_buffer),
         CASE(new_requests_in_an_old_array_are_searched_from_the_start),
         CASE(no_bytes_can_be_summed),
+        CASE(numbers_of_16_bits_are_rounded_to_even),
     };
     return RUN_CASES(cases);
 }
