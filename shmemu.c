@@ -20,6 +20,7 @@
 #include "core/waiting/wait.h"
 #include "pe_threads.h"
 #include "predict/predictor.h"
+#include "process/join/tentative.h"
 #include "process/program.h"
 #include "process/singleton.h"
 #include "schedule/explore/explore.h"
@@ -76,7 +77,9 @@ static struct outcome run_pes(void)
     findings_print_pending();
     suppressions_name_unused();
     supervisor_findings_printed();
-    observers_close(job_outcome());
+    /* A wrapper's helper must not write its trace or its figures over those of the program. */
+    if (!job_is_tentative() || job_is_steered())
+        observers_close(job_outcome());
     job_flush_output();
     return job_outcome();
 }

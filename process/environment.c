@@ -1,12 +1,13 @@
 #include "process/environment.h"
 
+#include "core/interpreter/cpython.h"
 #include "core/job/job.h"
 #include "core/launch/rank_variables.h"
 #include "core/launch/rendezvous.h"
 #include "core/memory.h"
 #include "core/options/option_table.h"
 #include "process/image/objects.h"
-#include "process/join/join.h"
+#include "process/join/tentative.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,6 +61,11 @@ static size_t set(char **list, size_t count, char *setting)
     return MAX(count, index + 1);
 }
 
+static size_t set_default(char **list, size_t count, char *setting)
+{
+    return find(list, count, setting) == count ? set(list, count, setting) : count;
+}
+
 /* The ticket is spent: a program that the PE starts is its child, and no rank. */
 static size_t mark_as_job(char **list, size_t count)
 {
@@ -70,26 +76,43 @@ static size_t mark_as_job(char **list, size_t count)
     return set(list, count, environ[find(environ, length_of(environ), PARENT_VARIABLE "=")]);
 }
 
+int environment_exec_as_child(const char *path, char *const *argv, char *const *environment)
+{
+    size_t count = length_of(environment);
+    char *list[count + 1]; /* after vfork, the heap is the parent's */
+    for (size_t index = 0; index < count; index++)
+        list[index] = environment[index];
+    list[mark_as_job(list, count)] = NULL;
+    return execve(path, argv, list);
+}
+
 char **environment_variables(void)
 {
-    static char unbuffered[] = "GFORTRAN_UNBUFFERED_PRECONNECTED=y";
+    enum { MOST_DEFAULTS = 3 };
     const struct rank_record *record = join_record(this_pe->number);
     char *const *given = record ? record->environment : environ;
-    char settings[RANK_VARIABLES][RANK_SETTING_SIZE];
+    char settings[RANK_VARIABLES][RANK_SETTING_SIZE], seed[RANK_SETTING_SIZE];
     size_t count = length_of(given);
-    char **list = allocate(count + RANK_VARIABLES + 1, sizeof *list);
+    char **list = allocate(count + RANK_VARIABLES + MOST_DEFAULTS + 1, sizeof *list);
     for (size_t index = 0; index < count; index++)
         list[index] = given[index];
     if (record) {
-        count = mark_as_job(list, count);
+        count = pe_is_tentative(this_pe->number) ? count : mark_as_job(list, count);
     } else {
         rank_variables(this_pe->number, job.npes, job.options.pes_per_node, settings);
         for (size_t index = 0; index < RANK_VARIABLES; index++)
             count = set(list, count, settings[index]);
     }
     /* Fortran holds its output back if that goes to a file, and a launcher's is a pipe. */
-    if (objects_include("libgfortran.") && find(list, count, unbuffered) == count)
-        list[count++] = unbuffered;
+    if (objects_include("libgfortran."))
+        count = set_default(list, count, "GFORTRAN_UNBUFFERED_PRECONNECTED=y");
+    /* A run must repeat, and Python would draw a seed, and NumPy start threads. */
+    if ((job.options.chaos || job.options.explore || job.options.replay) && cpython_of(this_pe)) {
+        snprintf(seed, sizeof seed, "PYTHONHASHSEED=%d", this_pe->number + 1);
+        count = set_default(list, count, seed);
+        if (find(list, count, "OMP_NUM_THREADS=") == count)
+            count = set_default(list, count, "OPENBLAS_NUM_THREADS=1");
+    }
     char **own = copy_list(list, count);
     free(list);
     return own;

@@ -16,7 +16,7 @@
 #include "process/io/output.h"
 #include "process/io/streams.h"
 #include "process/join/host.h"
-#include "process/join/join.h"
+#include "process/join/tentative.h"
 #include "process/kernel/cpu_time.h"
 #include "process/kernel/limits.h"
 #include "process/kernel/tables.h"
@@ -180,7 +180,7 @@ const struct program *program_open(main_function *program_main, char **argv,
                                      .run_errand = errands_run,
                                      .handles_signal = actions_include_handler,
                                      .owns_process = true};
-    bool is_host = join_arrive(argv, (struct join_terms){0}) == JOIN_HOST;
+    bool is_host = tentative_arrive(argv) == JOIN_HOST;
     if (!read_options(options) || (is_host && !host_settle_options(options))) {
         host_finish((struct outcome){.status = STATUS_REFUSED});
         return NULL;

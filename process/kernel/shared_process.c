@@ -2,16 +2,22 @@
 
 #include "core/findings/finding.h"
 #include "core/supervision/backtrace.h"
+#include "process/environment.h"
+#include "process/io/leftovers.h"
+#include "process/join/tentative.h"
 #include "process/kernel/children.h"
 #include "process/kernel/tables.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
 #include "process/signals/timers.h"
 #include "process/state.h"
+#include "process/threads.h"
 
+#include <errno.h>
 #include <execinfo.h>
 #include <fcntl.h>
 #include <grp.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -47,9 +53,30 @@ static void prepare_exec(int folder, const char *path, int flags)
     timers_prepare_exec();
 }
 
+/* A wrapper's last act: the new program runs in a child, which this returns in, and the PE ends as
+ * that does. */
+static void continue_in_child(void)
+{
+    pid_t child = children_fork();
+    if (child <= 0)
+        return;
+    bool is_alone = threads_stop_others();
+    leftovers_finish_pe();
+    if (is_alone)
+        close_range(0, UINT_MAX, 0);
+    int how = 0;
+    while (children_wait(child, &how, 0, NULL) < 0 && errno == EINTR)
+        continue;
+    pe_end(WIFSIGNALED(how) ? 128 + WTERMSIG(how) : WEXITSTATUS(how));
+}
+
 int shared_process_exec(const char *path, char *const *argv, char *const *environment)
 {
+    if (has_other_pes() && pe_is_tentative(this_pe->number) && access(path, X_OK) == 0)
+        continue_in_child();
     prepare_exec(AT_FDCWD, path, 0);
+    if (has_own_state() && is_in_child() && pe_was_tentative(this_pe->number))
+        return environment_exec_as_child(path, argv, environment);
     return execve(path, argv, environment);
 }
 

@@ -22,14 +22,19 @@ static bool is_fault(const siginfo_t *details)
                                     number == SIGILL || number == SIGTRAP || number == SIGSYS);
 }
 
+/* A handler may tidy up and then raise the signal again, as Python does after Ctrl-C. */
+static _Atomic uint64_t handled_from_outside;
+
 /* A broken pipe needs no explanation, and the supervisor has the job's files to finish. */
 static void end_job_by(siginfo_t *details, void *context, bool was_posted)
 {
     int number = details->si_signo;
     bool is_own_doing = is_fault(details) || (!was_posted && routing_is_from_own_process(details));
-    if (!is_own_doing) {
-        signals_interrupt(number, false);
-        if (was_posted)
+    bool is_echo = is_own_doing && !is_fault(details) && this_thread &&
+                   handled_from_outside & signal_bit(number);
+    if (!is_own_doing || is_echo) {
+        signals_interrupt(number, is_echo);
+        if (was_posted || is_echo)
             thread_stop();
         return;
     }
@@ -93,6 +98,8 @@ void dispatch_signal(int number, siginfo_t *details, void *context)
         sigaddset(&((ucontext_t *)context)->uc_sigmask, number);
         delivery_raise(*details);
     } else {
+        if (number == SIGINT || number == SIGTERM || number == SIGHUP)
+            handled_from_outside |= routing_is_from_own_process(details) ? 0 : signal_bit(number);
         run_handler(&action, details, context);
     }
 }

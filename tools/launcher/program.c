@@ -158,10 +158,8 @@ struct program find_program(char **command, const char *search_path)
     if (!file)
         explain_missing(command[0]);
     struct program program = judge_program(file, command);
-    struct python_code python = program.python;
-    /* One that can only start other programs is a wrapper. */
-    if (program.kind == PROGRAM_PYTHON && python.spawns && !python.uses_mpi &&
-        !python.is_open_ended)
+    /* One that starts programs may be a wrapper. */
+    if (program.kind == PROGRAM_PYTHON && program.python.spawns && !program.python.uses_mpi)
         return (struct program){.kind = PROGRAM_OTHER, .file = file, .command = command};
     /* Python looks for itself by argv[0], on the PATH. */
     if (program.kind == PROGRAM_PYTHON && program.file == file &&

@@ -14,6 +14,10 @@
     "shmem4py petsc4py slepc4py dolfinx firedrake horovod mpi4jax mpi4py_fft numba_mpi gpaw " \
     "lammps schwimmbad pytest_mpi"
 
+#define SERIAL_PACKAGES                                                                        \
+    "numpy scipy pandas matplotlib seaborn sklearn PIL yaml toml tomli click jinja2 requests " \
+    "psutil tqdm packaging setuptools pip conda"
+
 /* What these run is not in the text. */
 #define LOADERS                                                                                  \
     "ctypes importlib runpy __import__ exec unittest doctest pdb cProfile profile trace timeit " \
@@ -21,7 +25,7 @@
 
 #define SPAWNERS                                                                              \
     "subprocess system popen execl execle execlp execlpe execv execve execvp execvpe spawnl " \
-    "spawnlp spawnv spawnve spawnvp spawnvpe posix_spawn posix_spawnp"
+    "spawnlp spawnv spawnve spawnvp spawnvpe posix_spawn posix_spawnp plumbum pexpect"
 
 /* Of the standard library's modules, those that are written in C and have no file of their name. */
 #define BUILT_IN                                                                                  \
@@ -54,10 +58,10 @@ static bool read_file(struct reading *reading, const char *path)
     return true;
 }
 
-static bool is_standard(const struct reading *reading, const char *package)
+static bool is_serial(const struct reading *reading, const char *package)
 {
     const char *path = format_text("%s/%s", reading->standard_folder, package);
-    return is_one_of(package, BUILT_IN) || !access(path, F_OK) ||
+    return is_one_of(package, BUILT_IN " " SERIAL_PACKAGES) || !access(path, F_OK) ||
            !access(format_text("%s.py", path), F_OK);
 }
 
@@ -75,7 +79,7 @@ static void read_module(struct reading *reading, const char *name)
             return;
         read_file(reading, format_text("%s/%s/__init__.py", folder, package));
     }
-    reading->is_open_ended |= !*package || !is_standard(reading, package);
+    reading->is_open_ended |= !*package || !is_serial(reading, package);
 }
 
 static bool is_in_name(char character)

@@ -34,11 +34,20 @@ static void make_tentative(const struct program *program, const char *file)
     set_variable(ALONE_VARIABLE, file);
 }
 
-/* A PE's child is no rank, and its Python has no use for threads. */
+static bool pes_take_turns(void)
+{
+    struct options options;
+    return options_from_environment(&options) &&
+           (options.chaos || options.explore || options.replay || options_name_machine(&options));
+}
+
+/* Wrappers that took turns would hold each other up. A PE's child is no rank, and its Python has no
+ * use for threads. */
 static bool is_plain_python(const struct program *program)
 {
+    const struct python_code *code = &program->python;
     return getenv("SHMEMU_PARENT_JOB") ||
-           !(program->python.uses_mpi || program->python.is_open_ended);
+           (!code->uses_mpi && (!code->is_open_ended || (code->spawns && pes_take_turns())));
 }
 
 void judge_for_sentry(const char *file, char **command)

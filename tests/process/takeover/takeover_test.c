@@ -103,6 +103,20 @@ TEST(python_prints_line_by_line)
                         "False\nFalse\n");
 }
 
+TEST(ctrl_c_ends_python_as_an_interruption)
+{
+    build_programs();
+    struct result result =
+        run(IN_SCRATCH "mkfifo ready; (read <ready; kill -INT $$) & "
+                       "exec env --default-signal=INT oshrun -np 1 " PYTHON " -c "
+                       "'import time\n"
+                       "print(file=open(\"ready\", \"w\"), flush=True)\n"
+                       "while True: time.sleep(0.01)'");
+    assert_status(result, 130);
+    assert_contains(result.err, "KeyboardInterrupt");
+    assert_contains(result.err, "ended by SIGINT (Ctrl-C)");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -115,6 +129,7 @@ int main(void)
         CASE(a_python_with_no_library_is_refused_with_the_cure),
         CASE(without_a_launcher_python_is_a_job_of_one),
         CASE(python_prints_line_by_line),
+        CASE(ctrl_c_ends_python_as_an_interruption),
     };
     return RUN_CASES(cases);
 }

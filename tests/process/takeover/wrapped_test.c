@@ -1,0 +1,119 @@
+/* A takeover behind a wrapper, and a Python that is only a helper, or a wrapper itself. */
+#include "tests/support/harness.h"
+
+#define PYTHON "/usr/bin/python3"
+#define BOTH_RANKS "0 of 2\n1 of 2\n"
+
+/* rank.py loads MPI by name. Of `installed`, shmemu can tell nothing. */
+static struct result run_in_scratch(const char *command)
+{
+    run_cleanly("set -e; sources=$PWD/tests/process/programs; cd \"$SCRATCH\"; "
+                "[ -e plain ] && exit; "
+                "mpicc -shared -fPIC \"$sources/rank_library.c\" -o librank.so; "
+                "cc \"$sources/rank_caller.c\" -L. -lrank -Wl,-rpath,\"$PWD\" -o plain; "
+                "cp \"$sources/rank.py\" .; " PYTHON " -m venv --without-pip venv; "
+                "site=$(echo venv/lib/*/site-packages); touch $site/installed.py; "
+                "cp rank.py $site/secret.py; echo 'import secret' >indirect.py; "
+                "echo 'int PMPI_Init(void) { return 0; }' | "
+                "cc -shared -xc - -Wl,-soname,libmpi.so.40 -o libmpi.so.40");
+    return run("set -o pipefail; unset PYTHONUNBUFFERED; cd \"$SCRATCH\"; . venv/bin/activate; "
+               "%s | cut -d, -f1 | sort",
+               command);
+}
+
+static void assert_prints(const char *command, const char *lines)
+{
+    struct result result = run_in_scratch(command);
+    assert_clean(result);
+    assert_string_equal(result.out, lines);
+}
+
+static void assert_refuses(const char *command, const char *cure)
+{
+    struct result result = run_in_scratch(command);
+    assert_status(result, 2);
+    assert_string_equal(result.out, "");
+    assert_contains(result.err, cure);
+}
+
+TEST(a_wrapper_reaches_the_program)
+{
+    assert_prints("oshrun -np 2 sh -c './plain; true'", BOTH_RANKS);
+    assert_prints("oshrun -np 2 env A=1 python rank.py", BOTH_RANKS);
+    assert_prints("oshrun -np 2 sh -c '. venv/bin/activate; python indirect.py'", BOTH_RANKS);
+}
+
+TEST(a_helper_may_run_on_any_ranks)
+{
+    static const char *const modules[] = {"json", "installed"};
+    for (size_t i = 0; i < COUNT_OF(modules); i++) {
+        const char *helper = case_text("X=$(python -c \"import %s; print(7)\")", modules[i]);
+        assert_prints(case_text("oshrun -np 2 sh -c '%s; [ $X = 7 ] && python rank.py'", helper),
+                      BOTH_RANKS);
+        assert_prints(
+            case_text("oshrun -np 2 sh -c '[ $PMI_RANK = 1 ] || %s; python rank.py'", helper),
+            BOTH_RANKS);
+        assert_prints(case_text("oshrun -np 2 sh -c './plain; [ $PMI_RANK = 1 ] || %s'", helper),
+                      BOTH_RANKS);
+    }
+}
+
+TEST(a_helper_leaves_the_programs_trace_alone)
+{
+    assert_prints("{ oshrun -np 2 --trace t.json sh -c './plain; python -c \"import installed\"' "
+                  "&>/dev/null; grep -om1 MPI_Allreduce t.json | uniq; }",
+                  "MPI_Allreduce\n");
+}
+
+TEST(python_may_be_the_wrapper)
+{
+    static const char *const codes[] = {
+        "import os; os.execv(\"plain\", [\"plain\"])",
+        "import os, installed; os.execv(\"plain\", [\"plain\"])",
+        "import subprocess; subprocess.run([\"python\", \"rank.py\"], check=True)",
+        "import subprocess, installed; subprocess.run(\"./plain\", check=True)"};
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        assert_prints(case_text("oshrun -np 2 python -c '%s'", codes[i]), BOTH_RANKS);
+    assert_prints(case_text("oshrun -np 2 --chaos=1 python -c '%s'", codes[3]), BOTH_RANKS);
+    assert_prints("oshrun -np 2 python -c 'import subprocess, secret'", BOTH_RANKS);
+}
+
+TEST(mpi_in_a_process_that_is_no_pe_is_refused)
+{
+    assert_refuses("oshrun -np 2 bash -c 'enable -f ./librank.so none; echo alone'",
+                   "set SHMEMU_TAKEOVER=bash");
+    assert_refuses("oshrun -np 2 sh -c 'LD_PRELOAD= python rank.py'", "add to LD_PRELOAD");
+}
+
+TEST(an_interpreter_can_be_named_for_takeover)
+{
+    assert_prints(
+        "printf '%s\\n' '#include <dlfcn.h>' '#include <stdio.h>' 'int main(void) { int n, "
+        "(*f)(int *) = dlsym(dlopen(\"./librank.so\", 1), \"count_ranks\"), r = f(&n); "
+        "printf(\"%d of %d\\n\", r, n); }' | cc -xc - -o loader && "
+        "SHMEMU_TAKEOVER=julia,loader oshrun -np 2 sh -c 'env ./loader'",
+        BOTH_RANKS);
+}
+
+TEST(another_interface_is_refused)
+{
+    assert_refuses("oshrun -np 2 python -c 'import ctypes; ctypes.CDLL(\"./libmpi.so.40\")'",
+                   "use builds for MPICH");
+    assert_refuses("echo 'int main(void) {}' | cc -xc - -xnone -Wl,--no-as-needed,-rpath,. "
+                   "libmpi.so.40 -o other && oshrun -np 2 sh -c 'true; ./other'",
+                   "rebuild it with");
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(a_wrapper_reaches_the_program),
+        CASE(a_helper_may_run_on_any_ranks),
+        CASE(a_helper_leaves_the_programs_trace_alone),
+        CASE(python_may_be_the_wrapper),
+        CASE(mpi_in_a_process_that_is_no_pe_is_refused),
+        CASE(an_interpreter_can_be_named_for_takeover),
+        CASE(another_interface_is_refused),
+    };
+    return RUN_CASES(cases);
+}

@@ -1,0 +1,72 @@
+/* conda-forge's Python, with the mpi4py that is built for its MPICH. Run by `make test-python`. */
+#include "tests/support/harness.h"
+
+#define PROGRAMS "tests/python/programs/"
+#define EXCHANGE "python -B " PROGRAMS "exchange.py"
+
+TEST(mpi4py_runs_as_it_is)
+{
+    assert_string_equal(run_cleanly("mpiexec -n 4 " EXCHANGE), "6 4 6\n");
+    assert_string_equal(run_cleanly("mpiexec -n 1 " EXCHANGE), "0 1 0\n");
+    assert_contains(run_cleanly("mpiexec -n 2 python -m mpi4py.bench helloworld"), "1 of 2");
+}
+
+TEST(a_rank_may_do_what_a_process_may)
+{
+    assert_string_equal(run_cleanly("mpiexec -n 2 python -B -W ignore " PROGRAMS "as_process.py"),
+                        "done\ndone\n");
+}
+
+TEST(pytest_runs_by_its_first_line)
+{
+    run_cleanly("printf 'from mpi4py import MPI\\ndef test_size(): "
+                "assert MPI.COMM_WORLD.allreduce(1) == 2' >\"$SCRATCH/test_it.py\"");
+    assert_contains(run_cleanly("cd \"$SCRATCH\" && mpiexec -n 2 pytest -q"), "1 passed");
+}
+
+TEST(the_modes_find_nothing_in_a_valid_script)
+{
+    static const char *const flags[] = {"--check", "--chaos=1", "--chaos=2"};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        assert_string_equal(run_cleanly("mpiexec -n 3 %s " EXCHANGE, flags[i]), "3 3 3\n");
+    struct result result = run("mpiexec -n 3 --machine infiniband " EXCHANGE);
+    assert_status(result, 0);
+    assert_contains(result.err, "on infiniband, with 3 PEs");
+    result = run("mpiexec -n 3 --explore " EXCHANGE);
+    assert_status(result, 0);
+    assert_contains(result.err, "explored all");
+}
+
+TEST(exploring_finds_an_order_that_fails)
+{
+    struct result result = run("mpiexec -n 3 --explore python -c 'from mpi4py.MPI import "
+                               "COMM_WORLD as w\nif w.rank: w.send(w.rank, 0)\n"
+                               "else: assert [w.recv(), w.recv()] == [1, 2]'");
+    assert_status(result, 1);
+    assert_contains(result.err, "AssertionError");
+    assert_contains(result.err, "to replay this run");
+}
+
+TEST(a_wrapper_may_activate_the_environment)
+{
+    assert_string_equal(run_cleanly("mpiexec -n 3 bash -c 'X=$(python -c \"import pytest\"); "
+                                    "PATH=$BUILD/conda/bin:/usr/bin; " EXCHANGE "'"),
+                        "3 3 3\n");
+    /* Its processes may grumble about each other's lock. */
+    struct result result = run("mpiexec -n 3 micromamba run -p \"$BUILD/conda\" " EXCHANGE);
+    assert_status(result, 0);
+    assert_string_equal(result.out, "3 3 3\n");
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(mpi4py_runs_as_it_is),
+        CASE(a_rank_may_do_what_a_process_may),
+        CASE(pytest_runs_by_its_first_line),
+        CASE(the_modes_find_nothing_in_a_valid_script),
+        CASE(exploring_finds_an_order_that_fails),
+        CASE(a_wrapper_may_activate_the_environment),
+    };
+    return RUN_CASES(cases);
+}
