@@ -2,6 +2,7 @@
 
 #include "core/job/job.h"
 #include "process/image/mapping.h"
+#include "process/join/join.h"
 
 #include <malloc.h>
 #include <stdio.h>
@@ -55,6 +56,8 @@ static size_t largest_stack(size_t npes)
 size_t resources_stack_size(int npes)
 {
     size_t size = soft_limit(RLIMIT_STACK);
+    for (int pe = 0; pe < npes && join_record(pe); pe++)
+        size = MAX(size, join_record(pe)->facts.limits[RLIMIT_STACK].rlim_cur);
     if (size > 8 * MIB) {
         size_t largest = largest_stack((size_t)npes);
         size = MIN(size, MAX(largest, 8 * MIB));

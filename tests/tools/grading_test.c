@@ -72,6 +72,10 @@ TEST(what_cannot_be_compared_is_refused)
     assert_refused("--expect missing ./graded", "expected output from missing: No such file");
     assert_refused("--expect . ./graded", "Is a directory");
     assert_refused("--expect wide ./graded", "UTF-16");
+    in_scratch(
+        "echo 'int shmemu_run(int, int (*)(void *), void *); static int pe(void *p) { return 0; } "
+        "int main(void) { return shmemu_run(1, pe, 0); }' | oshcc -xc - -o own-jobs");
+    assert_refused("--expect plain ./own-jobs", "compared nothing");
     assert_refused("-np 2,3 --expect for%n ./graded", "for3");
     assert_refused("--expect plain --findings ./plain ./graded", "cannot both be in");
 }

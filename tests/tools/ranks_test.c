@@ -57,6 +57,12 @@ TEST(lines_of_different_ranks_do_not_mix)
                         "ab\nab\nab\n");
 }
 
+TEST(bytes_that_are_no_lines_pass_unchanged)
+{
+    assert_string_equal(run_cleanly("oshrun -np 3 head -c 3M /dev/zero | cksum"),
+                        run_cleanly("head -c 9M /dev/zero | cksum"));
+}
+
 TEST(a_prompt_shows_before_its_answer)
 {
     assert_string_equal(run_cleanly(IN_FOLDER
@@ -178,6 +184,7 @@ int main(void)
         CASE(lines_are_tagged_and_ordered),
         CASE(a_ranks_two_streams_keep_their_order_in_one_file),
         CASE(lines_of_different_ranks_do_not_mix),
+        CASE(bytes_that_are_no_lines_pass_unchanged),
         CASE(a_prompt_shows_before_its_answer),
         CASE(output_goes_to_files),
         CASE(a_reader_that_leaves_ends_the_ranks),

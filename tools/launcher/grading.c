@@ -110,10 +110,12 @@ struct outcome finish_grading(const struct request *request, struct outcome outc
     struct journal journal = journal_read(journal_file);
     if (expects_output && !journal.has_compared_output && !has_failed(outcome) &&
         !request->wants_gdb) {
-        fprintf(stderr,
-                "shmemu: --expect has compared nothing, since %s started no job of shmemu's\n"
-                "  help: build the program with oshcc or mpicc\n",
-                request->command[0]);
+        fprintf(
+            stderr,
+            "shmemu: --expect has compared nothing, since %s started no job that records its "
+            "output\n"
+            "  help: run a program whose main is each PE's, and that does not call shmemu_run\n",
+            request->command[0]);
         outcome.status = STATUS_REFUSED;
     }
     /* A write past `ulimit -f` or into a closed pipe then fails with an error that can be told. */

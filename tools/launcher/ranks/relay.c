@@ -1,6 +1,6 @@
 /* An unfinished line waits a moment for its end. Then it is shown, since it may be a prompt, and
- * the other ranks' lines wait for it in their turn. One that stays unfinished for seconds while
- * they wait is ended for them. */
+ * the other ranks' lines wait for it in their turn, up to some seconds. As in a job, nothing is
+ * added between the bytes of two ranks unless lines are tagged. */
 #include "tools/launcher/ranks/relay.h"
 
 #include "core/launch/rank_record.h"
@@ -69,18 +69,25 @@ void relay_open(const struct options *given, struct transcript *record)
     own_sinks[1] = sink_for_stream(STDERR_FILENO);
 }
 
+static void give_up_line(struct sink *sink)
+{
+    if (!sink->open_line)
+        return;
+    if (has_labels())
+        sink_write(sink, "\n", 1);
+    if (!byte_queue_size(&sink->open_line->held))
+        sink->open_line->is_in_line = false;
+    sink->open_line = NULL;
+}
+
 static void pass_on(struct source *source, size_t size)
 {
     struct sink *sink = source->sink;
     const char *bytes = source->held.bytes + source->held.start;
     if (!size)
         return;
-    struct source *other = sink->open_line == source ? NULL : sink->open_line;
-    /* What a rank has left at its end stays as it is, as it does in a direct launch. */
-    if (other && (other->watch.descriptor >= 0 || has_labels()))
-        sink_write(sink, "\n", 1);
-    if (other && has_labels() && !byte_queue_size(&other->held))
-        other->is_in_line = false;
+    if (sink->open_line != source)
+        give_up_line(sink);
     sink_write(sink, bytes, size);
     sink->open_line = bytes[size - 1] == '\n' ? NULL : source;
     byte_queue_drop(&source->held, size);
@@ -303,14 +310,9 @@ void relay_make_way(void)
 {
     struct sink *sink;
     catch_up();
-    LL_FOREACH(sinks, sink) {
-        if (!sink->open_line || keeps_pipes())
-            continue;
-        if (has_labels())
-            sink_write(sink, "\n", 1);
-        sink->open_line->is_in_line = false;
-        sink->open_line = NULL;
-    }
+    LL_FOREACH(sinks, sink)
+        if (!keeps_pipes())
+            give_up_line(sink);
 }
 
 void relay_close(void)
