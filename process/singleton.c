@@ -76,7 +76,7 @@ __attribute__((destructor)) static void finish_job(void)
 
 static void read_options(void)
 {
-    if (getenv("SHMEMU_PARENT_JOB"))
+    if (getenv(PARENT_VARIABLE))
         options = (struct options){.npes = 1};
     else if (!options_from_environment(&options))
         _exit(STATUS_REFUSED);

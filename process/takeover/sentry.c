@@ -1,6 +1,7 @@
 /* Preloaded into every process of a wrapper, since any of them may be a program for another MPI,
  * which would run as a job of one rank on each PE and look like a success. It only looks at names,
  * and leaves the judgement to the launcher, so a plain command pays for one small library. */
+#include "core/options/option_table.h"
 #include "core/status.h"
 #include "core/system/preload.h"
 #include "process/start.h"
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #pragma weak shmemu_process_note_library
@@ -62,10 +64,16 @@ static bool starts_own_pes(void)
             map == _r_debug.r_map);
 }
 
+static bool is_child_of_pe(void)
+{
+    return getenv(PARENT_VARIABLE);
+}
+
 static bool is_suspect(const char *name)
 {
     const char *wanted = getenv(NAMES_VARIABLE);
-    return find_mpi() || begins_with(name, "python") || (wanted && *wanted);
+    return find_mpi() || (wanted && strstr(wanted, name)) ||
+           (begins_with(name, "python") && !is_child_of_pe());
 }
 
 static _Noreturn void ask_launcher(int argc, char **argv)
@@ -96,12 +104,13 @@ __attribute__((constructor)) static void inspect(int argc, char **argv, char **e
     }
     bool is_judged = getenv(JUDGED_VARIABLE);
     unsetenv(JUDGED_VARIABLE);
-    if (readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
-        return;
+    bool is_argument_of_loader = !getauxval(AT_BASE);
+    if (is_argument_of_loader || readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
+        snprintf(executable, sizeof executable, "%s", argc ? argv[0] : "");
     bool is_launcher = strcmp(basename(executable), "oshrun") == 0;
     if (!is_judged && !is_launcher && is_suspect(basename(executable)))
         ask_launcher(argc, argv);
-    forbids_mpi = !find_mpi() && !getenv("SHMEMU_PARENT_JOB");
+    forbids_mpi = !find_mpi() && !is_child_of_pe();
 }
 
 /* The _init of each library calls this, before its constructors. */

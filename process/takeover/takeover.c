@@ -4,8 +4,10 @@
 #include "core/system/preload.h"
 #include "process/start.h"
 
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 typedef void hook(void);
 
@@ -21,10 +23,18 @@ const char *__asan_default_options(void)
     return "verify_asan_link_order=0";
 }
 
+/* Under valgrind an exec goes through its launcher, with the environment that is the program's. */
+static bool is_valgrind(void)
+{
+    const char *name = basename((const char *)getauxval(AT_EXECFN));
+    return strcmp(name, "valgrind") == 0 || strcmp(name, "valgrind.bin") == 0;
+}
+
 __attribute__((constructor)) static void hold(void)
 {
     shmemu_start_queries();
-    shmemu_process_hold();
+    if (!is_valgrind())
+        shmemu_process_hold();
 }
 
 /* The programs that the PEs start are not part of the job. */
@@ -53,7 +63,8 @@ int __libc_start_main(main_function *main, int argc, char **argv, hook *init, ho
 {
     __typeof__(&__libc_start_main) start =
         (__typeof__(&__libc_start_main))dlsym(RTLD_NEXT, "__libc_start_main");
-    (void)init;
+    if (is_valgrind())
+        return start(main, argc, argv, init, fini, loader_fini, stack_end);
     program_main = main;
     return start(run_job, argc, argv, NULL, fini, loader_fini, stack_end);
 }

@@ -145,6 +145,7 @@ struct program judge_program(const char *file, char **command);
 
 /* python.c: if the program is Python or a script of its, makes the interpreter its file. */
 bool find_python(struct program *program);
+bool lacks_python_library(const struct program *program);
 /* Gives it a file that can be copied. */
 void prepare_takeover(struct program *program);
 

@@ -158,8 +158,9 @@ struct program find_program(char **command, const char *search_path)
     if (!file)
         explain_missing(command[0]);
     struct program program = judge_program(file, command);
-    /* One that starts programs may be a wrapper. */
-    if (program.kind == PROGRAM_PYTHON && program.python.spawns && !program.python.uses_mpi)
+    /* One that starts programs may be a wrapper, and one that cannot be a PE may not need to. */
+    if (program.kind == PROGRAM_PYTHON && !program.python.uses_mpi &&
+        (program.python.spawns || lacks_python_library(&program)))
         return (struct program){.kind = PROGRAM_OTHER, .file = file, .command = command};
     /* Python looks for itself by argv[0], on the PATH. */
     if (program.kind == PROGRAM_PYTHON && program.file == file &&

@@ -81,11 +81,7 @@ static const char *find_library(const char *file)
         if (path)
             return path;
     }
-    refuse("%s is linked at a fixed address, so each PE needs its library, and lib%s.so.1.0 is not "
-           "installed\n"
-           "  help: on Debian or Ubuntu, `apt install lib%s`; or use conda-forge's Python, or one "
-           "that was configured with --enable-shared",
-           file, name, name);
+    return NULL;
 }
 
 /* As in /usr/lib/python3.11, for /usr/bin/python3.11. */
@@ -111,10 +107,23 @@ bool find_python(struct program *program)
     return true;
 }
 
+bool lacks_python_library(const struct program *program)
+{
+    return is_at_fixed_address(program->file) && !find_library(program->file);
+}
+
 void prepare_takeover(struct program *program)
 {
     if (!is_at_fixed_address(program->file) || !is_python(program->file))
         return;
-    words_add(&program->preloads, find_library(program->file));
+    const char *library = find_library(program->file);
+    const char *name = basename(original_of(realpath(program->file, NULL)));
+    if (!library)
+        refuse("%s is linked at a fixed address, so each PE needs its library, and lib%s.so.1.0 is "
+               "not installed\n"
+               "  help: on Debian or Ubuntu, `apt install lib%s`; or use conda-forge's Python, or "
+               "one that was configured with --enable-shared",
+               program->file, name, name);
+    words_add(&program->preloads, library);
     program->file = installed_path("lib/shmemu/python-host");
 }

@@ -41,13 +41,12 @@ static bool pes_take_turns(void)
            (options.chaos || options.explore || options.replay || options_name_machine(&options));
 }
 
-/* Wrappers that took turns would hold each other up. A PE's child is no rank, and its Python has no
- * use for threads. */
+/* Wrappers that took turns would hold each other up. */
 static bool is_plain_python(const struct program *program)
 {
     const struct python_code *code = &program->python;
-    return getenv("SHMEMU_PARENT_JOB") ||
-           (!code->uses_mpi && (!code->is_open_ended || (code->spawns && pes_take_turns())));
+    return !code->uses_mpi && (!code->is_open_ended || lacks_python_library(program) ||
+                               (code->spawns && pes_take_turns()));
 }
 
 void judge_for_sentry(const char *file, char **command)

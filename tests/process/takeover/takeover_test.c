@@ -45,6 +45,8 @@ TEST(the_installation_may_have_any_path)
                                            "cp \"$BUILD/bin/oshrun\" 'a b:c/bin'; "
                                            "'a b:c/bin/'" OSHRUN PYTHON " rank.py"),
                     "0 of 2\n1 of 2\n");
+    assert_contains(run_cleanly(IN_SCRATCH "'a b:c/bin/'" OSHRUN "sh -c './plain; true'"),
+                    "1 of 2");
 }
 
 TEST(python_runs_in_each_way_of_naming_a_script)
@@ -80,7 +82,8 @@ TEST(a_python_with_no_library_is_refused_with_the_cure)
 {
     run_cleanly(IN_SCRATCH "echo 'void Py_BytesMain(void) {} int main(void) {}' | "
                            "cc -no-pie -rdynamic -xc - -o python3.9");
-    assert_refused("-np 2 ./python3.9", "apt install libpython3.9");
+    assert_refused("-np 2 ./python3.9 -c 'from mpi4py import MPI'", "apt install libpython3.9");
+    run_cleanly(IN_SCRATCH "oshrun -np 2 ./python3.9 -c 'import anything'");
 }
 
 TEST(without_a_launcher_python_is_a_job_of_one)
