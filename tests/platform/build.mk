@@ -16,7 +16,8 @@ $(ARM)/libraries/include/cmocka.h:
 # their folder. The compilers that they find there are tests/platform/cross-compile.
 .PHONY: test-aarch64
 test-aarch64: $(ARM)/libraries/include/cmocka.h all
-	@mkdir -p $(ARM)/host
+	@mkdir -p $(ARM)/host/empty
+	@$(CC) -shared -xc /dev/null -o $(ARM)/host/empty/libshmemu.so
 	@cp -R $(BUILD)/bin $(ARM)/host
 	@ln -sfn ../lib ../include $(ARM)/host
 	@for name in cc gcc c++ g++; do ln -sf $(CURDIR)/tests/platform/cross-compile $(ARM)/host/bin/$$name; done

@@ -123,12 +123,16 @@ TEST(nothing_outlives_a_killed_launcher)
 
 TEST(a_signal_reaches_every_rank)
 {
-    assert_string_equal(
-        run_cleanly(IN_FOLDER "mkfifo never; oshrun -np 2 bash -c 'trap \"echo heard; exit\" USR1; "
-                              ">ready$PMI_RANK; while :; do read -t 0.05 <>never; done' & "
-                              "until [ -e ready0 -a -e ready1 ]; do sleep 0.01; done; "
-                              "kill -USR1 $!; wait $!"),
-        "heard\nheard\n");
+    const char *const signals[] = {"USR1", "TERM"};
+    for (size_t index = 0; index < COUNT_OF(signals); index++)
+        assert_string_equal(
+            run_cleanly(IN_FOLDER
+                        "mkfifo never; oshrun -np 2 bash -c 'trap \"echo heard; exit 0\" %s; "
+                        ">ready$PMI_RANK; while :; do read -t 0.05 <>never; done' & "
+                        "until [ -e ready0 -a -e ready1 ]; do sleep 0.01; done; "
+                        "kill -%s $!; wait $!",
+                        signals[index], signals[index]),
+            "heard\nheard\n");
 }
 
 TEST(ctrl_c_ends_all_ranks)

@@ -185,7 +185,11 @@ struct outcome run_once(const struct request *request)
         close(input);
     }
     struct outcome outcome = collect_outcome(how);
-    return has_failed(outcome) ? outcome : (struct outcome){.signal = interrupting_signal};
+    /* Ranks that have handled the signal decide the status, as a program does that is run directly.
+     */
+    bool is_only_run = request->section_count && !request->repeat && request->pe_counts.count < 2;
+    return has_failed(outcome) || is_only_run ? outcome
+                                              : (struct outcome){.signal = interrupting_signal};
 }
 
 static _Noreturn void die_by(int number)

@@ -13,7 +13,7 @@ static struct result shell(const char *command)
     return run("cd \"$(mktemp -d -p \"$SCRATCH\")\"; ln -s '%s' p; set -o pipefail; ulimit -c 0; "
                "all_gone() { \"$@\" 3>&1 | cat; }; "
                "await() { until [ -e $1 ]; do sleep 0.01; done; }; export -f await; %s",
-               build("oshcc -g -D_GNU_SOURCE", source), command);
+               build("oshcc -g", source), command);
 }
 
 /* The script has R for its rank. */
@@ -191,7 +191,7 @@ TEST(a_wrappers_signal_reaches_its_own_pe)
 
 TEST(the_timeout_covers_wrappers_and_program)
 {
-    const char *program = build("oshcc -g -D_GNU_SOURCE", source);
+    const char *program = build("oshcc -g", source);
     const char *command = "cd \"$SCRATCH\"; oshrun -np 2 --timeout $ALLOWED sh -c '%s \"$0\" hang; "
                           "true' '%s'";
     assert_status(run_until_reported(case_text(command, "[ $PMI_RANK = 0 ] || sleep 999;", program),

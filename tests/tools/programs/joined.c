@@ -1,4 +1,5 @@
 /* Shows what each PE was given. The first argument names what to do. */
+#define _GNU_SOURCE
 #include <fcntl.h>
 #include <sched.h>
 #include <shmem.h>
@@ -108,7 +109,7 @@ static void overrun(void)
 int main(int argc, char **argv)
 {
     const char *what = argc > 1 ? argv[1] : "hello";
-    int number = argc > 2 ? atoi(argv[2]) : 0;
+    int number = argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     shmem_init();
     me = shmem_my_pe();
     npes = shmem_n_pes();

@@ -322,8 +322,7 @@ static void write_rest(void)
 static void conclude(void)
 {
     relay_close();
-    if (!has_failed(verdict) && !job_history.has_compared_output && !interruption &&
-        !request->wants_gdb)
+    if (!has_failed(verdict) && !job_history.has_compared_output && !request->wants_gdb)
         verdict = judge_output();
     save_output();
     write_rest();
@@ -349,10 +348,10 @@ static void listen_for_signals(const sigset_t *signals)
     watch_start(&watch, EPOLLIN);
 }
 
-struct run_report run_ranks(const struct request *given, const sigset_t *signals,
+struct run_report run_ranks(const struct request *given_request, const sigset_t *signals,
                             const sigset_t *original_mask)
 {
-    request = given;
+    request = given_request;
     if (!options_from_environment(&options))
         return (struct run_report){{.status = STATUS_REFUSED}, 0};
     /* With the rank variables and no count, a program would take us for another launcher. */

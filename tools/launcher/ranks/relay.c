@@ -60,10 +60,10 @@ static bool keeps_pipes(void)
     return options->ordered_output && options->npes > 1 && !options->explore && !options->replay;
 }
 
-void relay_open(const struct options *given, struct transcript *record)
+void relay_open(const struct options *given_options, struct transcript *given_transcript)
 {
-    options = given;
-    transcript = record;
+    options = given_options;
+    transcript = given_transcript;
     sources = allocate((size_t)options->npes, sizeof *sources);
     own_sinks[0] = sink_for_stream(STDOUT_FILENO);
     own_sinks[1] = sink_for_stream(STDERR_FILENO);
