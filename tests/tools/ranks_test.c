@@ -145,6 +145,15 @@ TEST(ctrl_c_ends_all_ranks)
     assert_lacks(result.out, "shmemu:");
 }
 
+TEST(gdb_waits_for_a_program_and_no_longer_than_asked)
+{
+    struct result result = run("oshrun --gdb -np 2 true");
+    assert_status(result, 2);
+    assert_contains(result.err, "--gdb has debugged nothing");
+    assert_status(run("exec env --default-signal oshrun --gdb sh -c 'kill -INT $PPID; sleep 999'"),
+                  128 + 2);
+}
+
 TEST(the_timeout_names_the_ranks_that_are_left)
 {
     struct result result = run_until_reported(
@@ -197,6 +206,7 @@ int main(void)
         CASE(nothing_outlives_a_killed_launcher),
         CASE(a_signal_reaches_every_rank),
         CASE(ctrl_c_ends_all_ranks),
+        CASE(gdb_waits_for_a_program_and_no_longer_than_asked),
         CASE(the_timeout_names_the_ranks_that_are_left),
         CASE(output_is_held_against_the_expected),
         CASE(a_launcher_inside_a_rank_makes_its_own_job),

@@ -200,10 +200,9 @@ static int choose_host(struct arrival *const *members)
 
 static void start_job(struct arrival *const *members)
 {
-    static int count;
     size_t npes = (size_t)options->npes;
     struct joined_job *job = allocate(1, sizeof *job);
-    *job = (struct joined_job){.number = ++count,
+    *job = (struct joined_job){.number = ++job_history.count,
                                .host_rank = request->wants_gdb ? NO_RANK : choose_host(members),
                                .members = allocate(npes, sizeof(struct arrival *)),
                                .has_started = allocate(npes, sizeof *job->has_started),

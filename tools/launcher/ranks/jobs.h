@@ -11,6 +11,7 @@
 
 /* What the jobs so far have come to. */
 struct job_history {
+    int count;
     struct outcome failure; /* of the first that was cut short */
     bool is_failure_explained;
     bool has_compared_output;

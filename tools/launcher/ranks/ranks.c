@@ -88,6 +88,16 @@ static void signal_all(int number)
             kill(ranks[rank].process, number);
 }
 
+static void decide(struct outcome outcome, const char *reason)
+{
+    if (is_decided)
+        return;
+    is_decided = true;
+    verdict = outcome;
+    if (reason && !interruption)
+        relay_say(reason);
+}
+
 static void handle_signal(struct watch *watch)
 {
     struct signalfd_siginfo received;
@@ -99,21 +109,15 @@ static void handle_signal(struct watch *watch)
         reap();
         return;
     }
-    if (asks_to_stop(number))
+    /* The ranks ignore it for the sake of gdb, which is not there. */
+    bool is_unheard = number == SIGINT && request->wants_gdb && !jobs_have_host();
+    if (is_unheard)
+        decide((struct outcome){.signal = number}, NULL);
+    if (asks_to_stop(number) || is_unheard)
         interruption = number;
     /* The terminal sends its signals to the ranks as well. */
     if (received.ssi_code != SI_KERNEL)
         signal_all(number);
-}
-
-static void decide(struct outcome outcome, const char *reason)
-{
-    if (is_decided)
-        return;
-    is_decided = true;
-    verdict = outcome;
-    if (reason && !interruption)
-        relay_say(reason);
 }
 
 static void decide_to_refuse(const char *reason)
@@ -250,6 +254,10 @@ static void tell_of_long_wait(void)
 /* A job that was cut short fails the launch, whatever the wrappers have made of that. */
 static void decide_by_jobs(void)
 {
+    if (request->wants_gdb && !job_history.count)
+        decide_to_refuse(
+            format_text("--gdb has debugged nothing, since %s started no OpenSHMEM or MPI program",
+                        request->command[0]));
     bool is_unexplained = has_failed(job_history.failure) && !job_history.is_failure_explained;
     decide(has_failed(passed_on) ? passed_on : job_history.failure,
            is_unexplained ? "the process that ran the PEs ended before they did" : NULL);
