@@ -48,7 +48,7 @@ enum join_result join_arrive(char **argv, struct join_terms terms)
     int link = description_pack(ticket.rank, argv, terms, &arrival)
                    ? rendezvous_connect(ticket.key, &launcher)
                    : -1;
-    if (link < 0 || !packet_send(link, &arrival) || !packet_receive(link, &answer))
+    if (link < 0 || !packet_send(link, &arrival) || !proxy_await_answer(link, &answer))
         refuse(argv[0], ticket.rank);
     /* A reader must see the end of a pipe when the PE closes it. */
     if (answer.kind == MESSAGE_PROXY)

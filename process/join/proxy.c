@@ -2,7 +2,6 @@
 
 #include "core/compiler.h"
 #include "core/launch/messages.h"
-#include "core/launch/packet.h"
 #include "core/system/os_signals.h"
 
 #include <poll.h>
@@ -13,15 +12,35 @@
 #include <unistd.h>
 
 /* Job control stops it like any process. */
-static int hold_signals(void)
+static sigset_t held_signals(void)
 {
     static const int left[] = {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGCHLD};
     sigset_t held;
     sigfillset(&held);
     for (size_t index = 0; index < COUNT_OF(left); index++)
         sigdelset(&held, left[index]);
-    sigprocmask(SIG_SETMASK, &held, NULL);
-    return signalfd(-1, &held, 0);
+    return held;
+}
+
+/* Its PE may be running before this process has read that it is a proxy. So a signal acts on the
+ * process only while no answer has come. */
+bool proxy_await_answer(int link, struct packet *answer)
+{
+    sigset_t held = held_signals(), acting = held, original;
+    sigprocmask(SIG_BLOCK, &held, &original);
+    for (int number = 1; number < NSIG; number++)
+        if (sigismember(&original, number) == 1)
+            sigdelset(&acting, number);
+    struct pollfd watched[] = {{signalfd(-1, &acting, SFD_CLOEXEC), POLLIN, 0}, {link, POLLIN, 0}};
+    while (poll(watched, COUNT_OF(watched), -1) < 0 || !watched[1].revents) {
+        sigprocmask(SIG_SETMASK, &original, NULL);
+        sigprocmask(SIG_BLOCK, &held, NULL);
+    }
+    close(watched[0].fd);
+    bool is_received = packet_receive(link, answer);
+    if (answer->kind != MESSAGE_PROXY)
+        sigprocmask(SIG_SETMASK, &original, NULL);
+    return is_received;
 }
 
 /* The terminal and the launcher send theirs to the host as well. An alarm has outlasted exec. */
@@ -37,7 +56,8 @@ static void pass_signal_on(int signals, int link, pid_t launcher)
 
 void proxy_serve(int link, pid_t launcher)
 {
-    struct pollfd watched[] = {{link, POLLIN, 0}, {hold_signals(), POLLIN, 0}};
+    sigset_t held = held_signals();
+    struct pollfd watched[] = {{link, POLLIN, 0}, {signalfd(-1, &held, 0), POLLIN, 0}};
     while (poll(watched, COUNT_OF(watched), -1) < 0 || !watched[0].revents)
         if (watched[1].revents)
             pass_signal_on(watched[1].fd, link, launcher);

@@ -2,6 +2,10 @@
  * ends as the PE did. */
 #pragma once
 
+#include "core/launch/packet.h"
+
 #include <sys/types.h>
 
+/* As packet_receive. If the answer makes it a proxy, its signals are then held for proxy_serve. */
+bool proxy_await_answer(int link, struct packet *answer);
 _Noreturn void proxy_serve(int link, pid_t launcher);
