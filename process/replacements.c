@@ -7,6 +7,7 @@
 #include "process/io/streams.h"
 #include "process/libc/allocator.h"
 #include "process/libc/glibc.h"
+#include "process/libc/python_arenas.h"
 #include "process/libc/replacement.h"
 #include "process/libc/sanitizer.h"
 #include "process/python_calls.h"
@@ -99,6 +100,8 @@ static struct binding bind_name(const struct elf_object *asker, const char *name
     if (!definer || definer->role == ROLE_PRIVATE)
         return (struct binding){definition, false};
     void *keeping_blocks = find_in(allocator_replacements, name);
+    if (!keeping_blocks)
+        keeping_blocks = python_arenas_replace(asker, name);
     if (keeping_blocks)
         return (struct binding){keeping_blocks, true};
     /* libc's own calls ask for no version, so only the runtime's are sure to get the right one. */

@@ -20,7 +20,7 @@ bool program_is_rebuilt(void)
 
 void rebuild_suggest(void)
 {
-    if (!is_rebuilt && !job.options.explore && isatty(STDERR_FILENO))
+    if (!is_rebuilt && !job.pes[0].python && !job.options.explore && isatty(STDERR_FILENO))
         dprintf(STDERR_FILENO,
                 "shmemu: the program's own loads and stores were not checked; rebuild it with `%s "
                 "--check`\n",

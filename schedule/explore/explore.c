@@ -72,7 +72,9 @@ static void tell_of_pass(const struct search_result *result)
                 result->doubt);
     else
         fprintf(stderr, "shmemu: explored all %" PRIu64 " schedules", count);
-    if (!result->first.is_rebuilt)
+    if (result->first.is_script)
+        fputs(" (Python's own loads and stores went unseen)", stderr);
+    else if (!result->first.is_rebuilt)
         fprintf(stderr, " (loads and stores went unseen; rebuild with `%s --check`)",
                 result->first.is_mpi_alone ? "mpicc" : "oshcc");
     fputc('\n', stderr);

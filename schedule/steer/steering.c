@@ -30,6 +30,7 @@ static void note_facts(void)
 {
     run_record->facts.is_rebuilt = program_is_rebuilt();
     run_record->facts.is_mpi_alone = job_is_mpi_alone();
+    run_record->facts.is_script = job.pes[0].python;
 }
 
 static void finish_record(void)
