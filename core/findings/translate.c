@@ -10,6 +10,8 @@ static const char *cure_for(struct place place)
         return "a variable that the library writes to cannot be const";
     if (!program_segments.count)
         return "allocate it with shmem_malloc; under shmemu_run only the heap is symmetric";
+    if (this_pe->python)
+        return "allocate it in the symmetric heap, as shmem4py's shmem.zeros and shmem.array do";
     return "make the variable global or static, or allocate it with shmem_malloc";
 }
 

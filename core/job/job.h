@@ -36,7 +36,8 @@ struct pe {
 
     _Atomic bool is_direct;    /* OpenSHMEM is initialized, no observer is on, the job goes on */
     _Atomic bool holds_output; /* an unfinished line, which must precede what it orders after it */
-    _Atomic bool handles_requests; /* it handles SIGHUP, SIGINT, SIGTERM or a real-time signal */
+    _Atomic bool handles_requests;  /* it handles SIGHUP, SIGTERM or a real-time signal */
+    _Atomic bool handles_interrupt; /* SIGINT */
 
     _Atomic int open_apis; /* OpenSHMEM and MPI, from their init to their finalize */
     _Atomic bool was_finalized;

@@ -78,6 +78,12 @@ static bool could_be_woken_by_handler(const struct thread *thread, const struct 
     return thread->is_main || thread->is_in_semaphore;
 }
 
+/* Python handles SIGINT whether or not the script waits for one. */
+static bool handles_requests(const struct pe *pe)
+{
+    return pe->handles_requests || (pe->handles_interrupt && !pe->python);
+}
+
 static bool is_stuck(struct thread *thread, struct thread_scan *scan)
 {
     pid_t id = thread->kernel_id;
@@ -92,7 +98,7 @@ static bool is_stuck(struct thread *thread, struct thread_scan *scan)
     bool sleeps_on =
         wait && (!scan->is_thorough || is_asleep_on(wait->bell, thread)) && !wait->is_over(wait);
     note(scan, thread->sleeps);
-    scan->awaits_request |= thread->pe->handles_requests && could_be_woken_by_handler(thread, wait);
+    scan->awaits_request |= handles_requests(thread->pe) && could_be_woken_by_handler(thread, wait);
     uint64_t deadline = wait ? wait_deadline(wait) : NO_DEADLINE;
     if (deadline != NO_DEADLINE && (!scan->deadline || deadline < scan->deadline))
         scan->deadline = deadline;

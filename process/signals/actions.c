@@ -98,8 +98,7 @@ static bool include_request(const struct sigaction *actions)
     for (int number = SIGRTMIN; number < NSIG; number++)
         if (is_handler(&actions[number]))
             return true;
-    return is_handler(&actions[SIGHUP]) || is_handler(&actions[SIGINT]) ||
-           is_handler(&actions[SIGTERM]);
+    return is_handler(&actions[SIGHUP]) || is_handler(&actions[SIGTERM]);
 }
 
 static void set_action(struct process_pe *state, int number, const struct sigaction *action)
@@ -117,6 +116,7 @@ static void set_action(struct process_pe *state, int number, const struct sigact
         demands[number].flags = action->sa_flags & (SA_ONSTACK | SA_RESTART);
     *own = *action;
     this_pe->handles_requests = include_request(state->actions);
+    this_pe->handles_interrupt = is_handler(&state->actions[SIGINT]);
     tell_kernel(number);
 }
 

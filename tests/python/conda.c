@@ -58,6 +58,47 @@ TEST(a_wrapper_may_activate_the_environment)
     assert_string_equal(result.out, "3 3 3\n");
 }
 
+static struct result run_code(const char *flags, const char *code)
+{
+    return run("mpiexec -n 2 %s python -c 'from mpi4py.MPI import COMM_WORLD as w\n%s'", flags,
+               code);
+}
+
+TEST(the_samples_print_what_the_manual_shows)
+{
+    assert_string_equal(run_cleanly("mpiexec -n 4 python samples/python/pi.py"),
+                        "pi is 3.14159265, from 4 ranks\n");
+    assert_finding(run("mpiexec -n 2 python samples/python/ring.py"), "deadlock",
+                   "PE 1 at ring.py:13 in shift(): waits in MPI_Mprobe for a message from rank 0");
+}
+
+TEST(checking_passes_threads_windows_files_and_unfreed_objects)
+{
+    run_cleanly("mpiexec -n 3 --check python -B " PROGRAMS "valid.py \"$SCRATCH/file\"");
+}
+
+TEST(checking_finds_mistakes_at_their_lines)
+{
+    assert_finding(run_code("--check", "w.send(0, 1 - w.rank)\nw.recv()"), "deadlock",
+                   "PE 1 at <string>:2 in <module>: waits in MPI_Send");
+    assert_finding(run_code("", "if w.rank: w.barrier()\nelse: w.bcast(0)"), "collective-mismatch",
+                   "PE 0 at <string>:3");
+    assert_finding(run_code("--check", "import numpy; a = numpy.zeros(9)\n"
+                                       "r = w.Irecv(a)\nw.Send(a, 1 - w.rank)\nr.Wait()"),
+                   "race", "MPI_Wait between lines 3 and 4");
+}
+
+TEST(a_rank_that_fails_ends_the_job)
+{
+    struct result result = run_code("", "w.send(0, 7) if w.rank else w.barrier()");
+    assert_status(result, 1);
+    assert_contains(result.err, "the destination is rank 7, but MPI_COMM_WORLD has 2 ranks\n");
+    assert_lacks(result.err, "shmemu:");
+    result = run_code("", "exit(3) if w.rank else w.barrier()");
+    assert_status(result, 3);
+    assert_string_equal(result.err, "");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -67,6 +108,10 @@ int main(void)
         CASE(the_modes_find_nothing_in_a_valid_script),
         CASE(exploring_finds_an_order_that_fails),
         CASE(a_wrapper_may_activate_the_environment),
+        CASE(the_samples_print_what_the_manual_shows),
+        CASE(checking_passes_threads_windows_files_and_unfreed_objects),
+        CASE(checking_finds_mistakes_at_their_lines),
+        CASE(a_rank_that_fails_ends_the_job),
     };
     return RUN_CASES(cases);
 }

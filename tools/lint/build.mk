@@ -30,9 +30,9 @@ check-layers:
 
 BENCH_PYTHON := $(wildcard bench/*.py bench/*/*.py)
 check-python:
-	@flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tools/*/*.py) $(BENCH_PYTHON)
+	@flake8 --max-line-length 100 --extend-ignore E203 $(wildcard tools/*/*.py samples/python/*.py) $(BENCH_PYTHON)
 	@mypy --disallow-untyped-defs --ignore-missing-imports --no-error-summary \
 	    --cache-dir $(BUILD)/mypy tools/gdb/shmemu_show.py tools/lint/layers.py \
-	    $(wildcard tools/routines/*.py)
+	    $(wildcard samples/python/*.py tools/routines/*.py)
 	@MYPYPATH=bench mypy --disallow-untyped-defs --explicit-package-bases --no-error-summary \
 	    --cache-dir $(BUILD)/mypy $(BENCH_PYTHON)

@@ -29,6 +29,13 @@ TEST(a_deadlock_names_the_line_and_the_end_of_the_script)
     assert_lacks(result.err, "-g");
 }
 
+TEST(the_handler_for_ctrl_c_hides_no_deadlock)
+{
+    struct result result = run_script("", "deadlock_in_thread");
+    assert_finding(result, "deadlock", case_text("%s in receive(): another", line("receive")));
+    assert_contains(result.err, line("join"));
+}
+
 TEST(a_mismatch_names_the_lines_of_both_pes)
 {
     struct result result = run_script("", "mismatch");
@@ -142,10 +149,19 @@ TEST(hashes_repeat_under_a_schedule_and_differ_between_ranks)
     assert_true(strtoll(first + 2, NULL, 10) != strtoll(strchr(first, '\n') + 3, NULL, 10));
 }
 
+TEST(only_an_extension_module_is_told_of_features_for_shmem4py)
+{
+    static const char compile[] = "echo 'int has = PySHMEM_HAVE_shmem_team_t;' | oshcc -xc "
+                                  "-fsyntax-only %s -include shmem.h -";
+    assert_clean(run(compile, "$(pkg-config --cflags python3) -include Python.h"));
+    assert_contains(run(compile, "").err, "undeclared");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(a_deadlock_names_the_line_and_the_end_of_the_script),
+        CASE(the_handler_for_ctrl_c_hides_no_deadlock),
         CASE(a_mismatch_names_the_lines_of_both_pes),
         CASE(a_race_is_reported_once_and_suppressed_by_function_or_line),
         CASE(a_timeout_finds_the_pes_that_poll_or_compute),
@@ -160,6 +176,7 @@ int main(void)
         CASE(a_search_tells_its_story_by_the_scripts_lines),
         CASE(a_search_sees_that_a_loop_counts),
         CASE(hashes_repeat_under_a_schedule_and_differ_between_ranks),
+        CASE(only_an_extension_module_is_told_of_features_for_shmem4py),
     };
     return RUN_CASES(cases);
 }

@@ -36,6 +36,14 @@ def deadlock():
         receive(0)
 
 
+def deadlock_in_thread():
+    import threading
+
+    thread = threading.Thread(target=receive, args=[1 - rank])
+    thread.start()
+    thread.join()  # join
+
+
 def mismatch():
     if rank:
         library.MPI_Barrier(WORLD)  # barrier
