@@ -128,11 +128,13 @@ static void conclude(struct entry *entry, struct mpi_request *request, MPI_Statu
     conclude_part(entry, &pending->part);
 }
 
+/* One that MPI_Request_get_status has found complete may be freed, like any other request. */
 static bool let_go(struct entry *entry, struct mpi_request *request)
 {
-    if (request->is_active)
+    bool is_concluded = ((struct collective_request *)request)->is_concluded;
+    if (request->is_active && !is_concluded)
         reject(entry, MPI_ERR_REQUEST, "the request of a collective must be completed, not freed");
-    return false;
+    return is_concluded;
 }
 
 static uint64_t number(const struct mpi_request *request)

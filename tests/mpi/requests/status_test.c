@@ -318,9 +318,37 @@ PORTABLE_TEST(each_cancel_finds_its_own_send, 1)
     }
 }
 
+static void free_once_complete(MPI_Request *request)
+{
+    for (int is_complete = 0; !is_complete;)
+        MPI_Request_get_status(*request, &is_complete, MPI_STATUS_IGNORE);
+    EXPECT(MPI_Request_free(request) == MPI_SUCCESS && *request == MPI_REQUEST_NULL);
+}
+
+PORTABLE_TEST(a_collective_that_was_seen_complete_may_be_freed, 3)
+{
+    MPI_Request request;
+    int sum = 0, most = 0;
+    MPI_Iallreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, WORLD, &request);
+    free_once_complete(&request);
+    MPI_Allreduce_init(&rank, &most, 1, MPI_INT, MPI_MAX, WORLD, MPI_INFO_NULL, &request);
+    MPI_Start(&request);
+    free_once_complete(&request);
+    EXPECT(sum == 3 && most == 2);
+}
+
+FINDING_TEST(a_collective_under_way_may_not_be_freed, 2, "bad-argument", "completed, not freed")
+{
+    MPI_Request request;
+    MPI_Ibarrier(WORLD, &request);
+    MPI_Request_free(&request);
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
+        CASE(a_collective_that_was_seen_complete_may_be_freed),
+        CASE(a_collective_under_way_may_not_be_freed),
         CASE(counts_depend_on_the_type_asked_about),
         CASE(setters_are_read_back),
         CASE(null_and_inactive_requests_give_empty_statuses),
