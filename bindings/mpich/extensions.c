@@ -1,6 +1,7 @@
 #include "bindings/mpich/extensions.h"
 
 #include "bindings/mpich/handles.h"
+#include "core/findings/finding.h"
 #include "mpi/communicators/comm.h"
 
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
@@ -31,6 +32,19 @@ static int has_no_gpu(void)
 }
 
 #define SAME_AS(function, name) EXPORT __attribute__((alias(#function))) __typeof__(function) name
+
+/* MPICH's own C++ library runs over this interface. It would go on after an error here, and the
+ * callback would then get C's arguments. */
+static void refuse_cxx_callback(void)
+{
+    fail(CALL_OF("MPICH's C++ library"), FINDING_MPI_ERROR,
+         "create the operation, keyval or error handler with MPI's C routine",
+         "the program has a callback in MPI's C++ bindings, which MPI 3.0 removed");
+}
+
+SAME_AS(refuse_cxx_callback, shmemu_mpich_MPII_Errhandler_set_cxx);
+SAME_AS(refuse_cxx_callback, shmemu_mpich_MPII_Keyval_set_proxy);
+SAME_AS(refuse_cxx_callback, shmemu_mpich_MPII_Op_set_cxx);
 
 SAME_AS(has_no_gpu, shmemu_mpich_MPIX_Query_cuda_support);
 SAME_AS(has_no_gpu, shmemu_mpich_MPIX_Query_hip_support);

@@ -11,5 +11,15 @@
 
 #include "core/compiler.h"
 
+/* Where a PE has the variables that stand for Fortran's constant addresses. */
+struct mpich_sentinels {
+    const void *bottom, *in_place, *buffer_automatic;
+    const void *status_ignore, *statuses_ignore, *errcodes_ignore, *unweighted, *weights_empty;
+    void (*conversion_fn_null)(void), (*conversion_fn_null_c)(void);
+};
+
+/* Those of mpif.h and the mpi module, and those of mpi_f08. They must stay where they are. */
+EXPORT void shmemu_mpich_adopt_fortran(const struct mpich_sentinels sentinels[2]);
+
 /* Each PE calls this before the program's constructors. */
 EXPORT void shmemu_mpich_adopt(void);

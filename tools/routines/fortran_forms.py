@@ -40,6 +40,9 @@ ERROR_TAKERS = {
 class Function:
     """Collects the C function of one form."""
 
+    COMM = "handle_numbered(*f_comm)"
+    IERROR = "returned"
+
     def __init__(self, form: Form) -> None:
         self.form = form
         self.by_name = {each.name: each for each in form.routine.parameters}
@@ -72,9 +75,15 @@ class Function:
             return f"*f_{array.length}"
         if array.length and array.length.isupper():
             return array.length
-        length = f"length_{array.length}(handle_numbered(*f_comm))"
+        length = f"length_{array.length}({self.COMM})"
         # In place, the arrays that describe the send buffer may be of any length.
         return f"sendbuf == MPI_IN_PLACE ? 0 : {length}" if "send" in array.name else length
+
+    def address(self, given: str) -> str:
+        return f"address_in_c({given})"
+
+    def procedure(self, given: str) -> str:
+        return f"procedure_in_c({given})"
 
     def convert(self, parameter: Parameter) -> str:
         """Returns the argument for the body."""
@@ -127,7 +136,7 @@ class Function:
             self.before.append("*f_outcount = 0;")
             self.after.append(f"count_from_one({given}, *f_outcount);")
         if kind in ("weight", "errcode"):
-            return f"address_in_c({given})"
+            return self.address(given)
         return f"(void *){given}" if kind == "range" else given
 
     def handle(self, parameter: Parameter) -> str:
@@ -149,7 +158,7 @@ class Function:
 
     def choice(self, parameter: Parameter) -> str:
         if not self.form.has_descriptors:
-            address = f"address_in_c({self.take('void', parameter)})"
+            address = self.address(self.take("void", parameter))
         else:
             address = self.section(parameter, self.take("const union descriptor", parameter))
         self.buffers.append(f"void *{parameter.name} = {address};")
@@ -210,7 +219,7 @@ class Function:
         return given if self.is_wrapped else f"(void *)(MPI_Aint)*{given}"
 
     def callback(self, parameter: Parameter) -> str:
-        given = f"procedure_in_c({self.take('any_function', parameter)})"
+        given = self.procedure(self.take("any_function", parameter))
         for kind in "op", "errhandler":
             made = self.first_of(kind, is_written=True)
             if made:
@@ -236,7 +245,7 @@ class Function:
         yield "if (binding.temporaries || binding.staged)"
         yield f"    binding_finish(&binding, returned, {request});"
         if self.form.has_error:
-            yield "if (ierror) *ierror = returned;"
+            yield f"if (ierror) *ierror = {self.IERROR};"
 
     def text(self) -> str:
         """From its parameters on."""

@@ -16,6 +16,7 @@ import fortran_constants
 import fortran_forms
 import fortran_interfaces
 import mpich_forms
+import mpich_fortran
 from routines import ListError, Routine, read_routines
 
 HEADER = Path("include/mpi.h")
@@ -74,9 +75,12 @@ def write_fortran(routines: list[Routine], folder: Path) -> None:
 
 
 def write_mpich(routines: list[Routine], folder: Path) -> None:
+    forms = list(mpich_fortran.forms_of(routines))
+    names = [*mpich_forms.link_names(routines), *mpich_fortran.link_names(forms)]
     files: dict[str, Iterable[str]] = {
+        "mpich_fortran.c": mpich_fortran.forms_source(forms),
         "mpich_forms.c": mpich_forms.forms_source(routines),
-        "mpich_jumps.S": mpich_forms.jumps_source(mpich_forms.link_names(routines)),
+        "mpich_jumps.S": mpich_forms.jumps_source(names),
     }
     write_files(folder, files)
 

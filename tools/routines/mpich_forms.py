@@ -7,7 +7,7 @@ its interface.h says how a program reaches these forms.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from c_forms import NOTICE, call_of_body, declaration, form_name, result_type
 from kinds import Sort
@@ -35,7 +35,8 @@ STATUS_CONVERSION = re.compile(r"MPI_Status_(c|f|f08)2(c|f|f08)")
 
 # What MPICH has besides the standard's routines: those of extensions.c, and those that fail.
 DEFINED_EXTENSIONS = """MPIR_Dup_fn MPIX_GPU_query_support MPIX_Query_cuda_support
-    MPIX_Query_hip_support MPIX_Query_ze_support""".split()
+    MPIX_Query_hip_support MPIX_Query_ze_support MPII_Errhandler_set_cxx MPII_Keyval_set_proxy
+    MPII_Op_set_cxx""".split()
 RENAMED_EXTENSIONS = {
     f"MPIX_Delete_error_{what}": f"MPI_Remove_error_{what}" for what in ("class", "code", "string")
 }
@@ -75,10 +76,10 @@ def to_mpich(parameter: Parameter, value: str) -> str:
 class Translation:
     """The statements around a call of the body, for C's forms and Fortran's."""
 
-    def __init__(self) -> None:
-        self.before: list[str] = []
-        self.after: list[str] = []
-        self.on_success: list[str] = []
+    before: list[str]
+    buffers: list[str]  # after those; with the arrays, whose lengths depend on them
+    after: list[str]
+    on_success: list[str]
 
     def length_of(self, array: Parameter) -> str:
         raise NotImplementedError
@@ -90,8 +91,8 @@ class Translation:
         name, c_type = parameter.name, parameter.kind.c_type
         if parameter.kind.sort == Sort.STATUS:
             how = "from" if parameter.is_read else "for"
-            self.before.append(f"MPI_Status room_for_{name};")
-            self.before.append(f"MPI_Status *{name} = status_{how}_mpich({given}, &room_for_{name});")
+            made = f"status_{how}_mpich({given}, &room_for_{name})"
+            self.before.append(f"MPI_Status room_for_{name}, *{name} = {made};")
             if parameter.is_written:
                 self.after.append(f"if ({name}) status_to_mpich({given}, {name});")
             return name
@@ -101,35 +102,36 @@ class Translation:
         first = "NULL" if parameter.kind.sort == Sort.HANDLE else "UNWRITTEN"
         if parameter.is_read:
             first = f"{given} ? {from_mpich(parameter, f'*{given}')} : {first}"
-        self.before.append(f"{c_type} old_{name} = {first}, new_{name} = old_{name};")
-        stored = to_mpich(parameter, f"new_{name}")
-        self.after.append(f"if (new_{name} != old_{name}) *{given} = {stored};")
-        return f"{given} ? &new_{name} : NULL"
+        self.before.append(f"{c_type} old_{name} = {first}, {name} = old_{name};")
+        stored = to_mpich(parameter, name)
+        self.after.append(f"if ({name} != old_{name}) *{given} = {stored};")
+        return f"{given} ? &{name} : NULL"
 
     def translate_array(self, array: Parameter, given: str) -> str:
         name, kind, length = array.name, array.kind.name, f"length_of_{array.name}"
-        self.before.append(f"__auto_type {length} = {self.length_of(array)};")
+        constants, own = f"CONSTANT_{kind.upper()}", f"own_{name}"
+        self.buffers.append(f"__auto_type {length} = {self.length_of(array)};")
         if kind in NAMED and array.is_written:
-            self.on_success.append(f"constants_to_mpich(CONSTANT_{kind.upper()}, {given}, {length});")
+            self.on_success.append(f"constants_to_mpich({constants}, {given}, {length});")
             return given
         if kind in NAMED:
-            element, maker = "int ", f"constants_from_mpich(&binding, CONSTANT_{kind.upper()}"
+            element, maker = "int ", f"constants_from_mpich(&binding, {constants}"
         else:
             plural = "statuses" if kind == "status" else f"{kind}s"
             element = "MPI_Status " if kind == "status" else "void *"
             maker = f"{plural}_{'from' if array.is_read else 'for'}_mpich(&binding"
             if array.is_written:
-                self.after.append(f"if (own_{name}) {plural}_to_mpich({given}, own_{name}, {length});")
-        self.before.append(f"{element}room_for_{name}[SHORT_ARRAY];")
-        self.before.append(f"void *own_{name} = {maker}, {given}, {length}, room_for_{name});")
-        return f"own_{name}"
+                self.after.append(f"if ({own}) {plural}_to_mpich({given}, {own}, {length});")
+        self.buffers.append(f"{element}room_for_{name}[SHORT_ARRAY];")
+        self.buffers.append(f"void *{own} = {maker}, {given}, {length}, room_for_{name});")
+        return own
 
     def translate_results(self, routine: Routine, prefix: str, attribute: str) -> None:
         """Those that only sometimes are constants. `attribute` is where such a value is put."""
         for each in routine.parameters:
             if "attribute" in each.kind.name and each.is_written:
-                key = routine.parameters[1].name
-                self.on_success.insert(0, f"if (*{prefix}flag) attribute_to_mpich({key}, {attribute});")
+                translated = f"attribute_to_mpich({routine.parameters[1].name}, {attribute})"
+                self.on_success.insert(0, f"if (*{prefix}flag) {translated};")
         if routine.name.startswith("MPI_Type_get_contents"):
             self.on_success.append(f"contents_to_mpich(datatype, {prefix}array_of_integers);")
 
@@ -145,7 +147,7 @@ def mpich_declaration(parameter: Parameter, is_large: bool) -> str:
 
 class Function(Translation):
     def __init__(self, routine: Routine, is_large: bool) -> None:
-        super().__init__()
+        self.before, self.buffers, self.after, self.on_success = [], [], [], []
         self.routine, self.is_large = routine, is_large
         self.name = form_name(routine, is_large)
 
@@ -178,8 +180,8 @@ class Function(Translation):
             return
         renamed = [each._replace(name=self.argument(each)) for each in routine.parameters]
         self.translate_results(routine, "m_", "m_attribute_val")
-        has_temporaries = any("&binding" in statement for statement in self.before)
-        yield from ["struct binding binding = {0};"] * has_temporaries + self.before
+        has_temporaries = any("&binding" in statement for statement in self.buffers)
+        yield from ["struct binding binding = {0};"] * has_temporaries + self.before + self.buffers
         yield from call_of_body(routine._replace(parameters=renamed), self.is_large, call)
         yield from self.after
         if self.on_success:
@@ -222,14 +224,14 @@ def link_names(routines: list[Routine]) -> Iterator[tuple[str, list[str]]]:
     """Each form, with the names that MPICH has for it."""
     names = [function.name for function in functions(routines)] + DEFINED_EXTENSIONS
     for name in names + [f"MPIX_{name}" for name in MISSING_EXTENSIONS]:
-        yield name, [name, f"P{name}"]
+        yield PREFIX + name, [name, f"P{name}"]
     for name, standard in RENAMED_EXTENSIONS.items():
-        yield standard, [name, f"P{name}"]
+        yield PREFIX + standard, [name, f"P{name}"]
 
 
-def jumps_source(forms: Iterator[tuple[str, list[str]]]) -> Iterator[str]:
+def jumps_source(forms: Iterable[tuple[str, list[str]]]) -> Iterator[str]:
     yield NOTICE + '#include "bindings/mpich/libraries/jump.inc"'
     for form, names in forms:
         yield from (f"NAME({name})" for name in names)
-        yield f"JUMP({PREFIX}{form})"
+        yield f"JUMP({form})"
         yield from (f"END({name})" for name in names)
