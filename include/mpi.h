@@ -161,6 +161,10 @@ typedef struct MPI_ABI_Win *MPI_Win;
 #define MPI_2REAL ((MPI_Datatype)0x230)
 #define MPI_2DOUBLE_PRECISION ((MPI_Datatype)0x231)
 
+/* The bounds of a struct, as MPI-1 marks them. The standard ABI does not have these two. */
+#define MPI_LB ((MPI_Datatype)0x2ee)
+#define MPI_UB ((MPI_Datatype)0x2ef)
+
 /* Wildcards and other special ranks, tags and counts */
 #define MPI_ANY_SOURCE (-1)
 #define MPI_ANY_TAG (-2)

@@ -195,7 +195,9 @@ static int class_of(struct entry *entry, int code)
     if (standard_error_class(code))
         return code;
     const struct added_error *added = find_added(entry->pe, code);
-    return added ? added->class : reject(entry, MPI_ERR_ARG, "%d is not an error code", code);
+    return added ? added->class
+                 : reject(entry, MPI_ERR_ARG, "%d is not an error code",
+                          to_program(CONSTANT_ERROR, code));
 }
 
 ROUTINE(MPI_Error_class, int errorcode, int *errorclass)
@@ -209,7 +211,8 @@ ROUTINE(MPI_Error_string, int errorcode, char *string, int *resultlen)
     struct entry *entry = ENTER_ANY_TIME();
     char text[MPI_MAX_ERROR_STRING];
     if (!describe_error_code(entry->pe, errorcode, text))
-        return reject(entry, MPI_ERR_ARG, "%d is not an error code", errorcode);
+        return reject(entry, MPI_ERR_ARG, "%d is not an error code",
+                      to_program(CONSTANT_ERROR, errorcode));
     add_latest_error(entry->pe, errorcode, text);
     return give_text(entry, string, resultlen, sizeof text, text);
 }
@@ -249,7 +252,8 @@ static struct added_error *added_error_of(struct entry *entry, int code)
 {
     struct added_error *added = find_added(entry->pe, code);
     if (!added)
-        reject(entry, MPI_ERR_ARG, "%d is not a code that the program added", code);
+        reject(entry, MPI_ERR_ARG, "%d is not a code that the program added",
+               to_program(CONSTANT_ERROR, code));
     return added;
 }
 
@@ -260,11 +264,11 @@ static int remove_error(struct entry *entry, int code, bool is_class)
     if (!added)
         return entry->error;
     if ((added->class == code) != is_class)
-        return reject(entry, MPI_ERR_ARG, "%d is an error %s", code,
+        return reject(entry, MPI_ERR_ARG, "%d is an error %s", to_program(CONSTANT_ERROR, code),
                       is_class ? "code, not a class" : "class, not a code");
     if (added->codes || *added->text)
-        return reject(entry, MPI_ERR_ARG, "%d still has %s, which must be removed first", code,
-                      added->codes ? "codes" : "a string");
+        return reject(entry, MPI_ERR_ARG, "%d still has %s, which must be removed first",
+                      to_program(CONSTANT_ERROR, code), added->codes ? "codes" : "a string");
     pthread_mutex_lock(&pe->lock);
     count_in_class(pe, added, -1);
     HASH_DEL(pe->added_errors, added);
@@ -282,7 +286,8 @@ ROUTINE(MPI_Add_error_code, int errorclass, int *errorcode)
 {
     struct entry *entry = ENTER_ANY_TIME();
     if (class_of(entry, errorclass) != errorclass)
-        reject(entry, MPI_ERR_ARG, "%d is an error code, not a class", errorclass);
+        reject(entry, MPI_ERR_ARG, "%d is an error code, not a class",
+               to_program(CONSTANT_ERROR, errorclass));
     return add_error(entry, &errorclass, errorcode);
 }
 

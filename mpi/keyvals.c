@@ -31,10 +31,11 @@ static struct keyval *keyval_of(struct entry *entry, enum holder holder, int key
                                           [HOLDER_TYPE] = "datatypes"};
     struct keyval *keyval = keyval_find(key);
     if (!keyval)
-        reject(entry, MPI_ERR_KEYVAL, "%d is not a keyval: it was freed, or never created", key);
+        reject(entry, MPI_ERR_KEYVAL, "%d is not a keyval: it was freed, or never created",
+               to_program(CONSTANT_KEYVAL, key));
     else if (keyval->holder != holder)
-        reject(entry, MPI_ERR_KEYVAL, "keyval %d is for %s, not for %s", key,
-               holders[keyval->holder], holders[holder]);
+        reject(entry, MPI_ERR_KEYVAL, "keyval %d is for %s, not for %s",
+               to_program(CONSTANT_KEYVAL, key), holders[keyval->holder], holders[holder]);
     else if (keyval->builtin_name && use == CHANGING)
         reject_builtin(entry, keyval);
     return entry->error ? NULL : keyval;

@@ -41,6 +41,15 @@ int copy_mpich_status(struct call call, const void *from, void *to)
     return MPI_SUCCESS;
 }
 
+int sum_of(const int *lengths, int count)
+{
+    int sum = 0;
+    for (int index = 0; lengths && index < count; index++)
+        if (lengths[index] < 0 || __builtin_add_overflow(sum, lengths[index], &sum))
+            return 0;
+    return sum;
+}
+
 static void *room_for(struct binding *binding, MPI_Count length, size_t size, void *room)
 {
     return length <= SHORT_ARRAY

@@ -6,6 +6,8 @@
 #include "bindings/mpich/handles.h"
 #include "mpi/requests/status.h"
 
+#include <sys/param.h>
+
 /* No routine gives this, so it shows that the routine gave nothing. */
 enum { UNWRITTEN = INT_MIN };
 
@@ -33,6 +35,9 @@ void statuses_to_mpich(struct mpich_status *given, const MPI_Status *statuses, i
 
 /* MPI_Status_c2f and its like */
 int copy_mpich_status(struct call call, const void *from, void *to);
+
+/* A length that is made of others. It is 0 where the routine will fail. */
+int sum_of(const int *lengths, int count);
 
 /* Each gives our array, in room for SHORT_ARRAY elements if it fits there, or NULL for NULL. */
 MPI_Status *statuses_for_mpich(struct binding *binding, const struct mpich_status *given,

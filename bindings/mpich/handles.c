@@ -20,11 +20,10 @@ const struct predefined_handle mpich_ops[256] = {MPICH_OP_HANDLES(IN_SLOT)};
     MPICH_WIN_HANDLES(X)        \
     MPICH_FILE_HANDLES(X)       \
     MPICH_SESSION_HANDLES(X)
-#define LISTED(own, theirs) {theirs, own},
 
 int predefined_to_mpich(const void *handle)
 {
-    static const struct predefined_handle all[] = {ALL_HANDLES(LISTED)};
+    static const struct predefined_handle all[] = {ALL_HANDLES(PREDEFINED_HANDLE)};
     for (const struct predefined_handle *each = all; each < all + COUNT_OF(all); each++)
         if (each->own == handle)
             return (int)each->number;

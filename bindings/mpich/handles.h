@@ -61,6 +61,8 @@ struct predefined_handle {
     void *own;
 };
 
+#define PREDEFINED_HANDLE(own, theirs) {theirs, own},
+
 extern INTERNAL const struct predefined_handle mpich_datatypes[256], mpich_ops[256];
 
 static ALWAYS_INLINE void *look_up_handle(const struct predefined_handle *table, int number)

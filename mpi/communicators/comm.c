@@ -131,9 +131,9 @@ const char *comm_label(const struct comm *comm)
 
 void reject_rank(struct entry *entry, const struct comm *comm, int code, const char *role, int rank)
 {
-    reject(entry, code, "the %s is rank %d, but %s%s has %d rank%s", role, rank,
-           is_intercomm(comm) ? "the remote group of " : "", comm_label(comm), comm->peers,
-           comm->peers == 1 ? "" : "s");
+    reject(entry, code, "the %s is rank %d, but %s%s has %d rank%s", role,
+           to_program(CONSTANT_RANK, rank), is_intercomm(comm) ? "the remote group of " : "",
+           comm_label(comm), comm->peers, comm->peers == 1 ? "" : "s");
 }
 
 int take_name(struct entry *entry, char name[MPI_MAX_OBJECT_NAME], const char *given)

@@ -43,7 +43,7 @@ static int refuse_spawn(struct entry *entry, int commands, const int maxprocs[],
     if (intracomm_of(entry, comm)->rank == root && errcodes != MPI_ERRCODES_IGNORE && maxprocs)
         for (int command = 0; command < commands; command++)
             for (int process = 0; process < maxprocs[command]; process++)
-                *errcodes++ = MPI_ERR_SPAWN;
+                *errcodes++ = to_program(CONSTANT_ERROR, MPI_ERR_SPAWN);
     reject(entry, MPI_ERR_SPAWN,
            "shmemu cannot spawn processes, since a job's size is fixed; start "
            "them all with mpiexec, and use MPI_Comm_split and MPI_Intercomm_create");

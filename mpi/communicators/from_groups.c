@@ -76,7 +76,7 @@ static int leader_among(struct entry *entry, const struct member_set *members, i
     if (rank >= 0 && rank < members->size)
         return members->pes[rank];
     reject(entry, MPI_ERR_RANK, "the %s leader is rank %d, but the size of its group is %d", side,
-           rank, members->size);
+           to_program(CONSTANT_RANK, rank), members->size);
     return -1;
 }
 

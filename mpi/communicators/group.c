@@ -91,7 +91,7 @@ ROUTINE(MPI_Group_translate_ranks, MPI_Group group1, int n, const int ranks1[], 
         int rank = ranks1[index];
         if (rank == MPI_PROC_NULL)
             ranks2[index] = MPI_PROC_NULL;
-        else if (require_member(entry, from, rank))
+        else if (require_member(entry, from, to_program(CONSTANT_RANK, rank)))
             ranks2[index] = rank_among(to, from->pes[rank]);
     }
     return entry->error;

@@ -126,7 +126,8 @@ ROUTINE(MPI_Type_create_darray, int size, int rank, int ndims, struct numbers gs
     for (int axis = 0; axis < ndims && processes <= size; axis++)
         processes *= psizes[axis];
     if (processes != size || rank < 0 || rank >= size)
-        return reject(entry, MPI_ERR_ARG, "rank %d of %d does not suit the grid", rank, size);
+        return reject(entry, MPI_ERR_ARG, "rank %d of %d does not suit the grid",
+                      to_program(CONSTANT_RANK, rank), size);
 
     object_retain(old);
     for (int step = 0; step < ndims; step++) {

@@ -112,6 +112,29 @@ static void pad_to_alignment(struct datatype *type)
         type->bounds.extent += alignment - excess;
 }
 
+/* The lowest MPI_LB and the highest MPI_UB count, wherever the data lies. */
+static void apply_markers(struct datatype *type, const struct listing *listing)
+{
+    MPI_Aint lower = type->bounds.lower, upper = lower + type->bounds.extent;
+    bool has_lower = false, has_upper = false;
+    for (MPI_Count index = 0; index < listing->count; index++) {
+        MPI_Aint place = listing->displacements[index];
+        MPI_Datatype marker = number_at(listing->lengths, index) ? listing->types[index] : NULL;
+        if (marker == MPI_LB && (!has_lower || place < lower))
+            lower = place;
+        if (marker == MPI_UB && (!has_upper || place > upper))
+            upper = place;
+        has_lower |= marker == MPI_LB;
+        has_upper |= marker == MPI_UB;
+    }
+    if (!has_lower && !has_upper)
+        return;
+    type->bounds = (struct bounds){lower, (MPI_Aint)((uintptr_t)upper - (uintptr_t)lower)};
+    if (!has_upper)
+        pad_to_alignment(type);
+    datatype_resize(type, type->bounds);
+}
+
 static int create_listed(struct entry *entry, struct listing listing, MPI_Datatype *result)
 {
     MPI_Count count = listing.count;
@@ -126,8 +149,10 @@ static int create_listed(struct entry *entry, struct listing listing, MPI_Dataty
     for (MPI_Count index = 0; index < count; index++)
         blocks[index] = listed_block(entry, &listing, index);
     struct datatype *type = datatype_new(entry, blocks, (size_t)count, 1, 0);
-    if (listing.combiner == MPI_COMBINER_STRUCT)
+    if (listing.combiner == MPI_COMBINER_STRUCT) {
+        apply_markers(type, &listing);
         pad_to_alignment(type);
+    }
 
     recipe_add_counts(type, wide_numbers(&count), 1);
     recipe_add_counts(type, listing.lengths, listing.has_one_length ? 1 : count);

@@ -151,6 +151,15 @@ static void define_pair(const struct pair_type *pair, struct type_block blocks[2
     name_datatype(pair->handle, pair->name, FAMILY_PAIR)->scalar = value->scalar;
 }
 
+/* It is an empty struct, until create_struct sees it among its blocks. */
+static void define_marker(MPI_Datatype handle, const char *name)
+{
+    struct datatype *type = predefined_datatype(handle);
+    *type = (struct datatype){0};
+    datatype_measure(type);
+    name_datatype(handle, name, FAMILY_NONE)->unit = NULL;
+}
+
 void define_predefined_datatypes(void)
 {
     static struct type_block pair_blocks[COUNT_OF(pairs)][2];
@@ -158,6 +167,8 @@ void define_predefined_datatypes(void)
         define_basic(&basics[index]);
     for (size_t index = 0; index < COUNT_OF(pairs); index++)
         define_pair(&pairs[index], pair_blocks[index]);
+    define_marker(MPI_LB, "MPI_LB");
+    define_marker(MPI_UB, "MPI_UB");
 }
 
 ROUTINE(MPI_Type_get_value_index, MPI_Datatype value_type, MPI_Datatype index_type,

@@ -133,7 +133,7 @@ static void check_whence(struct entry *entry, int whence)
 {
     if (whence != MPI_SEEK_SET && whence != MPI_SEEK_CUR && whence != MPI_SEEK_END)
         reject(entry, MPI_ERR_ARG, "whence is %d, not MPI_SEEK_SET, MPI_SEEK_CUR or MPI_SEEK_END",
-               whence);
+               to_program(CONSTANT_WHENCE, whence));
 }
 
 /* Replaces the value with where it leads, and moves the pointer there unless that is negative. */

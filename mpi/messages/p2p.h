@@ -52,7 +52,7 @@ static inline bool is_tag(int tag)
 static inline bool require_tag(struct entry *entry, int tag)
 {
     if (UNLIKELY(!is_tag(tag)))
-        reject(entry, MPI_ERR_TAG, "the tag is %d", tag);
+        reject(entry, MPI_ERR_TAG, "the tag is %d", to_program(CONSTANT_TAG, tag));
     return !entry->error;
 }
 

@@ -17,7 +17,8 @@ bool require_assertion(struct entry *entry, int assertion, int allowed)
 {
     if (assertion & ~allowed)
         reject(entry, MPI_ERR_ASSERT,
-               "the assertion %d is not made of this routine's MPI_MODE flags", assertion);
+               "the assertion %d is not made of this routine's MPI_MODE flags",
+               to_program(CONSTANT_ASSERTION, assertion));
     return !entry->error;
 }
 

@@ -148,7 +148,8 @@ ROUTINE(MPI_Win_lock, int lock_type, int rank, int assert, MPI_Win win)
     struct entry *entry = ENTER();
     struct window *window = window_of(entry, win);
     if (lock_type != MPI_LOCK_SHARED && lock_type != MPI_LOCK_EXCLUSIVE)
-        reject(entry, MPI_ERR_LOCKTYPE, "the lock type is %d", lock_type);
+        reject(entry, MPI_ERR_LOCKTYPE, "the lock type is %d",
+               to_program(CONSTANT_LOCK_TYPE, lock_type));
     if (!require_assertion(entry, assert, MPI_MODE_NOCHECK) || !has_target(entry, rank) ||
         !begin_epoch(entry, window, rank))
         return entry->error;

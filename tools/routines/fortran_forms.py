@@ -40,7 +40,6 @@ ERROR_TAKERS = {
 class Function:
     """Collects the C function of one form."""
 
-    COMM = "handle_numbered(*f_comm)"
     IERROR = "returned"
 
     def __init__(self, form: Form) -> None:
@@ -75,7 +74,7 @@ class Function:
             return f"*f_{array.length}"
         if array.length and array.length.isupper():
             return array.length
-        length = f"length_{array.length}({self.COMM})"
+        length = f"length_{array.length}(handle_numbered(*f_comm))"
         # In place, the arrays that describe the send buffer may be of any length.
         return f"sendbuf == MPI_IN_PLACE ? 0 : {length}" if "send" in array.name else length
 

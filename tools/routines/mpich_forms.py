@@ -76,13 +76,28 @@ def to_mpich(parameter: Parameter, value: str) -> str:
 class Translation:
     """The statements around a call of the body, for C's forms and Fortran's."""
 
+    routine: Routine
     before: list[str]
     buffers: list[str]  # after those; with the arrays, whose lengths depend on them
     after: list[str]
     on_success: list[str]
 
-    def length_of(self, array: Parameter) -> str:
+    def value_of(self, name: str) -> str:
+        """Of a number or a handle, as the program gave it."""
         raise NotImplementedError
+
+    def elements_in(self, array: Parameter) -> str:
+        by_name = {each.name: each for each in self.routine.parameters}
+        length = by_name.get(array.length or "")
+        if length and length.is_array:
+            return f"sum_of({self.value_of(length.name).lstrip('*')}, {self.elements_in(length)})"
+        if length:
+            return self.value_of(length.name)
+        from_comm = f"length_{array.length}(comm_from_mpich({self.value_of('comm')}))"
+        if f"max{array.length}" in by_name:
+            return f"MIN({from_comm}, {self.value_of(f'max{array.length}')})"
+        # In place, the arrays that describe the send buffer may be of any length.
+        return f"sendbuf == MPI_IN_PLACE ? 0 : {from_comm}" if "send" in array.name else from_comm
 
     def translate(self, parameter: Parameter, given: str) -> str:
         """`given` is a pointer, bar a single value that is only read. Returns our argument."""
@@ -110,7 +125,7 @@ class Translation:
     def translate_array(self, array: Parameter, given: str) -> str:
         name, kind, length = array.name, array.kind.name, f"length_of_{array.name}"
         constants, own = f"CONSTANT_{kind.upper()}", f"own_{name}"
-        self.buffers.append(f"__auto_type {length} = {self.length_of(array)};")
+        self.buffers.append(f"__auto_type {length} = {self.elements_in(array)};")
         if kind in NAMED and array.is_written:
             self.on_success.append(f"constants_to_mpich({constants}, {given}, {length});")
             return given
@@ -126,8 +141,9 @@ class Translation:
         self.buffers.append(f"void *{own} = {maker}, {given}, {length}, room_for_{name});")
         return own
 
-    def translate_results(self, routine: Routine, prefix: str, attribute: str) -> None:
+    def translate_results(self, prefix: str, attribute: str) -> None:
         """Those that only sometimes are constants. `attribute` is where such a value is put."""
+        routine = self.routine
         for each in routine.parameters:
             if "attribute" in each.kind.name and each.is_written:
                 translated = f"attribute_to_mpich({routine.parameters[1].name}, {attribute})"
@@ -151,12 +167,8 @@ class Function(Translation):
         self.routine, self.is_large = routine, is_large
         self.name = form_name(routine, is_large)
 
-    def length_of(self, array: Parameter) -> str:
-        if any(each.name == array.length for each in self.routine.parameters):
-            return f"m_{array.length}"
-        length = f"length_{array.length}(comm_from_mpich(m_comm))"
-        # In place, the arrays that describe the send buffer may be of any length.
-        return f"sendbuf == MPI_IN_PLACE ? 0 : {length}" if "send" in array.name else length
+    def value_of(self, name: str) -> str:
+        return f"m_{name}"
 
     def argument(self, parameter: Parameter) -> str:
         name, given = parameter.name, f"m_{parameter.name}"
@@ -179,7 +191,7 @@ class Function(Translation):
             yield f"return copy_mpich_status({call}, {source}, {target});"
             return
         renamed = [each._replace(name=self.argument(each)) for each in routine.parameters]
-        self.translate_results(routine, "m_", "m_attribute_val")
+        self.translate_results("m_", "m_attribute_val")
         has_temporaries = any("&binding" in statement for statement in self.buffers)
         yield from ["struct binding binding = {0};"] * has_temporaries + self.before + self.buffers
         yield from call_of_body(routine._replace(parameters=renamed), self.is_large, call)

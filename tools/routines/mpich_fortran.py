@@ -22,13 +22,16 @@ F08_SIZEOF = """character logical xcomplex32 xcomplex64 xcomplex128 xint8 xint16
 
 
 class Function(fortran_forms.Function, Translation):
-    COMM = "comm_from_mpich(*f_comm)"
     IERROR = "error_to_mpich(returned)"
 
     def __init__(self, form: Form) -> None:
         self.sentinels = f"&own_mpich_sentinels()[{int(form.is_f08)}]"
+        self.routine = form.routine
         super().__init__(form)
-        self.translate_results(form.routine, "f_", "&value")
+        self.translate_results("f_", "&value")
+
+    def value_of(self, name: str) -> str:
+        return f"*f_{name}"
 
     def address(self, given: str) -> str:
         return f"sentinel_from_mpich({self.sentinels}, {given})"

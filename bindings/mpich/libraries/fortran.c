@@ -3,6 +3,8 @@
 #include "bindings/mpich/interface.h"
 #include "bindings/mpich/values.h"
 
+#include <stddef.h>
+
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #pragma GCC visibility push(default)
 
@@ -32,6 +34,44 @@ void CALLBACK(conversion_fn_null)(void)
 void CALLBACK(conversion_fn_null_c)(void)
 {
 }
+
+/* gfortran's table for a type, which a program needs to use it as a class(*) value. The types have
+ * only integers, so a copy is one of their bytes. */
+struct vtable {
+    int hash;
+    size_t size;
+    const void *extends, *initial;
+    void (*copy)(const void *from, void *to), (*finalize)(void), (*deallocate)(void);
+};
+
+static void copy_handle(const void *from, void *to)
+{
+    *(int *)to = *(const int *)from;
+}
+
+static void copy_status(const void *from, void *to)
+{
+    *(struct mpich_status *)to = *(const struct mpich_status *)from;
+}
+
+static const struct mpich_status zeros;
+
+#define VTABLE(name, type, copier)                                          \
+    struct vtable __mpi_f08_types_MOD___vtab_mpi_f08_types_Mpi_##name = { \
+        .hash = __LINE__, .size = sizeof(type), .initial = &zeros, .copy = copier}
+
+VTABLE(comm, int, copy_handle);
+VTABLE(datatype, int, copy_handle);
+VTABLE(errhandler, int, copy_handle);
+VTABLE(file, int, copy_handle);
+VTABLE(group, int, copy_handle);
+VTABLE(info, int, copy_handle);
+VTABLE(message, int, copy_handle);
+VTABLE(op, int, copy_handle);
+VTABLE(request, int, copy_handle);
+VTABLE(session, int, copy_handle);
+VTABLE(win, int, copy_handle);
+VTABLE(status, struct mpich_status, copy_status);
 
 /* The C library's */
 extern void *MPI_F_STATUS_IGNORE, *MPI_F_STATUSES_IGNORE;

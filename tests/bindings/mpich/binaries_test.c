@@ -1,0 +1,126 @@
+/* Programs from Debian's MPICH, and for the standard ABI, under our launcher. */
+#include "tests/support/harness.h"
+#include "tests/support/marks.h"
+
+#define PROGRAMS "tests/bindings/mpich/programs/"
+#define DIFFERENCES PROGRAMS "differences.c"
+#define MPIEXEC "cd \"$SCRATCH\" && mpiexec "
+#define MPIFORT "mpif90.mpich -O0 -w -J\"$SCRATCH\""
+#define STAND_INS "\"$BUILD\"/lib/shmemu/abi"
+#define FOR_STANDARD_ABI "-Iinclude " STAND_INS "/libmpi_abi.so.1 "
+
+static const char *differences(void)
+{
+    return build("mpicc.mpich -g -w", DIFFERENCES);
+}
+
+TEST(the_values_are_those_of_the_installed_header)
+{
+    const char *out = run_cleanly("mpiexec -n 1 %s", build("mpicc.mpich -I.", PROGRAMS "values.c"));
+    assert_int_equal(occurrences(out, "\n"), 1);
+    assert_contains(out, " agree\n");
+}
+
+TEST(every_routine_of_the_installed_libraries_resolves)
+{
+    assert_string_equal(
+        run_cleanly("names() { nm -D --defined-only \"$@\" | awk '{ print $3 }' | sort -u; }; "
+                    "names " STAND_INS "/* \"$BUILD/lib/libshmemu.so\" >\"$SCRATCH/ours\"; "
+                    "names $(cc -print-file-name=libmpich.so) "
+                    "$(cc -print-file-name=libmpichfort.so) | "
+                    "grep -E '^(P?MPIX?_[A-Z](_[a-z]|[a-z])|p?mpi_.*[^_]_$)' | "
+                    "comm -23 - \"$SCRATCH/ours\" | grep -v _delete_error_ | head; "
+                    "grep -cx MPI_Send \"$SCRATCH/ours\""),
+        "1\n");
+}
+
+TEST(all_that_differs_is_translated)
+{
+    assert_string_equal(run_cleanly(MPIEXEC "-n 3 %s", differences()), "ok\n");
+    assert_string_equal(run_cleanly(MPIEXEC "--check --chaos=1 -n 2 %s", differences()), "ok\n");
+}
+
+TEST(findings_have_the_programs_lines_and_numbers)
+{
+    static const char *const mistakes[][3] = {
+        {"rank", "bad-pe", "MPI_Send: the destination is rank -4,"},
+        {"tag", "bad-argument", "MPI_Send: the tag is -2\n"},
+        {"deadlock", "deadlock", "MPI_Recv"},
+    };
+    for (size_t index = 0; index < COUNT_OF(mistakes); index++) {
+        struct result result = run(MPIEXEC "-n 2 %s %s", differences(), mistakes[index][0]);
+        assert_finding(result, mistakes[index][1], mistakes[index][2]);
+        assert_contains(result.err, marked(" at ", DIFFERENCES, mistakes[index][0], ""));
+    }
+    assert_finding(run(MPIEXEC "-n 1 %s handle", differences()), "bad-argument",
+                   "MPI_Barrier: the communicator is not a valid one");
+    assert_finding(run(MPIEXEC "-n 1 %s extension", differences()), "mpi-error",
+                   "MPIX_Comm_revoke: this is an extension of MPICH's");
+}
+
+TEST(a_profiler_comes_between)
+{
+    const char *tool = build("mpicc.mpich -D_GNU_SOURCE -shared -fPIC", PROGRAMS "profiler.c");
+    static const char expected[] = "200 sends on one of 2\n200 sends on one of 2\nok\n";
+    assert_string_equal(
+        run_cleanly(MPIEXEC "-genv LD_PRELOAD %s -n 2 %s | sort", tool, differences()), expected);
+    const char *linked = build(case_text("mpicc.mpich -w -Wl,--no-as-needed %s", tool), DIFFERENCES);
+    assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s | sort", linked), expected);
+}
+
+TEST(each_interface_serves_a_plugin_and_two_are_refused)
+{
+    const char *mpich = build("mpicc.mpich -shared -fPIC", PROGRAMS "plugin.c");
+    const char *standard =
+        build("cc -shared -fPIC -Wl,--no-as-needed " FOR_STANDARD_ABI, PROGRAMS "plugin.c");
+    const char *python = "/usr/bin/python3 -S -c 'import ctypes, sys; "
+                         "[ctypes.CDLL(path) for path in sys.argv[1:]][0].work()'";
+    assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s %s", python, mpich), "2\n2\n");
+    assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s %s", python, standard), "2\n2\n");
+    for (int order = 0; order < 2; order++) {
+        struct result result =
+            run(MPIEXEC "-n 1 %s %s %s", python, order ? mpich : standard, order ? standard : mpich);
+        assert_status(result, 2);
+        assert_contains(result.err, case_text("%s was built for MPICH, and %s for", mpich, standard));
+    }
+    struct result result = run(MPIEXEC "-n 2 %s %s", build("mpicc -DHOST", PROGRAMS "plugin.c"), mpich);
+    assert_status(result, 2);
+    assert_contains(result.err, "libmpich.so.12");
+}
+
+TEST(a_program_for_the_standard_abi_runs)
+{
+    const char *program = build("cc -w -Wl,--no-as-needed,--copy-dt-needed-entries " FOR_STANDARD_ABI, DIFFERENCES);
+    assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s", program), "ok\n");
+}
+
+TEST(fortran_runs_in_its_three_forms)
+{
+    assert_string_equal(
+        run_cleanly(MPIEXEC "-n 3 %s", build(MPIFORT, "tests/bindings/programs/classic.f")), "ok\n");
+    assert_string_equal(run_cleanly(MPIEXEC "-n 3 %s", build(MPIFORT, PROGRAMS "modules.f90")),
+                        "ok\n");
+}
+
+TEST(mpichs_own_cpp_library_runs_over_ours)
+{
+    const char *program = build("mpicxx.mpich", PROGRAMS "bindings.cpp");
+    assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s", program), "2\n2\n");
+    assert_finding(run(MPIEXEC "-n 1 %s callback", program), "mpi-error", "C++ bindings");
+}
+
+int main(void)
+{
+    const struct CMUnitTest cases[] = {
+        CASE(the_values_are_those_of_the_installed_header),
+        CASE(every_routine_of_the_installed_libraries_resolves),
+        CASE(all_that_differs_is_translated),
+        CASE(findings_have_the_programs_lines_and_numbers),
+        CASE(a_profiler_comes_between),
+        CASE(each_interface_serves_a_plugin_and_two_are_refused),
+        CASE(a_program_for_the_standard_abi_runs),
+        CASE(fortran_runs_in_its_three_forms),
+        CASE(mpichs_own_cpp_library_runs_over_ours),
+    };
+    return RUN_CASES(cases);
+}
