@@ -56,9 +56,9 @@ static void copy_status(const void *from, void *to)
 
 static const struct mpich_status zeros;
 
-#define VTABLE(name, type, copier)                                          \
+#define VTABLE(name, type, copier)                                        \
     struct vtable __mpi_f08_types_MOD___vtab_mpi_f08_types_Mpi_##name = { \
-        .hash = __LINE__, .size = sizeof(type), .initial = &zeros, .copy = copier}
+        .size = sizeof(type), .initial = &zeros, .copy = copier}
 
 VTABLE(comm, int, copy_handle);
 VTABLE(datatype, int, copy_handle);

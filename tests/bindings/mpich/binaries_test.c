@@ -21,6 +21,7 @@ TEST(the_values_are_those_of_the_installed_header)
     assert_contains(out, " agree\n");
 }
 
+/* Bar the Fortran forms of an extension, and profiling names for predefined callbacks. */
 TEST(every_routine_of_the_installed_libraries_resolves)
 {
     assert_string_equal(
@@ -29,7 +30,7 @@ TEST(every_routine_of_the_installed_libraries_resolves)
                     "names $(cc -print-file-name=libmpich.so) "
                     "$(cc -print-file-name=libmpichfort.so) | "
                     "grep -E '^(P?MPIX?_[A-Z](_[a-z]|[a-z])|p?mpi_.*[^_]_$)' | "
-                    "comm -23 - \"$SCRATCH/ours\" | grep -v _delete_error_ | head; "
+                    "comm -23 - \"$SCRATCH/ours\" | grep -vE '_delete_error_|^pmpi.*_fn_' | head; "
                     "grep -cx MPI_Send \"$SCRATCH/ours\""),
         "1\n");
 }
@@ -38,6 +39,11 @@ TEST(all_that_differs_is_translated)
 {
     assert_string_equal(run_cleanly(MPIEXEC "-n 3 %s", differences()), "ok\n");
     assert_string_equal(run_cleanly(MPIEXEC "--check --chaos=1 -n 2 %s", differences()), "ok\n");
+}
+
+TEST(a_graph_may_have_null_neighbours)
+{
+    assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s neighbours", differences()), "ok\n");
 }
 
 TEST(findings_have_the_programs_lines_and_numbers)
@@ -64,7 +70,8 @@ TEST(a_profiler_comes_between)
     static const char expected[] = "200 sends on one of 2\n200 sends on one of 2\nok\n";
     assert_string_equal(
         run_cleanly(MPIEXEC "-genv LD_PRELOAD %s -n 2 %s | sort", tool, differences()), expected);
-    const char *linked = build(case_text("mpicc.mpich -w -Wl,--no-as-needed %s", tool), DIFFERENCES);
+    const char *linked =
+        build(case_text("mpicc.mpich -w -Wl,--no-as-needed %s", tool), DIFFERENCES);
     assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s | sort", linked), expected);
 }
 
@@ -78,26 +85,34 @@ TEST(each_interface_serves_a_plugin_and_two_are_refused)
     assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s %s", python, mpich), "2\n2\n");
     assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s %s", python, standard), "2\n2\n");
     for (int order = 0; order < 2; order++) {
-        struct result result =
-            run(MPIEXEC "-n 1 %s %s %s", python, order ? mpich : standard, order ? standard : mpich);
+        struct result result = run(MPIEXEC "-n 1 %s %s %s", python, order ? mpich : standard,
+                                   order ? standard : mpich);
         assert_status(result, 2);
-        assert_contains(result.err, case_text("%s was built for MPICH, and %s for", mpich, standard));
+        assert_contains(result.err,
+                        case_text("%s was built for MPICH, and %s for", mpich, standard));
     }
-    struct result result = run(MPIEXEC "-n 2 %s %s", build("mpicc -DHOST", PROGRAMS "plugin.c"), mpich);
+    struct result result =
+        run(MPIEXEC "-n 2 %s %s", build("mpicc -DHOST", PROGRAMS "plugin.c"), mpich);
     assert_status(result, 2);
     assert_contains(result.err, "libmpich.so.12");
 }
 
 TEST(a_program_for_the_standard_abi_runs)
 {
-    const char *program = build("cc -w -Wl,--no-as-needed,--copy-dt-needed-entries " FOR_STANDARD_ABI, DIFFERENCES);
+    /* Like another MPI's, this library has the names and does not need ours. */
+    run_cleanly("grep -oE 'MPI_\\w+\\(' " DIFFERENCES " | sort -u | sed 's/.*/void &void) {}/' | "
+                "cc -shared -Wl,-soname,libmpi_abi.so.1 -xc - -o \"$SCRATCH/libmpi_abi.so.1\"");
+    const char *program =
+        build("cc -w -Iinclude -Wl,-rpath,\"$SCRATCH\",--no-as-needed \"$SCRATCH/libmpi_abi.so.1\"",
+              DIFFERENCES);
     assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s", program), "ok\n");
 }
 
 TEST(fortran_runs_in_its_three_forms)
 {
     assert_string_equal(
-        run_cleanly(MPIEXEC "-n 3 %s", build(MPIFORT, "tests/bindings/programs/classic.f")), "ok\n");
+        run_cleanly(MPIEXEC "-n 3 %s", build(MPIFORT, "tests/bindings/programs/classic.f")),
+        "ok\n");
     assert_string_equal(run_cleanly(MPIEXEC "-n 3 %s", build(MPIFORT, PROGRAMS "modules.f90")),
                         "ok\n");
 }
@@ -115,6 +130,7 @@ int main(void)
         CASE(the_values_are_those_of_the_installed_header),
         CASE(every_routine_of_the_installed_libraries_resolves),
         CASE(all_that_differs_is_translated),
+        CASE(a_graph_may_have_null_neighbours),
         CASE(findings_have_the_programs_lines_and_numbers),
         CASE(a_profiler_comes_between),
         CASE(each_interface_serves_a_plugin_and_two_are_refused),

@@ -1,8 +1,7 @@
-/* What differs between binary interfaces, in valid MPI 4.0 that MPICH also runs. With an argument
- * it makes that mistake. */
+/* What differs between binary interfaces, in valid MPI 4.0 that MPICH also runs. An argument
+ * names a mistake to make first, or what MPICH would not run. */
 #include <mpi.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define WORLD MPI_COMM_WORLD
@@ -42,14 +41,17 @@ static void special_ranks(void)
     EXPECT(group == MPI_GROUP_NULL && line == MPI_COMM_NULL);
 }
 
-static void neighbours(void)
+/* MPICH 4.0 does not take these, and writes past the degree. */
+static void null_neighbours(void)
 {
     MPI_Comm ring;
-    int next = (rank + 1) % size, sources[2] = {-1, -1}, destinations[2] = {-2, -2};
-    MPI_Dist_graph_create(WORLD, 1, &rank, (int[]){1}, &next, MPI_UNWEIGHTED, MPI_INFO_NULL, 0,
-                          &ring);
-    MPI_Dist_graph_neighbors(ring, 2, sources, MPI_UNWEIGHTED, 2, destinations, MPI_UNWEIGHTED);
-    EXPECT(destinations[0] == next && sources[1] == -1 && destinations[1] == -2);
+    int next = (rank + 1) % size, sources[3] = {0, 0, -1}, destinations[3] = {0, 0, -2};
+    MPI_Dist_graph_create_adjacent(WORLD, 2, (int[]){MPI_PROC_NULL, (rank + size - 1) % size},
+                                   MPI_UNWEIGHTED, 2, (int[]){next, MPI_PROC_NULL}, MPI_UNWEIGHTED,
+                                   MPI_INFO_NULL, 0, &ring);
+    MPI_Dist_graph_neighbors(ring, 3, sources, MPI_UNWEIGHTED, 3, destinations, MPI_UNWEIGHTED);
+    EXPECT(sources[0] == MPI_PROC_NULL && destinations[1] == MPI_PROC_NULL);
+    EXPECT(destinations[0] == next && sources[2] == -1 && destinations[2] == -2);
     MPI_Comm_free(&ring);
 }
 
@@ -214,8 +216,10 @@ static void tools(void)
     MPI_T_finalize();
 }
 
-static void make_mistake(const char *which)
+static void do_besides(const char *which)
 {
+    if (strcmp(which, "neighbours") == 0)
+        null_neighbours();
     if (strcmp(which, "rank") == 0)
         MPI_Send(&rank, 1, MPI_INT, -4, 0, WORLD); /* rank */
     if (strcmp(which, "tag") == 0)
@@ -238,9 +242,8 @@ int main(int argc, char **argv)
     MPI_Comm_rank(WORLD, &rank);
     MPI_Comm_size(WORLD, &size);
     if (argc > 1)
-        make_mistake(argv[1]);
+        do_besides(argv[1]);
     special_ranks();
-    neighbours();
     long_arrays();
     distribute(MPI_DISTRIBUTE_DFLT_DARG, 15);
     distribute(19, MPI_DISTRIBUTE_DFLT_DARG == 19 ? 15 : 19);

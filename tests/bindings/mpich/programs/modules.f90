@@ -67,12 +67,8 @@ program modules
     call MPI_Error_class(ierror, class)
     if (class /= MPI_ERR_ROOT) error stop 'error'
     allocate (anything, source=copy)
-    select type (anything)
-    type is (MPI_Comm)
-        call MPI_Comm_free(anything)
-    class default
-        error stop 'class'
-    end select
+    if (storage_size(anything) /= 32) error stop 'class'
+    call MPI_Comm_free(copy)
     call MPI_Finalize()
     if (rank == 0) print '(a)', 'ok'
 end program

@@ -1,4 +1,5 @@
-/* Holds our lists against the mpi.h that this is compiled with. Prints what differs, and a count. */
+/* Holds our lists against the mpi.h that this is compiled with. Prints what differs, and a count.
+ */
 #include "bindings/mpich/values.h"
 
 #include "tests/bindings/mpich/programs/later_names.h"
