@@ -33,9 +33,9 @@ ROUTINE(MPI_Abi_get_fortran_info, MPI_Info *info)
         SUPPORTED(logical16, true),      SUPPORTED(integer1, true),
         SUPPORTED(integer2, true),       SUPPORTED(integer4, true),
         SUPPORTED(integer8, true),       SUPPORTED(integer16, true),
-        SUPPORTED(real2, true),         SUPPORTED(real4, true),
+        SUPPORTED(real2, true),          SUPPORTED(real4, true),
         SUPPORTED(real8, true),          SUPPORTED(real16, true),
-        SUPPORTED(complex4, true),      SUPPORTED(complex8, true),
+        SUPPORTED(complex4, true),       SUPPORTED(complex8, true),
         SUPPORTED(complex16, true),      SUPPORTED(complex32, true),
         SUPPORTED(double_complex, true), {0}};
     return give_hints(ENTER_ANY_TIME(), info, gfortran, NULL);

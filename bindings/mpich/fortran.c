@@ -47,6 +47,13 @@ any_function *procedure_from_mpich(const struct mpich_sentinels *sentinels, any_
     return is_null ? NULL : procedure_in_c(procedure);
 }
 
+#define FROM_FORTRAN(own, theirs) (own) != MPI_KEYVAL_INVALID &&key == (theirs) + 1 ? (theirs):
+
+int keyval_in_mpich_c(int key)
+{
+    return MPICH_KEYVAL_CONSTANTS(FROM_FORTRAN) key;
+}
+
 void detached_to_fortran(const struct mpich_sentinels *sentinels, void *result)
 {
     const void **address = result;

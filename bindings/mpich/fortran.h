@@ -14,6 +14,9 @@ void *sentinel_from_mpich(const struct mpich_sentinels *sentinels, const void *a
 any_function *procedure_from_mpich(const struct mpich_sentinels *sentinels,
                                    any_function *procedure);
 
+/* Fortran's number for a builtin keyval is one more than C's. Returns C's. */
+int keyval_in_mpich_c(int key);
+
 void detached_to_fortran(const struct mpich_sentinels *sentinels, void *result);
 
 static ALWAYS_INLINE struct mpich_status *status_or_null(const struct mpich_sentinels *sentinels,

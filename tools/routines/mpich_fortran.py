@@ -54,6 +54,8 @@ class Function(fortran_forms.Function, Translation):
         is_handle = parameter.kind.sort == Sort.HANDLE
         given = self.take("int" if is_handle else parameter.kind.c_type, parameter)
         is_value = not parameter.is_array and not parameter.is_written
+        if is_value and parameter.kind.name == "keyval":
+            return self.translate(parameter, f"keyval_in_mpich_c(*{given})")
         return self.translate(parameter, "*" * is_value + given)
 
 

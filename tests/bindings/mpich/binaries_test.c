@@ -21,6 +21,20 @@ TEST(the_values_are_those_of_the_installed_header)
     assert_contains(out, " agree\n");
 }
 
+TEST(its_fortran_header_differs_only_in_keyvals_and_lengths)
+{
+    assert_string_equal(
+        run_cleanly(
+            "cd \"$SCRATCH\"; folder=$(mpicc.mpich -show | grep -om1 -e '-I[^ ]*' | cut -c3-); "
+            "{ echo '#include <mpi.h>'; echo 'int main() {'; "
+            "sed -nE 's/.*PARAMETER \\((MPI_\\w+)=(-?[0-9]+)\\)/"
+            "if ((int)(\\1) != \\2) printf(\"%%d\\\\n\", \\2 - (int)(\\1));/p' \"$folder/mpif.h\" "
+            "| "
+            "grep -vE '_KIND|MPI_(MAX_|SOURCE|TAG\\)|ERROR\\)|STATUS_SIZE)'; echo '}'; } | "
+            "mpicc.mpich -w -include stdio.h -xc - -o header && ./header | uniq -c | xargs"),
+        "12 1\n");
+}
+
 /* Bar the Fortran forms of an extension, and profiling names for predefined callbacks. */
 TEST(every_routine_of_the_installed_libraries_resolves)
 {
@@ -128,6 +142,7 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(the_values_are_those_of_the_installed_header),
+        CASE(its_fortran_header_differs_only_in_keyvals_and_lengths),
         CASE(every_routine_of_the_installed_libraries_resolves),
         CASE(all_that_differs_is_translated),
         CASE(a_graph_may_have_null_neighbours),

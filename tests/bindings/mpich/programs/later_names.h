@@ -19,4 +19,5 @@
 #define MPI_LOGICAL16 0x4c00104b
 #define MPI_REAL2 0x4c000226
 #define MPI_COMPLEX4 0x4c00042e
+#define MPIX_BFLOAT16 0x4c00024c
 #endif
