@@ -48,8 +48,10 @@ EXPORT void shmemu_check_forget(const void *key);
 
 /* The thread goes on as a new agent that is ordered only after the key, and later as the old one
  * again. Its stack below live_stack is private to it, and so counts as new memory both times. */
-EXPORT void *shmemu_check_begin_agent(const void *key, const void *live_stack);
-EXPORT void shmemu_check_end_agent(void *old_agent, const void *live_stack);
+EXPORT void *shmemu_check_begin_agent(const void *key,
+                                      const void *live_stack) __asm__("shmemu_check_begin_strand");
+EXPORT void shmemu_check_end_agent(void *old_agent,
+                                   const void *live_stack) __asm__("shmemu_check_end_strand");
 
 /* Says whether the hooks follow the threads that this one now creates, and returns what was said
  * before. Any other new thread means that the PE synchronizes in ways that are not seen. */

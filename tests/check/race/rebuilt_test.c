@@ -182,6 +182,20 @@ TEST(a_shared_library_may_start_threads)
     }
 }
 
+/* A built program does not start if one of the names that its hooks use is gone. */
+TEST(the_library_keeps_the_names_that_built_programs_use)
+{
+    static const char *const names[] = {
+        "acquire", "after_atomic", "before_atomic", "begin_strand", "end_strand",  "expect_threads",
+        "fence",   "forget",       "free",          "grooves",      "load",        "merge_threads",
+        "range",   "recycle",      "release",       "store",        "thread_slot",
+    };
+    const char *exported =
+        run_cleanly("nm -D --defined-only -j \"$BUILD/lib/libshmemu.so\" | grep shmemu_check_");
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        assert_contains(exported, case_text("shmemu_check_%s\n", names[index]));
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -198,6 +212,7 @@ int main(void)
         CASE(unseen_synchronization_raises_no_alarm),
         CASE(cxx_is_followed),
         CASE(a_shared_library_may_start_threads),
+        CASE(the_library_keeps_the_names_that_built_programs_use),
     };
     return RUN_CASES(cases);
 }
