@@ -91,6 +91,13 @@ static COLD struct route route_from_frame(const struct cpython *python,
                       entry, caller);
 }
 
+static ALWAYS_INLINE bool is_same_key(const struct frame_key *one, const struct frame_key *other)
+{
+    return one->code == other->code && one->instruction == other->instruction &&
+           one->caller == other->caller && one->entry == other->entry &&
+           one->freed_code == other->freed_code;
+}
+
 static ALWAYS_INLINE struct cached_frame *look_up(struct frame_cache *cache,
                                                   const struct python_frame *frame, unsigned entry,
                                                   const void *caller)
@@ -99,7 +106,7 @@ static ALWAYS_INLINE struct cached_frame *look_up(struct frame_cache *cache,
                             atomic_load_explicit(cache->freed_code, memory_order_relaxed)};
     uint64_t bits = (uintptr_t)key.code * 31 + key.instruction * 7 + (uintptr_t)caller + entry;
     struct cached_frame *cached = &cache->frames[bits * 0x9e3779b97f4a7c15 >> (64 - CACHE_BITS)];
-    if (UNLIKELY(memcmp(&cached->key, &key, sizeof key) != 0))
+    if (UNLIKELY(!is_same_key(&cached->key, &key)))
         *cached = (struct cached_frame){key, .rank = rank_of(cache->python, frame)};
     return cached;
 }
