@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,8 +66,7 @@ static const struct cpython_layout *layout_for(const char *version)
     for (const struct cpython_layout *each = layouts; each < layouts + COUNT_OF(layouts); each++) {
         size_t length = strlen(each->version);
         if (strncmp(version, each->version, length) == 0)
-            return strncmp(version + length, "0a", 2) && strncmp(version + length, "0b", 2) ? each
-                                                                                            : NULL;
+            return fnmatch("0[ab]*", version + length, 0) == 0 ? NULL : each;
     }
     return NULL;
 }
