@@ -1,6 +1,7 @@
 #include "mpi/datatypes/signature.h"
 
 #include "core/findings/finding.h"
+#include "core/job/job.h"
 #include "mpi/datatypes/cursor.h"
 
 #include <sys/param.h>
@@ -57,6 +58,29 @@ static void report_mismatch(struct typed_site sender, const char *sent, struct t
     finding_report(finding);
 }
 
+/* A script seldom names a type: mpi4py picks one of C's names for an array's, such as long for
+ * int64, and unsigned char for bytes. */
+static MPI_Datatype as_in_script(MPI_Datatype handle)
+{
+    static const MPI_Datatype names[][2] = {
+        {MPI_BYTE, MPI_UINT8_T},
+        {MPI_UNSIGNED_CHAR, MPI_UINT8_T},
+        {MPI_SIGNED_CHAR, MPI_INT8_T},
+        {MPI_SHORT, MPI_INT16_T},
+        {MPI_UNSIGNED_SHORT, MPI_UINT16_T},
+        {MPI_INT, MPI_INT32_T},
+        {MPI_UNSIGNED, MPI_UINT32_T},
+        {MPI_LONG, MPI_INT64_T},
+        {MPI_LONG_LONG, MPI_INT64_T},
+        {MPI_UNSIGNED_LONG, MPI_UINT64_T},
+        {MPI_UNSIGNED_LONG_LONG, MPI_UINT64_T},
+    };
+    for (size_t index = 0; index < COUNT_OF(names); index++)
+        if (handle == names[index][0])
+            return names[index][1];
+    return handle;
+}
+
 bool are_one_type(const struct datatype *one, const struct datatype *other)
 {
     static const MPI_Datatype synonyms[][2] = {
@@ -69,7 +93,8 @@ bool are_one_type(const struct datatype *one, const struct datatype *other)
             if (one->object.handle == synonyms[index][side] &&
                 other->object.handle == synonyms[index][!side])
                 return true;
-    return one == other;
+    return one == other || (job.pes[0].python &&
+                            as_in_script(one->object.handle) == as_in_script(other->object.handle));
 }
 
 void compare_signatures(struct typed_site sender, struct typed_site receiver, size_t bytes)

@@ -81,6 +81,10 @@ TEST(checking_finds_mistakes_at_their_lines)
 {
     assert_finding(run_code("--check", "w.send(0, 1 - w.rank)\nw.recv()"), "deadlock",
                    "PE 1 at <string>:2 in <module>: waits in MPI_Send");
+    assert_finding(run_code("--check",
+                            "from array import array\n"
+                            "w.Sendrecv(array(\"d\", [0]), w.rank, 0, array(\"l\", [0]))"),
+                   "type-mismatch", "sent as MPI_DOUBLE is received as MPI_LONG");
     assert_finding(run_code("", "if w.rank: w.barrier()\nelse: w.bcast(0)"), "collective-mismatch",
                    "PE 0 at <string>:3");
     assert_finding(run_code("--check", "import numpy; a = numpy.zeros(9)\n"

@@ -24,6 +24,8 @@ for thread in threads:
 for thread in threads:
     thread.join()
 
+world.Sendrecv(np.zeros(2, "i8"), right, 0, [np.zeros(2, "i8"), MPI.INT64_T], left)
+world.Sendrecv(b"text", right, 0, [bytearray(4), MPI.BYTE], left)
 assert world.Dup().allgather(world.rank) == list(range(world.size))
 assert world.Split(0).allreduce(1) == world.size
 pair = MPI.DOUBLE.Create_contiguous(2).Commit()
