@@ -16,8 +16,9 @@ $(GENERATED)/mpich_forms.c: $(ROUTINE_LIST) | $(AFTER_DEPS)
 	@echo "  GEN $@"
 	@$(GENERATE) mpich $(GENERATED)
 
-$(call objects,$(GENERATED)/mpich_forms.c $(GENERATED)/mpich_fortran.c): \
-    private override CFLAGS += -Og -g0
+# These only pass arguments on, and would take three times as long to compile at -O2 -g.
+$(call objects,$(GENERATED)/mpich_forms.c): private override CFLAGS += -O1 -g0
+$(call objects,$(GENERATED)/mpich_fortran.c): private override CFLAGS += -Og -g0
 
 # Without separate code, a library has two mappings on each PE and not four.
 define link_stand_in
