@@ -155,6 +155,7 @@ void post_sentry(void);
 _Noreturn void judge_for_sentry(const char *file, char **command);
 
 /* takeover.c */
+void keep_ucx_idle(void);
 char *takeover_preload(const struct program *program);
 /* Adds gdb's flags for the same, which leave gdb and its shell alone. */
 void take_over_in_gdb(const struct program *program, struct words *flags);

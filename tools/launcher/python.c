@@ -114,6 +114,7 @@ bool lacks_python_library(const struct program *program)
 
 void prepare_takeover(struct program *program)
 {
+    keep_ucx_idle();
     if (!is_at_fixed_address(program->file) || !is_python(program->file))
         return;
     const char *library = find_library(program->file);

@@ -62,6 +62,14 @@ struct words list_stand_ins(void)
     return paths;
 }
 
+/* conda-forge's libmpicxx loads UCX without using it. On each PE, UCX would then patch the code of
+ * the one allocator, and take the signals of a crash. */
+void keep_ucx_idle(void)
+{
+    set_variable("UCX_MEM_EVENTS", "no");
+    set_variable("UCX_HANDLE_ERRORS", "none");
+}
+
 char *takeover_preload(const struct program *program)
 {
     struct words libraries = {0};

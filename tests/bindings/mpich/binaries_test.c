@@ -133,7 +133,9 @@ TEST(fortran_runs_in_its_three_forms)
 
 TEST(mpichs_own_cpp_library_runs_over_ours)
 {
-    const char *program = build("mpicxx.mpich", PROGRAMS "bindings.cpp");
+    /* With UCX, as conda-forge's has it. */
+    const char *program =
+        build("mpicxx.mpich -Wl,--no-as-needed -l:libucp.so.0", PROGRAMS "bindings.cpp");
     assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s", program), "2\n2\n");
     assert_finding(run(MPIEXEC "-n 1 %s callback", program), "mpi-error", "C++ bindings");
 }

@@ -1,5 +1,6 @@
 /* Each rank writes its columns of two datasets collectively, one of them chunked and compressed,
  * and reads another rank's back. */
+#define H5_HAVE_PARALLEL 1 /* as its header says, but not the serial one that clang-tidy reads */
 #include <hdf5.h>
 #include <mpi.h>
 #include <stdio.h>
