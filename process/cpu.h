@@ -21,17 +21,22 @@ struct interruption {
 enum {
     CPU_ABSOLUTE = R_X86_64_64,
     CPU_COPY = R_X86_64_COPY,
+    CPU_DTPMOD = R_X86_64_DTPMOD64,
+    CPU_DTPOFF = R_X86_64_DTPOFF64,
     CPU_GLOB_DAT = R_X86_64_GLOB_DAT,
     CPU_IRELATIVE = R_X86_64_IRELATIVE,
     CPU_JUMP_SLOT = R_X86_64_JUMP_SLOT,
     CPU_RELATIVE = R_X86_64_RELATIVE,
     CPU_TLSDESC = R_X86_64_TLSDESC,
+    CPU_TPOFF = R_X86_64_TPOFF64,
 };
 
 #define CPU_SYSTEM_CALL "\x0f\x05"
 /* To the address that follows it: endbr64; jmp *0(%rip) */
 #define CPU_JUMP "\xf3\x0f\x1e\xfa\xff\x25\0\0\0\0"
-enum { CPU_THREAD_VECTOR_WORD = 1 };
+#define CPU_RETURN_DESCRIPTOR_ARGUMENT "endbr64; movq 8(%rax), %rax; ret"
+/* With no header, thread-local variables lie below the thread pointer. */
+enum { CPU_THREAD_VECTOR_WORD = 1, CPU_THREAD_HEADER_SIZE = 0, CPU_THREAD_POINTER_ALIGNMENT = 64 };
 
 /* A client request, by the instructions of valgrind.h, which do nothing on a real processor. */
 static inline void cpu_ask_valgrind(const uintptr_t request[6])
@@ -55,17 +60,21 @@ static inline struct interruption cpu_interruption(const ucontext_t *context)
 enum {
     CPU_ABSOLUTE = R_AARCH64_ABS64,
     CPU_COPY = R_AARCH64_COPY,
+    CPU_DTPMOD = R_AARCH64_TLS_DTPMOD,
+    CPU_DTPOFF = R_AARCH64_TLS_DTPREL,
     CPU_GLOB_DAT = R_AARCH64_GLOB_DAT,
     CPU_IRELATIVE = R_AARCH64_IRELATIVE,
     CPU_JUMP_SLOT = R_AARCH64_JUMP_SLOT,
     CPU_RELATIVE = R_AARCH64_RELATIVE,
     CPU_TLSDESC = R_AARCH64_TLSDESC,
+    CPU_TPOFF = R_AARCH64_TLS_TPREL,
 };
 
 #define CPU_SYSTEM_CALL "\x01\x00\x00\xd4"
 /* ldr x16, .+8; br x16 */
 #define CPU_JUMP "\x50\0\0\x58\0\x02\x1f\xd6"
-enum { CPU_THREAD_VECTOR_WORD = 0 };
+#define CPU_RETURN_DESCRIPTOR_ARGUMENT "hint 34; ldr x0, [x0, 8]; ret"
+enum { CPU_THREAD_VECTOR_WORD = 0, CPU_THREAD_HEADER_SIZE = 16, CPU_THREAD_POINTER_ALIGNMENT = 16 };
 
 static inline void cpu_ask_valgrind(const uintptr_t request[6])
 {
@@ -94,4 +103,10 @@ static inline void *cpu_thread_vector(void)
 {
     enum { ENTRY_SIZE = 2 * sizeof(void *) };
     return ((char **)__builtin_thread_pointer())[CPU_THREAD_VECTOR_WORD] - ENTRY_SIZE;
+}
+
+/* Where that list points to a module's block. */
+static inline void **cpu_thread_block(size_t module)
+{
+    return (void **)cpu_thread_vector() + 2 * (module + 1);
 }

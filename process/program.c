@@ -7,6 +7,7 @@
 #include "process/dlopen/libraries.h"
 #include "process/image/contents.h"
 #include "process/image/copies.h"
+#include "process/image/executables.h"
 #include "process/image/image.h"
 #include "process/image/relocations.h"
 #include "process/image/valgrind.h"
@@ -40,7 +41,6 @@
 
 void __sanitizer_set_death_callback(void (*callback)(void)) __attribute__((weak));
 
-static main_function *original_main;
 static bool calls_shmemu_run;
 
 pid_t job_pid;
@@ -56,6 +56,8 @@ static void look_for_shmemu_run(const struct elf_object *object,
 
 void shmemu_process_hold(void)
 {
+    if (objects) /* a guest's start-up code calls it too */
+        return;
     objects_find();
     object_visit_symbols(objects, look_for_shmemu_run);
     if (calls_shmemu_run) /* it starts its jobs itself */
@@ -106,7 +108,7 @@ static bool prepare(void)
 static int run(struct pe *pe)
 {
     (void)pe;
-    startup_run(original_main);
+    startup_run();
 }
 
 static void flush_output(void)
@@ -135,10 +137,10 @@ static bool awaits_outside_events(void)
 
 static void *find_symbol(int pe, const char *name)
 {
-    void *original = dlsym(RTLD_DEFAULT, name);
+    void *original = executable_define(executable_of(pe), NULL, name, NULL);
+    original = original ? original : dlsym(RTLD_DEFAULT, name);
     const struct elf_object *definer = object_at(original);
-    bool is_anothers =
-        definer && definer->is_late && !(definer->copies && copy_is_mapped(definer, pe));
+    bool is_anothers = definer && definer->role == ROLE_PRIVATE && !object_is_in_pe(definer, pe);
     dlerror();
     return is_anothers ? NULL : copy_of(original, pe);
 }
@@ -186,7 +188,7 @@ const struct program *program_open(main_function *program_main, char **argv,
         return NULL;
     }
     program.note_exit = is_host ? host_note_pe_exit : NULL;
-    original_main = program_main;
+    executables_open((const void *)program_main);
     program.main_address = (const void *)program_main;
     program.stack_size = resources_stack_size(options->npes);
     return &program;

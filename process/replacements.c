@@ -2,8 +2,8 @@
 
 #include "core/job/model.h"
 #include "process/entries.h"
+#include "process/image/executables.h"
 #include "process/image/interfaces.h"
-#include "process/image/relocations.h"
 #include "process/io/streams.h"
 #include "process/libc/allocator.h"
 #include "process/libc/glibc.h"
@@ -85,10 +85,12 @@ static bool is_shared(const char *name)
     return begins_with_any(name, string_functions, COUNT_OF(string_functions));
 }
 
-static struct binding bind_name(const struct elf_object *asker, const char *name, void *definition)
+static struct binding bind_name(const struct executable *executable, const struct elf_object *asker,
+                                const char *name, void *definition)
 {
     const struct elf_object *definer = object_at(definition);
-    void *translated = definer && definer->role == ROLE_SHARED ? interfaces_translate(name) : NULL;
+    void *translated =
+        definer && definer->role == ROLE_SHARED ? interfaces_translate(executable, name) : NULL;
     void *stub = python_stub_for(asker, name, translated ? translated : definition);
     if (stub || translated)
         return (struct binding){stub ? stub : translated, true};
@@ -118,7 +120,7 @@ static struct binding bind_name(const struct elf_object *asker, const char *name
     if (replacement)
         return (struct binding){replacement, true};
     void *next = definer->role == ROLE_TOOL && !sanitizer_keeps(name)
-                     ? objects_define_after(definer, name, NULL)
+                     ? executable_define(executable, definer, name, NULL)
                      : NULL;
     return (struct binding){next ? next : definition, false};
 }

@@ -1,6 +1,7 @@
 #include "process/resources.h"
 
 #include "core/job/job.h"
+#include "process/image/executables.h"
 #include "process/image/mapping.h"
 #include "process/join/join.h"
 
@@ -74,17 +75,37 @@ static void limit_malloc_arenas(void)
         mallopt(M_ARENA_MAX, affordable ? (int)affordable : 1);
 }
 
+static long mappings_of(const struct executable *executable)
+{
+    long count = MAPPINGS_PER_PE;
+    for (size_t index = 0; index < executable->scope.count; index++) {
+        const struct elf_object *object = executable->scope.items[index];
+        if (object->role == ROLE_PRIVATE || object->role == ROLE_LIBC)
+            count += mapping_count(object);
+    }
+    return count;
+}
+
+static long count_pes_of(const struct executable *executable)
+{
+    long count = 0;
+    for (int pe = 0; pe < job.npes; pe++)
+        count += executable_of(pe) == executable;
+    return count;
+}
+
 static bool mappings_suffice(void)
 {
-    long limit = 0, each = MAPPINGS_PER_PE;
+    long limit = 0;
     FILE *file = fopen("/proc/sys/vm/max_map_count", "re");
     if (!file)
         return true;
     bool is_known = fscanf(file, "%ld", &limit) == 1;
     fclose(file);
-    FOR_EACH_OBJECT(object)
-        if (object->role == ROLE_PRIVATE || object->role == ROLE_LIBC)
-            each += mapping_count(object);
+    long total = 0;
+    FOR_EACH_EXECUTABLE(executable)
+        total += mappings_of(executable) * count_pes_of(executable);
+    long each = (total + job.npes - 1) / job.npes;
     if (!is_known || job.npes * each + MAPPINGS_FOR_THE_REST <= limit)
         return true;
     fprintf(stderr,

@@ -13,6 +13,7 @@
 #include "process/join/inheritance.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
+#include "process/start.h"
 #include "process/state.h"
 #include "process/threads.h"
 
@@ -60,15 +61,17 @@ static _Noreturn void own_quick_exit(int status)
 static void run_all_destructors(void *unused)
 {
     (void)unused;
-    for (int position = image_object_count(); position--;) {
-        run_destructors(image_object(position));
-        if (image_object(position) == objects)
+    const struct executable *executable = own_executable();
+    for (size_t position = executable->order.count; position--;) {
+        run_destructors(executable->order.items[position]);
+        if (executable->order.items[position] == executable->object)
             libraries_run_destructors();
     }
 }
 
-void startup_run(main_function *program_main)
+void startup_run(void)
 {
+    const struct executable *executable = own_executable();
     int argc;
     char **argv = own_state()->argv = environment_arguments(&argc);
     char **environment = environment_variables();
@@ -78,14 +81,15 @@ void startup_run(main_function *program_main)
     OWN_LIBC(on_exit)(finish_exit, NULL);
     OWN_LIBC(on_exit)(finish_exit, NULL);
     OWN_LIBC(__cxa_at_quick_exit)(finish_quick_exit, NULL);
+    run_preinitializers(argv, environment);
 
     /* In libc's order: destructors follow the executable's handlers and precede a library's. */
-    for (int position = 1; position < image_object_count(); position++) {
-        if (image_object(position) == objects)
+    for (size_t position = 1; position < executable->order.count; position++) {
+        if (executable->order.items[position] == executable->object)
             OWN_LIBC(__cxa_atexit)(run_all_destructors, NULL, NULL);
-        run_constructors(image_object(position), argv, environment);
+        run_constructors(executable->order.items[position], argv, environment);
     }
-    main_function *own_main = (main_function *)copy_of((void *)program_main, this_pe->number);
+    main_function *own_main = (main_function *)(void *)(this_pe->image + executable->main);
     if (model_is_on())
         active_model->begin_program();
     OWN_LIBC(exit)(own_main(argc, argv, *OWN_LIBC(environ)));

@@ -5,6 +5,7 @@
 #include "process/cpu.h"
 #include "process/image/fixups.h"
 #include "process/image/image.h"
+#include "process/image/thread_locals.h"
 #include "process/io/outlet.h"
 #include "process/io/streams.h"
 #include "process/join/inheritance.h"
@@ -48,6 +49,8 @@ static void begin_thread(void)
         streams_connect();
         inherit_kernel_state();
     }
+    if (this_pe->executable)
+        thread_locals_begin(own_executable()->object);
     fixups_apply_thread_locals(this_pe->number);
     glibc_begin_thread();
     tasks_add();

@@ -12,6 +12,7 @@
 
 #include <pshmem.h>
 #include <stdlib.h>
+#include <string.h>
 
 _Static_assert(SHMEM_THREAD_SINGLE == THREADS_SINGLE && SHMEM_THREAD_MULTIPLE == THREADS_MULTIPLE,
                "the levels are numbered alike");
@@ -42,6 +43,20 @@ static void greet(void)
         options_print_info(stdout);
 }
 
+/* A global is symmetric because it lies at one offset on every PE. */
+static void require_one_executable(struct call call)
+{
+    for (int executable = 0; job.executable_count > 1 && executable < job.executable_count;
+         executable++) {
+        const char *own = job.executable_paths[this_pe->executable];
+        if (strcmp(own, job.executable_paths[executable]) != 0)
+            job_refuse("%s: OpenSHMEM needs one executable on all PEs, but this job has %s and %s\n"
+                       "  help: link them into one, and choose by shmem_my_pe() or by an argument: "
+                       "-np 1 ./prog first : -np 3 ./prog rest",
+                       call.routine, own, job.executable_paths[executable]);
+    }
+}
+
 static struct shmem_pe *own_state(struct call call)
 {
     thread_stop_if_job_is_over();
@@ -50,6 +65,7 @@ static struct shmem_pe *own_state(struct call call)
     if (this_pe->shmem)
         return this_pe->shmem;
 
+    require_one_executable(call);
     if (!atomic_flag_test_and_set(&has_states))
         job_on_close(free_states);
     struct shmem_pe *state = allocate_aligned(1, sizeof *state);

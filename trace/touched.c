@@ -22,8 +22,8 @@ static struct numbered_object *table;
 void touched_open(void)
 {
     entries = allocate(OBJECT_LIMIT + 1, sizeof *entries);
-    if (program_segments.count) /* read the symbols now, so that no PE's timeline shows it */
-        symbols_variable_at(0);
+    if (program_segments->count) /* read the symbols now, so that no PE's timeline shows it */
+        symbols_read_variables();
 }
 
 void touched_destroy(void)
@@ -35,10 +35,11 @@ void touched_destroy(void)
 static bool identify(size_t key, struct touched *object)
 {
     if (key & KEY_IN_IMAGE) {
-        const struct variable *variable = symbols_variable_at(key & ~KEY_IN_IMAGE);
+        int executable = (int)((key & ~KEY_IN_IMAGE) >> IMAGE_KEY_SHIFT);
+        const struct variable *variable = symbols_variable_at(executable, key & KEY_OFFSET_MASK);
         if (variable)
-            *object =
-                (struct touched){variable, {0}, variable->offset | KEY_IN_IMAGE, variable->size};
+            *object = (struct touched){
+                variable, {0}, variable->offset | (key & ~KEY_OFFSET_MASK), variable->size};
         return variable;
     }
     struct heap_block block;

@@ -14,9 +14,10 @@ struct touched {
     size_t key, size;
 };
 
-/* A key names a symmetric byte on whichever PE: its offset in the heap, or in the image with this
+/* A key names a symmetric byte on whichever PE: its offset in the heap, or its image_key with this
  * bit set. */
 #define KEY_IN_IMAGE ((size_t)1 << 62)
+#define KEY_OFFSET_MASK (((size_t)1 << IMAGE_KEY_SHIFT) - 1)
 #define NOT_SYMMETRIC SIZE_MAX
 
 static ALWAYS_INLINE size_t touched_key(const char *address, int pe)
@@ -25,15 +26,16 @@ static ALWAYS_INLINE size_t touched_key(const char *address, int pe)
     if (offset < atomic_load_explicit(&partitions.reach, memory_order_relaxed))
         return offset;
     offset = (uintptr_t)address - (uintptr_t)job.pes[pe].image;
-    for (int index = 0; index < program_segments.count; index++)
-        if (offset - program_segments.list[index].offset < program_segments.list[index].size)
-            return offset | KEY_IN_IMAGE;
+    const struct program_segments *segments = &program_segments[job.pes[pe].executable];
+    for (int index = 0; index < segments->count; index++)
+        if (offset - segments->list[index].offset < segments->list[index].size)
+            return image_key(&job.pes[pe], address) | KEY_IN_IMAGE;
     return NOT_SYMMETRIC;
 }
 
 static inline const char *touched_address(size_t key, int pe)
 {
-    return (key & KEY_IN_IMAGE ? job.pes[pe].image : job.pes[pe].heap) + (key & ~KEY_IN_IMAGE);
+    return (key & KEY_IN_IMAGE ? job.pes[pe].image : job.pes[pe].heap) + (key & KEY_OFFSET_MASK);
 }
 
 /* An object's number, and the keys that are known to belong to it. */

@@ -2,6 +2,7 @@
 
 #include "core/job/job.h"
 #include "process/image/copies.h"
+#include "process/image/executables.h"
 
 /* The common block. The loader binds the name to the program's own, if it has one. */
 __attribute__((visibility("default"), aligned(64))) struct sentinels shmemu_sentinels_;
@@ -12,7 +13,10 @@ const struct sentinels *find_sentinels(void)
 {
     if (!this_thread)
         return &shmemu_sentinels_;
-    return known_sentinels = copy_of(&shmemu_sentinels_, this_pe->number);
+    const void *original =
+        this_pe->executable ? executable_define(own_executable(), NULL, "shmemu_sentinels_", NULL)
+                            : &shmemu_sentinels_;
+    return known_sentinels = copy_of(original, this_pe->number);
 }
 
 void *sentinel_in_c(const void *sentinel)

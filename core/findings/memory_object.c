@@ -152,8 +152,8 @@ static struct memory_object off_stack(const void *address, struct call call, boo
                                       this_pe->heap + symmetric.offset, symmetric.size, NULL};
     }
     if (this_pe->image && symmetric_room(address, ACCESS_READ)) {
-        const struct variable *global =
-            symbols_variable_at((uintptr_t)address - (uintptr_t)this_pe->image);
+        const struct variable *global = symbols_variable_at(
+            this_pe->executable, (uintptr_t)address - (uintptr_t)this_pe->image);
         return global ? (struct memory_object){MEMORY_GLOBAL, this_pe->image + global->offset,
                                                global->size, global}
                       : (struct memory_object){0};

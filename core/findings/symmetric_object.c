@@ -31,11 +31,11 @@ static const struct variable *variable_before_padding(size_t offset)
 {
     const struct variable *before = NULL, *after = NULL;
     for (size_t step = 1; step < LONGEST_PADDING && !before; step++)
-        before = symbols_variable_at(offset - step);
+        before = symbols_variable_at(this_pe->executable, offset - step);
     if (!before || !before->file)
         return NULL;
     for (size_t step = 1; step < LONGEST_PADDING && !after; step++)
-        after = symbols_variable_at(offset + step);
+        after = symbols_variable_at(this_pe->executable, offset + step);
     if (!after)
         return NULL;
     size_t alignment = after->offset & -after->offset;
@@ -50,8 +50,9 @@ struct symmetric_object object_near(const void *address)
     if (!symmetric_room(address, ACCESS_READ))
         return (struct symmetric_object){0};
     offset = (uintptr_t)address - (uintptr_t)this_pe->image;
-    const struct variable *variable = symbols_variable_at(offset);
-    if (!variable && offset - program_segments.list[0].offset < program_segments.list[0].size)
+    const struct variable *variable = symbols_variable_at(this_pe->executable, offset);
+    const struct segment *globals = program_segments[this_pe->executable].list;
+    if (!variable && offset - globals->offset < globals->size)
         variable = variable_before_padding(offset);
     if (!variable)
         return (struct symmetric_object){0};

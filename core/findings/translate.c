@@ -8,7 +8,7 @@ static const char *cure_for(struct place place)
         return "pass this PE's own address of the object; the PE argument chooses whose copy";
     if (place.area == PLACE_IMAGE)
         return "a variable that the library writes to cannot be const";
-    if (!program_segments.count)
+    if (!program_segments->count)
         return "allocate it with shmem_malloc; under shmemu_run only the heap is symmetric";
     if (this_pe->python)
         return "allocate it in the symmetric heap, as shmem4py's shmem.zeros and shmem.array do";

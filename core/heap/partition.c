@@ -151,7 +151,7 @@ size_t symmetric_room(const void *address, enum access access)
     if (offset < reach)
         return reach - offset;
     offset = (uintptr_t)address - (uintptr_t)this_pe->image;
-    const struct segment *segment = segment_at(offset);
+    const struct segment *segment = segment_at(this_pe->executable, offset);
     if (!segment || (access == ACCESS_WRITE && !segment->is_writable))
         return 0;
     return segment->offset + segment->size - offset;
@@ -179,10 +179,10 @@ struct place place_of(const void *address)
 
     /* Nearly always it is the caller's own, so the search begins there. */
     int first = this_thread ? this_pe->number : 0;
-    for (int step = 0; step < job.npes && program_segments.count; step++) {
+    for (int step = 0; step < job.npes && program_segments->count; step++) {
         const struct pe *pe = &job.pes[(first + step) % job.npes];
         offset = (uintptr_t)address - (uintptr_t)pe->image;
-        if (pe->image && segment_at(offset))
+        if (pe->image && segment_at(pe->executable, offset))
             return (struct place){PLACE_IMAGE, pe->number, offset};
     }
     return (struct place){PLACE_NOWHERE, -1, 0};

@@ -68,8 +68,8 @@ static ALWAYS_INLINE char *translate_quickly(const void *address, size_t length,
     if (is_surely_in_heap(offset, length))
         return never_null(other->heap + offset);
     offset = (uintptr_t)address - (uintptr_t)self->image;
-    if (lies_within(offset - program_segments.list[0].offset, length,
-                    program_segments.list[0].size))
+    if (lies_within(offset - program_segments->list[0].offset, length,
+                    program_segments->list[0].size))
         return never_null(other->image + offset);
     return NULL;
 }

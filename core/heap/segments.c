@@ -1,11 +1,12 @@
 #include "core/heap/segments.h"
 
-struct program_segments program_segments;
+struct program_segments program_segments[MAX_EXECUTABLES];
 
-const struct segment *segment_at(size_t offset)
+const struct segment *segment_at(int executable, size_t offset)
 {
-    for (int index = 0; index < program_segments.count; index++)
-        if (offset - program_segments.list[index].offset < program_segments.list[index].size)
-            return &program_segments.list[index];
+    const struct program_segments *segments = &program_segments[executable];
+    for (int index = 0; index < segments->count; index++)
+        if (offset - segments->list[index].offset < segments->list[index].size)
+            return &segments->list[index];
     return NULL;
 }

@@ -72,8 +72,8 @@ uint64_t script_site_digest(const struct script_site *site)
 
 uintptr_t call_site_key(struct call call, int pe)
 {
-    return (uintptr_t)call.return_address -
-           (script_site_at(call.return_address) ? 0 : (uintptr_t)job.pes[pe].image);
+    return script_site_at(call.return_address) ? (uintptr_t)call.return_address
+                                               : image_key(&job.pes[pe], call.return_address);
 }
 
 static bool matches(const char *pattern, const char *path)

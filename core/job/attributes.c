@@ -147,6 +147,8 @@ void keyval_release(struct keyval *keyval)
 
 const int *builtin_value(enum builtin_key key)
 {
+    if (key == KEY_APPNUM)
+        return &this_pe->section;
     lock_table();
     const struct error_code *added = counters[this_pe->number].error_codes;
     const int *value =

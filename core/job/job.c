@@ -31,6 +31,7 @@ void job_open(const struct options *options, const struct program *program, char
     job.program = program;
     job.argv = argv;
     job.npes = options->npes;
+    job.executable_count = 1;
     job.cores = os_usable_cores();
     job.is_oversubscribed = job.npes > job.cores;
     job.is_over = job.is_lenient = false;

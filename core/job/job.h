@@ -22,8 +22,10 @@ struct pe {
      * and holds no output, or else none. One comparison with it stands for all those tests. */
     _Atomic unsigned direct_pes;
     int number;
-    char *heap;  /* this PE's partition */
-    char *image; /* where its copy of the program is loaded; NULL under shmemu_run */
+    char *heap;     /* this PE's partition */
+    char *image;    /* where its copy of the program is loaded; NULL under shmemu_run */
+    int executable; /* which of the job's it runs, from 0 */
+    int section;    /* of `mpiexec A : B`, from 0 */
 
     void *abort_message; /* __abort_msg in its copy of libc; NULL under shmemu_run */
 
@@ -138,6 +140,8 @@ struct job {
     struct options options;
     const struct program *program;
     char *const *argv; /* the command line; NULL under shmemu_run */
+    int executable_count;
+    const char **executable_paths; /* by number, if there are several */
     int cores;
 
     pthread_mutex_t threads_lock;
@@ -184,6 +188,15 @@ static ALWAYS_INLINE void before_synchronizing(void)
 {
     if (UNLIKELY(atomic_load_explicit(&this_pe->holds_output, memory_order_relaxed)))
         job.program->release_output();
+}
+
+/* Names a place in the code or the variables of a PE's executable, alike for all PEs that run it.
+ */
+enum { IMAGE_KEY_SHIFT = 48 };
+static inline uintptr_t image_key(const struct pe *pe, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)pe->image +
+           ((uintptr_t)pe->executable << IMAGE_KEY_SHIFT);
 }
 
 /* --ppn: the node that a PE appears to be on. */

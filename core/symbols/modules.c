@@ -2,6 +2,7 @@
  * layout and build ID as a file that was loaded before it. */
 #include "core/symbols/modules.h"
 
+#include "core/job/job.h"
 #include "core/memory.h"
 #include "core/symbols/debug_info.h"
 
@@ -22,7 +23,7 @@ struct original {
 struct loaded_segment {
     uintptr_t start, size, base;
     const char *path;
-    bool is_writable;
+    bool is_in_program, is_writable;
 };
 
 const char program_path[] = "/proc/self/exe";
@@ -47,6 +48,20 @@ static UT_string *identity_of(const struct dl_phdr_info *module)
     return identity;
 }
 
+const char *modules_executable_path(int executable)
+{
+    return executable ? job.executable_paths[executable] : program_path;
+}
+
+/* The same pointer, if it is that of one of the job's executables. */
+static const char *as_executable(const char *path)
+{
+    for (int executable = 0; executable < job.executable_count || !executable; executable++)
+        if (strcmp(path, modules_executable_path(executable)) == 0)
+            return modules_executable_path(executable);
+    return NULL;
+}
+
 static const char *original_path_of(const struct dl_phdr_info *module)
 {
     UT_string *identity = identity_of(module);
@@ -58,7 +73,9 @@ static const char *original_path_of(const struct dl_phdr_info *module)
     }
     original = allocate(1, sizeof *original);
     original->identity = identity;
-    original->path = originals ? format_text("%s", module->dlpi_name) : program_path;
+    original->path = originals ? as_executable(module->dlpi_name) : program_path;
+    if (!original->path)
+        original->path = format_text("%s", module->dlpi_name);
     HASH_ADD_KEYPTR(hh, originals, utstring_body(identity), utstring_len(identity), original);
     return original->path;
 }
@@ -67,10 +84,15 @@ static int add_segments(struct dl_phdr_info *module, size_t size __attribute__((
                         void *table)
 {
     const char *path = original_path_of(module);
+    bool is_in_program = as_executable(path);
     for (int index = 0; index < module->dlpi_phnum; index++) {
         const ElfW(Phdr) *header = &module->dlpi_phdr[index];
-        struct loaded_segment segment = {module->dlpi_addr + header->p_vaddr, header->p_memsz,
-                                         module->dlpi_addr, path, header->p_flags & PF_W};
+        struct loaded_segment segment = {module->dlpi_addr + header->p_vaddr,
+                                         header->p_memsz,
+                                         module->dlpi_addr,
+                                         path,
+                                         is_in_program,
+                                         header->p_flags & PF_W};
         if (header->p_type == PT_LOAD)
             utarray_push_back((UT_array *)table, &segment);
     }
@@ -113,7 +135,7 @@ bool modules_find(const void *address, struct loaded_address *found)
     if (!segment || wanted.start - segment->start >= segment->size)
         return false;
     *found = (struct loaded_address){segment->path, wanted.start - segment->base,
-                                     segment->path == program_path, segment->is_writable};
+                                     segment->is_in_program, segment->is_writable};
     return true;
 }
 
@@ -122,22 +144,23 @@ struct thread_local_search {
     const void *headers; /* of the file whose block holds it */
 };
 
-static int holds_thread_local(struct dl_phdr_info *module, size_t size __attribute__((unused)),
-                              void *argument)
+/* The last one counts: another executable's block lies over that of the process's own. */
+static int note_thread_local(struct dl_phdr_info *module, size_t size __attribute__((unused)),
+                             void *argument)
 {
     struct thread_local_search *search = argument;
-    search->offset = search->address - (uintptr_t)module->dlpi_tls_data;
-    search->headers = module->dlpi_phdr;
+    uintptr_t offset = search->address - (uintptr_t)module->dlpi_tls_data;
     for (int index = 0; module->dlpi_tls_data && index < module->dlpi_phnum; index++)
-        if (module->dlpi_phdr[index].p_type == PT_TLS)
-            return search->offset < module->dlpi_phdr[index].p_memsz;
-    return false;
+        if (module->dlpi_phdr[index].p_type == PT_TLS && offset < module->dlpi_phdr[index].p_memsz)
+            *search = (struct thread_local_search){search->address, offset, module->dlpi_phdr};
+    return 0;
 }
 
 bool modules_find_thread_local(const void *address, struct loaded_address *found)
 {
     struct thread_local_search search = {.address = (uintptr_t)address};
-    if (!dl_iterate_phdr(holds_thread_local, &search) || !modules_find(search.headers, found))
+    dl_iterate_phdr(note_thread_local, &search);
+    if (!search.headers || !modules_find(search.headers, found))
         return false;
     found->offset = THREAD_LOCAL_OFFSET + search.offset;
     found->is_writable = true;

@@ -19,8 +19,9 @@ bool modules_find(const void *address, struct loaded_address *found);
  */
 extern INTERNAL _Atomic unsigned image_changes;
 
-/* The `path` of the executable. */
+/* The `path` of this process's executable, and of any of the job's. */
 extern const char program_path[];
+const char *modules_executable_path(int executable);
 
 /* The same for the calling thread's thread-local variables; see THREAD_LOCAL_OFFSET. */
 bool modules_find_thread_local(const void *address, struct loaded_address *found);

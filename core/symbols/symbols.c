@@ -1,9 +1,11 @@
 /* Asks the reader of debug information, one thread at a time, and remembers its answers. */
 #include "core/symbols/symbols.h"
 
+#include "core/heap/segments.h"
 #include "core/interpreter/sites.h"
 #include "core/interpreter/stubs.h"
 #include "core/interpreter/traceback.h"
+#include "core/job/job.h"
 #include "core/memory.h"
 #include "core/symbols/authorship.h"
 #include "core/symbols/errand.h"
@@ -93,7 +95,8 @@ static struct known_location *location_of(const struct loaded_address *loaded)
     known = allocate(1, sizeof *known);
     known->offset = loaded->offset;
     known->location = (struct location){
-        .module = loaded->is_in_program ? program_invocation_short_name : basename(loaded->path),
+        .module =
+            loaded->path == program_path ? program_invocation_short_name : basename(loaded->path),
         .module_offset = loaded->offset,
         .is_in_program = loaded->is_in_program,
         .is_in_runtime = is_runtime(loaded),
@@ -228,15 +231,21 @@ static const struct variable *variable_in(const struct known_file *file, size_t 
                    compare_with_variable);
 }
 
-const struct variable *symbols_variable_at(size_t image_offset)
+const struct variable *symbols_variable_at(int executable, size_t image_offset)
 {
-    static _Atomic(const struct known_file *) program;
-    if (!program) {
+    static _Atomic(const struct known_file *) known[MAX_EXECUTABLES];
+    if (!known[executable]) {
         begin_asking();
-        program = with_variables(file_at(program_path));
+        known[executable] = with_variables(file_at(modules_executable_path(executable)));
         end_asking();
     }
-    return variable_in(program, image_offset);
+    return variable_in(known[executable], image_offset);
+}
+
+void symbols_read_variables(void)
+{
+    for (int executable = 0; executable < job.executable_count; executable++)
+        symbols_variable_at(executable, 0);
 }
 
 const struct variable *symbols_variable_of(const void *address, size_t *byte)

@@ -35,9 +35,11 @@ void location_print(FILE *out, const struct location *location);
 /* The line's text as valid UTF-8, without indentation, or NULL if its file is gone. Free it. */
 char *location_source_text(const struct location *location);
 
-/* The program's global or static variable that holds this offset of an image, or NULL. After the
+/* An executable's global or static variable that holds this offset of an image, or NULL. After the
  * first call it is a binary search that takes no lock. */
-const struct variable *symbols_variable_at(size_t image_offset);
+const struct variable *symbols_variable_at(int executable, size_t image_offset);
+/* Makes that first call for each executable. */
+void symbols_read_variables(void);
 
 /* The same by address, in the program or any library, and among the calling thread's thread-local
  * variables. Sets *byte to the address's place in it. */

@@ -11,6 +11,7 @@
 #include "process/image/image.h"
 #include "process/image/relocations.h"
 #include "process/image/stand_ins.h"
+#include "process/image/thread_locals.h"
 #include "process/image/valgrind.h"
 #include "process/io/errands.h"
 #include "process/libc/glibc.h"
@@ -90,9 +91,14 @@ static struct library_use *own_use(const struct elf_object *object)
     return &object->copies->uses[this_pe->number];
 }
 
+static bool is_linked(const struct elf_object *object)
+{
+    return executable_has(own_executable(), object);
+}
+
 static bool is_open(const struct elf_object *object)
 {
-    bool is_copied = object && object->is_late && object->copies && object->copies->uses;
+    bool is_copied = object && object->copies && object->copies->uses;
     return is_copied && own_use(object)->count;
 }
 
@@ -115,18 +121,30 @@ static bool includes(const UT_array *list, const struct elf_object *object)
     return false;
 }
 
+/* Of two libraries with one name, it is the one that the PE's executable has. */
+static bool needs_from_dlopen(const struct elf_object *object, const struct elf_object *library)
+{
+    if (is_linked(library) || !object_needs(object, library))
+        return false;
+    const struct object_list *scope = &own_executable()->scope;
+    for (size_t index = 0; *library->soname && index < scope->count; index++)
+        if (strcmp(scope->items[index]->soname, library->soname) == 0)
+            return false;
+    return true;
+}
+
 static void visit_needed(struct elf_object *object, UT_array *seen, UT_array *order)
 {
-    if (!object || !object->is_late || object->role != ROLE_PRIVATE || includes(seen, object))
+    if (!object || is_linked(object) || object->role != ROLE_PRIVATE || includes(seen, object))
         return;
     utarray_push_back(seen, &object);
     FOR_EACH_OBJECT(library)
-        if (library->is_late && object_needs(object, library))
+        if (needs_from_dlopen(object, library))
             visit_needed(library, seen, order);
     utarray_push_back(order, &object);
 }
 
-/* The object and all that it needs, bar what the process began with; a library before its users. */
+/* The object and all that it needs, bar what the PE began with; a library before its users. */
 static UT_array *list_needed(struct elf_object *object)
 {
     UT_array *seen, *order;
@@ -141,16 +159,17 @@ static void prepare_copies(const UT_array *needed, void *handle, int mode)
 {
     for (size_t index = 0; index < utarray_len(needed); index++) {
         struct elf_object *object = element(needed, index);
-        if (!object->copies && !(image_accepts(object) && copies_reserve(object)))
+        if (!image_admit(own_executable(), object))
             job_end(STATUS_REFUSED);
     }
     for (size_t index = 0; index < utarray_len(needed); index++) {
         const struct elf_object *object = element(needed, index);
-        if (object->copies->uses)
+        if (object->copies->fixups[this_pe->executable])
             continue;
-        fixups_note(object, mode & RTLD_DEEPBIND ? handle : RTLD_DEFAULT,
+        fixups_note(object, own_executable(), mode & RTLD_DEEPBIND ? handle : RTLD_DEFAULT,
                     mode & RTLD_DEEPBIND ? RTLD_DEFAULT : handle);
-        object->copies->uses = allocate((size_t)job.npes, sizeof(struct library_use));
+        if (!object->copies->uses)
+            object->copies->uses = allocate((size_t)job.npes, sizeof(struct library_use));
     }
 }
 
@@ -176,15 +195,16 @@ void *libraries_define_in(void *handle, const char *name, const char *version)
 
 static void *define_global(const char *name, const char *version)
 {
-    void *found = libraries_define_in(RTLD_DEFAULT, name, version);
-    const struct elf_object *definer = object_at(found);
-    if (!definer || !definer->is_late || definer->role != ROLE_PRIVATE)
+    void *found = executable_define(own_executable(), NULL, name, version);
+    if (found)
         return found;
     const struct library_use *use;
     DL_FOREACH(own_libraries()->open, use)
         if (use->is_global && (found = object_define(use->object, name, version)))
             return found;
-    return NULL;
+    found = libraries_define_in(RTLD_DEFAULT, name, version);
+    const struct elf_object *definer = object_at(found);
+    return definer && definer->role == ROLE_PRIVATE ? NULL : found;
 }
 
 void *libraries_define(const struct elf_object *asker, const char *name, const char *version)
@@ -256,7 +276,7 @@ static UT_array *take_up(struct elf_object *root, void *handle, int mode)
             if (!map_own_copy(object))
                 job_end(STATUS_REFUSED);
             if (is_announced)
-                fixups_renew_thread_locals(object);
+                thread_locals_renew(object);
             else
                 announce_copy(object, this_pe->number);
             fixups_apply(object, this_pe->number);
@@ -268,7 +288,7 @@ static UT_array *take_up(struct elf_object *root, void *handle, int mode)
         use->is_global |= (mode & RTLD_GLOBAL) != 0;
     }
     FOR_EACH_OBJECT(object)
-        if (object->copies && (!object->is_late || is_open(object)) &&
+        if (object->copies && (is_linked(object) || is_open(object)) &&
             (mode & RTLD_GLOBAL || includes(fresh, object)))
             bind_loose_symbols(object);
     for (size_t index = 0; index < utarray_len(fresh); index++)
@@ -322,7 +342,7 @@ static void *open_original(const struct elf_object *caller, const char *name, in
         handle = stand_in;
     }
     const struct elf_object *root = object_of_handle(handle);
-    bool is_anothers = root && root->is_late && root->copies && !is_open(root);
+    bool is_anothers = root && !is_linked(root) && root->copies && !is_open(root);
     if (!(mode & RTLD_NOLOAD && is_anothers))
         return handle;
     dlclose(handle);
@@ -336,7 +356,7 @@ static void *open_for(const void *return_address, const char *name, int mode)
         return dlopen(name, mode);
     pthread_mutex_lock(&own_libraries()->lock);
     libraries_lock();
-    void *handle = open_original(caller ? caller : objects, name, mode);
+    void *handle = open_original(caller ? caller : own_executable()->object, name, mode);
     UT_array *fresh = handle ? take_up(object_of_handle(handle), handle, mode) : NULL;
     libraries_unlock();
     if (fresh) {

@@ -9,9 +9,9 @@
 /* After a library that dlopen has loaded come those that it needs. */
 static void *define_next(const struct elf_object *caller, const char *name, const char *version)
 {
-    void *found = objects_define_after(caller, name, version);
+    void *found = executable_define(own_executable(), caller, name, version);
     FOR_EACH_OBJECT(library)
-        if (!found && caller->is_late && object_needs(caller, library))
+        if (!found && !executable_has(own_executable(), caller) && object_needs(caller, library))
             found = object_define(library, name, version);
     return found;
 }
@@ -30,7 +30,8 @@ static void *define_for(const struct elf_object *caller, void *handle, const cha
         return define_next(caller, name, version);
     if (!is_global_scope(handle))
         return libraries_define_in(handle, name, version);
-    return libraries_define(handle == RTLD_DEFAULT ? caller : objects, name, version);
+    return libraries_define(handle == RTLD_DEFAULT ? caller : own_executable()->object, name,
+                            version);
 }
 
 static void *look_up(const void *return_address, void *handle, const char *name,
@@ -39,14 +40,14 @@ static void *look_up(const void *return_address, void *handle, const char *name,
     const struct elf_object *caller = object_at(original_of(return_address));
     if (!has_own_state())
         return libraries_define_in(handle, name, version);
-    void *found = define_for(caller ? caller : objects, handle, name, version);
+    void *found = define_for(caller ? caller : own_executable()->object, handle, name, version);
     if (!found) {
         /* For libc's own message. What it finds is another PE's, or comes before the caller. */
         if (libraries_define_in(handle, name, version))
             (void)dlsym(RTLD_DEFAULT, "");
         return NULL;
     }
-    struct binding binding = fixups_binder->bind(NULL, name, found);
+    struct binding binding = fixups_binder->bind(own_executable(), NULL, name, found);
     dlerror();
     return binding.is_shared ? binding.address : copy_of(binding.address, this_pe->number);
 }

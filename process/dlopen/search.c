@@ -5,6 +5,7 @@
 
 #include "core/memory.h"
 #include "process/image/copies.h"
+#include "process/image/executables.h"
 #include "process/image/mapping.h"
 #include "process/io/paths.h"
 
@@ -56,22 +57,11 @@ static void *open_path(char *path, int mode, library_loader *load)
     return handle;
 }
 
-static Dl_serinfo *folders_of(const struct elf_object *object)
-{
-    void *map = NULL;
-    Dl_serinfo size = {.dls_size = sizeof size};
-    dladdr1(object->dynamic, &(Dl_info){0}, &map, RTLD_DL_LINKMAP);
-    dlinfo(map, RTLD_DI_SERINFOSIZE, &size);
-    Dl_serinfo *folders = allocate(1, size.dls_size + sizeof size);
-    *folders = size;
-    dlinfo(map, RTLD_DI_SERINFO, folders);
-    return folders;
-}
-
 /* The folders that both lists end with are left to the loader, which puts its cache among them. */
 static char *find_in_run_path(const struct elf_object *caller, const char *name)
 {
-    Dl_serinfo *wanted = folders_of(caller), *ours = folders_of(object_at(&objects));
+    Dl_serinfo *wanted = object_search_folders(caller),
+               *ours = object_search_folders(object_at(&objects));
     const Dl_serpath *folders = wanted->dls_serpath, *our_folders = ours->dls_serpath;
     size_t count = wanted->dls_cnt;
     for (size_t rest = ours->dls_cnt;
@@ -94,9 +84,19 @@ static char *find_in_run_path(const struct elf_object *caller, const char *name)
 static bool is_loaded(const char *name)
 {
     FOR_EACH_OBJECT(object)
-        if (strcmp(object->soname, name) == 0)
+        if (strcmp(object->soname, name) == 0 && !executable_with(object))
             return true;
     return false;
+}
+
+/* Another executable may have a different library of that name. */
+static const struct elf_object *linked_library(const char *name)
+{
+    const struct object_list *scope = &own_executable()->scope;
+    for (size_t index = 0; index < scope->count; index++)
+        if (strcmp(scope->items[index]->soname, name) == 0)
+            return scope->items[index];
+    return NULL;
 }
 
 void *search_and_open(const struct elf_object *caller, const char *name, int mode,
@@ -104,6 +104,9 @@ void *search_and_open(const struct elf_object *caller, const char *name, int mod
 {
     if (strchr(name, '/'))
         return open_path(with_origin(caller, name), mode, load);
+    const struct elf_object *linked = linked_library(name);
+    if (linked)
+        return load(linked->loaded.dlpi_name, mode);
     char *found = is_loaded(name) ? NULL : find_in_run_path(caller, name);
     void *handle = found ? open_path(with_origin(caller, found), mode, load) : load(name, mode);
     free(found);

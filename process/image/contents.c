@@ -2,6 +2,7 @@
 
 #include "core/job/job.h"
 #include "process/image/copies.h"
+#include "process/image/executables.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -18,7 +19,8 @@ static int visit_thread_locals(struct dl_phdr_info *loaded, size_t size, void *a
     const struct visiting *visiting = argument;
     const struct elf_object *object = object_at(loaded->dlpi_phdr);
     const ElfW(Phdr) *segment = object ? object_segment(object, PT_TLS) : NULL;
-    if (segment && loaded->dlpi_tls_data && object->role == ROLE_PRIVATE)
+    if (segment && loaded->dlpi_tls_data && object->role == ROLE_PRIVATE &&
+        (object != objects || !this_pe->executable))
         visiting->visit(region_of(loaded->dlpi_tls_data, 1, segment->p_memsz), visiting->context);
     return 0;
 }
@@ -26,7 +28,7 @@ static int visit_thread_locals(struct dl_phdr_info *loaded, size_t size, void *a
 void contents_visit_variables(region_visitor *visit, void *context)
 {
     FOR_EACH_OBJECT(object) {
-        if (!object->copies || (object->is_late && !copy_is_mapped(object, this_pe->number)))
+        if (!object_is_in_pe(object, this_pe->number))
             continue;
         const ElfW(Phdr) *relro = object_segment(object, PT_GNU_RELRO);
         size_t relro_end = relro ? relro->p_vaddr + relro->p_memsz : 0;
@@ -59,7 +61,7 @@ uint64_t contents_fingerprint(void)
     uint64_t hash = add_file(1, "/proc/self/exe");
     FOR_EACH_OBJECT(object) {
         const char *path = object->loaded.dlpi_name;
-        if (object != objects && object->role == ROLE_PRIVATE && strncmp(path, "/lib", 4) != 0 &&
+        if (*path && object->role == ROLE_PRIVATE && strncmp(path, "/lib", 4) != 0 &&
             strncmp(path, "/usr/lib", 8) != 0)
             hash = add_file(hash, path);
     }

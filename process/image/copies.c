@@ -10,6 +10,7 @@
 #include "core/job/job.h"
 #include "core/memory.h"
 #include "core/system/os.h"
+#include "process/image/executables.h"
 #include "process/image/mapping.h"
 
 #include <stdlib.h>
@@ -26,7 +27,9 @@ bool copies_reserve(struct elf_object *object)
     struct copies *copies = allocate(1, sizeof *copies);
     struct stat file;
     copies->stride = round_up(object->size, mapping_alignment(object));
-    copies->first_pe = object->role == ROLE_PRIVATE && !object->is_late;
+    copies->first_pe = object->role == ROLE_PRIVATE && !object->is_late && !job.pes->executable;
+    copies->is_used = allocate((size_t)job.executable_count, sizeof *copies->is_used);
+    copies->fixups = allocate((size_t)job.executable_count, sizeof *copies->fixups);
     copies->is_mapped = allocate((size_t)job.npes, sizeof *copies->is_mapped);
     copies->path = area_size(copies) ? mapping_path(object) : NULL;
     copies->area = area_size(copies) ? mapping_reserve(object, area_size(copies)) : NULL;
@@ -46,7 +49,7 @@ bool copies_map(const struct elf_object *object, int first, int end)
         return true;
     if (copies->is_mapped[first]) /* for its .bss */
         madvise(copy_base(object, first), copies->stride, MADV_DONTNEED);
-    if (!mapping_repeat(object, object->is_late ? copies->path : NULL, copy_base(object, first),
+    if (!mapping_repeat(object, object == objects ? NULL : copies->path, copy_base(object, first),
                         copies->stride, (size_t)(end - first)))
         return false;
     for (int pe = first; pe < end; pe++)
@@ -64,6 +67,11 @@ void copies_release(const struct elf_object *object)
 bool copy_is_mapped(const struct elf_object *object, int pe)
 {
     return object->copies && object->copies->is_mapped[pe];
+}
+
+bool object_is_in_pe(const struct elf_object *object, int pe)
+{
+    return object->copies && (pe < object->copies->first_pe || object->copies->is_mapped[pe]);
 }
 
 char *copy_base(const struct elf_object *object, int pe)

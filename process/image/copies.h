@@ -1,5 +1,6 @@
-/* Where each PE's copy of an object lies. PE 0 runs in the originals of the objects that the
- * process began with, so that tools which know nothing of copies see an ordinary program. Of libc,
+/* Where each PE's copy of an object lies. If PE 0 runs this process's executable, it does so in the
+ * originals of the objects that the process began with, so that tools which know nothing of copies
+ * see an ordinary program. Of libc,
  * and of what dlopen loads, it has a copy like any other PE. */
 #pragma once
 
@@ -14,9 +15,10 @@ struct copies {
     char *path;
     dev_t device;
     ino_t inode;
-    _Atomic bool *is_mapped; /* by PE */
-    struct fixups *fixups;
-    struct library_use *uses; /* by PE, if dlopen has loaded it */
+    _Atomic bool *is_mapped;  /* by PE */
+    bool *is_used;            /* by executable: it links it, or a PE of it has opened it */
+    struct fixups **fixups;   /* by executable; each NULL until it is noted */
+    struct library_use *uses; /* by PE, once some PE has opened it with dlopen */
 };
 
 /* Sets object->copies. Having said why, these two return false if they cannot do it. */
@@ -28,6 +30,9 @@ void copies_release(const struct elf_object *object);
 
 /* False for an original. */
 bool copy_is_mapped(const struct elf_object *object, int pe);
+
+/* Whether the PE has a copy or runs in the original. */
+bool object_is_in_pe(const struct elf_object *object, int pe);
 
 /* What the offsets of that PE's object count from, which may lie before its first page. */
 char *copy_base(const struct elf_object *object, int pe);

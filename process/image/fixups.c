@@ -1,20 +1,19 @@
 #include "process/image/fixups.h"
 
+#include "core/job/ending.h"
 #include "core/job/job.h"
 #include "core/memory.h"
 #include "core/symbols/modules.h"
+#include "process/cpu.h"
 #include "process/image/copies.h"
 #include "process/image/mapping.h"
 #include "process/image/relocations.h"
+#include "process/image/symbol_table.h"
+#include "process/image/thread_locals.h"
 
 #include <dlfcn.h>
 #include <string.h>
 #include <utarray.h>
-
-struct tls_index {
-    size_t module, offset;
-};
-void *__tls_get_addr(struct tls_index *index);
 
 struct fixup {
     enum {
@@ -31,11 +30,15 @@ struct fixup {
 
 struct fixups {
     UT_array words, thread_locals, loose_symbols;
+    const struct executable *executable;
     void *scopes[2];
     bool is_resident;
 };
 
 const struct binder *fixups_binder;
+
+/* Objects are noted one at a time. */
+static struct fixups *being_noted;
 
 /* The value of image_changes that this thread's variables are up to date with. */
 static THREAD_LOCAL unsigned changes_applied;
@@ -61,7 +64,7 @@ static void *word_at(const void *place)
 /* The loader fills each new thread's variables from the original's template, whatever its PE. */
 static void add(const struct elf_object *object, const void *place, struct fixup fixup)
 {
-    struct fixups *fixups = object->copies->fixups;
+    struct fixups *fixups = being_noted;
     const ElfW(Phdr) *template = object_segment(object, PT_TLS);
     fixup.place = (uintptr_t)place - (uintptr_t)object->base;
     if (!template || fixup.place - template->p_vaddr >= template->p_filesz) {
@@ -84,7 +87,7 @@ static void *own_tls_get_addr(struct tls_index *index)
 /* A copy cannot bind a call on first use, since the loader would patch the original. */
 static void *definition_of(const struct elf_object *object, const struct relocation *relocation)
 {
-    void *const *scopes = object->copies->fixups->scopes;
+    void *const *scopes = being_noted->scopes;
     void *word = word_at(relocation->place);
     if (relocation->kind != RELOCATION_CALL || object_at(word) != object)
         return word;
@@ -93,18 +96,72 @@ static void *definition_of(const struct elf_object *object, const struct relocat
         found = object_resolve(object, relocation, scopes[1]);
     /* An executable at a fixed address offers its own stub as the function's address. */
     if (object_at(found) == object && relocation->symbol->st_shndx == SHN_UNDEF)
-        return objects_define_after(object, relocation->name, NULL);
+        return executable_define(executables, object, relocation->name, NULL);
     return found;
+}
+
+static bool binds_to_itself(const ElfW(Sym) * symbol)
+{
+    return symbol->st_shndx != SHN_UNDEF && (ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ||
+                                             ELF64_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT);
+}
+
+static struct definition find_in(const struct executable *executable,
+                                 const struct elf_object *object,
+                                 const struct relocation *relocation)
+{
+    if (binds_to_itself(relocation->symbol))
+        return (struct definition){object, relocation->symbol};
+    return executable_find(executable, NULL, relocation->name,
+                           symbol_version(object, relocation->number));
+}
+
+static void *look_again_in(void *scope, const struct elf_object *object,
+                           const struct relocation *relocation)
+{
+    if (scope == RTLD_DEFAULT) {
+        struct definition found = find_in(being_noted->executable, object, relocation);
+        return found.object ? symbol_address(found.object, found.symbol) : NULL;
+    }
+    /* dlsym knows one instance of a unique symbol, which may be in another executable. */
+    void *found = object_resolve(object, relocation, scope);
+    const struct elf_object *definer = object_at(found);
+    bool is_anothers = definer && executable_with(definer) && !object_needs(object, definer) &&
+                       !executable_has(being_noted->executable, definer);
+    return (!found || is_anothers) && relocation->symbol->st_shndx != SHN_UNDEF
+               ? symbol_address(object, relocation->symbol)
+               : found;
+}
+
+static void *look_again(const struct elf_object *object, const struct relocation *relocation)
+{
+    void *const *scopes = being_noted->scopes;
+    char *found = look_again_in(scopes[0], object, relocation);
+    if (!found && scopes[1] != scopes[0])
+        found = look_again_in(scopes[1], object, relocation);
+    return found ? found + relocation->addend : NULL;
+}
+
+/* As the loader would, though it could name the function. */
+static _Noreturn void call_undefined(void)
+{
+    const struct elf_object *caller = object_at(original_of(__builtin_return_address(0)));
+    job_refuse("%s calls a function that neither the program of PE %d nor its libraries define",
+               object_name(caller ? caller : own_executable()->object), this_pe->number);
 }
 
 static void note_symbol(const struct elf_object *object, const struct relocation *relocation)
 {
-    struct fixups *fixups = object->copies->fixups;
-    void *definition = definition_of(object, relocation);
+    struct fixups *fixups = being_noted;
+    const struct executable *executable = fixups->executable;
+    bool is_linked = executable_has(executable, object);
+    void *definition = has_several_executables() ? look_again(object, relocation)
+                                                 : definition_of(object, relocation);
     const struct elf_object *definer = object_at(definition);
     bool is_unbound = relocation->kind == RELOCATION_CALL && !definition;
-    if (is_unbound ||
-        (definer && definer->is_late && definer != object && !object_needs(object, definer))) {
+    if (is_unbound || (!definition && !is_linked && has_several_executables()) ||
+        (definer && definer != object && !executable_has(executable, definer) &&
+         !object_needs(object, definer))) {
         struct loose_symbol symbol = {(uintptr_t)relocation->place - (uintptr_t)object->base,
                                       relocation->addend, relocation->name, definer};
         utarray_push_back(&fixups->loose_symbols, &symbol);
@@ -113,13 +170,15 @@ static void note_symbol(const struct elf_object *object, const struct relocation
                            strstr(relocation->name, "__cxa_thread_atexit");
 
     struct binding binding = {definition, false};
-    if (is_unbound) /* it leads to the loader, to fail as it would have */
+    if (is_unbound && has_several_executables())
+        binding = (struct binding){(void *)call_undefined, true};
+    else if (is_unbound) /* it leads to the loader, to fail as it would have */
         binding = (struct binding){word_at(relocation->place), true};
-    else if (object->is_late && utarray_len(&fixups->thread_locals) &&
+    else if (!is_linked && utarray_len(&fixups->thread_locals) &&
              strcmp(relocation->name, "__tls_get_addr") == 0)
         binding = (struct binding){(void *)own_tls_get_addr, true};
     else if (relocation->kind != RELOCATION_OTHER)
-        binding = fixups_binder->bind(object, relocation->name, definition);
+        binding = fixups_binder->bind(executable, object, relocation->name, definition);
     add(object, relocation->place,
         binding.is_shared ? (struct fixup){.value = (uintptr_t)binding.address}
                           : pointing_to(binding.address));
@@ -128,14 +187,71 @@ static void note_symbol(const struct elf_object *object, const struct relocation
 /* Code compiled without -fPIC has a library's variable moved into the executable. */
 static void note_variable(const struct elf_object *object, const struct relocation *relocation)
 {
-    void *source =
-        objects_define_after(object, relocation->name, relocation_version(object, relocation));
+    const char *version = symbol_needed_version(object, relocation->number);
+    void *source = executable_define(being_noted->executable, object, relocation->name, version);
     struct fixup fixup = pointing_to(source);
-    if (!fixup.target) /* a shared object keeps the original's up to date */
-        fixup.value = (uintptr_t)relocation->place;
+    if (!fixup.target) { /* a shared object keeps up to date the one that it is bound to */
+        void *kept = executable_define(executables, NULL, relocation->name, version);
+        fixup.value = (uintptr_t)(kept ? kept : source ? source : relocation->place);
+    }
     fixup.kind = FIX_VARIABLE;
     fixup.size = (uint32_t)relocation->size;
     add(object, relocation->place, fixup);
+}
+
+static void note_words(const struct elf_object *object, const struct relocation *relocation)
+{
+    for (size_t word = 0; word < relocation->size / sizeof(void *); word++)
+        add(object, relocation->place + word, pointing_to(word_at(relocation->place + word)));
+}
+
+/* It binds an object in the scope of the first executable to need it; a plugin, in all of them. */
+static const struct elf_object *loaders_definer(const struct elf_object *object,
+                                                const struct relocation *relocation)
+{
+    const struct executable *first = executable_with(object);
+    if (first)
+        return find_in(first, object, relocation).object;
+    const struct elf_object *definer = NULL;
+    FOR_EACH_EXECUTABLE(executable)
+        definer = definer ? definer : find_in(executable, object, relocation).object;
+    return definer;
+}
+
+static void note_thread_local(const struct elf_object *object, const struct relocation *relocation)
+{
+    struct definition found = {object, NULL};
+    if (relocation->symbol)
+        found = find_in(being_noted->executable, object, relocation);
+    const struct elf_object *chosen =
+        relocation->symbol ? loaders_definer(object, relocation) : object;
+    if (!found.object && chosen && relocation->symbol->st_shndx != SHN_UNDEF)
+        found = (struct definition){object, relocation->symbol};
+    const struct elf_object *definer = found.object;
+    bool is_fixed = definer && definer->thread_local_offset;
+    if (!definer || (definer == chosen && !is_fixed)) {
+        note_words(object, relocation);
+        return;
+    }
+    uintptr_t offset = (found.symbol ? found.symbol->st_value : 0) + relocation->addend;
+    void **place = relocation->place;
+    if (relocation->type == CPU_DTPMOD)
+        offset = definer->loaded.dlpi_tls_modid;
+    else if (relocation->type != CPU_DTPOFF && is_fixed)
+        offset += (uintptr_t)definer->thread_local_offset;
+    else if (relocation->type != CPU_DTPOFF)
+        job_refuse("%s uses the thread-local variable %s, which the job's executables have from "
+                   "different libraries; give it one home, or different names",
+                   object_name(object), relocation->name);
+    if (relocation->type == CPU_TLSDESC)
+        add(object, place++, (struct fixup){.value = (uintptr_t)fixed_descriptor_function});
+    add(object, place, (struct fixup){.value = offset});
+}
+
+static bool is_thread_local(const struct relocation *relocation)
+{
+    size_t type = relocation->type;
+    return type == CPU_DTPMOD || type == CPU_DTPOFF || type == CPU_TPOFF || type == CPU_TLSDESC;
 }
 
 static void note_relative(const struct elf_object *object, const struct relocation *relocation)
@@ -168,15 +284,17 @@ static void note_relocation(const struct elf_object *object, const struct reloca
         note_variable(object, relocation);
     } else if (relocation->kind == RELOCATION_RESOLVED && object == libc_object) {
         note_resolved(object, relocation);
-    } else if (relocation->symbol && ELF64_ST_TYPE(relocation->symbol->st_info) != STT_TLS) {
+    } else if (relocation->symbol && !is_thread_local(relocation)) {
         note_symbol(object, relocation);
+    } else if (is_thread_local(relocation) && has_several_executables()) {
+        note_thread_local(object, relocation);
     } else {
-        for (size_t word = 0; word < relocation->size / sizeof(void *); word++)
-            add(object, relocation->place + word, pointing_to(word_at(relocation->place + word)));
+        note_words(object, relocation);
     }
 }
 
-void fixups_note(const struct elf_object *object, void *first_scope, void *second_scope)
+void fixups_note(const struct elf_object *object, const struct executable *executable,
+                 void *first_scope, void *second_scope)
 {
     static const UT_icd fixup_type = {.sz = sizeof(struct fixup)};
     static const UT_icd symbol_type = {.sz = sizeof(struct loose_symbol)};
@@ -184,17 +302,28 @@ void fixups_note(const struct elf_object *object, void *first_scope, void *secon
     utarray_init(&fixups->words, &fixup_type);
     utarray_init(&fixups->thread_locals, &fixup_type);
     utarray_init(&fixups->loose_symbols, &symbol_type);
+    fixups->executable = executable;
     fixups->scopes[0] = first_scope;
     fixups->scopes[1] = second_scope;
     fixups->is_resident = object_value(object, DT_FLAGS_1) & DF_1_NODELETE;
-    object->copies->fixups = fixups;
+    object->copies->fixups[executable->number] = being_noted = fixups;
     object_visit_relocations(object, note_relocation);
 }
 
 void fixups_free(const struct elf_object *object)
 {
-    utarray_done(&object->copies->fixups->words);
-    utarray_done(&object->copies->fixups->loose_symbols);
+    FOR_EACH_EXECUTABLE(executable) {
+        struct fixups *fixups = object->copies->fixups[executable->number];
+        if (!fixups)
+            continue;
+        utarray_done(&fixups->words);
+        utarray_done(&fixups->loose_symbols);
+    }
+}
+
+static struct fixups *fixups_for(const struct elf_object *object, int pe)
+{
+    return object->copies->fixups[job.pes[pe].executable];
 }
 
 static uintptr_t value_for(const struct fixup *fixup, int pe)
@@ -215,7 +344,7 @@ static void apply(const struct fixup *fixup, char *base, int pe)
 
 void fixups_apply(const struct elf_object *object, int pe)
 {
-    const UT_array *words = &object->copies->fixups->words;
+    const UT_array *words = &fixups_for(object, pe)->words;
     const struct fixup *first = utarray_front(words);
     char *base = copy_base(object, pe);
     bool is_original = base == object->base;
@@ -236,11 +365,11 @@ void fixups_apply(const struct elf_object *object, int pe)
 /* A word that is no longer the template's was patched before, or has been set since. */
 static void apply_to_thread(const struct elf_object *object, int pe)
 {
-    const UT_array *list = &object->copies->fixups->thread_locals;
+    const UT_array *list = &fixups_for(object, pe)->thread_locals;
     const struct fixup *first = utarray_front(list);
     for (size_t index = 0; index < utarray_len(list); index++) {
         size_t offset = first[index].place - object_segment(object, PT_TLS)->p_vaddr;
-        char *place = __tls_get_addr(&(struct tls_index){object->loaded.dlpi_tls_modid, offset});
+        char *place = thread_local_address(object, offset);
         uintptr_t value = value_for(&first[index], pe);
         if (word_at(place) == word_at(object->base + first[index].place))
             memcpy(place, &value, sizeof value);
@@ -251,27 +380,17 @@ void fixups_apply_thread_locals(int pe)
 {
     changes_applied = image_changes;
     FOR_EACH_OBJECT(object)
-        if (object->is_late ? copy_is_mapped(object, pe) : object->copies != NULL)
+        if (object_is_in_pe(object, pe))
             apply_to_thread(object, pe);
-}
-
-void fixups_renew_thread_locals(const struct elf_object *object)
-{
-    const ElfW(Phdr) *template = object_segment(object, PT_TLS);
-    if (!template || !object->loaded.dlpi_tls_modid)
-        return;
-    char *block = __tls_get_addr(&(struct tls_index){object->loaded.dlpi_tls_modid, 0});
-    memset(mempcpy(block, object->base + template->p_vaddr, template->p_filesz), 0,
-           template->p_memsz - template->p_filesz);
 }
 
 const struct loose_symbol *fixups_loose_symbols(const struct elf_object *object, size_t *count)
 {
-    *count = utarray_len(&object->copies->fixups->loose_symbols);
-    return utarray_front(&object->copies->fixups->loose_symbols);
+    *count = utarray_len(&fixups_for(object, this_pe->number)->loose_symbols);
+    return utarray_front(&fixups_for(object, this_pe->number)->loose_symbols);
 }
 
 bool fixups_show_resident(const struct elf_object *object)
 {
-    return object->copies->fixups->is_resident;
+    return fixups_for(object, this_pe->number)->is_resident;
 }

@@ -1,9 +1,12 @@
 /* Relocates the copies. Nothing is looked up twice: the real loader has relocated the original, so
  * each relocated word is noted once, as a fixup, and a copy gets the same word, moved to its own PE
- * if it points into a copied object. */
+ * if it points into a copied object.
+ *
+ * In a job of several executables the loader's choice may be another executable's. There each has
+ * fixups of its own for an object, and every name is looked up again in its scope. */
 #pragma once
 
-#include "process/image/objects.h"
+#include "process/image/executables.h"
 
 struct binding {
     void *address;
@@ -13,7 +16,8 @@ struct binding {
 struct binder {
     /* What a PE gets for a name, given the definition that the loader has chosen. The asker is NULL
      * for dlsym. */
-    struct binding (*bind)(const struct elf_object *asker, const char *name, void *definition);
+    struct binding (*bind)(const struct executable *executable, const struct elf_object *asker,
+                           const char *name, void *definition);
     /* What takes the place of a pointer in libc's own data, or NULL. */
     void *(*replace_pointer)(const void *original);
 };
@@ -22,8 +26,10 @@ struct binder {
 extern const struct binder *fixups_binder;
 
 /* Once every object that it may point into has its copies reserved. Calls that the loader has left
- * unbound are looked up in the two scopes of dlsym's, in that order. */
-void fixups_note(const struct elf_object *object, void *first_scope, void *second_scope);
+ * unbound are looked up in the two scopes of dlsym's, in that order. RTLD_DEFAULT stands for
+ * the executable's. */
+void fixups_note(const struct elf_object *object, const struct executable *executable,
+                 void *first_scope, void *second_scope);
 void fixups_free(const struct elf_object *object);
 
 /* On a thread of the PE, before any of that copy's code runs, and after those that it needs. */
@@ -33,8 +39,7 @@ void fixups_apply(const struct elf_object *object, int pe);
  */
 void fixups_apply_thread_locals(int pe);
 
-/* For a library that the PE opens again: the calling thread's variables start over. */
-void fixups_renew_thread_locals(const struct elf_object *object);
+/* The rest is about the calling PE's executable. */
 
 /* A symbol that the object has from a library that it does not name, or that nothing defined. Which
  * library that is depends on what the PE has opened. */

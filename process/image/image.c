@@ -6,20 +6,21 @@
 #include "core/system/preload.h"
 #include "process/image/announce.h"
 #include "process/image/copies.h"
+#include "process/image/executables.h"
 #include "process/image/fixups.h"
 #include "process/image/interfaces.h"
 #include "process/image/relocations.h"
 #include "process/image/stand_ins.h"
+#include "process/image/symbol_table.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 typedef void constructor(int argc, char **argv, char **environment);
 typedef void destructor(void);
 
-static struct elf_object **order;
-static int order_count;
 static bool has_moved_variables;
 
 void image_hold_back(void)
@@ -28,22 +29,13 @@ void image_hold_back(void)
         object_hold_back(object);
 }
 
-int image_object_count(void)
-{
-    return order_count;
-}
-
-const struct elf_object *image_object(int position)
-{
-    return order[position];
-}
-
 /* A profiling tool defines MPI_Init too, but only a whole library defines PMPI_Init. */
-bool image_accepts(const struct elf_object *library)
+static bool accepts(const struct executable *executable, const struct elf_object *library)
 {
-    if (library == objects || library == libc_object || object_is_stand_in(library) ||
-        !(object_define(library, "PMPI_Init", NULL) || object_define(library, "pshmem_init", NULL)))
-        return interfaces_agree(library);
+    if (library == executable->object || library == libc_object || object_is_stand_in(library) ||
+        !(symbol_table_find(library, "PMPI_Init", NULL) ||
+          symbol_table_find(library, "pshmem_init", NULL)))
+        return interfaces_agree(executable, library);
     if (objects_include(TAKEOVER_LIBRARY)) {
         fprintf(stderr,
                 "shmemu: the program loads another OpenSHMEM or MPI (%s), for which shmemu cannot "
@@ -61,49 +53,70 @@ bool image_accepts(const struct elf_object *library)
     return false;
 }
 
-static bool add_to_order(struct elf_object *object);
-
-/* The last first, as the loader has it. */
-static bool add_needed(const struct elf_object *object, struct elf_object *library)
+bool image_admit(const struct executable *executable, struct elf_object *object)
 {
-    if (!library)
+    if (object->copies && object->copies->is_used[executable->number])
         return true;
-    return add_needed(object, library->next) &&
-           ((object != objects && !object_needs(object, library)) || add_to_order(library));
+    if (!accepts(executable, object) || (!object->copies && !copies_reserve(object)))
+        return false;
+    return object->copies->is_used[executable->number] = true;
 }
 
-static bool add_to_order(struct elf_object *object)
+struct ordering {
+    struct executable *executable;
+    struct object_list seen;
+};
+
+/* After those that it needs, of which the last comes first, as the loader has it. */
+static bool add_to_order(struct ordering *ordering, struct elf_object *object)
 {
-    if (object->copies || (object->role != ROLE_PRIVATE && object->role != ROLE_LIBC))
+    struct executable *executable = ordering->executable;
+    if (object_list_has(&ordering->seen, object) ||
+        (object->role != ROLE_PRIVATE && object->role != ROLE_LIBC))
         return true;
-    if (!image_accepts(object) || !copies_reserve(object) || !add_needed(object, objects->next))
+    object_list_add(&ordering->seen, object);
+    bool is_executable = object == executable->object;
+    if (!image_admit(executable, object))
         return false;
-    order = reallocate(order, (size_t)order_count + 1, sizeof *order);
-    order[order_count++] = object;
+    for (size_t index = executable->scope.count; --index;) {
+        struct elf_object *library = executable->scope.items[index];
+        if ((is_executable || object_needs(object, library)) && !add_to_order(ordering, library))
+            return false;
+    }
+    object_list_add(&executable->order, object);
     return true;
 }
 
-static void add_segment(size_t start, size_t end, bool is_writable)
+static bool reserve_copies(struct executable *executable)
 {
-    if (start < end && program_segments.count < MAX_SEGMENTS)
-        program_segments.list[program_segments.count++] =
-            (struct segment){start, end - start, is_writable};
+    struct ordering ordering = {executable, {0}};
+    bool is_done =
+        add_to_order(&ordering, libc_object) && add_to_order(&ordering, executable->object);
+    free(ordering.seen.items);
+    return is_done;
+}
+
+static void add_segment(struct program_segments *segments, size_t start, size_t end,
+                        bool is_writable)
+{
+    if (start < end && segments->count < MAX_SEGMENTS)
+        segments->list[segments->count++] = (struct segment){start, end - start, is_writable};
 }
 
 /* The last writable segment, which has .bss, goes first. */
-static void describe_executable(void)
+static void describe_segments(const struct elf_object *object, struct program_segments *segments)
 {
-    const ElfW(Phdr) *relro = object_segment(objects, PT_GNU_RELRO);
+    const ElfW(Phdr) *relro = object_segment(object, PT_GNU_RELRO);
     size_t relro_end = relro ? relro->p_vaddr + relro->p_memsz : 0;
     for (int pass = 0; pass < 2; pass++) {
-        for (int index = objects->loaded.dlpi_phnum - 1; index >= 0; index--) {
-            const ElfW(Phdr) *segment = &objects->loaded.dlpi_phdr[index];
+        for (int index = object->loaded.dlpi_phnum - 1; index >= 0; index--) {
+            const ElfW(Phdr) *segment = &object->loaded.dlpi_phdr[index];
             if (segment->p_type != PT_LOAD)
                 continue;
             size_t start = segment->p_vaddr, end = start + segment->p_memsz;
             size_t split = segment->p_flags & PF_W ? relro_end : end;
             split = split < start ? start : split > end ? end : split;
-            add_segment(pass ? start : split, pass ? split : end, !pass);
+            add_segment(segments, pass ? start : split, pass ? split : end, !pass);
         }
     }
 }
@@ -125,7 +138,7 @@ static bool can_be_copied(void)
     return true;
 }
 
-/* The executable is PE 0's, with any variable of libc's that was moved into it, such as stderr or
+/* The executable is a PE's, with any variable of libc's that was moved into it, such as stderr or
  * environ. So the shared objects go back to the one in the original libc. */
 static void take_back_variable(const struct elf_object *object, const struct relocation *relocation)
 {
@@ -160,46 +173,83 @@ static void take_back_variables(void)
     }
 }
 
+/* For the PEs from first to before end, which run one executable. */
+static bool map_images(int first, int end)
+{
+    const struct executable *executable = executable_of(first);
+    const struct object_list *order = &executable->order;
+    for (size_t position = 0; position < order->count; position++)
+        if (!copies_map(order->items[position], first, end))
+            return false;
+    for (int pe = first; pe < end; pe++) {
+        job.pes[pe].image = copy_base(executable->object, pe);
+        for (size_t position = 0; position < order->count; position++)
+            if (copy_is_mapped(order->items[position], pe))
+                announce_copy(order->items[position], pe);
+    }
+    return true;
+}
+
 bool image_prepare(void)
 {
-    describe_executable();
-    if ((job.npes > 1 && !can_be_copied()) || !add_to_order(libc_object) || !add_to_order(objects))
+    if (job.npes > 1 && !can_be_copied())
         return false;
-    for (int position = 0; position < order_count; position++)
-        if (!copies_map(order[position], 0, job.npes))
+    FOR_EACH_EXECUTABLE(executable) {
+        describe_segments(executable->object, &program_segments[executable->number]);
+        if (!reserve_copies(executable))
             return false;
-    for (int position = 0; position < order_count; position++)
-        fixups_note(order[position], RTLD_DEFAULT, RTLD_DEFAULT);
+    }
+    for (int first = 0, end = 1; first < job.npes; end++) {
+        if (end < job.npes && job.pes[end].executable == job.pes[first].executable)
+            continue;
+        if (!map_images(first, end))
+            return false;
+        first = end;
+    }
+    FOR_EACH_EXECUTABLE(executable)
+        for (size_t position = 0; position < executable->order.count; position++)
+            fixups_note(executable->order.items[position], executable, RTLD_DEFAULT, RTLD_DEFAULT);
     object_visit_symbols(objects, note_moved_variable);
     if (has_moved_variables)
         take_back_variables();
-    for (int pe = 0; pe < job.npes; pe++) {
-        job.pes[pe].image = copy_base(objects, pe);
-        for (int position = 0; position < order_count; position++)
-            if (copy_is_mapped(order[position], pe))
-                announce_copy(order[position], pe);
-    }
     announce_changes();
     return true;
 }
 
 void image_relocate(int pe)
 {
-    for (int position = 0; position < order_count; position++)
-        fixups_apply(order[position], pe);
+    const struct object_list *order = &executable_of(pe)->order;
+    for (size_t position = 0; position < order->count; position++)
+        fixups_apply(order->items[position], pe);
+}
+
+static void call_each(const struct elf_object *object, struct functions functions, char **argv,
+                      char **environment)
+{
+    char *base = copy_base(object, this_pe->number);
+    constructor *const *array = (void *)(base + functions.array);
+    int argc = 0;
+    while (argv[argc])
+        argc++;
+    if (functions.single)
+        ((constructor *)(void *)(base + functions.single))(argc, argv, environment);
+    for (size_t index = 0; index < functions.count; index++)
+        array[index](argc, argv, environment);
+}
+
+/* The loader has run those of the original. A lone one in this process's executable is shmemu's
+ * own, which has nothing more to do. */
+void run_preinitializers(char **argv, char **environment)
+{
+    const struct elf_object *object = own_executable()->object;
+    if (copy_is_mapped(object, this_pe->number) &&
+        (object != objects || object->preinitializers.count > 1))
+        call_each(object, object->preinitializers, argv, environment);
 }
 
 void run_constructors(const struct elf_object *object, char **argv, char **environment)
 {
-    char *base = copy_base(object, this_pe->number);
-    constructor *const *array = (void *)(base + object->constructors.array);
-    int argc = 0;
-    while (argv[argc])
-        argc++;
-    if (object->constructors.single)
-        ((constructor *)(void *)(base + object->constructors.single))(argc, argv, environment);
-    for (size_t index = 0; index < object->constructors.count; index++)
-        array[index](argc, argv, environment);
+    call_each(object, object->constructors, argv, environment);
 }
 
 void run_destructors(const struct elf_object *object)

@@ -1,7 +1,7 @@
-/* The objects that the process begins with, as the image of each PE. */
+/* The objects that each PE's executable begins with, as the PE's image. */
 #pragma once
 
-#include "process/image/objects.h"
+#include "process/image/executables.h"
 
 /* Before any constructor. */
 void image_hold_back(void);
@@ -10,16 +10,14 @@ void image_hold_back(void);
  * why, returns false if that cannot be done. */
 bool image_prepare(void);
 
-/* Having said why, returns false for a library that is another OpenSHMEM or MPI. */
-bool image_accepts(const struct elf_object *library);
+/* Before an executable's PEs get copies of an object. Having said why, returns false if there is no
+ * room for them, or if it is another OpenSHMEM or MPI. */
+bool image_admit(const struct executable *executable, struct elf_object *object);
 
 /* On the PE's main thread, before any of its code runs. */
 void image_relocate(int pe);
 
-/* The copied objects in the order of their constructors: libc first, the executable last. */
-int image_object_count(void);
-const struct elf_object *image_object(int position);
-
 /* Those of the calling PE's copy. */
+void run_preinitializers(char **argv, char **environment);
 void run_constructors(const struct elf_object *object, char **argv, char **environment);
 void run_destructors(const struct elf_object *object);

@@ -1,5 +1,6 @@
 #include "process/image/interfaces.h"
 
+#include "process/image/copies.h"
 #include "process/image/relocations.h"
 
 #include <stdio.h>
@@ -15,10 +16,11 @@ static const struct elf_object *find_mpich_names(void)
 }
 
 /* Stand-ins are loaded before anything needs them, and copied only when something does. */
-static bool is_in_use(const struct elf_object *mpich)
+static bool is_in_use(const struct executable *executable, const struct elf_object *mpich)
 {
     FOR_EACH_OBJECT(object)
-        if (object->copies && object_needs(object, mpich))
+        if (object->copies && object->copies->is_used[executable->number] &&
+            object_needs(object, mpich))
             return true;
     return false;
 }
@@ -28,10 +30,10 @@ static bool is_mpi_name(const char *name)
     return strncasecmp(name + (*name == 'p' || *name == 'P'), "mpi_", strlen("mpi_")) == 0;
 }
 
-void *interfaces_translate(const char *name)
+void *interfaces_translate(const struct executable *executable, const char *name)
 {
     const struct elf_object *mpich = is_mpi_name(name) ? find_mpich_names() : NULL;
-    return mpich && is_in_use(mpich) ? object_define(mpich, name, NULL) : NULL;
+    return mpich && is_in_use(executable, mpich) ? object_define(mpich, name, NULL) : NULL;
 }
 
 static bool has_mpi_call;
@@ -71,14 +73,23 @@ static const struct elf_object *find_mpich_user(const struct elf_object *mpich)
     return mpich;
 }
 
-bool interfaces_agree(const struct elf_object *newcomer)
+static bool is_anothers(const struct executable *executable, const struct elf_object *object)
+{
+    if (executable_has(executable, object))
+        return false;
+    return object->copies ? !object->copies->is_used[executable->number]
+                          : executable_with(object) != NULL;
+}
+
+bool interfaces_agree(const struct executable *executable, const struct elf_object *newcomer)
 {
     const struct elf_object *mpich = find_mpich_names();
     bool brings_mpich = mpich && object_needs(newcomer, mpich);
-    if (!brings_mpich && !(mpich && is_in_use(mpich)))
+    if (!brings_mpich && !(mpich && is_in_use(executable, mpich)))
         return true;
     FOR_EACH_OBJECT(object) {
-        if (object->role != ROLE_PRIVATE || (object != newcomer && !brings_mpich) ||
+        if (object->role != ROLE_PRIVATE ||
+            (object != newcomer && (!brings_mpich || is_anothers(executable, object))) ||
             !is_built_for_mpi_h(object))
             continue;
         fprintf(stderr,

@@ -28,7 +28,7 @@ static const char *openable_path(const struct elf_object *object)
     if (object != objects)
         return object->loaded.dlpi_name;
     bool is_argument_of_loader = !getauxval(AT_BASE);
-    return is_argument_of_loader ? job.argv[0] : "/proc/self/exe";
+    return is_argument_of_loader ? program_invocation_name : "/proc/self/exe";
 }
 
 char *mapping_path(const struct elf_object *object)

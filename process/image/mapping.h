@@ -12,7 +12,7 @@ long mapping_count(const struct elf_object *object);
 char *mapping_path(const struct elf_object *object);
 
 /* Zeroed memory that costs nothing until it is touched: the copies' .bss, once their other
- * segments are mapped over it. The path may be NULL for an object that the process began with. On
+ * segments are mapped over it. The path is NULL for the process's own executable. On
  * failure both name the limit, and return NULL or false. */
 char *mapping_reserve(const struct elf_object *object, size_t size);
 bool mapping_repeat(const struct elf_object *object, const char *path, char *first_base,

@@ -125,6 +125,24 @@ bool objects_include_tool(void)
     return false;
 }
 
+bool object_must_come_first(const struct elf_object *object)
+{
+    return object->role == ROLE_TOOL ||
+           (object->role == ROLE_SHARED && object == object_at((void *)malloc));
+}
+
+Dl_serinfo *object_search_folders(const struct elf_object *object)
+{
+    void *map = NULL;
+    Dl_serinfo size = {.dls_size = sizeof size};
+    dladdr1(object->dynamic, &(Dl_info){0}, &map, RTLD_DL_LINKMAP);
+    dlinfo(map, RTLD_DI_SERINFOSIZE, &size);
+    Dl_serinfo *folders = allocate(1, size.dls_size + sizeof size);
+    *folders = size;
+    dlinfo(map, RTLD_DI_SERINFO, folders);
+    return folders;
+}
+
 struct elf_object *object_at(const void *address)
 {
     FOR_EACH_OBJECT(object) {
@@ -209,6 +227,7 @@ struct elf_object object_read(const struct dl_phdr_info *loaded)
     object.soname = object_tag(&object, DT_SONAME)
                         ? object_string(&object, object_value(&object, DT_SONAME))
                         : "";
+    object.preinitializers = functions_of(&object, DT_NULL, DT_PREINIT_ARRAY, DT_PREINIT_ARRAYSZ);
     object.constructors = functions_of(&object, DT_INIT, DT_INIT_ARRAY, DT_INIT_ARRAYSZ);
     object.destructors = functions_of(&object, DT_FINI, DT_FINI_ARRAY, DT_FINI_ARRAYSZ);
     object.has_text_relocations =
@@ -254,6 +273,9 @@ static int meet_object(struct dl_phdr_info *loaded, size_t size, void *context)
             return 0;
         object = memcpy(allocate(1, sizeof found), &found, sizeof found);
         object->is_late = survey->is_late;
+        if (!object->is_late && loaded->dlpi_tls_data)
+            object->thread_local_offset =
+                (char *)loaded->dlpi_tls_data - (char *)__builtin_thread_pointer();
         drop_until(survey->link, NULL);
         *survey->link = object;
         objects = objects ? objects : object;

@@ -1,6 +1,7 @@
 /* The ELF objects that the loader has loaded: the executable and the shared libraries. */
 #pragma once
 
+#include <dlfcn.h>
 #include <link.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,13 +26,14 @@ struct elf_object {
     char *base;
     size_t start, size; /* from base to its first page, and to the end of its last */
     enum role role;
-    bool is_late; /* dlopen has loaded it */
+    bool is_late;                  /* dlopen has loaded it */
+    ptrdiff_t thread_local_offset; /* from any thread's pointer; 0 unless it is known to be fixed */
     ElfW(Dyn) * dynamic;
     size_t symbols; /* the table's offset */
     const char *strings, *soname;
     size_t strings_size;
     bool has_text_relocations, is_held_back;
-    struct functions constructors, destructors;
+    struct functions preinitializers, constructors, destructors;
     struct copies *_Atomic copies; /* NULL until a PE needs it */
     struct elf_object *_Atomic next, *next_unloaded;
 };
@@ -52,7 +54,12 @@ struct elf_object *object_at(const void *address);
 bool object_is_named(const struct elf_object *object, const char *name);
 bool objects_include(const char *name);
 bool objects_include_tool(void);
+/* A tool or an allocator, whose functions hide libc's. */
+bool object_must_come_first(const struct elf_object *object);
 bool object_needs(const struct elf_object *object, const struct elf_object *library);
+
+/* Where the loader looks for the libraries that it needs or opens. To be freed. */
+Dl_serinfo *object_search_folders(const struct elf_object *object);
 
 /* NULL or 0 if the object has none. Of several the last counts, as it does for the loader. */
 const ElfW(Phdr) * object_segment(const struct elf_object *object, ElfW(Word) type);

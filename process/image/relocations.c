@@ -1,10 +1,9 @@
 #include "process/image/relocations.h"
 
 #include "process/cpu.h"
+#include "process/image/symbol_table.h"
 
 #include <dlfcn.h>
-
-enum { VERSION_INDEX_MASK = 0x7fff };
 
 static void **place_at(const struct elf_object *object, size_t offset, size_t size)
 {
@@ -25,7 +24,7 @@ static struct relocation decode(const struct elf_object *object, const ElfW(Rela
             relocation.number;
         relocation.name = object_string(object, relocation.symbol->st_name);
     }
-    size_t type = ELF64_R_TYPE(entry->r_info);
+    size_t type = relocation.type = ELF64_R_TYPE(entry->r_info);
     if (type == CPU_RELATIVE) {
         relocation.kind = RELOCATION_RELATIVE;
     } else if (type == CPU_GLOB_DAT || (type == CPU_ABSOLUTE && !entry->r_addend)) {
@@ -91,38 +90,6 @@ void object_visit_relocations(const struct elf_object *object, relocation_visito
     visit_table(object, DT_JMPREL, DT_PLTRELSZ, 0, visit);
 }
 
-/* The versions that one library is to provide are a chain, and so are the libraries. */
-static const char *find_version(const struct elf_object *object, size_t offset, int wanted)
-{
-    for (;;) {
-        const ElfW(Vernaux) *version = OBJECT_ARRAY(object, offset, 1, ElfW(Vernaux));
-        if (version->vna_other == wanted)
-            return object_string(object, version->vna_name);
-        if (!version->vna_next)
-            return NULL;
-        offset += version->vna_next;
-    }
-}
-
-const char *relocation_version(const struct elf_object *object, const struct relocation *relocation)
-{
-    size_t symbol = relocation->number;
-    if (!object_tag(object, DT_VERSYM) || !object_tag(object, DT_VERNEED))
-        return NULL;
-    const ElfW(Half) *indices =
-        OBJECT_ARRAY(object, object_offset(object, DT_VERSYM), symbol + 1, ElfW(Half));
-    for (size_t offset = object_value(object, DT_VERNEED);;) {
-        const ElfW(Verneed) *library = OBJECT_ARRAY(object, offset, 1, ElfW(Verneed));
-        const char *version =
-            find_version(object, offset + library->vn_aux, indices[symbol] & VERSION_INDEX_MASK);
-        if (version && !*version)
-            object_refuse(object, "a symbol's version has no name"); /* which would crash dlvsym */
-        if (version || !library->vn_next)
-            return version;
-        offset += library->vn_next;
-    }
-}
-
 static void *find(void *scope, const char *name, const char *version)
 {
     void *first = dlsym(scope, name), *exact = version ? dlvsym(scope, name, version) : NULL;
@@ -140,7 +107,7 @@ static void *find(void *scope, const char *name, const char *version)
 void *object_resolve(const struct elf_object *object, const struct relocation *relocation,
                      void *scope)
 {
-    return find(scope, relocation->name, relocation_version(object, relocation));
+    return find(scope, relocation->name, symbol_needed_version(object, relocation->number));
 }
 
 /* A library's handle also finds what the libraries that it needs define. */
@@ -152,12 +119,4 @@ void *object_define(const struct elf_object *object, const char *name, const cha
     void *found = find(handle, name, version);
     dlclose(handle);
     return object_at(found) == object ? found : NULL;
-}
-
-void *objects_define_after(const struct elf_object *object, const char *name, const char *version)
-{
-    void *found = NULL;
-    while (!found && (object = object->next) && !object->is_late)
-        found = object_define(object, name, version);
-    return found;
 }

@@ -12,6 +12,7 @@ struct relocation {
         RELOCATION_RESOLVED, /* what the function at the addend has returned */
         RELOCATION_OTHER,
     } kind;
+    size_t type; /* the processor's */
     void **place;
     size_t size;
     size_t addend;
@@ -32,11 +33,5 @@ void object_visit_relocations(const struct elf_object *object, relocation_visito
 void *object_resolve(const struct elf_object *object, const struct relocation *relocation,
                      void *scope);
 
-/* The object's own definition, or the first in the objects after it that the process began with; or
- * NULL. The version may be. */
+/* The object's own definition, or NULL. The version may be. */
 void *object_define(const struct elf_object *object, const char *name, const char *version);
-void *objects_define_after(const struct elf_object *object, const char *name, const char *version);
-
-/* NULL if the relocation asks for none. */
-const char *relocation_version(const struct elf_object *object,
-                               const struct relocation *relocation);

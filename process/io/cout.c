@@ -1,6 +1,8 @@
 #include "process/io/cout.h"
 
+#include "core/heap/segments.h"
 #include "process/image/copies.h"
+#include "process/image/executables.h"
 #include "process/start.h"
 
 /* How a std::streambuf begins, and where a std::ostream points to its own. Both are part of
@@ -11,24 +13,27 @@ struct streambuf {
 };
 enum { BUFFER_POINTER_OFFSET = 240 };
 
-/* The originals: the buffer if libstdc++ is linked in, and otherwise the stream. */
-static const struct streambuf *linked_buffer;
-static const char *stream;
+/* The originals, by executable: the buffer if libstdc++ is linked in, and otherwise the stream. */
+static const struct streambuf *_Atomic linked_buffers[MAX_EXECUTABLES];
+static const char *streams[MAX_EXECUTABLES];
 
 void shmemu_process_note_cout(const void *buffer)
 {
-    linked_buffer = buffer;
+    linked_buffers[this_pe->executable] = original_of(buffer);
 }
 
 void cout_prepare(void)
 {
-    if (!linked_buffer && objects_include("libstdc++."))
-        stream = dlsym(RTLD_DEFAULT, "_ZSt4cout");
+    FOR_EACH_EXECUTABLE(executable)
+        if (objects_include("libstdc++."))
+            streams[executable->number] = executable_define(executable, NULL, "_ZSt4cout", NULL);
 }
 
 /* The program may have given the stream another buffer, whose text is not for the output. */
 static struct streambuf *buffer_of(int pe)
 {
+    const struct streambuf *linked_buffer = linked_buffers[job.pes[pe].executable];
+    const char *stream = streams[job.pes[pe].executable];
     if (linked_buffer || !stream)
         return linked_buffer ? copy_of(linked_buffer, pe) : NULL;
     struct streambuf *buffer = *(struct streambuf **)copy_of(stream + BUFFER_POINTER_OFFSET, pe);

@@ -16,12 +16,26 @@
 
 #define OWN_FOLDER "/proc/thread-self/"
 
+/* The kernel knows only the executable of the process that hosts the job. After a fork it is the
+ * same. */
+static bool is_guests_executable(const char *path)
+{
+    if (!this_pe->executable || !path || strncmp(path, "/proc/", strlen("/proc/")) != 0)
+        return false;
+    char by_id[sizeof "/proc/-2147483648/exe"];
+    snprintf(by_id, sizeof by_id, "/proc/%d/exe", is_in_pe() ? shown_id_of_pe(this_pe) : getpid());
+    return !strcmp(path, "/proc/self/exe") || !strcmp(path, "/proc/thread-self/exe") ||
+           !strcmp(path, by_id);
+}
+
 const char *path_for_pe(const char *path, char buffer[OWN_PATH_SIZE])
 {
     static const char *const aliases[][2] = {
         {"/dev/stdin", "fd/0"},   {"/dev/stdout", "fd/1"}, {"/dev/stderr", "fd/2"},
         {"/dev/fd", "fd"},        {"/proc/self/fd", "fd"}, {"/proc/self/fdinfo", "fdinfo"},
         {"/proc/self/cwd", "cwd"}};
+    if (is_guests_executable(path))
+        return job.executable_paths[this_pe->executable];
     char *rest = NULL;
     bool is_in_proc = path && strncmp(path, "/proc/", strlen("/proc/")) == 0;
     pid_t shown = is_in_proc ? (pid_t)strtol(path + strlen("/proc/"), &rest, 10) : 0;
@@ -156,6 +170,29 @@ static int own_lchmod(const char *path, mode_t mode)
     return own_fchmodat(AT_FDCWD, path, mode, AT_SYMLINK_NOFOLLOW);
 }
 
+static ssize_t own_readlinkat(int folder, const char *path, char *text, size_t size)
+{
+    char buffer[OWN_PATH_SIZE];
+    const char *own = path_for_pe(path, buffer);
+    if (!is_guests_executable(path))
+        return readlinkat(folder, own, text, size);
+    size_t length = strnlen(own, size);
+    memcpy(text, own, length);
+    return (ssize_t)length;
+}
+
+static ssize_t own_readlink(const char *path, char *text, size_t size)
+{
+    return own_readlinkat(AT_FDCWD, path, text, size);
+}
+
+ssize_t __readlink_chk(const char *path, char *text, size_t size, size_t room);
+
+static ssize_t own___readlink_chk(const char *path, char *text, size_t size, size_t room)
+{
+    return size > room ? __readlink_chk(path, text, size, room) : own_readlink(path, text, size);
+}
+
 #define PATH_CALL(type, name, parameters, arguments) \
     static type own_##name parameters                \
     {                                                \
@@ -164,7 +201,6 @@ static int own_lchmod(const char *path, mode_t mode)
         return name arguments;                       \
     }
 
-ssize_t __readlink_chk(const char *path, char *text, size_t size, size_t room);
 char *__realpath_chk(const char *path, char *result, size_t room);
 
 PATH_CALL(int, access, (const char *path, int mode), (path, mode))
@@ -178,12 +214,7 @@ PATH_CALL(int, statx, (int at, const char *path, int flags, unsigned mask, struc
           (at, path, flags, mask, status))
 PATH_CALL(int, faccessat, (int at, const char *path, int mode, int flags), (at, path, mode, flags))
 PATH_CALL(int, chmod, (const char *path, mode_t mode), (path, mode))
-PATH_CALL(ssize_t, readlinkat, (int at, const char *path, char *text, size_t size),
-          (at, path, text, size))
 PATH_CALL(DIR *, opendir, (const char *path), (path))
-PATH_CALL(ssize_t, readlink, (const char *path, char *text, size_t size), (path, text, size))
-PATH_CALL(ssize_t, __readlink_chk, (const char *path, char *text, size_t size, size_t room),
-          (path, text, size, room))
 PATH_CALL(char *, realpath, (const char *path, char *result), (path, result))
 PATH_CALL(char *, __realpath_chk, (const char *path, char *result, size_t room),
           (path, result, room))

@@ -1,14 +1,15 @@
 #include "process/libc/glibc.h"
 
+#include "core/memory.h"
+
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
 #include <gnu/libc-version.h>
 #include <string.h>
 
-struct glibc glibc;
+struct glibc glibc, *glibc_by_executable;
 
 static const void *usual_methods;
-static ptrdiff_t thread_local_offset; /* of libc's variables, from any thread's pointer */
 
 static const void **methods_of(FILE *file)
 {
@@ -29,17 +30,18 @@ bool glibc_prepare(void)
     const char *missing = NULL;
     if (usual_methods)
         *methods_of(stdin) = usual_methods;
-    thread_local_offset =
-        (char *)libc_object->loaded.dlpi_tls_data - (char *)__builtin_thread_pointer();
     void *handle = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
-#define FIND_IN(scope, name)                             \
-    glibc.name = (__typeof__(&name))dlsym(scope, #name); \
+#define FIND_OWN(name)                                    \
+    glibc.name = (__typeof__(&name))dlsym(handle, #name); \
     missing = glibc.name ? missing : #name;
-#define FIND_OWN(name) FIND_IN(handle, name)
-#define FIND_FIRST(name) FIND_IN(RTLD_DEFAULT, name)
+#define FIND_FIRST(name) own->name = executable_define(executable, NULL, #name, NULL);
     GLIBC_INTERNALS(FIND_OWN)
     GLIBC_FUNCTIONS(FIND_OWN)
-    GLIBC_VARIABLES(FIND_FIRST)
+    glibc_by_executable = allocate((size_t)job.executable_count, sizeof glibc);
+    FOR_EACH_EXECUTABLE(executable) {
+        struct glibc *own = memcpy(&glibc_by_executable[executable->number], &glibc, sizeof glibc);
+        GLIBC_VARIABLES(FIND_FIRST)
+    }
     if (missing)
         fprintf(stderr, "shmemu: glibc %s is not supported: it has no %s\n", gnu_get_libc_version(),
                 missing);
@@ -51,7 +53,7 @@ bool glibc_prepare(void)
 static void start_copy(void)
 {
     size_t size = object_segment(libc_object, PT_TLS)->p_memsz;
-    char *variables = (char *)__builtin_thread_pointer() + thread_local_offset;
+    char *variables = (char *)__builtin_thread_pointer() + libc_object->thread_local_offset;
     char before[size];
     memcpy(before, variables, size);
     OWN_LIBC(__libc_early_init)(false);

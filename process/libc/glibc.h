@@ -10,12 +10,15 @@
  * - A FILE's table of methods follows it. If that of stdin is not the usual one when libc starts,
  *   libc accepts the FILEs of its copies.
  * - _thread_db_link_map_l_tls_modid tells a debugger where a link_map has its module number.
- * - A thread's list of thread-local blocks lies where cpu_thread_vector says.
+ * - A thread's list of thread-local blocks lies where cpu_thread_vector says, and libc leaves a
+ *   block's entry there alone until its library is closed.
+ * - dlopen refuses an executable by DF_1_PIE alone, and a link_map's l_name may be changed.
  * - A lock that is waited for has the value 2. */
 #pragma once
 
 #include "core/job/job.h"
 #include "process/image/copies.h"
+#include "process/image/executables.h"
 
 #include <features.h>
 #include <locale.h>
@@ -70,16 +73,17 @@ extern char *__abort_msg;          /* a failed assertion's text */
 int __cxa_atexit(void (*function)(void *), void *argument, void *owner);
 int __cxa_at_quick_exit(void (*function)(void *), void *owner);
 
-/* Where the originals are. */
+/* Where the originals are. Only those by executable have the variables. */
 #define GLIBC_MEMBER(name) __typeof__(&name) name;
 extern struct glibc {
     GLIBC_INTERNALS(GLIBC_MEMBER)
     GLIBC_FUNCTIONS(GLIBC_MEMBER)
     GLIBC_VARIABLES(GLIBC_MEMBER)
-} glibc;
+} glibc, *glibc_by_executable;
 
 /* The address in that PE's copy, or in the calling PE's. */
-#define LIBC_OF(pe, name) ((__typeof__(&name))copy_of((void *)glibc.name, pe))
+#define LIBC_OF(pe, name) \
+    ((__typeof__(&name))copy_of((void *)glibc_by_executable[job.pes[pe].executable].name, pe))
 #define OWN_LIBC(name) LIBC_OF(this_pe->number, name)
 
 /* Before any constructor. */

@@ -1,6 +1,7 @@
 #include "process/libc/interposers.h"
 
 #include "process/image/relocations.h"
+#include "process/image/symbol_table.h"
 #include "process/libc/replacement.h"
 
 #include <dlfcn.h>
@@ -19,7 +20,7 @@ static void bypass(const struct elf_object *object, const struct relocation *rel
     if (!definer || definer->role != ROLE_PRIVATE ||
         begins_with_any(relocation->name, kept, sizeof kept / sizeof *kept))
         return;
-    const char *version = relocation_version(object, relocation);
+    const char *version = symbol_needed_version(object, relocation->number);
     void *own = version ? dlvsym(RTLD_DEFAULT, relocation->name, version) : NULL;
     if (object_at(own) != libc_object)
         return;

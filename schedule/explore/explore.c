@@ -141,7 +141,7 @@ static bool begin_search(bool (*is_rebuilt)(void), struct outcome *outcome)
     circumstances = (struct circumstances){(uint32_t)time(NULL), (uint32_t)getpid()};
     struct slot *run = NULL;
     /* The checks read the debug information, which takes longer than a small run does. */
-    symbols_variable_at(0);
+    symbols_read_variables();
     symbols_locate((const char *)job.program->main_address + 1);
     if (!workers_start(job.cores, &run))
         return false;

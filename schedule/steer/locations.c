@@ -95,7 +95,7 @@ uint64_t location_of(int pe, const void *address)
     if (offset < partitions.reach)
         return owner | offset;
     offset = (uintptr_t)address - (uintptr_t)job.pes[pe].image;
-    if (segment_at(offset))
+    if (segment_at(job.pes[pe].executable, offset))
         return owner | IMAGE_AREA | offset;
     const struct block *window = window_over(pe, address, 1);
     return owner | (window ? name_by(window, address) : IMAGE_AREA / 2 * 3 + offset % 4096);

@@ -162,8 +162,10 @@ def address_on_current_pe(address):
     if pe <= 0:
         return None
     job = runtime_variable("job")
+    if int(job["pes"][pe]["executable"]) != int(job["pes"][0]["executable"]):
+        return None
     offset = address - int(job["pes"][0]["image"])
-    segments = runtime_variable("program_segments")
+    segments = runtime_variable("program_segments")[int(job["pes"][0]["executable"])]
     for index in range(int(segments["count"])):
         segment = segments["list"][index]
         if 0 <= offset - int(segment["offset"]) < int(segment["size"]):

@@ -15,9 +15,9 @@ extern __attribute__((visibility("hidden"))) struct direct_access direct_access;
 
 static ALWAYS_INLINE bool may_be_symmetric(uintptr_t address)
 {
+    const struct segment *globals = program_segments[this_pe->executable].list;
     return address - direct_access.heaps_start < direct_access.heaps_size ||
-           address - (uintptr_t)this_pe->image - program_segments.list[0].offset <
-               program_segments.list[0].size ||
+           address - (uintptr_t)this_pe->image - globals->offset < globals->size ||
            atomic_load_explicit(&direct_access.reaches_other_globals, memory_order_relaxed);
 }
 
@@ -28,8 +28,9 @@ static inline bool pes_share_memory(void)
 
 static inline bool may_hold_globals(uintptr_t start, size_t size)
 {
-    uintptr_t globals = (uintptr_t)this_pe->image + program_segments.list[0].offset;
-    return globals - start < size || start - globals < program_segments.list[0].size;
+    const struct segment *segment = program_segments[this_pe->executable].list;
+    uintptr_t globals = (uintptr_t)this_pe->image + segment->offset;
+    return globals - start < size || start - globals < segment->size;
 }
 
 void direct_access_open(void);
