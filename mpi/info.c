@@ -110,6 +110,14 @@ int give_hints(struct entry *entry, MPI_Info *result, const struct hint *default
     return entry->error;
 }
 
+static int section_size(void)
+{
+    int size = 0;
+    for (int pe = 0; pe < job.npes; pe++)
+        size += job.pes[pe].section == this_pe->section;
+    return size;
+}
+
 /* The arguments end after so many, or at a null. */
 static struct info *describe_environment(int count, char *const *arguments)
 {
@@ -124,7 +132,7 @@ static struct info *describe_environment(int count, char *const *arguments)
         if (*text)
             info_set(info, "argv", text);
     }
-    snprintf(text, sizeof text, "%d", job.npes);
+    snprintf(text, sizeof text, "%d", section_size());
     info_set(info, "maxprocs", text);
     info_set(info, "mpi_initial_errhandler", "mpi_errors_are_fatal");
     info_set(info, "mpi_memory_alloc_kinds", MEMORY_KINDS);
@@ -139,7 +147,7 @@ static struct info *info_of(struct entry *entry, MPI_Info handle)
     struct mpi_pe *pe = entry->pe;
     pthread_mutex_lock(&pe->lock);
     if (!pe->environment)
-        pe->environment = describe_environment(INT_MAX, job.argv);
+        pe->environment = describe_environment(INT_MAX, this_pe->argv);
     pthread_mutex_unlock(&pe->lock);
     return pe->environment;
 }
@@ -170,7 +178,7 @@ ROUTINE(MPI_Info_create_env, int argc, char **argv, MPI_Info *info)
 {
     struct entry *entry = ENTER_ANY_TIME();
     struct info *environment = argc > 0 && argv ? describe_environment(argc, argv)
-                                                : describe_environment(INT_MAX, job.argv);
+                                                : describe_environment(INT_MAX, this_pe->argv);
     give_info(entry, info, environment);
     object_release(environment);
     return entry->error;

@@ -39,8 +39,7 @@ static size_t length_of(char *const *list)
 
 char **environment_arguments(int *count)
 {
-    const struct rank_record *record = join_record(this_pe->number);
-    char *const *argv = record ? record->argv : job.argv;
+    char *const *argv = this_pe->argv;
     *count = (int)length_of(argv);
     return copy_list(argv, length_of(argv));
 }

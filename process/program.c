@@ -82,7 +82,8 @@ static bool load(void)
     allocator_prepare();
     fixups_binder = &replacements;
     pe_thread_hooks = &process_thread_hooks;
-    return glibc_prepare() && resources_claim() && image_prepare();
+    return (!join_record(0) || host_load()) && glibc_prepare() && resources_claim() &&
+           image_prepare();
 }
 
 static bool prepare(void)
@@ -182,13 +183,13 @@ const struct program *program_open(main_function *program_main, char **argv,
                                      .run_errand = errands_run,
                                      .handles_signal = actions_include_handler,
                                      .owns_process = true};
+    executables_open((const void *)program_main);
     bool is_host = tentative_arrive(argv) == JOIN_HOST;
     if (!read_options(options) || (is_host && !host_settle_options(options))) {
         host_finish((struct outcome){.status = STATUS_REFUSED});
         return NULL;
     }
     program.note_exit = is_host ? host_note_pe_exit : NULL;
-    executables_open((const void *)program_main);
     program.main_address = (const void *)program_main;
     program.stack_size = resources_stack_size(options->npes);
     return &program;

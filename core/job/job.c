@@ -37,8 +37,10 @@ void job_open(const struct options *options, const struct program *program, char
     job.is_over = job.is_lenient = false;
     apis_used = 0;
     job.pes = allocate_aligned((size_t)job.npes, sizeof *job.pes);
-    for (int pe = 0; pe < job.npes; pe++)
+    for (int pe = 0; pe < job.npes; pe++) {
         job.pes[pe].number = pe;
+        job.pes[pe].argv = argv;
+    }
     helper_threads = 0;
     next_thread_id = (uint64_t)job.npes;
     os_prepare_barrier_everywhere();

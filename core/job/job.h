@@ -22,10 +22,11 @@ struct pe {
      * and holds no output, or else none. One comparison with it stands for all those tests. */
     _Atomic unsigned direct_pes;
     int number;
-    char *heap;     /* this PE's partition */
-    char *image;    /* where its copy of the program is loaded; NULL under shmemu_run */
-    int executable; /* which of the job's it runs, from 0 */
-    int section;    /* of `mpiexec A : B`, from 0 */
+    char *heap;        /* this PE's partition */
+    char *image;       /* where its copy of the program is loaded; NULL under shmemu_run */
+    int executable;    /* which of the job's it runs, from 0 */
+    int section;       /* of `mpiexec A : B`, from 0 */
+    char *const *argv; /* as it was given; NULL under shmemu_run */
 
     void *abort_message; /* __abort_msg in its copy of libc; NULL under shmemu_run */
 

@@ -15,6 +15,7 @@ void rank_record_pack(const struct rank_record *record, struct packet *packet)
     packet_add_text(packet, record->folder);
     packet_add_list(packet, record->argv);
     packet_add_list(packet, record->environment);
+    packet_add_list(packet, record->image);
 }
 
 bool rank_record_unpack(struct packet *packet, struct rank_record *record)
@@ -31,6 +32,7 @@ bool rank_record_unpack(struct packet *packet, struct rank_record *record)
     record->folder = packet_take_text(packet);
     record->argv = packet_take_list(packet);
     record->environment = packet_take_list(packet);
+    record->image = packet_take_list(packet);
     return !packet->is_damaged;
 }
 
@@ -39,4 +41,5 @@ void rank_record_free(struct rank_record *record)
     free(record->descriptors);
     free(record->argv);
     free(record->environment);
+    free(record->image);
 }

@@ -28,7 +28,7 @@ struct rank_facts {
     bool is_tentative;
     int patience_milliseconds; /* of a tentative one; negative for no limit */
     enum watcher watcher;
-    uint64_t libraries; /* a digest of the files that it has loaded, other than a tool's */
+    uint64_t fitness_as_host; /* of other executables; the greatest hosts them */
     pid_t parent;
     mode_t umask;
     sigset_t ignored_signals, blocked_signals;
@@ -47,6 +47,7 @@ struct rank_record {
     char *identity;                      /* equal for ranks that run the same program */
     char *folder;                        /* for messages, and for gdb */
     char **argv, **environment;
+    char **image; /* process/image/description.h */
 };
 
 struct packet;

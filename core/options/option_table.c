@@ -249,11 +249,13 @@ void options_print_info(FILE *out)
     }
 }
 
-static void print_flag(FILE *out, const struct option_row *row, const struct options *options)
+static void print_flag(FILE *out, const struct option_row *row, const struct options *options,
+                       bool has_counts)
 {
     const char *name = variable_in_use(row);
     if (row == &option_table[OPTION_NPES]) {
-        fprintf(out, "%s %d ", row->flag, options->npes);
+        if (!has_counts)
+            fprintf(out, "%s %d ", row->flag, options->npes);
     } else if (row == &option_table[OPTION_CHAOS] && options->chaos) {
         fprintf(out, "%s=%" PRIu64 " ", row->flag, options->chaos_seed);
     } else if (row == &option_table[OPTION_REPLAY] && options->replay) {
@@ -272,10 +274,12 @@ static void print_flag(FILE *out, const struct option_row *row, const struct opt
 void options_print_command(FILE *out, const struct options *options, char *const *argv)
 {
     const char *launcher = getenv(LAUNCHER_VARIABLE);
+    char *const *command = options->command ? options->command : argv;
+    bool has_counts = *command && !strcmp(*command, "-np"); /* as each section of several does */
     print_shell_word(out, launcher ? launcher : "oshrun");
     fputc(' ', out);
     for (const struct option_row *row = option_table; row < option_table + OPTION_COUNT; row++)
         if (row->flag)
-            print_flag(out, row, options);
-    print_shell_words(out, options->command ? options->command : argv);
+            print_flag(out, row, options, has_counts);
+    print_shell_words(out, command);
 }

@@ -1,6 +1,8 @@
 #include "process/image/description.h"
 
 #include "core/memory.h"
+#include "core/system/preload.h"
+#include "process/image/executables.h"
 #include "process/image/mapping.h"
 #include "process/image/thread_locals.h"
 
@@ -17,10 +19,11 @@ static enum library_mark mark_of(const struct elf_object *library)
     return library->role == ROLE_PRIVATE ? MARK_PRIVATE : MARK_SHARED;
 }
 
-/* Valgrind's own are no part of the program. */
+/* Valgrind's own and the sentry are no part of the program. */
 static bool is_described(const struct elf_object *object)
 {
-    return object != objects && !object->is_late && !object_is_named(object, "vgpreload_");
+    return object != objects && !object->is_late && !object_is_named(object, "vgpreload_") &&
+           !object_is_named(object, SENTRY_LIBRARY);
 }
 
 static char *search_path(void)
@@ -37,7 +40,7 @@ static char *search_path(void)
     return path;
 }
 
-char **description_make(const void *main_address)
+char **description_make(void)
 {
     size_t count = DESCRIBED_LIBRARIES;
     bool has_relative_name = false;
@@ -54,10 +57,17 @@ char **description_make(const void *main_address)
     words[count] = NULL;
     char *folder = has_relative_name ? getcwd(NULL, 0) : NULL;
     words[DESCRIBED_PATH] = mapping_path(objects);
-    words[DESCRIBED_MAIN] = format_text("%zx", (uintptr_t)main_address - (uintptr_t)objects->base);
+    words[DESCRIBED_MAIN] = format_text("%zx", executables->main);
     words[DESCRIBED_SEARCH_PATH] = search_path();
     words[DESCRIBED_WORKING_FOLDER] = folder ? folder : format_text("%s", "");
     return words;
+}
+
+void description_free(char **description)
+{
+    for (char **word = description; word && *word; word++)
+        free(*word);
+    free(description);
 }
 
 uint64_t description_fitness_as_host(void)

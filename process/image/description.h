@@ -20,7 +20,8 @@ enum library_mark {
     MARK_FROM_START = 'f', /* an allocator or a sanitizer, which a process cannot take on later */
 };
 
-char **description_make(const void *main_address);
+char **description_make(void);
+void description_free(char **description); /* or NULL */
 
 /* The process in which this is greatest is the fittest to host the others' executables. */
 uint64_t description_fitness_as_host(void);

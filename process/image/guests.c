@@ -226,7 +226,7 @@ bool guests_load(char *const *(*description_of)(int pe))
 {
     static const char *paths[MAX_EXECUTABLES];
     static char *const *descriptions[MAX_EXECUTABLES];
-    descriptions[0] = description_make(objects->base + executables->main);
+    descriptions[0] = description_make();
     paths[0] = descriptions[0][DESCRIBED_PATH];
     job.executable_paths = paths;
     for (int pe = 0; pe < job.npes; pe++) {

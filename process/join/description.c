@@ -1,10 +1,8 @@
 #include "process/join/description.h"
 
-#include "core/hash.h"
 #include "core/launch/rank_record.h"
 #include "core/memory.h"
-#include "core/system/preload.h"
-#include "process/image/objects.h"
+#include "process/image/description.h"
 #include "process/image/valgrind.h"
 
 #include <dirent.h>
@@ -12,7 +10,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -36,19 +33,6 @@ static bool list_descriptors(struct rank_record *record)
     return true;
 }
 
-static uint64_t digest_libraries(void)
-{
-    uint64_t digest = 0;
-    FOR_EACH_OBJECT(object) {
-        struct stat file;
-        const char *path = object->loaded.dlpi_name;
-        if (object->role != ROLE_TOOL && !object_is_named(object, SENTRY_LIBRARY) &&
-            strchr(path, '/') && stat(path, &file) == 0)
-            digest += hash_bytes(HASH_START + file.st_dev, &file.st_ino, sizeof file.st_ino);
-    }
-    return digest;
-}
-
 static void read_kernel_state(struct rank_facts *facts)
 {
     facts->parent = getppid();
@@ -68,16 +52,6 @@ static void read_kernel_state(struct rank_facts *facts)
         getrlimit(resource, &facts->limits[resource]);
 }
 
-static char *own_executable(char **argv)
-{
-    bool is_argument_of_loader = !getauxval(AT_BASE);
-    char path[PATH_MAX] = "";
-    if (is_argument_of_loader ? !realpath(argv[0], path)
-                              : readlink("/proc/self/exe", path, sizeof path - 1) < 0)
-        return format_text("%s", argv[0]);
-    return format_text("%s", path);
-}
-
 bool description_pack(int rank, char **argv, struct join_terms terms, struct packet *packet)
 {
     struct rank_record record;
@@ -86,12 +60,13 @@ bool description_pack(int rank, char **argv, struct join_terms terms, struct pac
     record.facts.is_tentative = terms.is_tentative;
     record.facts.patience_milliseconds = terms.patience_milliseconds;
     record.facts.watcher = valgrind_is_running() ? WATCHER_VALGRIND : WATCHER_NONE;
-    record.facts.libraries = digest_libraries();
+    record.facts.fitness_as_host = description_fitness_as_host();
     read_kernel_state(&record.facts);
     int folder = list_descriptors(&record) ? open(".", O_PATH | O_CLOEXEC) : -1;
     if (folder >= 0) {
         char path[PATH_MAX];
-        record.executable = own_executable(argv);
+        record.image = description_make();
+        record.executable = record.image[DESCRIBED_PATH];
         record.identity = terms.identity ? (char *)terms.identity : record.executable;
         record.folder = getcwd(path, sizeof path) ? path : ".";
         record.argv = argv;
@@ -101,7 +76,7 @@ bool description_pack(int rank, char **argv, struct join_terms terms, struct pac
         for (size_t index = 0; index < record.facts.descriptor_count; index++)
             packet_add_descriptor(packet, record.descriptors[index].number);
     }
-    free(record.executable);
+    description_free(record.image);
     free(record.descriptors);
     return folder >= 0;
 }

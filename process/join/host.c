@@ -4,6 +4,7 @@
 #include "core/launch/rendezvous.h"
 #include "core/memory.h"
 #include "core/options/option_table.h"
+#include "process/image/guests.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -120,26 +121,18 @@ void host_begin(uint32_t key, int link, struct packet *packet)
     ticket_drop();
 }
 
-static bool ranks_agree(void)
+static char *const *image_of(int pe)
 {
-    const struct rank_record *first = host.records;
-    for (int pe = 1; pe < host.terms.npes; pe++) {
-        const struct rank_record *other = &host.records[pe];
-        if (strcmp(other->executable, first->executable) != 0) {
-            fprintf(stderr,
-                    "shmemu: a job runs one program, but PE 0 has started %s and PE %d %s\n",
-                    first->executable, pe, other->executable);
-            return false;
-        }
-        if (other->facts.libraries != first->facts.libraries) {
-            fprintf(stderr,
-                    "shmemu: PEs 0 and %d have loaded %s with different libraries\n"
-                    "  help: give all PEs the same LD_PRELOAD and LD_LIBRARY_PATH\n",
-                    pe, first->executable);
-            return false;
-        }
+    return host.records[pe].image;
+}
+
+bool host_load(void)
+{
+    for (int pe = 0; pe < job.npes; pe++) {
+        job.pes[pe].section = host.records[pe].facts.section;
+        job.pes[pe].argv = host.records[pe].argv;
     }
-    return true;
+    return guests_load(image_of);
 }
 
 static bool prints_to_job(const struct rank_record *record)
@@ -165,7 +158,7 @@ bool host_settle_options(struct options *options)
                 pe);
         return false;
     }
-    return ranks_agree();
+    return true;
 }
 
 /* The runs of a search go by without the wrappers. */

@@ -23,6 +23,8 @@ void host_begin(uint32_t key, int link, struct packet *packet);
 
 /* Having said why, returns false if the ranks cannot make one job with these options. */
 bool host_settle_options(struct options *options);
+/* Gives each PE its section, its arguments and its executable; or says why not. */
+bool host_load(void);
 
 /* Whether --expect is for the launcher to judge, which also sees what the wrappers print. */
 bool host_leaves_comparison(void);

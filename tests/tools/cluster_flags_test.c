@@ -152,12 +152,6 @@ TEST(a_host_file_is_read_before_the_folder_changes)
     assert_refused("-wdir absent true", "cannot enter absent");
 }
 
-TEST(a_second_program_is_refused_however_it_comes)
-{
-    assert_refused("true : -host localhost false", "one program");
-    assert_refused("-configfile programs", "on the command line");
-}
-
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -172,7 +166,6 @@ int main(void)
         CASE(output_flags_become_our_patterns),
         CASE(a_search_path_comes_before_the_usual_one),
         CASE(a_host_file_is_read_before_the_folder_changes),
-        CASE(a_second_program_is_refused_however_it_comes),
     };
     return RUN_CASES(cases);
 }

@@ -81,7 +81,6 @@ TEST(bad_options_are_refused_by_name)
     assert_refused("-x SMA_SYMMETRIC_SIZE=lots true", "SMA_SYMMETRIC_SIZE");
     assert_refused("-x =1 true", "variable");
     assert_refused("--stdin all true", "PE 0");
-    assert_refused("-n 1 true : -n 2 false", "one program");
 }
 
 TEST(help_lists_the_whole_table)

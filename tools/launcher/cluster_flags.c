@@ -49,7 +49,9 @@ static void use_rank_file(struct request *request, const char *name, char *const
 
 static void use_host_list(struct request *request, const char *name, char *const *values)
 {
+    int before = request->placement.listed.slots;
     read_host_list(&request->placement.listed, name, values[0]);
+    request->local.slots += request->placement.listed.slots - before;
 }
 
 static void use_host_file(struct request *request, const char *name, char *const *values)
@@ -88,6 +90,26 @@ static void inherit_no_variables(struct request *request, const char *name, char
     request->inherits_no_variables = true;
 }
 
+static void set_local_variable(struct request *request, const char *name, char *const *values)
+{
+    (void)name;
+    export_to_section(request, format_text("%s=%s", values[0], values[1]));
+}
+
+static void pass_local_variables(struct request *request, const char *name, char *const *values)
+{
+    (void)name;
+    char *rest = format_text("%s", values[0]);
+    for (const char *variable; (variable = strtok_r(rest, ",", &rest));)
+        export_to_section(request, variable);
+}
+
+static void inherit_none_locally(struct request *request, const char *name, char *const *values)
+{
+    (void)name, (void)values;
+    request->local.inherits_no_variables = true;
+}
+
 static void use_tuning_files(struct request *request, const char *name, char *const *values)
 {
     (void)request;
@@ -108,20 +130,22 @@ static void set_parameter(struct request *request, const char *name, char *const
 static void choose_folder(struct request *request, const char *name, char *const *values)
 {
     (void)name;
-    request->folder = values[0];
+    request->local.folder = values[0];
 }
 
 static void choose_search_path(struct request *request, const char *name, char *const *values)
 {
     (void)name;
-    request->search_path = values[0];
+    request->local.search_path = values[0];
 }
 
-static void refuse_file_of_programs(struct request *request, const char *name, char *const *values)
+static void use_section_file(struct request *request, const char *name, char *const *values)
 {
-    (void)request;
-    refuse("%s is not supported: give the flags and the program of %s on the command line", name,
-           values[0]);
+    if (request->section_file_flag || request->section_count)
+        refuse("%s can only be given once, on the command line, and in place of all programs",
+               name);
+    request->section_file = values[0];
+    request->section_file_flag = name;
 }
 
 static void check_input_target(struct request *request, const char *name, char *const *values)
@@ -147,14 +171,17 @@ const struct cluster_flags cluster_flags[] = {
     {"f hostfile machinefile", ONE_VALUE, use_host_file},
     {"default-hostfile", ONE_VALUE, use_default_hosts},
     {"use-hwthread-cpus", NO_VALUE, use_hardware_threads},
-    {"env genv", ASSIGNMENT, set_named_variable},
-    {"envlist genvlist", ONE_VALUE, pass_listed_variables},
-    {"envnone genvnone", NO_VALUE, inherit_no_variables},
+    {"env", ASSIGNMENT, set_local_variable},
+    {"genv", ASSIGNMENT, set_named_variable},
+    {"envlist", ONE_VALUE, pass_local_variables},
+    {"genvlist", ONE_VALUE, pass_listed_variables},
+    {"envnone", NO_VALUE, inherit_none_locally},
+    {"genvnone", NO_VALUE, inherit_no_variables},
     {"tune", ONE_VALUE, use_tuning_files},
     {"mca gmca omca prtemca pmixmca", TWO_VALUES, set_parameter},
     {"wd wdir", ONE_VALUE, choose_folder},
     {"path", ONE_VALUE, choose_search_path},
-    {"app configfile", ONE_VALUE, refuse_file_of_programs},
+    {"app configfile", ONE_VALUE, use_section_file},
     {"stdin", ONE_VALUE, check_input_target},
     {"l prepend-rank", NO_VALUE, tag_output},
     {"prepend-pattern", ONE_VALUE, label_by_pattern},

@@ -1,4 +1,4 @@
-/* Reads the flags up to the program's name. Each may have one dash or two, as with the launchers
+/* Reads the flags up to each program's name. Each may have one dash or two, as with the launchers
  * that users come from, and a value after a space or an equals sign. */
 #include "core/status.h"
 #include "tools/launcher/launcher.h"
@@ -50,7 +50,7 @@ void apply_option(struct request *request, enum option_id id, const char *name, 
     case OPTION_VERSION:
         print_version();
     case OPTION_EXPORT:
-        export_variable(value);
+        export_to_section(request, value);
         break;
     case OPTION_GDB:
         request->wants_gdb = true;
@@ -160,18 +160,6 @@ static void take_cluster_flag(struct request *request, const struct cluster_flag
         row->apply(request, name, values);
 }
 
-static void check_command(char *const *command)
-{
-    if (!*command)
-        refuse("no program to run\n  usage: %s -np N PROGRAM [ARGUMENTS]; --help lists the options",
-               program_invocation_short_name);
-    for (; command[1]; command++)
-        if (!strcmp(command[0], ":") &&
-            is_one_of(command[1], "-n -np --n --np -c -N -H -host --host -hostfile --hostfile -x "
-                                  "-env -wdir --wdir -wd -path --path"))
-            refuse("a job runs one program on all its PEs, so it cannot have a second after \":\"");
-}
-
 /* Both other launchers read this variable. To MPICH a negative value is no limit. */
 static void adopt_standard_timeout(struct request *request)
 {
@@ -188,11 +176,10 @@ void enter_folder(const char *folder)
     set_variable("PWD", get_current_dir_name());
 }
 
-struct request read_flags(int argc, char **argv)
+static void read_flags_up_to_command(struct request *request, int argc, char **argv)
 {
-    struct request request = {0};
-    const struct option *flags = all_flags();
-    adopt_standard_timeout(&request);
+    static const struct option *flags;
+    flags = flags ? flags : all_flags();
     for (;;) {
         const char *word = argv[optind];
         int index = 0;
@@ -212,17 +199,88 @@ struct request read_flags(int argc, char **argv)
         if (optarg && is_one_of(flags[index].name, "np n c"))
             optarg = join_pe_counts(optarg, argv);
         if (code >= CLUSTER_FLAG)
-            take_cluster_flag(&request, &cluster_flags[code - CLUSTER_FLAG], name, argv);
+            take_cluster_flag(request, &cluster_flags[code - CLUSTER_FLAG], name, argv);
         else
-            take_own_flag(&request, (enum option_id)(code - OWN_FLAG), name, argv);
+            take_own_flag(request, (enum option_id)(code - OWN_FLAG), name, argv);
     }
+}
+
+static _Noreturn void refuse_missing_command(const struct request *request, bool is_last)
+{
+    if (!request->section_count && is_last)
+        refuse("no program to run\n  usage: %s -np N PROGRAM [ARGUMENTS]; --help lists the options",
+               program_invocation_short_name);
+    refuse("section %zu has no program; \":\" goes between programs, as in -np 1 ./a : -np 3 ./b",
+           request->section_count + 1);
+}
+
+/* Flags with no program and no count go on to the next section. */
+static void read_section(struct request *request, int argc, char **argv)
+{
+    read_flags_up_to_command(request, argc, argv);
+    while (is_separator(argv[optind]) && !request->pe_counts.count && argv[optind - 1][0] != ':') {
+        optind++;
+        read_flags_up_to_command(request, argc, argv);
+    }
+    if (request->section_file)
+        return;
+    struct words command = {0};
+    while (argv[optind] && !is_separator(argv[optind]))
+        words_add(&command, argv[optind++]);
+    if (!command.count)
+        refuse_missing_command(request, !argv[optind]);
+    request->local.pe_counts = request->pe_counts;
+    request->sections =
+        reallocate(request->sections, request->section_count + 1, sizeof *request->sections);
+    request->sections[request->section_count++] =
+        (struct section){.flags = request->local, .typed = command.items};
+}
+
+/* Each starts from the flags that have been read so far. */
+static void read_sections(struct request *request, int argc, char **argv)
+{
+    const struct section_flags common = request->local;
+    for (optind = 1;; optind++) {
+        request->local = common;
+        request->local.variables = (struct words){0};
+        words_add_all(&request->local.variables, common.variables.items);
+        read_section(request, argc, argv);
+        if (request->section_file || !argv[optind])
+            return;
+        request->pe_counts = (struct pe_counts){0};
+    }
+}
+
+static void read_sections_in_file(struct request *request, const char *next_word)
+{
+    const char *flag = request->section_file_flag, *path = request->section_file;
+    if (next_word || request->pe_counts.count)
+        refuse("%s takes the programs and their counts from %s, so %s cannot be given too", flag,
+               path, next_word ? next_word : "-np");
+    struct words words = read_section_file(flag, path);
+    request->section_file = NULL;
+    request->local.slots = 0;
+    read_sections(request, (int)words.count, words.items);
+}
+
+struct request read_flags(int argc, char **argv)
+{
+    struct request request = {0};
+    adopt_standard_timeout(&request);
+    read_sections(&request, argc, argv);
+    if (request.section_file)
+        read_sections_in_file(&request, argv[optind]);
+    if (request.section_count > 1)
+        count_sections(&request);
     settle_placement(&request);
     if (request.merges_outputs)
         merge_outputs();
+    if (request.section_count > 1)
+        return request;
     /* After all the flags, so that a host file is found wherever -wdir stands among them. */
-    if (request.folder)
-        enter_folder(request.folder);
-    request.command = argv + optind;
-    check_command(request.command);
+    adopt_section_flags(&request.local);
+    request.inherits_no_variables |= request.local.inherits_no_variables;
+    request.command = request.sections->typed;
+    request.section_count = 0;
     return request;
 }

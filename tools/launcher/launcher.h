@@ -28,13 +28,26 @@ struct pe_counts {
     size_t count;
 };
 
+/* What the flags before one command of `A : B` ask for it alone. */
+struct section_flags {
+    struct pe_counts pe_counts;
+    int slots;               /* of the hosts that it lists */
+    const char *folder;      /* to run in, or NULL */
+    const char *search_path; /* tried before the PATH, or NULL */
+    struct words variables;  /* each NAME or NAME=VALUE */
+    bool inherits_no_variables;
+};
+
 /* Ranks that run one command, each as a process. */
 struct section {
-    int npes; /* 0 for all the job's, which a list of counts varies */
+    struct section_flags flags;
+    char **typed; /* the command as it was given */
+    int npes;     /* 0 for the rest of the job's, which a list of counts varies */
     const char *file;
     char **command;
-    const char *folder;     /* to run in, or NULL */
-    struct words variables; /* each NAME=VALUE, beyond the launcher's own */
+    const char *folder;             /* to run in, or NULL */
+    struct words variables;         /* each NAME=VALUE, beyond the launcher's own */
+    struct words dropped_variables; /* by name */
 };
 
 /* What the flags ask for, beyond the variables that they set. */
@@ -52,9 +65,9 @@ struct request {
     bool has_npes;
     bool merges_outputs;
     bool inherits_no_variables;
-    const char *findings_path; /* or NULL */
-    const char *folder;        /* to run in, or NULL */
-    const char *search_path;   /* tried before the PATH, or NULL */
+    const char *findings_path;  /* or NULL */
+    struct section_flags local; /* of the section that is being read, or of the only one */
+    const char *section_file, *section_file_flag; /* of -configfile, until it is read */
     struct placement placement;
 };
 
@@ -63,6 +76,19 @@ struct request read_flags(int argc, char **argv);
 /* Acts as that option's flag does; the name is the flag as it was typed. */
 void apply_option(struct request *request, enum option_id id, const char *name, const char *value);
 void enter_folder(const char *folder);
+
+/* sections.c */
+bool is_separator(const char *word);
+/* As a command line, with the file's name first. */
+struct words read_section_file(const char *flag, const char *path);
+/* Sets the launcher's own variables and folder. */
+void adopt_section_flags(const struct section_flags *flags);
+/* These two are for a job of several. */
+void count_sections(struct request *request);
+void plan_sections(struct request *request);
+/* In a run with that many PEs. */
+int section_npes(const struct request *request, const struct section *section, int npes);
+char **command_to_repeat(const struct request *request, int npes);
 
 /* cluster_flags.c: those of other launchers. */
 typedef void flag_action(struct request *request, const char *name, char *const *values);
@@ -84,12 +110,21 @@ void set_variable(const char *name, const char *value);
 /* For a variable that the user names. With no value it keeps the one that it has. */
 void pass_variable(const char *name, const char *value);
 void export_variable(const char *assignment); /* NAME or NAME=VALUE */
+/* The same for the section that is being read. An option of the job's holds for all. */
+void export_to_section(struct request *request, const char *assignment);
 void export_variables(const char *list, const char *separators);
 /* The -x lines of Open MPI's tuning files, whose paths are apart by commas. */
 void export_tuned_variables(const char *flag, const char *paths);
 bool is_option_variable(const char *name);
 /* Leaves those that the user named, and the options. */
 void drop_inherited_variables(void);
+struct saved_variables {
+    struct words all;
+    size_t named_count;
+};
+struct saved_variables save_variables(void);
+/* Lists what has been set since, as NAME=VALUE, and the names of what has been unset. */
+void restore_variables(struct saved_variables saved, struct words *set, struct words *unset);
 
 /* placement.c */
 void place_per_unit(struct placement *placement, const char *flag, const char *count,
@@ -139,6 +174,8 @@ static inline bool is_taken_over(const struct program *program)
     return program->kind == PROGRAM_TAKEN_OVER || program->kind == PROGRAM_PYTHON;
 }
 
+/* Refuses one that is missing. */
+const char *locate_program(const char *name, const char *search_path);
 /* Both refuse one that was built with another library; the first also one that is missing. */
 struct program find_program(char **command, const char *search_path);
 struct program judge_program(const char *file, char **command);

@@ -24,12 +24,16 @@ static void leave_outer_job(void)
 }
 
 /* Leaves the request with sections, or with the file that the launcher is to become. */
-static void plan_launch(struct request *request, struct program *program)
+static void plan_launch(struct request *request)
 {
     static struct section whole_job;
-    if (request->wants_gdb)
-        find_gdb();
-    if (program->kind == PROGRAM_OTHER) {
+    struct program program = find_program(request->command, request->local.search_path);
+    request->file = program.file;
+    request->command = program.command;
+    /* gdb itself needs the environment. */
+    if (request->inherits_no_variables && !request->wants_gdb)
+        drop_inherited_variables();
+    if (program.kind == PROGRAM_OTHER) {
         post_sentry();
         if (request->wants_gdb || !watches_whole_job(request->command)) {
             whole_job = (struct section){.file = request->file, .command = request->command};
@@ -37,10 +41,10 @@ static void plan_launch(struct request *request, struct program *program)
             request->section_count = 1;
         }
     } else if (request->wants_gdb) {
-        request->command = gdb_command(program, &(struct words){0});
+        request->command = gdb_command(&program, &(struct words){0});
         request->file = find_gdb();
-    } else if (is_taken_over(program)) {
-        set_variable("LD_PRELOAD", takeover_preload(program));
+    } else if (is_taken_over(&program)) {
+        set_variable("LD_PRELOAD", takeover_preload(&program));
     }
 }
 
@@ -67,13 +71,12 @@ int main(int argc, char **argv)
     request.first_seed = options.chaos ? options.chaos_seed : 1;
     request.is_predicted = options_name_machine(&options);
     request.is_weak = options.weak_scaling;
-    struct program program = find_program(request.command, request.search_path);
-    request.file = program.file;
-    request.command = program.command;
-    /* gdb itself needs the environment. */
-    if (request.inherits_no_variables && !request.wants_gdb)
-        drop_inherited_variables();
-    plan_launch(&request, &program);
+    if (request.wants_gdb)
+        find_gdb();
+    if (request.section_count)
+        plan_sections(&request);
+    else
+        plan_launch(&request);
     if (!begin_grading(&request, &options) && !request.repeat && request.pe_counts.count < 2 &&
         !request.section_count)
         execute(request.file, request.command);

@@ -147,16 +147,22 @@ static char **with_flag(char *const *command, const char *flag)
     return words.items;
 }
 
+const char *locate_program(const char *name, const char *search_path)
+{
+    const char *file = search_path ? find_command_in(search_path, name) : NULL;
+    if (!file)
+        file = find_command(name);
+    /* Open MPI's launcher looks in the working directory too, and scripts rely on it. */
+    if (!file && !strchr(name, '/'))
+        file = find_command(format_text("./%s", name));
+    if (!file)
+        explain_missing(name);
+    return file;
+}
+
 struct program find_program(char **command, const char *search_path)
 {
-    const char *file = search_path ? find_command_in(search_path, command[0]) : NULL;
-    if (!file)
-        file = find_command(command[0]);
-    /* Open MPI's launcher looks in the working directory too, and scripts rely on it. */
-    if (!file && !strchr(command[0], '/'))
-        file = find_command(format_text("./%s", command[0]));
-    if (!file)
-        explain_missing(command[0]);
+    const char *file = locate_program(command[0], search_path);
     struct program program = judge_program(file, command);
     /* One that starts programs may be a wrapper, and one that cannot be a PE may not need to. */
     if (program.kind == PROGRAM_PYTHON && !program.python.uses_mpi &&

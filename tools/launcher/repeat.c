@@ -17,7 +17,7 @@ char *present_command(const struct request *request)
     FILE *out = open_text(&command);
     if (!options_from_environment(&options))
         exit(STATUS_REFUSED);
-    options_print_command(out, &options, request->command);
+    options_print_command(out, &options, command_to_repeat(request, options.npes));
     fclose(out);
     return command;
 }

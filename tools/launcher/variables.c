@@ -30,6 +30,14 @@ void export_variable(const char *assignment)
     pass_variable(name, value);
 }
 
+void export_to_section(struct request *request, const char *assignment)
+{
+    if (is_option_variable(assignment))
+        export_variable(assignment);
+    else
+        words_add(&request->local.variables, assignment);
+}
+
 void export_variables(const char *list, const char *separators)
 {
     char *rest = format_text("%s", list);
@@ -85,4 +93,34 @@ void drop_inherited_variables(void)
         if (!is_option_variable(entry) && !is_among(entry, named_variables.count))
             unsetenv(format_text("%.*s", (int)strcspn(entry, "="), entry));
     }
+}
+
+struct saved_variables save_variables(void)
+{
+    struct saved_variables saved = {.named_count = named_variables.count};
+    words_add_all(&saved.all, environ);
+    return saved;
+}
+
+static bool has_word(const struct words *words, const char *word)
+{
+    for (size_t i = 0; i < words->count; i++)
+        if (!strcmp(words->items[i], word))
+            return true;
+    return false;
+}
+
+void restore_variables(struct saved_variables saved, struct words *set, struct words *unset)
+{
+    for (char **entry = environ; entry && *entry; entry++)
+        if (!has_word(&saved.all, *entry))
+            words_add(set, *entry);
+    for (size_t i = 0; i < saved.all.count; i++) {
+        const char *entry = saved.all.items[i];
+        const char *name = format_text("%.*s", (int)strcspn(entry, "="), entry);
+        if (!getenv(name))
+            words_add(unset, name);
+    }
+    environ = saved.all.items;
+    named_variables.count = saved.named_count;
 }

@@ -165,7 +165,7 @@ static void appoint(struct joined_job *job, struct arrival *host)
     char *folder = get_current_dir_name();
     packet_add(&packet, &terms, sizeof terms);
     packet_add_text(&packet, folder ? folder : ".");
-    packet_add_list(&packet, request->command);
+    packet_add_list(&packet, command_to_repeat(request, options->npes));
     add_options(&packet, job);
     for (int rank = 0; rank < options->npes; rank++)
         rank_record_pack(&job->members[rank]->record, &packet);
@@ -177,6 +177,18 @@ static void appoint(struct joined_job *job, struct arrival *host)
     packet_send(host->watch.descriptor, &packet);
     packet_free(&packet);
     free(folder);
+}
+
+static int fittest_host(struct arrival *const *members, enum watcher watcher)
+{
+    int chosen = -1;
+    for (int rank = 0; rank < options->npes; rank++) {
+        const struct rank_facts *facts = &members[rank]->record.facts;
+        if (facts->watcher >= watcher &&
+            (chosen < 0 || facts->fitness_as_host > members[chosen]->record.facts.fitness_as_host))
+            chosen = rank;
+    }
+    return chosen;
 }
 
 /* The job runs where a tool watches, or the tool would see nothing of it. */
@@ -191,6 +203,7 @@ static int choose_host(struct arrival *const *members)
         is_mixed |= own && best && own != best;
         chosen = own > best ? rank : chosen;
     }
+    chosen = fittest_host(members, members[chosen]->record.facts.watcher);
     if (is_mixed || (watched > 1 && watched < options->npes))
         relay_say(format_text("all PEs run in the process of PE %d, so its tool sees them all, "
                               "and those of the other PEs see nothing",
@@ -218,7 +231,7 @@ static void start_job(struct arrival *const *members)
             packet_send_plain(members[rank]->watch.descriptor, MESSAGE_PROXY, &host, sizeof host);
     }
     if (request->wants_gdb)
-        job->debugger = spawn_debugger(&members[0]->record);
+        job->debugger = spawn_debugger(&members[fittest_host(members, WATCHER_NONE)]->record);
     else
         appoint(job, members[job->host_rank]);
 }

@@ -130,7 +130,7 @@ static void start_ranks(void)
     int rank = 0;
     for (size_t index = 0; index < request->section_count; index++) {
         const struct section *section = &request->sections[index];
-        for (int end = section->npes ? rank + section->npes : options.npes; rank < end; rank++) {
+        for (int end = rank + section_npes(request, section, options.npes); rank < end; rank++) {
             jobs_set_section(rank, (int)index);
             pid_t process = spawn_rank(rank, section);
             if (process < 0) {

@@ -68,6 +68,8 @@ static _Noreturn void become_rank(int rank, const struct section *section, const
         if (open("/dev/null", O_RDONLY) < 0)
             refuse("PE %d cannot open /dev/null: %s", rank, error_text(errno));
     }
+    for (size_t index = 0; index < section->dropped_variables.count; index++)
+        unsetenv(section->dropped_variables.items[index]);
     char settings[RANK_VARIABLES][RANK_SETTING_SIZE];
     rank_variables(rank, options->npes, options->pes_per_node, settings);
     for (size_t index = 0; index < RANK_VARIABLES; index++)
