@@ -119,7 +119,7 @@ static struct binding bind_name(const struct executable *executable, const struc
         replacement = find_in(sanitizer_replacements, name);
     if (replacement)
         return (struct binding){replacement, true};
-    void *next = definer->role == ROLE_TOOL && !sanitizer_keeps(name)
+    void *next = definer->role == ROLE_TOOL && !sanitizer_keeps(name, executable->number)
                      ? executable_define(executable, definer, name, NULL)
                      : NULL;
     return (struct binding){next ? next : definition, false};

@@ -142,12 +142,23 @@ static void *look_again(const struct elf_object *object, const struct relocation
     return found ? found + relocation->addend : NULL;
 }
 
-/* As the loader would, though it could name the function. */
+/* In place of the loader's own failure, which would first try the other executables. One function
+ * serves for all names, so it can only list those that are unbound. */
 static _Noreturn void call_undefined(void)
 {
+    enum { MOST_NAMED = 8 };
     const struct elf_object *caller = object_at(original_of(__builtin_return_address(0)));
-    job_refuse("%s calls a function that neither the program of PE %d nor its libraries define",
-               object_name(caller ? caller : own_executable()->object), this_pe->number);
+    caller = caller && object_is_in_pe(caller, this_pe->number) ? caller : own_executable()->object;
+    size_t count, named = 0;
+    const char *names = "";
+    for (const struct loose_symbol *symbol = fixups_loose_symbols(caller, &count); count--;
+         symbol++)
+        if (word_at(copy_base(caller, this_pe->number) + symbol->place) == (void *)call_undefined &&
+            named++ < MOST_NAMED)
+            names = format_text("%s%s%s", names, *names ? ", " : "", symbol->name);
+    job_refuse("%s has called an undefined symbol on PE %d, %s%s%s", object_name(caller),
+               this_pe->number, named > 1 ? "one of " : "", names,
+               named > MOST_NAMED ? ", ..." : "");
 }
 
 static void note_symbol(const struct elf_object *object, const struct relocation *relocation)

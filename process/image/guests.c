@@ -235,7 +235,7 @@ bool guests_load(char *const *(*description_of)(int pe))
             number++;
         if (number == job.executable_count && !load_guest(description_of(pe)))
             return false;
-        descriptions[number] = description_of(pe);
+        descriptions[number] = number ? description_of(pe) : descriptions[0];
         job.pes[pe].executable = number;
     }
     return true;

@@ -1,6 +1,7 @@
 #include "process/image/thread_locals.h"
 
 #include "core/memory.h"
+#include "core/system/preload.h"
 #include "process/cpu.h"
 
 #include <string.h>
@@ -50,7 +51,8 @@ bool thread_locals_place(struct elf_object *guest)
             continue;
         alignment = MAX(alignment, alignment_of(other));
         ptrdiff_t taken = object->thread_local_offset;
-        if (object != objects && taken < end && start < taken + (ptrdiff_t)other->p_memsz)
+        bool is_free = object == objects || object_is_named(object, SENTRY_LIBRARY);
+        if (!is_free && taken < end && start < taken + (ptrdiff_t)other->p_memsz)
             return false;
     }
     guest->thread_local_offset = start;

@@ -23,8 +23,11 @@ static const char *const stateless[] = {
     "__sanitizer", "__tsan", "__ubsan"};
 /* clang-format on */
 
-bool sanitizer_keeps(const char *name)
+bool sanitizer_keeps(const char *name, bool is_for_guest)
 {
+    /* It would go on into the C++ library of this process's executable. */
+    if (is_for_guest && strncmp(name, "__cxa_", strlen("__cxa_")) == 0)
+        return false;
     return begins_with_any(name, stateless, COUNT_OF(stateless));
 }
 

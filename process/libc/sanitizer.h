@@ -4,4 +4,4 @@
 
 #include <stdbool.h>
 
-bool sanitizer_keeps(const char *name);
+bool sanitizer_keeps(const char *name, bool is_for_guest);

@@ -20,6 +20,10 @@
 EXPORT const char *__asan_default_options(void);
 EXPORT void __gmon_start__(void);
 
+/* The process that a tool watches must host the job, even if another executable has more
+ * thread-local variables than its own. This is room for them (process/image/thread_locals.h). */
+__attribute__((used, aligned(1))) static _Thread_local char room_for_guests[8192];
+
 static char executable[PATH_MAX];
 static bool forbids_mpi;
 

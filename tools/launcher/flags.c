@@ -214,6 +214,12 @@ static _Noreturn void refuse_missing_command(const struct request *request, bool
            request->section_count + 1);
 }
 
+/* The last word of a lone command is an argument, whatever it is. */
+static bool ends_section(const struct request *request, char *const *word)
+{
+    return is_separator(*word) && (word[1] || request->section_count);
+}
+
 /* Flags with no program and no count go on to the next section. */
 static void read_section(struct request *request, int argc, char **argv)
 {
@@ -225,7 +231,7 @@ static void read_section(struct request *request, int argc, char **argv)
     if (request->section_file)
         return;
     struct words command = {0};
-    while (argv[optind] && !is_separator(argv[optind]))
+    while (argv[optind] && !ends_section(request, argv + optind))
         words_add(&command, argv[optind++]);
     if (!command.count)
         refuse_missing_command(request, !argv[optind]);

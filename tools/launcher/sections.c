@@ -126,7 +126,13 @@ static void plan_section(const struct request *request, struct section *section)
     struct words command = {0};
     words_add_all(&command, section->typed);
     adopt_section_flags(flags);
-    const char *file = locate_program(command.items[0], flags->search_path);
+    const char *name = command.items[0];
+    if (section > request->sections && !flags->pe_counts.count && !strchr(name, '/') &&
+        !flags->search_path && !find_command(name) && access(name, F_OK) != 0)
+        refuse("cannot run \"%s\", which follows a \":\": program not found\n"
+               "  help: to pass \":\" as an argument, use sh -c './prog a : b'",
+               name);
+    const char *file = locate_program(name, flags->search_path);
     struct program program = find_program(command.items, flags->search_path);
     if (program.kind == PROGRAM_PYTHON && !program.python.uses_mpi)
         program = (struct program){.kind = PROGRAM_OTHER, .file = file, .command = command.items};

@@ -211,11 +211,9 @@ TEST(a_program_can_stand_apart_from_the_job)
     assert_prints(wrapped("-np 1", "oshrun -np 3 ./p"), HELLO);
 }
 
-TEST(ranks_with_different_libraries_are_refused)
+TEST(ranks_may_have_different_libraries)
 {
-    struct result result = wrapped("-np 2", "[ $R = 0 ] || export LD_PRELOAD=libresolv.so.2; ./p");
-    assert_status(result, 2);
-    assert_contains(result.err, "different libraries");
+    assert_prints(wrapped("-np 3", "[ $R = 0 ] || export LD_PRELOAD=libresolv.so.2; ./p"), HELLO);
 }
 
 TEST(files_of_the_options_are_in_the_launchers_folder)
@@ -311,7 +309,7 @@ int main(void)
         CASE(a_wrappers_signal_reaches_its_own_pe),
         CASE(the_timeout_covers_wrappers_and_program),
         CASE(a_program_can_stand_apart_from_the_job),
-        CASE(ranks_with_different_libraries_are_refused),
+        CASE(ranks_may_have_different_libraries),
         CASE(files_of_the_options_are_in_the_launchers_folder),
         CASE(the_expected_output_includes_the_wrappers),
         CASE(a_search_runs_behind_one_run_of_the_wrappers),
