@@ -31,7 +31,10 @@ def seconds(launcher: Path, ranks: int, python: Path, code: str) -> float:
     """What the job prints, or else how long it takes."""
     command = [str(launcher), "-n", str(ranks), str(python), "-c", code]
     start = time.perf_counter()
-    printed = subprocess.run(command, check=True, stdout=subprocess.PIPE, timeout=120).stdout
+    # MPICH's ranks get sessions of their own, and Linux shares a busy machine out by session.
+    printed = subprocess.run(
+        command, check=True, stdout=subprocess.PIPE, timeout=120, start_new_session=True
+    ).stdout
     return float(printed) if printed else time.perf_counter() - start
 
 

@@ -14,6 +14,7 @@ static struct result run_in_scratch(const char *command)
                 "cp \"$sources/rank.py\" .; " PYTHON " -m venv --without-pip venv; "
                 "site=$(echo venv/lib/*/site-packages); touch $site/installed.py; "
                 "cp rank.py $site/secret.py; echo 'import secret' >indirect.py; "
+                "echo 'import os; os.system(\"./plain\")' >$site/starter.py; "
                 "echo 'int PMPI_Init(void) { return 0; }' | "
                 "cc -shared -xc - -Wl,-soname,libmpi.so.40 -o libmpi.so.40");
     return run("set -o pipefail; unset PYTHONUNBUFFERED; cd \"$SCRATCH\"; . venv/bin/activate; "
@@ -76,6 +77,7 @@ TEST(python_may_be_the_wrapper)
         assert_prints(case_text("oshrun -np 2 python -c '%s'", codes[i]), BOTH_RANKS);
     assert_prints(case_text("oshrun -np 2 --chaos=1 python -c '%s'", codes[3]), BOTH_RANKS);
     assert_prints("oshrun -np 2 python -c 'import subprocess, secret'", BOTH_RANKS);
+    assert_prints("oshrun -np 2 env python -c 'import starter'", BOTH_RANKS);
 }
 
 TEST(mpi_in_a_process_that_is_no_pe_is_refused)
