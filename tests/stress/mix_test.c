@@ -46,14 +46,23 @@ static const char *launched_command(uint64_t number)
     return case_text("%s %ju %s", program, (uintmax_t)number, opened);
 }
 
-static const char *launcher_words(uint64_t number, struct plan plan)
+static const char *part_of_command(uint64_t number, int npes, uint64_t *seed)
 {
     enum { HABITS = 4 };
     const char *command = launched_command(number);
-    if (random_below(&plan.seed, 3) == 0)
-        command = case_text("tests/stress/programs/wrapper %d %s",
-                            (int)random_below(&plan.seed, HABITS), command);
-    return case_text("-np %d %s", plan.npes, command);
+    if (random_below(seed, 3) == 0)
+        command = case_text("tests/stress/programs/wrapper %d %s", (int)random_below(seed, HABITS),
+                            command);
+    return case_text("-np %d %s", npes, command);
+}
+
+/* Some jobs are given as A : B. */
+static const char *launcher_words(uint64_t number, struct plan plan)
+{
+    int first =
+        random_below(&plan.seed, 4) ? 0 : (int)random_below(&plan.seed, (uint64_t)plan.npes);
+    const char *rest = part_of_command(number, plan.npes - first, &plan.seed);
+    return first ? case_text("%s : %s", part_of_command(number, first, &plan.seed), rest) : rest;
 }
 
 /* Each PE prints its number as it ends. */
