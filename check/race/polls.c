@@ -89,7 +89,7 @@ struct sent_flag polls_unseen_flag(const struct access_record *earlier,
                                    const struct access_record *later, const struct clock *known)
 {
     struct sent_flag flag = last_flags[later->agent->pe];
-    bool is_unseen = !program_is_rebuilt() && flag.call.routine &&
+    bool is_unseen = !pe_is_rebuilt(later->agent->pe) && flag.call.routine &&
                      !clock_knows(known, flag.slot, flag.time) &&
                      flag.call.return_address != earlier->kind.call.return_address;
     return is_unseen ? flag : (struct sent_flag){0};

@@ -1,21 +1,27 @@
 #include "check/race/rebuild.h"
 
 #include "check/race/hooks/interface.h"
+#include "core/heap/segments.h"
 #include "core/job/job.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
-static _Atomic bool is_rebuilt;
+static _Atomic bool is_rebuilt, by_executable[MAX_EXECUTABLES];
 
 void shmemu_check_announce(void)
 {
-    is_rebuilt = true;
+    is_rebuilt = by_executable[this_pe->executable] = true;
 }
 
 bool program_is_rebuilt(void)
 {
     return is_rebuilt;
+}
+
+bool pe_is_rebuilt(int pe)
+{
+    return by_executable[job.pes[pe].executable];
 }
 
 void rebuild_suggest(void)

@@ -157,19 +157,21 @@ def replace_names(expression, replacement):
 
 
 def address_on_current_pe(address):
-    """None unless it is in PE 0's copy of the program, and another PE is selected."""
+    """None unless it is in the original of the selected PE's executable, and that PE has a copy."""
     pe = current_pe()
-    if pe <= 0:
+    if pe < 0:
         return None
     job = runtime_variable("job")
-    if int(job["pes"][pe]["executable"]) != int(job["pes"][0]["executable"]):
+    image, executable = int(job["pes"][pe]["image"]), int(job["pes"][pe]["executable"])
+    original = image and int(runtime_variable("executables")[executable]["object"]["base"])
+    if image == original:
         return None
-    offset = address - int(job["pes"][0]["image"])
-    segments = runtime_variable("program_segments")[int(job["pes"][0]["executable"])]
+    offset = address - original
+    segments = runtime_variable("program_segments")[executable]
     for index in range(int(segments["count"])):
         segment = segments["list"][index]
         if 0 <= offset - int(segment["offset"]) < int(segment["size"]):
-            return int(job["pes"][pe]["image"]) + offset
+            return image + offset
     return None
 
 

@@ -15,7 +15,7 @@ static const char *flag_with_value(const struct option_row *row)
 void print_help(void)
 {
     const struct option_row *const end = option_table + OPTION_COUNT;
-    printf("Usage: %s [OPTIONS] PROGRAM [ARGUMENTS]\n"
+    printf("Usage: %s [OPTIONS] PROGRAM [ARGUMENTS] [: OPTIONS PROGRAM [ARGUMENTS]]...\n"
            "Runs an OpenSHMEM or MPI program that was built with shmemu's oshcc or mpicc.\n"
            "Any other command, such as a script, runs once for each PE, with PMI_RANK set;\n"
            "the programs that it starts join into one job.\n"
