@@ -1,5 +1,6 @@
 /* One of several executables that use the same names, each with its own VALUE. It prints what is
  * not its own, and then its rank, its section and the sum of the values. */
+#define _GNU_SOURCE
 #include "names.h"
 
 #include <dlfcn.h>

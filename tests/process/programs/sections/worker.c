@@ -32,7 +32,7 @@ static void race(void)
 static int use_openshmem(const char *word)
 {
     shmem_init();
-    workers_cell = *word;
+    workers_cell = (unsigned char)*word;
     shmem_barrier_all();
     printf("%c\n", shmem_int_g(&workers_cell, 1 - shmem_my_pe()));
     shmem_finalize();
