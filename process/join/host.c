@@ -17,6 +17,15 @@ struct host host;
 static pid_t host_pid;
 static struct packet message; /* into which the records point */
 
+/* The kernel then kills this process when the pipe ends, so that no job outlives its launcher. */
+static void take_lifeline(int pipe_end)
+{
+    host.lifeline = fcntl(pipe_end, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    fcntl(host.lifeline, F_SETOWN, host_pid);
+    fcntl(host.lifeline, F_SETSIG, SIGKILL);
+    fcntl(host.lifeline, F_SETFL, O_ASYNC);
+}
+
 static void take_streams(void)
 {
     int streams[2];
@@ -114,6 +123,8 @@ void host_begin(uint32_t key, int link, struct packet *packet)
     host.outcomes = allocate((size_t)host.terms.npes, sizeof *host.outcomes);
     for (int pe = 0; pe < host.terms.npes; pe++)
         rank_record_unpack(&message, &host.records[pe]);
+    if (host.terms.is_forked)
+        take_lifeline(message.descriptors[2]);
     take_streams();
     take_options(settings, folder);
     free(settings);
@@ -143,8 +154,23 @@ static bool prints_to_job(const struct rank_record *record)
     return false;
 }
 
+bool host_keeps_input(const struct options *options, int pe)
+{
+    return pe == host.terms.host_rank &&
+           (!host.terms.is_forked || options->explore || options->replay);
+}
+
+/* A writer must meet a broken pipe once the PE has exited. */
+static void let_go_of_input(void)
+{
+    close(STDIN_FILENO);
+    (void)open("/dev/null", O_RDONLY);
+}
+
 bool host_settle_options(struct options *options)
 {
+    if (host.terms.is_forked && !host_keeps_input(options, host.terms.host_rank))
+        let_go_of_input();
     options->command = host.command;
     options->seconds_spent = options->explore ? 0 : host.terms.seconds_spent;
     bool compares = options->expect_pattern && (options->explore || options->replay);
@@ -171,18 +197,21 @@ bool host_leaves_comparison(void)
 static bool may_release_early(void)
 {
     return !job.is_observed && !job.options.transcript_path && !job.options.expect_pattern &&
-           host.terms.host_rank != NO_RANK && host.terms.host_rank != this_pe->number;
+           host.terms.host_rank != NO_RANK &&
+           (host.terms.is_forked || host.terms.host_rank != this_pe->number);
 }
 
 void host_note_pe_exit(int status)
 {
     host.outcomes[this_pe->number].status = status & UINT8_MAX;
-    if (status & UINT8_MAX || !may_release_early() || job_end_is_requested())
+    bool ends_job = status & UINT8_MAX && (this_pe->open_apis || !this_pe->was_finalized);
+    if (ends_job || !may_release_early() || job_end_is_requested())
         return;
     struct pe_address address;
     memset(&address, 0, sizeof address);
     address.job = host.terms.job;
     address.rank = this_pe->number;
+    address.status = status & UINT8_MAX;
     int socket = rendezvous_connect(host.key, &(pid_t){0});
     if (socket < 0)
         return;

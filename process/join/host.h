@@ -8,8 +8,8 @@
 #include "core/options/options.h"
 
 struct host {
-    uint32_t key; /* of the rendezvous */
-    int link;
+    uint32_t key;       /* of the rendezvous */
+    int link, lifeline; /* the latter only if it was forked */
     struct job_terms terms;
     struct rank_record *records; /* NULL in any other process */
     struct outcome *outcomes;    /* of the PEs that have exited */
@@ -28,6 +28,9 @@ bool host_load(void);
 
 /* Whether --expect is for the launcher to judge, which also sees what the wrappers print. */
 bool host_leaves_comparison(void);
+
+/* Whether that PE reads the process's own standard input, which a search feeds to each run. */
+bool host_keeps_input(const struct options *options, int pe);
 
 /* On a PE that has exited. */
 void host_note_pe_exit(int status);

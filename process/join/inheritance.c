@@ -99,8 +99,7 @@ static int source_of(struct rank_descriptor descriptor, const int **fetched)
     if (descriptor.origin != ORIGIN_WRAPPER)
         return or_refuse(dup(descriptor.origin));
     int source = *(*fetched)++;
-    /* A search feeds the process's own input to each run. */
-    if (descriptor.number == STDIN_FILENO && this_pe->number == host.terms.host_rank)
+    if (descriptor.number == STDIN_FILENO && host_keeps_input(&job.options, this_pe->number))
         return or_refuse(dup2(STDIN_FILENO, source));
     return runs_again() ? for_one_run(source, descriptor.number) : source;
 }
@@ -145,9 +144,12 @@ static void inherit_folder(const struct rank_record *record, int folder)
 
 static void inherit_files(const struct rank_record *record)
 {
-    const struct rank_record *hosts =
-        host.terms.host_rank == NO_RANK ? NULL : join_record(host.terms.host_rank);
+    const struct rank_record *hosts = host.terms.host_rank == NO_RANK || host.terms.is_forked
+                                          ? NULL
+                                          : join_record(host.terms.host_rank);
     close(host.link);
+    if (host.terms.is_forked)
+        close(host.lifeline);
     for (size_t index = 0; hosts && index < hosts->facts.descriptor_count; index++)
         if (hosts->descriptors[index].number > STDERR_FILENO)
             close(hosts->descriptors[index].number);

@@ -1,7 +1,8 @@
 /* A command that is not a program of the job runs once for each PE, as real processes. When one of
  * those, or a descendant, reaches a program, that process arrives at the launcher with a record of
- * what its wrapper gave it. Once every rank has arrived, one process is the host: it runs all the
- * PEs, each as its record says. The others are proxies, which wait for their PE's status. */
+ * what its wrapper gave it. Once every rank has arrived, one of them forks the host, which runs all
+ * the PEs, each as its record says. The ranks' processes are proxies, which wait for their PE's
+ * status. One that a tool watches is the host itself, and so is the only one. */
 #pragma once
 
 #include "core/launch/rank_record.h"

@@ -9,7 +9,11 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+static sigset_t original;
+static pid_t forked_host;
 
 /* Job control stops it like any process. */
 static sigset_t held_signals(void)
@@ -26,7 +30,7 @@ static sigset_t held_signals(void)
  * process only while no answer has come. */
 bool proxy_await_answer(int link, struct packet *answer)
 {
-    sigset_t held = held_signals(), acting = held, original;
+    sigset_t held = held_signals(), acting = held;
     sigprocmask(SIG_BLOCK, &held, &original);
     for (int number = 1; number < NSIG; number++)
         if (sigismember(&original, number) == 1)
@@ -38,9 +42,22 @@ bool proxy_await_answer(int link, struct packet *answer)
     }
     close(watched[0].fd);
     bool is_received = packet_receive(link, answer);
-    if (answer->kind != MESSAGE_PROXY)
+    if (answer->kind != MESSAGE_PROXY && answer->kind != MESSAGE_FORK)
         sigprocmask(SIG_SETMASK, &original, NULL);
     return is_received;
+}
+
+/* The host leaves the rank's process group, whose signals are for one PE. */
+pid_t proxy_fork_host(void)
+{
+    forked_host = fork();
+    if (forked_host == 0) {
+        setpgid(0, 0);
+        sigprocmask(SIG_SETMASK, &original, NULL);
+    } else {
+        signal(SIGCHLD, SIG_DFL);
+    }
+    return forked_host;
 }
 
 /* The terminal and the launcher send theirs to the host as well. An alarm has outlasted exec. */
@@ -49,9 +66,9 @@ static void pass_signal_on(int signals, int link, pid_t launcher)
     struct signalfd_siginfo received;
     if (read(signals, &received, sizeof received) != sizeof received)
         return;
-    int number = (int)received.ssi_signo;
-    if (received.ssi_code == SI_KERNEL ? number == SIGALRM : (pid_t)received.ssi_pid != launcher)
-        packet_send_plain(link, MESSAGE_SIGNAL, &number, sizeof number);
+    struct passed_signal passed = {(int)received.ssi_signo, (pid_t)received.ssi_pid};
+    if (received.ssi_code == SI_KERNEL ? passed.number == SIGALRM : passed.sender != launcher)
+        packet_send_plain(link, MESSAGE_SIGNAL, &passed, sizeof passed);
 }
 
 void proxy_serve(int link, pid_t launcher)
@@ -63,8 +80,14 @@ void proxy_serve(int link, pid_t launcher)
             pass_signal_on(watched[1].fd, link, launcher);
     struct packet packet;
     struct outcome outcome = {.status = EXIT_FAILURE};
-    if (packet_receive(link, &packet))
+    bool is_released = packet_receive(link, &packet);
+    if (is_released)
         packet_take(&packet, &outcome, sizeof outcome);
+    /* `time` then counts the job, and a sanitizer's last word is the status. */
+    int how;
+    if (is_released && packet.kind == MESSAGE_RELEASE && forked_host &&
+        waitpid(forked_host, &how, 0) > 0)
+        outcome = outcome_of_child(how);
     packet_free(&packet);
     close(watched[1].fd);
     close(link);

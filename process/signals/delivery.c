@@ -1,5 +1,6 @@
 #include "process/signals/delivery.h"
 
+#include "core/launch/echo.h"
 #include "core/memory.h"
 #include "core/supervision/deadlock_os.h"
 #include "core/supervision/signals.h"
@@ -18,6 +19,7 @@ enum { KEPT_DETAILS = 32 };
 
 struct queue {
     _Atomic unsigned posted, taken;
+    echo_memory from_outside;
 };
 
 /* For a timer, the sender is its number and the user its overrun. */
@@ -143,13 +145,26 @@ void delivery_post(struct pe *pe, const siginfo_t *details)
         signals_interrupt(details->si_signo, false);
 }
 
+static bool is_echo(int pe, const siginfo_t *details, bool is_from_proxy)
+{
+    return details->si_code == SI_USER &&
+           signal_is_echo(&queues[pe][details->si_signo].from_outside, details->si_pid,
+                          is_from_proxy);
+}
+
+void delivery_post_from_proxy(struct pe *pe, const siginfo_t *details)
+{
+    if (!is_echo(pe->number, details, true))
+        delivery_post(pe, details);
+}
+
 void delivery_post_to_all(const siginfo_t *details)
 {
     int number = details->si_signo;
     bool is_fatal = job.is_over && default_action_of(number) == DEFAULT_ENDS;
     bool is_handled = actions_include_handler(number);
     for (int pe = 0; pe < job.npes && (!is_fatal || is_handled); pe++)
-        is_fatal |= !deliver(&job.pes[pe], details);
+        is_fatal |= !is_echo(pe, details, false) && !deliver(&job.pes[pe], details);
     if (is_fatal)
         signals_interrupt(number, is_handled);
 }

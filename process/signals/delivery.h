@@ -12,7 +12,9 @@ void delivery_prepare(void);
 
 /* As kill does for a process. */
 void delivery_post(struct pe *pe, const siginfo_t *details);
+/* One that comes from outside by both of these ways is posted once. */
 void delivery_post_to_all(const siginfo_t *details);
+void delivery_post_from_proxy(struct pe *pe, const siginfo_t *details);
 /* For the calling thread alone. */
 void delivery_raise(siginfo_t details);
 

@@ -69,13 +69,14 @@ static void pass_to_all(const siginfo_t *details)
 
 static bool pass_on_from_proxy(const siginfo_t *courier)
 {
-    int rank, number;
-    if (!courier_read(courier, &rank, &number) || rank >= job.npes || number >= NSIG)
+    int rank;
+    struct passed_signal passed;
+    if (!courier_read(courier, &rank, &passed) || rank >= job.npes || passed.number >= NSIG)
         return false;
-    siginfo_t details = {.si_signo = number, .si_code = SI_USER};
-    details.si_pid = courier->si_pid;
+    siginfo_t details = {.si_signo = passed.number, .si_code = SI_USER};
+    details.si_pid = passed.sender;
     details.si_uid = courier->si_uid;
-    delivery_post(&job.pes[rank], &details);
+    delivery_post_from_proxy(&job.pes[rank], &details);
     return true;
 }
 

@@ -1,5 +1,6 @@
 /* Commands that are no programs of the job: a process for each PE. */
 #include "tests/support/harness.h"
+#include "tests/support/marks.h"
 
 #define IN_FOLDER "cd \"$(mktemp -d -p \"$SCRATCH\")\"; set -o pipefail; "
 
@@ -103,10 +104,54 @@ TEST(a_failing_rank_ends_the_others)
 
 TEST(what_ranks_leave_behind_is_ended)
 {
-    assert_string_equal(run(UNTIL_ALL_ARE_GONE("oshrun -np 2 sh -c 'trap \"\" TERM; setsid sleep "
-                                               "999 & (sleep 999 &)'"))
-                            .out,
-                        "status 0\n");
+    struct result result =
+        run(UNTIL_ALL_ARE_GONE("oshrun -np 2 sh -c 'exec >&- 2>&-; trap \"\" TERM; setsid sleep "
+                               "999 & (sleep 999 &)'"));
+    assert_string_equal(result.out, "status 0\n");
+    assert_contains(result.err, "ending what the ranks have left running, such as ");
+}
+
+TEST(what_may_still_print_is_waited_for)
+{
+    assert_string_equal(
+        run_cleanly("for n in 1 2; do oshrun -np $n sh -c '(sleep 1.3; echo late) &' & done | cat"),
+        "late\nlate\nlate\n");
+    assert_status(run_until_reported("oshrun -np 2 --timeout $ALLOWED sh -c 'sleep 999 &'",
+                                     (const char *[]){"have left sleep (process ", NULL}),
+                  124);
+}
+
+TEST(a_ranks_process_group_is_its_own)
+{
+    assert_string_equal(run_cleanly("oshrun -np 2 sh -c 'sleep 999 & until [ $(cat /proc/$!/comm) "
+                                    "= sleep ]; do :; done; trap : TERM; kill 0; echo done'"),
+                        "done\ndone\n");
+}
+
+TEST(ranks_stop_and_go_on_with_the_launcher)
+{
+    run_cleanly(
+        IN_FOLDER
+        "state() { until [ \"$(cut -d ' ' -f 3 /proc/$1/stat)\" = $2 ]; do sleep 0.01; done; }; "
+        "set -m; "
+        "env --default-signal oshrun -np 2 sh -c 'echo $$ >$PMI_RANK; exec sleep 999' & set +m; "
+        "until [ -s 1 ]; do sleep 0.01; done; kill -TSTP -$!; state $(<1) T; state $! T; "
+        "kill -CONT -$!; state $(<1) S; kill $!; wait $!; [ $? = 143 ] 2>&1");
+}
+
+TEST(rank_0_reads_the_terminal_from_any_process_group)
+{
+    assert_contains(run_cleanly("echo typed | script -qec \"oshrun -np 2 sh -c 'timeout 99 sed -e "
+                                "s/^/read_/ -e q; true'\" /dev/null"),
+                    "read_typed");
+}
+
+TEST(a_script_that_cannot_start_says_why)
+{
+    const char *command = IN_FOLDER "printf '%s' >'a é'; chmod +x a*; oshrun -np 2 ./a*";
+    assert_string_equal(run_cleanly(command, "echo plain\\n"), "plain\nplain\n");
+    assert_int_equal(occurrences(run(command, "#!/bin/sh\\r\\ntrue\\r\\n").err, "CRLF"), 1);
+    assert_contains(run(command, "#! /no/sh -e\\n").err, "names /no/sh, which does not exist");
 }
 
 TEST(nothing_outlives_a_killed_launcher)
@@ -203,6 +248,11 @@ int main(void)
         CASE(a_reader_that_leaves_ends_the_ranks),
         CASE(a_failing_rank_ends_the_others),
         CASE(what_ranks_leave_behind_is_ended),
+        CASE(what_may_still_print_is_waited_for),
+        CASE(a_ranks_process_group_is_its_own),
+        CASE(ranks_stop_and_go_on_with_the_launcher),
+        CASE(rank_0_reads_the_terminal_from_any_process_group),
+        CASE(a_script_that_cannot_start_says_why),
         CASE(nothing_outlives_a_killed_launcher),
         CASE(a_signal_reaches_every_rank),
         CASE(ctrl_c_ends_all_ranks),

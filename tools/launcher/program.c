@@ -8,9 +8,11 @@
 #include "tools/tool.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static _Noreturn void explain_missing(const char *name)
 {
@@ -29,6 +31,27 @@ static _Noreturn void explain_missing(const char *name)
                "  help: build a program from it with oshcc or oshc++, and run that",
                name);
     refuse("cannot run %s: it is not executable (permission denied)", name);
+}
+
+/* The kernel would say of such a script that it does not exist, once for each rank. */
+static void require_interpreter(const char *name, const char *file)
+{
+    char line[256] = "";
+    int script = open(file, O_RDONLY | O_CLOEXEC);
+    if (script < 0)
+        return;
+    (void)!read(script, line, sizeof line - 1);
+    close(script);
+    if (!has_prefix(line, "#!"))
+        return;
+    char *interpreter = line + 2 + strspn(line + 2, " \t");
+    interpreter[strcspn(interpreter, " \t\n")] = '\0';
+    if (strchr(interpreter, '\r'))
+        refuse("cannot run %s: its lines end in CRLF, as on Windows\n"
+               "  help: convert it, as with dos2unix",
+               name);
+    if (*interpreter && access(interpreter, F_OK) != 0)
+        refuse("cannot run %s: its first line names %s, which does not exist", name, interpreter);
 }
 
 static _Noreturn void refuse_other_library(const char *name, bool uses_shmemu, const char *other)
@@ -164,6 +187,8 @@ struct program find_program(char **command, const char *search_path)
 {
     const char *file = locate_program(command[0], search_path);
     struct program program = judge_program(file, command);
+    if (program.kind == PROGRAM_OTHER)
+        require_interpreter(command[0], file);
     /* One that starts programs may be a wrapper, and one that cannot be a PE may not need to. */
     if (program.kind == PROGRAM_PYTHON && !program.python.uses_mpi &&
         (program.python.spawns || lacks_python_library(&program)))

@@ -1,6 +1,8 @@
 /* Runs of the job as children of the launcher. Every run gets the same input, hears the signals
  * that the launcher is sent, and dies with the launcher. */
+#include "core/launch/messages.h"
 #include "core/system/error_text.h"
+#include "core/system/os_signals.h"
 #include "tools/launcher/launcher.h"
 #include "tools/launcher/ranks/descendants.h"
 #include "tools/launcher/ranks/ranks.h"
@@ -42,10 +44,11 @@ static int or_refuse(int result)
     return result;
 }
 
-static void hold_signals(void)
+/* Ranks are also told when the launcher stops and goes on. */
+static void hold_signals(bool has_ranks)
 {
-    static const int signals[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT,
-                                  SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
+    static const int signals[] = {SIGCHLD, SIGHUP,  SIGINT,  SIGQUIT, SIGTERM,
+                                  SIGUSR1, SIGUSR2, SIGALRM, SIGTSTP};
     /* If it came ignored, there would be no status to wait for. */
     signal(SIGCHLD, SIG_DFL);
     sigemptyset(&awaited_signals);
@@ -54,6 +57,10 @@ static void hold_signals(void)
         if (!sigaction(signals[i], NULL, &action) && action.sa_handler != SIG_IGN)
             sigaddset(&awaited_signals, signals[i]);
     }
+    if (has_ranks)
+        sigaddset(&awaited_signals, SIGCONT);
+    else
+        sigdelset(&awaited_signals, SIGTSTP);
     sigprocmask(SIG_BLOCK, &awaited_signals, &original_mask);
 }
 
@@ -109,6 +116,19 @@ bool asks_to_stop(int signal_number)
            (signal_number == SIGINT && !is_in_gdb);
 }
 
+static void pass_on_to_ranks(pid_t job, const siginfo_t *received)
+{
+    union sigval sender = {.sival_int = received->si_code == SI_KERNEL ? 0 : received->si_pid};
+    if (received->si_signo != SIGCONT)
+        sigqueue(job, received->si_signo, sender);
+    if (received->si_signo != SIGTSTP)
+        return;
+    raise(SIGTSTP);
+    unblock_signal(SIGTSTP);
+    sigprocmask(SIG_BLOCK, &awaited_signals, NULL);
+    sigqueue(job, SIGCONT, sender);
+}
+
 static int wait_for(pid_t job)
 {
     int how;
@@ -118,8 +138,10 @@ static int wait_for(pid_t job)
             continue;
         if (asks_to_stop(received.si_signo))
             interrupting_signal = received.si_signo;
-        /* The terminal sends its signals to the job as well. */
-        if (received.si_code != SI_KERNEL || received.si_signo == SIGALRM)
+        /* The terminal sends its signals to a job as well. */
+        if (report)
+            pass_on_to_ranks(job, &received);
+        else if (received.si_code != SI_KERNEL || received.si_signo == SIGALRM)
             kill(job, received.si_signo);
     }
     return how;
@@ -128,7 +150,7 @@ static int wait_for(pid_t job)
 void prepare_runs(const struct request *request)
 {
     is_in_gdb = request->wants_gdb;
-    hold_signals();
+    hold_signals(request->section_count);
     if (request->repeat || request->pe_counts.count > 1)
         remember_input();
     if (!request->section_count)
@@ -163,8 +185,7 @@ static struct outcome collect_outcome(int how)
     }
     if (report)
         descendants_kill();
-    return (struct outcome){WIFEXITED(how) ? WEXITSTATUS(how) : 0,
-                            WIFSIGNALED(how) ? WTERMSIG(how) : 0};
+    return outcome_of_child(how);
 }
 
 struct outcome run_once(const struct request *request)

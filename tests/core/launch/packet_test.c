@@ -20,6 +20,7 @@ static struct packet packed_record(void)
                                            "b",
                                            "/é",
                                            (char *[]){"b", "", "x y", NULL},
+                                           NULL,
                                            NULL},
                      &packet);
     return packet;

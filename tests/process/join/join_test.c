@@ -2,6 +2,8 @@
 #include "tests/support/harness.h"
 #include "tests/support/marks.h"
 
+#include <string.h>
+
 static const char source[] = "tests/tools/programs/joined.c";
 
 #define HELLO "hello 0 of 3\nhello 1 of 3\nhello 2 of 3\n"
@@ -137,7 +139,31 @@ TEST(each_wrapper_gets_its_pes_status)
 
 TEST(a_wrapper_goes_on_while_other_pes_still_run)
 {
-    assert_prints(wrapped("-np 2", "./p outlast; touch released"), "");
+    assert_prints(wrapped("-np 2", "./p outlast 0; touch released"), "");
+    assert_prints(wrapped("-np 2", "yes 2>&- | ./p outlast 1 3>&1 | cat; touch released"), "");
+    assert_prints(wrapped("-np 2", "./p outlast 1 fail || { echo $?; touch released; }"), "3\n");
+}
+
+TEST(a_signal_is_heard_once)
+{
+    assert_prints(
+        shell("set -m; oshrun -np 2 --ordered-output bash -c 'trap : USR2; ./p count 12' & set +m; "
+              "await host; kill -USR2 -$!; wait $!"),
+        "0 heard 1\n1 heard 1\n");
+    /* As pkill sends it. */
+    assert_prints(
+        shell("oshrun -np 2 --ordered-output sh -c 'echo $$ >$PMI_RANK; exec ./p count 40' & "
+              "until [ -s host ]; do sleep 0.01; done; kill -40 $(cat 0 host 1); wait $!"),
+        "0 heard 1\n1 heard 1\n");
+}
+
+TEST(a_finding_follows_ordered_output)
+{
+    struct result result = shell(
+        "oshrun -np 2 --ordered-output sh -c 'echo from $PMI_RANK; ./p crash 1; exit 5' 2>&1");
+    assert_contains(strstr(result.out, "from 1"), "shmemu: error[");
+    assert_contains(shell("oshrun -np 2 --ordered-output sh -c 'echo $PMI_RANK; exit 5' 2>&1").out,
+                    "0\n1\nshmemu: ");
 }
 
 TEST(no_wrapper_hides_a_finding_or_a_crash)
@@ -167,12 +193,19 @@ TEST(a_killed_process_ends_the_job)
 {
     const char *command = "all_gone oshrun -np 2 bash -c './p hang & [ $PMI_RANK != %d ] || "
                           "{ await ready; kill -KILL $!; }; wait $!'";
-    struct result result = shell(case_text(command, 1));
-    assert_status(result, 2);
-    assert_contains(result.err, "the process that stood for PE 1 was killed");
-    result = shell(case_text(command, 0));
+    struct result result;
+    for (int pe = 0; pe < 2; pe++) {
+        result = shell(case_text(command, pe));
+        assert_status(result, 128 + 9);
+        assert_contains(result.err, case_text("the process that stood for PE %d was killed", pe));
+    }
+    result = shell("oshrun -np 2 sh -c './p count 10 || exit' & until [ -s host ]; do sleep 0.01; "
+                   "done; kill -KILL $(<host); wait $!");
     assert_status(result, 128 + 9);
-    assert_contains(result.err, "bash exited with status 137 on PE 0");
+    result = shell("oshrun -np 2 sh -c 'echo $PPID >second; ./p hang; true' 3> >(cat; touch gone) "
+                   "& await ready; "
+                   "kill -STOP $!; kill -KILL $(<second) $!; await gone");
+    assert_status(result, 0);
     result = shell("oshrun -np 2 sh -c './p hang; sleep 999' 3> >(cat; touch gone) & await ready; "
                    "kill -KILL $!; await gone");
     assert_status(result, 0);
@@ -183,6 +216,11 @@ TEST(a_wrappers_signal_reaches_its_own_pe)
     assert_prints(wrapped("-np 3 --ordered-output",
                           "./p signal 2 & [ $R != 2 ] || { await ready; kill -USR1 $!; }; wait $!"),
                   "0 heard 0\n1 heard 0\n2 heard 10\n");
+    assert_prints(
+        wrapped(
+            "-np 2 --ordered-output",
+            "trap : USR1; ./p signal 0 & [ $R != 0 ] || { await ready; kill -USR1 0; }; wait $!"),
+        "0 heard 10\n1 heard 0\n");
     struct result result =
         shell("oshrun -np 2 sh -c './p hang; true' & await ready; kill $!; wait $!");
     assert_status(result, 128 + 15);
@@ -288,6 +326,7 @@ TEST(a_program_that_comes_too_late_is_refused)
     struct result result = shell("env $(oshrun -np 2 env | grep -m 1 ^SHMEMU_TICKET=) ./p");
     assert_status(result, 2);
     assert_contains(result.err, "the launcher has ended");
+    assert_contains(result.err, "unset SHMEMU_TICKET");
 }
 
 int main(void)
@@ -303,6 +342,8 @@ int main(void)
         CASE(the_usual_wrappers_reach_the_job),
         CASE(each_wrapper_gets_its_pes_status),
         CASE(a_wrapper_goes_on_while_other_pes_still_run),
+        CASE(a_signal_is_heard_once),
+        CASE(a_finding_follows_ordered_output),
         CASE(no_wrapper_hides_a_finding_or_a_crash),
         CASE(a_rank_that_never_comes_ends_the_job),
         CASE(a_killed_process_ends_the_job),

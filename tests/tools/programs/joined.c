@@ -13,7 +13,7 @@
 
 static int me, npes;
 static long shared;
-static volatile sig_atomic_t heard;
+static volatile sig_atomic_t heard, times_heard;
 
 static void in_turn(const char *text)
 {
@@ -79,6 +79,7 @@ static void echo_input(void)
 static void hear(int number)
 {
     heard = number;
+    times_heard++;
 }
 
 static void await_file(const char *path)
@@ -97,6 +98,19 @@ static void await_signal_on(int pe)
         usleep(1000);
     shmem_barrier_all();
     printf("%d heard %d\n", me, heard);
+}
+
+/* Leaves the process's ID in `host`. */
+static void count_signals(int number)
+{
+    signal(number, hear);
+    shmem_barrier_all();
+    if (me == 0)
+        dprintf(creat("host", 0600), "%d\n", getpid());
+    while (!times_heard)
+        usleep(1000);
+    usleep(200000);
+    printf("%d heard %d\n", me, times_heard);
 }
 
 static void overrun(void)
@@ -125,6 +139,8 @@ int main(int argc, char **argv)
         echo_input();
     else if (!strcmp(what, "signal"))
         await_signal_on(number);
+    else if (!strcmp(what, "count"))
+        count_signals(number);
     else if (!strcmp(what, "overrun"))
         overrun();
     else if (!strcmp(what, "race"))
@@ -140,7 +156,9 @@ int main(int argc, char **argv)
     else if (!strcmp(what, "hello") || !strcmp(what, "bye"))
         in_turn(what);
     shmem_finalize();
-    if (!strcmp(what, "outlast") && me == 0)
+    if (!strcmp(what, "outlast") && me == number)
         await_file("released");
+    else if (!strcmp(what, "outlast") && argc > 3)
+        return 3;
     return !strcmp(what, "exit") ? number : 0;
 }

@@ -4,6 +4,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 struct process {
     pid_t id, parent, tracer;
     bool is_perf;
+    char name[16];
 };
 
 static pid_t field_of(const char *status, const char *name)
@@ -31,9 +33,11 @@ static struct process read_process(pid_t id)
         (void)!read(file, status, sizeof status - 1);
         close(file);
     }
-    return (struct process){id, field_of(status, "\nPPid:"), field_of(status, "\nTracerPid:"),
-                            has_prefix(status, "Name:\tperf\n") ||
-                                has_prefix(status, "Name:\tperf_")};
+    struct process process = {
+        id, field_of(status, "\nPPid:"), field_of(status, "\nTracerPid:"),
+        has_prefix(status, "Name:\tperf\n") || has_prefix(status, "Name:\tperf_"), ""};
+    sscanf(status, "Name: %15[^\n]", process.name);
+    return process;
 }
 
 /* Otherwise it is an outer namespace's, whose numbers mean other processes here. */
@@ -67,27 +71,74 @@ static struct process *list_processes(size_t *count)
     return all;
 }
 
-int descendants_signal(int number)
+/* Parents first, up to a 0. */
+static pid_t *list_descendants(void)
 {
     size_t count, found = 1;
     struct process *all = list_processes(&count);
-    pid_t *tree = allocate(count + 1, sizeof *tree);
+    pid_t *tree = allocate(count + 2, sizeof *tree);
     tree[0] = getpid();
-    int reached = 0;
     for (size_t next = 0; next < found; next++) {
         const struct process *child =
             bsearch(&(struct process){.parent = tree[next]}, all, count, sizeof *all, by_parent);
         while (child && child > all && child[-1].parent == tree[next])
             child--;
         for (; child && child < all + count && child->parent == tree[next] && found <= count;
-             child++) {
+             child++)
             tree[found++] = child->id;
-            reached += kill(child->id, number) == 0;
+    }
+    free(all);
+    return memmove(tree, tree + 1, found * sizeof *tree);
+}
+
+static int by_id(const void *left, const void *right)
+{
+    return *(const pid_t *)left - *(const pid_t *)right;
+}
+
+int descendants_signal(int number)
+{
+    pid_t *tree = list_descendants();
+    void *signalled_groups = NULL;
+    int reached = 0;
+    for (const pid_t *id = tree; *id; id++) {
+        pid_t group = getpgid(*id);
+        if (group == *id) {
+            tsearch(id, &signalled_groups, by_id);
+            reached += killpg(group, number) == 0;
+        } else if (group > 0 && !tfind(&group, &signalled_groups, by_id)) {
+            reached += kill(*id, number) == 0;
         }
     }
+    for (const pid_t *id = tree; *id; id++)
+        tdelete(id, &signalled_groups, by_id);
     free(tree);
-    free(all);
     return reached;
+}
+
+static bool prints_to(pid_t process, const struct stat *file)
+{
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++) {
+        char path[sizeof "/proc/-2147483648/fd/-2147483648"];
+        struct stat own;
+        snprintf(path, sizeof path, "/proc/%d/fd/%d", process, stream);
+        if (stat(path, &own) == 0 && own.st_dev == file->st_dev && own.st_ino == file->st_ino)
+            return true;
+    }
+    return false;
+}
+
+char *descendants_name_one(const struct stat *file)
+{
+    pid_t *tree = list_descendants();
+    char *name = NULL;
+    for (const pid_t *id = tree; *id && !name; id++) {
+        struct process process = read_process(*id);
+        if (process.parent && (!file || prints_to(*id, file)))
+            name = format_text("%s (process %d)", process.name, *id);
+    }
+    free(tree);
+    return name;
 }
 
 void descendants_kill(void)

@@ -13,6 +13,7 @@
 static const double step = 0.25, longest_stretch = 1;
 
 static int queue;
+static bool is_clock_stopped;
 static double now, last_reading, next_wait = step;
 
 static double read_clock(void)
@@ -59,11 +60,16 @@ void events_wait(void)
     struct epoll_event event;
     int count = epoll_wait(queue, &event, 1, (int)(next_wait * 1000) + 1);
     double reading = read_clock();
-    now += MIN(reading - last_reading, longest_stretch);
+    now += is_clock_stopped ? 0 : MIN(reading - last_reading, longest_stretch);
     last_reading = reading;
     next_wait = step;
     if (count == 1)
         ((struct watch *)event.data.ptr)->handle(event.data.ptr);
+}
+
+void events_pause(bool is_paused)
+{
+    is_clock_stopped = is_paused;
 }
 
 double events_now(void)

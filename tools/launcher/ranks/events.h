@@ -22,5 +22,7 @@ void events_wait(void);
 
 /* Seconds since events_open, less the time for which the process was stopped. */
 double events_now(void);
+/* Whether that clock stands still, as it does while the ranks are stopped. */
+void events_pause(bool is_paused);
 /* If not, the next wait ends by then. */
 bool events_time_has_come(double time);

@@ -11,18 +11,26 @@
 #include "tools/tool.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 #include <utlist.h>
 
+/* So long a rank whose PE has exited waits for the job's end, if it has a use for that: the host's
+ * parent, so that `time` counts the job; and one that has failed, for the job's status. */
+static const double lingering_time = 1;
+
 struct joined_job {
     int number, host_rank;
     struct arrival **members; /* by rank; NULL once it has been released */
     bool *has_started;        /* by rank: its PE is ready for signals */
-    struct arrival *host;     /* NULL before gdb has run it, and once it has gone */
-    bool is_finished;
+    struct arrival *host;     /* NULL until it is forked or gdb has run it, and once it has gone */
+    bool forks_host, is_finished;
+    bool *lingers;        /* by rank */
+    double lingering_end; /* 0 while none does */
+    int lifeline, early_signal;
     pid_t debugger;
     struct job_ending ending;
     struct outcome *outcomes;
@@ -41,6 +49,7 @@ static struct joined_job *jobs;
 static int *sections;
 static struct release *releases;
 static struct arrival **candidates;
+static pid_t orphaned_host; /* the latest whose parent was released before it */
 
 #define LOST ((struct outcome){.status = EXIT_FAILURE})
 
@@ -62,7 +71,9 @@ static void release(struct joined_job *job, int rank, struct outcome outcome)
         return;
     releases[rank] = (struct release){outcome, job->ending.outcome};
     packet_close_descriptors(&member->packet);
-    packet_send_plain(member->watch.descriptor, MESSAGE_RELEASE, &outcome, sizeof outcome);
+    packet_send_plain(member->watch.descriptor,
+                      job->is_finished ? MESSAGE_RELEASE : MESSAGE_EARLY_RELEASE, &outcome,
+                      sizeof outcome);
     job->members[rank] = NULL;
     if (member != job->host)
         arrival_free(member);
@@ -97,6 +108,14 @@ static void finish(struct joined_job *job, bool is_explained)
         job_history.failure = job->ending.outcome;
         job_history.is_failure_explained = is_explained;
     }
+    if (job->forks_host && job->host) {
+        struct outcome own = job->outcomes[job->host_rank];
+        if (!job->members[job->host_rank]) {
+            orphaned_host = job->host->process;
+            own = job->ending.is_cut_short ? own : (struct outcome){0};
+        }
+        packet_send_plain(job->host->watch.descriptor, MESSAGE_RELEASE, &own, sizeof own);
+    }
     for (int rank = 0; rank < options->npes; rank++)
         release(job, rank, job->outcomes[rank]);
 }
@@ -104,7 +123,10 @@ static void finish(struct joined_job *job, bool is_explained)
 static void job_free(struct joined_job *job)
 {
     LL_DELETE(jobs, job);
+    if (job->lifeline)
+        close(job->lifeline);
     free(job->members);
+    free(job->lingers);
     free(job->has_started);
     free(job->outcomes);
     free(job);
@@ -117,10 +139,11 @@ static void lose_host(struct joined_job *job)
     if (job->debugger)
         return;
     if (!job->is_finished) {
-        job->members[job->host_rank] = NULL;
-        releases[job->host_rank] = (struct release){0};
+        if (!job->forks_host)
+            job->members[job->host_rank] = NULL;
         expect_loss(job, options->npes > 1 ? LOST : (struct outcome){0});
         finish(job, false);
+        releases[job->host_rank] = (struct release){0};
     }
     job_free(job);
 }
@@ -133,6 +156,7 @@ static void lose(struct arrival *arrival)
         lose_host(job);
     } else if (job) {
         job->members[rank] = NULL;
+        job_history.has_killed_proxy |= !job_history.mishap;
         note_mishap(format_text("the process that stood for PE %d was killed", rank));
     } else if (arrival->has_arrived) {
         arrivals_remove(arrival);
@@ -153,12 +177,18 @@ static void add_options(struct packet *packet, const struct joined_job *job)
     free(settings.items);
 }
 
-static void appoint(struct joined_job *job, struct arrival *host)
+static bool appoint(struct joined_job *job, struct arrival *host)
 {
+    int lifeline[2] = {0};
+    if (job->forks_host && pipe2(lifeline, O_CLOEXEC) != 0)
+        note_shortage();
+    if (job_history.mishap)
+        return false;
     struct job_terms terms = {job->number,
                               options->npes,
                               job->host_rank,
                               job->debugger ? 0 : events_now() - job_history.seconds_unlimited,
+                              job->forks_host,
                               options->expect_pattern,
                               options->stdout_pattern || options->stderr_pattern};
     struct packet packet = {.kind = MESSAGE_HOST};
@@ -170,13 +200,21 @@ static void appoint(struct joined_job *job, struct arrival *host)
     for (int rank = 0; rank < options->npes; rank++)
         rank_record_pack(&job->members[rank]->record, &packet);
     packet_add_descriptor(&packet, STDOUT_FILENO);
-    packet_add_descriptor(&packet, STDERR_FILENO);
+    packet_add_descriptor(&packet, job->debugger ? STDERR_FILENO : relay_message_stream());
+    if (job->forks_host)
+        packet_add_descriptor(&packet, lifeline[0]);
+    job->lifeline = lifeline[1];
     job->host = host;
     host->job = job;
     memset(job->has_started, 0, (size_t)options->npes * sizeof *job->has_started);
     packet_send(host->watch.descriptor, &packet);
     packet_free(&packet);
     free(folder);
+    if (job->forks_host)
+        close(lifeline[0]);
+    if (job->early_signal)
+        kill(host->process, job->early_signal);
+    return true;
 }
 
 static int fittest_host(struct arrival *const *members, enum watcher watcher)
@@ -219,11 +257,14 @@ static void start_job(struct arrival *const *members)
                                .host_rank = request->wants_gdb ? NO_RANK : choose_host(members),
                                .members = allocate(npes, sizeof(struct arrival *)),
                                .has_started = allocate(npes, sizeof *job->has_started),
+                               .lingers = allocate(npes, sizeof *job->lingers),
                                .outcomes = allocate(npes, sizeof *job->outcomes),
                                .start = events_now(),
                                .transcript_file = transcript ? handover_file_new() : -1};
     LL_PREPEND(jobs, job);
-    pid_t host = request->wants_gdb ? 0 : members[job->host_rank]->process;
+    job->forks_host =
+        npes > 1 && !request->wants_gdb && !members[job->host_rank]->record.facts.watcher;
+    pid_t host = request->wants_gdb || job->forks_host ? 0 : members[job->host_rank]->process;
     for (int rank = 0; rank < options->npes; rank++) {
         arrivals_remove(job->members[rank] = members[rank]);
         members[rank]->job = job;
@@ -232,13 +273,51 @@ static void start_job(struct arrival *const *members)
     }
     if (request->wants_gdb)
         job->debugger = spawn_debugger(&members[fittest_host(members, WATCHER_NONE)]->record);
+    else if (job->forks_host)
+        packet_send_plain(members[job->host_rank]->watch.descriptor, MESSAGE_FORK, &job->number,
+                          sizeof job->number);
     else
         appoint(job, members[job->host_rank]);
+}
+
+static bool take_forked_host(struct arrival *host, struct packet *packet)
+{
+    int number;
+    struct joined_job *job;
+    packet_take(packet, &number, sizeof number);
+    LL_SEARCH_SCALAR(jobs, job, number, number);
+    return job && job->forks_host && !job->host && appoint(job, host);
+}
+
+static void end_lingering(struct joined_job *job)
+{
+    if (!job->lingering_end || !events_time_has_come(job->lingering_end))
+        return;
+    job->lingering_end = 0;
+    for (int rank = 0; rank < options->npes; rank++)
+        if (job->lingers[rank])
+            release(job, rank, job->outcomes[rank]);
+}
+
+static void note_pe_exit(struct joined_job *job, struct pe_address address)
+{
+    struct outcome outcome = job->outcomes[address.rank] =
+        (struct outcome){.status = address.status};
+    if (!has_failed(job->ending.outcome))
+        job->ending.outcome = outcome;
+    job->lingers[address.rank] = address.status || address.rank == job->host_rank;
+    if (!job->lingers[address.rank])
+        release(job, address.rank, outcome);
+    else if (!job->lingering_end)
+        job->lingering_end = events_now() + lingering_time;
 }
 
 /* What the wrappers have printed comes before what the PEs print. */
 void jobs_review(void)
 {
+    struct joined_job *job;
+    LL_FOREACH(jobs, job)
+        end_lingering(job);
     if (!relay_is_idle() || !arrivals_match(candidates))
         return;
     relay_make_way();
@@ -279,11 +358,8 @@ static bool take_arrival(struct arrival *arrival, struct packet *packet)
         if (job->host)
             lose(job->host);
         packet_close_descriptors(&arrival->packet);
-        if (job_history.mishap)
-            return false;
         expect_loss(job, LOST);
-        appoint(job, arrival);
-        return true;
+        return appoint(job, arrival);
     }
     facts->section = sections[facts->rank];
     facts->watcher = facts->watcher ? facts->watcher : watcher_of(arrival->process);
@@ -303,7 +379,7 @@ static void serve_pe(int socket, struct packet *packet)
         return;
     struct packet *held = &job->members[address.rank]->packet;
     if (packet->kind == MESSAGE_PE_EXIT) {
-        release(job, address.rank, (struct outcome){0});
+        note_pe_exit(job, address);
         return;
     }
     packet_send(socket, &(struct packet){MESSAGE_FETCH, .descriptors = held->descriptors,
@@ -316,13 +392,16 @@ static void serve_pe(int socket, struct packet *packet)
 /* A search, or a job that is still loading, takes it as a whole. */
 static void pass_signal_on(const struct arrival *proxy, struct packet *packet)
 {
-    const struct joined_job *job = proxy->job;
-    int number, rank = proxy->record.facts.rank;
-    packet_take(packet, &number, sizeof number);
+    struct joined_job *job = proxy->job;
+    struct passed_signal passed;
+    int rank = proxy->record.facts.rank;
+    packet_take(packet, &passed, sizeof passed);
     if (job->host && job->has_started[rank])
-        sigqueue(job->host->process, COURIER_SIGNAL, courier_value(rank, number));
+        sigqueue(job->host->process, COURIER_SIGNAL, courier_value(rank, passed));
     else if (job->host)
-        kill(job->host->process, number);
+        kill(job->host->process, passed.number);
+    else if (job->forks_host)
+        job->early_signal = passed.number;
 }
 
 static void take_ending(struct joined_job *job, struct packet *packet)
@@ -347,6 +426,8 @@ static void handle_message(struct watch *watch)
             note_shortage();
     } else if (is_new && packet.kind == MESSAGE_ARRIVAL) {
         stays = take_arrival(arrival, &packet);
+    } else if (is_new && packet.kind == MESSAGE_FORK) {
+        stays = take_forked_host(arrival, &packet);
     } else if (is_new && (packet.kind == MESSAGE_FETCH || packet.kind == MESSAGE_PE_EXIT)) {
         serve_pe(watch->descriptor, &packet);
         stays = false;
@@ -399,8 +480,13 @@ void jobs_set_section(int rank, int section)
     sections[rank] = section;
 }
 
-void jobs_note_exit(pid_t process)
+void jobs_note_exit(pid_t process, struct outcome outcome)
 {
+    if (process == orphaned_host) { /* in which a sanitizer may have found a leak */
+        orphaned_host = 0;
+        job_history.is_failure_explained |= !has_failed(job_history.failure);
+        job_history.failure = has_failed(job_history.failure) ? job_history.failure : outcome;
+    }
     struct joined_job *job;
     LL_SEARCH_SCALAR(jobs, job, debugger, process);
     if (!job)

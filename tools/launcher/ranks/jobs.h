@@ -16,7 +16,8 @@ struct job_history {
     bool is_failure_explained;
     bool has_compared_output;
     double seconds_unlimited; /* which --timeout does not count: in searches and in gdb */
-    const char *mishap;       /* for which the launch must end, or NULL */
+    bool has_killed_proxy;
+    const char *mishap; /* for which the launch must end, or NULL */
 };
 extern struct job_history job_history;
 
@@ -25,10 +26,10 @@ uint32_t jobs_open(const struct request *request, const struct options *options,
                    struct transcript *transcript);
 void jobs_set_section(int rank, int section);
 
-/* Starts one if the arrivals make one. */
+/* Starts one if the arrivals make one, and releases the ranks that have lingered long enough. */
 void jobs_review(void);
-/* For each child that has ended: it may have been a job's gdb. */
-void jobs_note_exit(pid_t process);
+/* For each child that has ended: it may have been a job's gdb, or its host. */
+void jobs_note_exit(pid_t process, struct outcome outcome);
 
 /* Whether some job's PEs may still run; and whether some host is still there, if only to end. */
 bool jobs_are_running(void);

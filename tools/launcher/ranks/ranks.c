@@ -1,5 +1,7 @@
 #include "tools/launcher/ranks/ranks.h"
 
+#include "core/launch/echo.h"
+#include "core/launch/messages.h"
 #include "core/output/pe_list.h"
 #include "core/system/error_text.h"
 #include "core/system/os_signals.h"
@@ -21,8 +23,9 @@
 #include <unistd.h>
 
 /* How long processes may take to end by themselves: the other ranks after one has failed, so that
- * each can say why; what the ranks have left behind, as `tee`; and any after SIGTERM. */
+ * each can say why; what the ranks have left behind without their output; and any after SIGTERM. */
 static const double grace = 1;
+enum { LONG_WAIT_SECONDS = 10 };
 
 struct rank {
     pid_t process; /* 0 once it has ended */
@@ -53,8 +56,7 @@ static int as_status(struct outcome outcome)
 static void note_end(struct rank *rank, int how)
 {
     rank->process = 0;
-    rank->outcome = (struct outcome){WIFEXITED(how) ? WEXITSTATUS(how) : 0,
-                                     WIFSIGNALED(how) ? WTERMSIG(how) : 0};
+    rank->outcome = outcome_of_child(how);
     last_activity = rank->ended_at = events_now();
     live_count--;
     if (is_decided || !has_failed(rank->outcome))
@@ -71,7 +73,7 @@ static void reap(void)
     int how;
     pid_t child;
     while ((child = waitpid(-1, &how, WNOHANG)) > 0) {
-        jobs_note_exit(child);
+        jobs_note_exit(child, outcome_of_child(how));
         for (int rank = 0; rank < options.npes; rank++)
             if (ranks[rank].process == child)
                 note_end(&ranks[rank], how);
@@ -109,14 +111,20 @@ static void handle_signal(struct watch *watch)
         reap();
         return;
     }
+    static echo_memory heard[NSIG];
+    bool is_passed_on = received.ssi_code == SI_QUEUE && (pid_t)received.ssi_pid == launcher;
+    pid_t sender = is_passed_on ? received.ssi_int : (pid_t)received.ssi_pid;
+    if (number == SIGTSTP || number == SIGCONT)
+        events_pause(number == SIGTSTP);
+    else if (signal_is_echo(&heard[number], sender, is_passed_on))
+        return;
     /* The ranks ignore it for the sake of gdb, which is not there. */
     bool is_unheard = number == SIGINT && request->wants_gdb && !jobs_have_host();
     if (is_unheard)
         decide((struct outcome){.signal = number}, NULL);
     if (asks_to_stop(number) || is_unheard)
         interruption = number;
-    /* The terminal sends its signals to the ranks as well. */
-    if (received.ssi_code != SI_KERNEL)
+    if (sender || !spawn_shares_terminal() || number == SIGALRM)
         signal_all(number);
 }
 
@@ -223,32 +231,38 @@ static char *whereabouts(void)
     return text;
 }
 
+static char *leftover(void)
+{
+    const char *name = descendants_name_one(NULL);
+    return format_text("  the ranks have ended, and have left %s running\n",
+                       name ? name : "a process");
+}
+
 /* A job keeps the limit itself, and says where its PEs are. */
 static void review_time(void)
 {
     double limit = options.timeout_seconds;
-    if (limit <= 0 || jobs_have_host() || !live_count)
+    if (limit <= 0 || jobs_have_host() || (!live_count && !has_children))
         return;
     if (job_history.failure.status == STATUS_TIMEOUT) {
         if (events_time_has_come(last_activity + grace))
             decide(job_history.failure, NULL);
     } else if (events_time_has_come(limit + job_history.seconds_unlimited)) {
-        decide(report_timeout(whereabouts()), NULL);
+        decide(report_timeout(live_count ? whereabouts() : leftover()), NULL);
     }
 }
 
 /* A rank that neither comes nor ends may be compiling, or may be waiting for the job itself. */
 static void tell_of_long_wait(void)
 {
-    enum { SECONDS = 10 };
     static bool has_told;
     const struct arrival *waiter = has_told || jobs_have_host() ? NULL : arrivals_first_firm();
-    if (!waiter || !events_time_has_come(MAX(waiter->time, last_activity) + SECONDS))
+    if (!waiter || !events_time_has_come(MAX(waiter->time, last_activity) + LONG_WAIT_SECONDS))
         return;
     has_told = true;
-    relay_say(format_text("after %d seconds, some PEs have yet to start the program\n%s"
-                          "  the job goes on waiting for them",
-                          SECONDS, whereabouts()));
+    relay_say_now(format_text("after %d seconds, some PEs have yet to start the program\n%s"
+                              "  the job goes on waiting for them",
+                              LONG_WAIT_SECONDS, whereabouts()));
 }
 
 /* A job that was cut short fails the launch, whatever the wrappers have made of that. */
@@ -263,10 +277,37 @@ static void decide_by_jobs(void)
            is_unexplained ? "the process that ran the PEs ended before they did" : NULL);
 }
 
-/* A host that is ending is left to it: valgrind is looking for leaks, or a PE saves its state. */
+/* As other launchers do, it waits for those that may still print, such as `tee` or a copy. */
+static void review_leftovers(void)
+{
+    static bool has_told;
+    static double last_writer;
+    if (has_children && !events_time_has_come(MAX(last_activity, last_writer) + grace))
+        return;
+    bool is_well = !interruption && !has_failed(job_history.failure);
+    if (has_children && is_well && relay_has_writers()) {
+        last_writer = events_now();
+        if (!has_told && events_time_has_come(last_activity + LONG_WAIT_SECONDS)) {
+            has_told = true;
+            relay_say_now(format_text("the job goes on waiting for output\n%s  help: end it in the "
+                                      "script, or redirect its output",
+                                      leftover()));
+        }
+        return;
+    }
+    const char *name = has_children && is_well ? descendants_name_one(NULL) : NULL;
+    if (name)
+        relay_say(format_text("ending what the ranks have left running, such as %s", name));
+    decide_by_jobs();
+}
+
+/* A host that is ending is left to it: valgrind is looking for leaks, a PE saves its state, or the
+ * PEs have finalized and one has exited with a failure. */
 static void review_failure(void)
 {
-    bool is_host_ending = jobs_have_host() && (!jobs_are_running() || interruption);
+    bool is_host_ending =
+        jobs_have_host() && (!jobs_are_running() || interruption ||
+                             has_failed(jobs_last_release((int)(culprit - ranks)).own));
     if (!is_host_ending && (!live_count || events_time_has_come(culprit->ended_at + grace) ||
                             (!jobs_have_host() && all_ranks_wait())))
         blame_culprit();
@@ -275,6 +316,8 @@ static void review_failure(void)
 static void review(void)
 {
     const char *mishap = relay_review();
+    if (job_history.has_killed_proxy)
+        decide((struct outcome){.status = 128 + SIGKILL}, job_history.mishap);
     if (mishap || job_history.mishap)
         decide_to_refuse(mishap ? mishap : job_history.mishap);
     if (is_decided)
@@ -288,9 +331,8 @@ static void review(void)
         review_failure();
     else if (gone && !jobs_have_host() && arrivals_first_firm())
         blame_absence(gone, arrivals_first_firm());
-    else if (!live_count && !jobs_have_host() &&
-             (!has_children || events_time_has_come(last_activity + grace)))
-        decide_by_jobs();
+    else if (!live_count && !jobs_have_host())
+        review_leftovers();
     else
         tell_of_long_wait();
     if (!is_decided)
@@ -307,6 +349,7 @@ static void wait_for_children(double seconds)
 
 static void end_all_processes(void)
 {
+    events_pause(false);
     reap();
     if (!has_children)
         return;

@@ -6,7 +6,9 @@
  *     verdicts   --expect and --timeout      events       the loop in which all this waits
  *
  * This runs in a child of the launcher, so that one of the two is left to end the ranks when the
- * other is killed. All stay in the launcher's process group, and so share its terminal. */
+ * other is killed. As under other launchers each rank has a process group, in which `kill 0` stays.
+ * They are in a session apart, where they may read and write the terminal without being stopped,
+ * and the launcher passes the terminal's signals on. */
 #pragma once
 
 #include "tools/launcher/launcher.h"
@@ -18,7 +20,8 @@ struct run_report {
     int interruption; /* the signal that has asked it to stop, or 0 */
 };
 
-/* The signals are those to pass on, with SIGCHLD. They are blocked, and were not in the original
+/* The signals are those to pass on, with SIGCHLD; the launcher queues its own with their sender as
+ * the value, or 0 for the terminal. They are blocked, and were not in the original
  * mask. No process is left when it returns. */
 struct run_report run_ranks(const struct request *request, const sigset_t *signals,
                             const sigset_t *original_mask);

@@ -6,6 +6,7 @@
 #include "core/launch/rank_record.h"
 #include "core/output/output_pattern.h"
 #include "core/system/error_text.h"
+#include "tools/launcher/ranks/descendants.h"
 #include "tools/launcher/ranks/sinks.h"
 #include "tools/tool.h"
 
@@ -15,6 +16,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 #include <utlist.h>
@@ -41,6 +43,7 @@ static struct source *(*sources)[2];
 static struct sink *own_sinks[2];
 static size_t held_in_all;
 static bool is_closed;
+static int held_messages = -1;
 
 static bool has_labels(void)
 {
@@ -67,6 +70,8 @@ void relay_open(const struct options *given_options, struct transcript *given_tr
     sources = allocate((size_t)options->npes, sizeof *sources);
     own_sinks[0] = sink_for_stream(STDOUT_FILENO);
     own_sinks[1] = sink_for_stream(STDERR_FILENO);
+    if (keeps_pipes() && (held_messages = memfd_create("messages", MFD_CLOEXEC)) >= 0)
+        fcntl(held_messages, F_SETFL, O_APPEND);
 }
 
 static void give_up_line(struct sink *sink)
@@ -250,6 +255,27 @@ bool relay_is_open(int rank)
            sources[rank][1]->watch.descriptor >= 0;
 }
 
+/* /dev/null tells nothing, since that is where a daemon's output goes. */
+static bool has_direct_writer(const struct sink *sink)
+{
+    if (S_ISCHR(sink->file.st_mode) && !isatty(sink->watch.descriptor))
+        return false;
+    char *writer = descendants_name_one(&sink->file);
+    bool has_writer = writer;
+    free(writer);
+    return has_writer;
+}
+
+bool relay_has_writers(void)
+{
+    if (is_needless())
+        return has_direct_writer(own_sinks[0]) || has_direct_writer(own_sinks[1]);
+    for (int rank = 0; rank < options->npes; rank++)
+        if (relay_is_open(rank))
+            return true;
+    return false;
+}
+
 static void review_sink(struct sink *sink)
 {
     struct source *source, *next;
@@ -315,6 +341,25 @@ void relay_make_way(void)
             give_up_line(sink);
 }
 
+static void write_message(const char *bytes, size_t size)
+{
+    struct sink *sink = own_sinks[1];
+    if (sink->open_line)
+        sink_write(sink, "\n", 1);
+    sink->open_line = NULL;
+    sink_write(sink, bytes, size);
+}
+
+static void write_held_messages(void)
+{
+    char bytes[CHUNK];
+    ssize_t size;
+    for (off_t done = 0;
+         held_messages >= 0 && (size = pread(held_messages, bytes, sizeof bytes, done)) > 0;
+         done += size)
+        write_message(bytes, (size_t)size);
+}
+
 void relay_close(void)
 {
     struct sink *sink;
@@ -327,6 +372,7 @@ void relay_close(void)
             watch_close(&source->watch);
     }
     is_closed = true;
+    write_held_messages();
 }
 
 bool relay_is_idle(void)
@@ -338,13 +384,24 @@ bool relay_is_idle(void)
     return true;
 }
 
-void relay_say(const char *text)
+void relay_say_now(const char *text)
 {
-    struct sink *sink = own_sinks[1];
     if (!is_closed)
         catch_up();
-    char *line = format_text("%sshmemu: %s\n", sink->open_line ? "\n" : "", text);
-    sink->open_line = NULL;
-    sink_write(sink, line, strlen(line));
+    char *line = format_text("shmemu: %s\n", text);
+    write_message(line, strlen(line));
     free(line);
+}
+
+void relay_say(const char *text)
+{
+    if (held_messages < 0 || is_closed)
+        relay_say_now(text);
+    else
+        dprintf(held_messages, "shmemu: %s\n", text);
+}
+
+int relay_message_stream(void)
+{
+    return held_messages < 0 ? STDERR_FILENO : held_messages;
 }

@@ -23,6 +23,9 @@ int relay_origin(int rank, int descriptor, int number);
 /* Whether some process may still print as that rank. */
 bool relay_is_open(int rank);
 
+/* Whether some process may still print as any rank. */
+bool relay_has_writers(void);
+
 /* After each event. Returns what has gone wrong, or NULL; each thing once. */
 const char *relay_review(void);
 
@@ -33,5 +36,8 @@ void relay_close(void);
 /* Whether all that was passed on has been written. */
 bool relay_is_idle(void);
 
-/* Prints "shmemu: ..." after that. */
+/* Prints "shmemu: ..." after that. Under --ordered-output, relay_say waits for relay_close. */
 void relay_say(const char *text);
+void relay_say_now(const char *text);
+/* Where a job is to print its own messages, to the same effect. */
+int relay_message_stream(void);

@@ -18,6 +18,7 @@ static const struct options *options;
 static sigset_t mask;
 static struct rlimit open_files;
 static uint32_t rendezvous_key;
+static bool shares_terminal;
 
 void spawn_prepare(const struct request *given_request, const struct options *given_options,
                    const sigset_t *original_mask)
@@ -25,6 +26,9 @@ void spawn_prepare(const struct request *given_request, const struct options *gi
     request = given_request;
     options = given_options;
     mask = *original_mask;
+    shares_terminal = request->wants_gdb || (options->npes == 1 && isatty(STDIN_FILENO));
+    if (!shares_terminal)
+        setsid();
     getrlimit(RLIMIT_NOFILE, &open_files);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){open_files.rlim_max, open_files.rlim_max});
     /* No pipe or socket may take the place of a standard stream that came closed. */
@@ -33,6 +37,11 @@ void spawn_prepare(const struct request *given_request, const struct options *gi
         filler = open("/dev/null", O_RDONLY | O_CLOEXEC);
     while (filler >= 0 && filler <= STDERR_FILENO);
     close(filler);
+}
+
+bool spawn_shares_terminal(void)
+{
+    return shares_terminal;
 }
 
 void spawn_set_key(uint32_t key)
@@ -61,6 +70,8 @@ static _Noreturn void become(const char *file, char *const *command)
 
 static _Noreturn void become_rank(int rank, const struct section *section, const int streams[2])
 {
+    if (!shares_terminal)
+        setpgid(0, 0);
     dup2(streams[0], STDOUT_FILENO);
     dup2(streams[1], STDERR_FILENO);
     if (rank) {

@@ -7,6 +7,8 @@
 /* First of all: takes the descriptors that many ranks need, and notes what is to be put back. */
 void spawn_prepare(const struct request *request, const struct options *options,
                    const sigset_t *original_mask);
+/* Whether the ranks stay in the launcher's process group, and so have its terminal's signals. */
+bool spawn_shares_terminal(void);
 void spawn_set_key(uint32_t key);
 
 /* Returns -1 with errno set if it cannot. */
