@@ -77,6 +77,11 @@ static int follow_page(const char *path)
     return session.commands;
 }
 
+TEST(the_readme)
+{
+    assert_true(follow_page("README.md") >= 3);
+}
+
 TEST(the_tutorial)
 {
     assert_true(follow_page("docs/tutorial.md") >= 20);
@@ -155,6 +160,7 @@ TEST(the_workflow_leaves_the_files_that_it_uploads)
 int main(void)
 {
     const struct CMUnitTest cases[] = {
+        CASE(the_readme),
         CASE(the_tutorial),
         CASE(the_tutorial_covers_every_sample),
         CASE(the_page_on_fortran),
