@@ -1,6 +1,6 @@
 # `make bench SUITES=shmem RUNS=1` picks among the suites of targets.tsv, and runs each once.
 .PHONY: bench
-bench: all
+bench: all $(if $(filter python,$(or $(SUITES),python)),$(abspath $(BUILD))/conda/bin/python)
 	@tools/install-packages peers simgrid
 	+@python3 -B bench/compare.py $(BUILD)/bin $(if $(RUNS),--runs $(RUNS)) $(SUITES)
 

@@ -35,6 +35,14 @@ PEER_TIMEOUT = ["timeout", "-k", "5", "300"]
 LAUNCHES = 51
 SCHEDULES = 2520  # of explore.c, when each of 4 PEs draws 2 tickets
 
+PYTHON_START = "from mpi4py import MPI; world = MPI.COMM_WORLD; world.Barrier()"
+PYTHON_JOBS = {
+    "start": PYTHON_START,
+    "start_numpy": f"import numpy; {PYTHON_START}",
+    # It holds the interpreter's lock throughout, so ranks that shared one would take turns.
+    "compute": f"{PYTHON_START}; sum(n * n % 7 for n in range(10_000_000))",
+}
+
 Command = list[str | Path]
 
 
@@ -141,6 +149,18 @@ class Suites:
         own = nanoseconds(command) / SCHEDULES
         limit = statistics.median(self.bare_launch(pes) for _ in range(LAUNCHES))
         return {rows[0]: Sample(own, None, limit, own / limit)}
+
+    def python(self, pes: int, rows: list[str]) -> Samples:
+        """Whole jobs, with conda-forge's Python, mpi4py and MPICH."""
+        conda = self.bin_dir.parent / "conda/bin"
+        variables = {"UCX_TLS": "self,sm", "FI_PROVIDER": "shm", "PYTHONDONTWRITEBYTECODE": ""}
+        samples = {}
+        for row in rows:
+            job: Command = [conda / "python", "-c", PYTHON_JOBS[row]]
+            own, peer = (nanoseconds([*PEER_TIMEOUT, folder / "mpiexec", "-n", str(pes), *job],
+                                     variables) for folder in (self.bin_dir, conda))
+            samples[row] = Sample(own, peer)
+        return samples
 
     def predict(self, pes: int, rows: list[str]) -> Samples:
         """In CPU time."""
