@@ -21,6 +21,7 @@
 struct range {
     size_t start, end, file_offset;
     int protection;
+    bool is_all_written;
 };
 
 static const char *openable_path(const struct elf_object *object)
@@ -71,7 +72,7 @@ static struct range range_of(const ElfW(Phdr) * segment)
                      (segment->p_flags & PF_X ? PROT_EXEC : 0);
     return (struct range){page_floor(segment->p_vaddr),
                           page_ceiling(segment->p_vaddr + segment->p_filesz),
-                          page_floor(segment->p_offset), protection};
+                          page_floor(segment->p_offset), protection, false};
 }
 
 static bool can_merge(const struct range *first, const struct range *second)
@@ -90,6 +91,7 @@ static size_t plan_ranges(const struct elf_object *object, bool may_merge, struc
         if (segment->p_type != PT_LOAD || !segment->p_filesz)
             continue;
         struct range range = range_of(segment);
+        range.is_all_written = object == libc_object && range.protection & PROT_WRITE;
         range.protection |= object->has_text_relocations ? PROT_WRITE : 0;
         if (may_merge && count && can_merge(&ranges[count - 1], &range)) {
             ranges[count - 1].end = range.end;
@@ -114,12 +116,14 @@ long mapping_count(const struct elf_object *object)
     return count + (covered < round_up(object->size, mapping_alignment(object)) || object->start);
 }
 
+/* A page that is copied once other threads run interrupts their cores, so it is done now. */
 static bool map_ranges(const struct range *ranges, size_t count, int file, char *base)
 {
     for (const struct range *range = ranges; range < ranges + count; range++)
         if (mmap(base + range->start, range->end - range->start, range->protection,
-                 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file,
-                 (off_t)range->file_offset) == MAP_FAILED)
+                 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE |
+                     (range->is_all_written ? MAP_POPULATE : 0),
+                 file, (off_t)range->file_offset) == MAP_FAILED)
             return false;
     return true;
 }
