@@ -11,6 +11,7 @@
 #include "process/io/leftovers.h"
 #include "process/io/streams.h"
 #include "process/join/inheritance.h"
+#include "process/kernel/file_locks.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
 #include "process/start.h"
@@ -27,6 +28,7 @@ static _Noreturn void own_exit(int status)
         _exit(status);
     bool is_alone = threads_stop_others();
     leftovers_finish_pe();
+    file_locks_release();
     if (is_alone)
         close_range(0, UINT_MAX, 0); /* which frees its locks, and ends its pipes */
     pe_end(status);

@@ -18,6 +18,7 @@ struct process_pe {
     _Atomic bool has_started_threads;
 
     struct child *_Atomic children;
+    struct file_lock *_Atomic file_locks;
     struct limit *_Atomic limits; /* by resource; NULL until it first sets one */
 
     struct sigaction *_Atomic actions; /* by number; NULL until it first sets one */

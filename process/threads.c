@@ -17,6 +17,7 @@
 #include "process/libc/replacement.h"
 #include "process/signals/actions.h"
 #include "process/signals/delivery.h"
+#include "process/signals/timers.h"
 #include "process/state.h"
 #include "process/tasks.h"
 
@@ -35,8 +36,10 @@ enum {
 
 static void count_threads(struct pe *pe, int change)
 {
-    if (atomic_fetch_add(&pe->process->thread_count, change) > 0)
-        pe->process->has_started_threads = true;
+    if (atomic_fetch_add(&pe->process->thread_count, change) <= 0)
+        return;
+    pe->process->has_started_threads = true;
+    timers_note_threads(pe);
 }
 
 static void begin_thread(void)

@@ -42,7 +42,7 @@ $(BUILD)/tests/%_test: $(BUILD)/obj/tests/%_test.o $(BUILD)/tests/internals.a
 	@$(LINK) $^ -Wl,-rpath,$(abspath $(BUILD)/lib),--disable-new-dtags \
 	    -lcmocka -lm $(TEST_LIBRARIES) -o $@
 
-.PHONY: test $(TEST_RUNS) $(call test_logs,$(TEST_NAMES)) test-asan test-tsan
+.PHONY: test $(TEST_RUNS) $(call test_logs,$(TEST_NAMES)) test-asan test-tsan test-ubsan
 
 $(call test_logs,$(TEST_NAMES)): %.log: %_test $(TESTED_PRODUCTS)
 	@env -u MAKEFLAGS -u MAKELEVEL PATH="$(abspath $(BUILD)/bin):$$PATH" \
@@ -63,3 +63,13 @@ test-asan:
 
 test-tsan:
 	+@$(SUBMAKE) $(SANITIZED_TEST) BUILD=$(BUILD)/tsan SANITIZE=thread
+
+# What runs only in whole programs. A trap needs no run-time library, so those load it as it is.
+ifdef TRAPS
+$(addprefix $(BUILD)/obj/,process/%.o core/launch/%.o tools/launcher/%.o): \
+    FILE_FLAGS += -fsanitize=undefined -fsanitize-undefined-trap-on-error
+endif
+
+test-ubsan:
+	+@$(SUBMAKE) test BUILD=$(BUILD)/ubsan TRAPS=1 \
+	    $(if $(ONLY),,ONLY='process/ tools/launcher tools/ranks tools/sections')

@@ -4,6 +4,7 @@
 
 #include "core/job/ending.h"
 #include "core/memory.h"
+#include "process/dlopen/hazards.h"
 #include "process/dlopen/search.h"
 #include "process/image/announce.h"
 #include "process/image/copies.h"
@@ -11,7 +12,6 @@
 #include "process/image/image.h"
 #include "process/image/relocations.h"
 #include "process/image/stand_ins.h"
-#include "process/image/thread_locals.h"
 #include "process/image/valgrind.h"
 #include "process/io/errands.h"
 #include "process/libc/glibc.h"
@@ -20,6 +20,7 @@
 #include "process/start.h"
 #include "process/state.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <utarray.h>
 #include <utlist.h>
@@ -100,6 +101,15 @@ static bool is_open(const struct elf_object *object)
 {
     bool is_copied = object && object->copies && object->copies->uses;
     return is_copied && own_use(object)->count;
+}
+
+static const struct elf_object *open_by_name(const char *soname)
+{
+    const struct library_use *use;
+    DL_FOREACH(own_libraries()->open, use)
+        if (*soname && strcmp(use->object->soname, soname) == 0)
+            return use->object;
+    return NULL;
 }
 
 static struct elf_object *object_of_handle(void *handle)
@@ -276,7 +286,7 @@ static UT_array *take_up(struct elf_object *root, void *handle, int mode)
             if (!map_own_copy(object))
                 job_end(STATUS_REFUSED);
             if (is_announced)
-                thread_locals_renew(object);
+                fixups_note_reopening(object);
             else
                 announce_copy(object, this_pe->number);
             fixups_apply(object, this_pe->number);
@@ -327,13 +337,20 @@ static void *load_original(const char *path, int mode)
     return loading.handle;
 }
 
-static void *open_original(const struct elf_object *caller, const char *name, int mode)
+static void *open_original(const struct elf_object *caller, const char *name, int mode,
+                           struct finding **warning)
 {
     stand_ins_load(load_original);
-    void *handle = search_and_open(caller, name, mode, load_original);
+    const struct elf_object *own = open_by_name(name);
+    void *handle = own ? load_original(own->loaded.dlpi_name, mode)
+                       : search_and_open(caller, name, mode, load_original);
     if (!handle)
         return NULL;
+    bool has_run = !object_of_handle(handle);
     objects_find();
+    *warning = has_run && object_of_handle(handle)
+                   ? hazard_of_constructors(object_of_handle(handle))
+                   : NULL;
     image_hold_back();
     void *stand_in = stand_in_open(object_of_handle(handle), mode);
     if (stand_in) {
@@ -349,6 +366,29 @@ static void *open_original(const struct elf_object *caller, const char *name, in
     return NULL;
 }
 
+static struct finding *find_namesake(struct elf_object *root, const struct elf_object *caller,
+                                     const char *name)
+{
+    UT_array *needed = list_needed(is_open(root) ? NULL : root);
+    struct object_list fresh = {0};
+    for (size_t index = 0; index < utarray_len(needed); index++)
+        if (!is_open(element(needed, index)))
+            object_list_add(&fresh, element(needed, index));
+    struct finding *finding = hazard_of_namesake(&fresh, caller, name, open_by_name);
+    free(fresh.items);
+    utarray_free(needed);
+    return finding;
+}
+
+static void raise_at(const void *return_address, struct finding *finding,
+                     void (*raise_it)(struct finding *))
+{
+    if (!finding || is_in_child())
+        return;
+    finding_site(finding, this_pe->number, (struct call){"dlopen", return_address});
+    raise_it(finding);
+}
+
 static void *open_for(const void *return_address, const char *name, int mode)
 {
     const struct elf_object *caller = object_at(original_of(return_address));
@@ -356,9 +396,14 @@ static void *open_for(const void *return_address, const char *name, int mode)
         return dlopen(name, mode);
     pthread_mutex_lock(&own_libraries()->lock);
     libraries_lock();
-    void *handle = open_original(caller ? caller : own_executable()->object, name, mode);
+    caller = caller ? caller : own_executable()->object;
+    struct finding *warning = NULL;
+    void *handle = open_original(caller, name, mode, &warning);
+    struct finding *error = handle ? find_namesake(object_of_handle(handle), caller, name) : NULL;
     UT_array *fresh = handle ? take_up(object_of_handle(handle), handle, mode) : NULL;
     libraries_unlock();
+    raise_at(return_address, warning, finding_warn);
+    raise_at(return_address, error, finding_stop_unless_suppressed);
     if (fresh) {
         dlerror();
         fixups_apply_thread_locals(this_pe->number);

@@ -4,9 +4,11 @@
 #include "process/dlopen/search.h"
 
 #include "core/memory.h"
+#include "process/dlopen/library_path.h"
 #include "process/image/copies.h"
 #include "process/image/executables.h"
 #include "process/image/mapping.h"
+#include "process/image/stand_ins.h"
 #include "process/io/paths.h"
 
 #include <dlfcn.h>
@@ -81,12 +83,12 @@ static char *find_in_run_path(const struct elf_object *caller, const char *name)
     return path;
 }
 
-static bool is_loaded(const char *name)
+static const struct elf_object *loaded_by_name(const char *name)
 {
     FOR_EACH_OBJECT(object)
         if (strcmp(object->soname, name) == 0 && !executable_with(object))
-            return true;
-    return false;
+            return object;
+    return NULL;
 }
 
 /* Another executable may have a different library of that name. */
@@ -104,10 +106,14 @@ void *search_and_open(const struct elf_object *caller, const char *name, int mod
 {
     if (strchr(name, '/'))
         return open_path(with_origin(caller, name), mode, load);
-    const struct elf_object *linked = linked_library(name);
-    if (linked)
-        return load(linked->loaded.dlpi_name, mode);
-    char *found = is_loaded(name) ? NULL : find_in_run_path(caller, name);
+    const struct elf_object *own = linked_library(name);
+    if (own)
+        return load(own->loaded.dlpi_name, mode);
+    const struct elf_object *namesake = loaded_by_name(name);
+    if (namesake && (namesake->role != ROLE_PRIVATE || object_is_stand_in(namesake)))
+        return load(name, mode);
+    char *found = namesake || library_path_differs() ? library_path_find(caller, name)
+                                                     : find_in_run_path(caller, name);
     void *handle = found ? open_path(with_origin(caller, found), mode, load) : load(name, mode);
     free(found);
     return handle;

@@ -33,6 +33,8 @@ struct fixups {
     const struct executable *executable;
     void *scopes[2];
     bool is_resident;
+    bool asks_for_thread_locals;        /* of own_tls_get_addr */
+    _Atomic unsigned *_Atomic reopened; /* by PE: the count of reopenings at its latest, or NULL */
 };
 
 const struct binder *fixups_binder;
@@ -42,6 +44,9 @@ static struct fixups *being_noted;
 
 /* The value of image_changes that this thread's variables are up to date with. */
 static THREAD_LOCAL unsigned changes_applied;
+/* The same for the times that PEs have opened a library again. */
+static _Atomic unsigned reopenings;
+static THREAD_LOCAL unsigned reopenings_applied;
 
 /* An object's end counts as within it: the linker's `end` may point there. */
 static struct fixup pointing_to(const void *address)
@@ -180,13 +185,15 @@ static void note_symbol(const struct elf_object *object, const struct relocation
     fixups->is_resident |= ELF64_ST_BIND(relocation->symbol->st_info) == STB_GNU_UNIQUE ||
                            strstr(relocation->name, "__cxa_thread_atexit");
 
+    bool asks_for_thread_locals = !is_linked && strcmp(relocation->name, "__tls_get_addr") == 0;
+    fixups->asks_for_thread_locals |= asks_for_thread_locals;
+
     struct binding binding = {definition, false};
     if (is_unbound && has_several_executables())
         binding = (struct binding){(void *)call_undefined, true};
     else if (is_unbound) /* it leads to the loader, to fail as it would have */
         binding = (struct binding){word_at(relocation->place), true};
-    else if (!is_linked && utarray_len(&fixups->thread_locals) &&
-             strcmp(relocation->name, "__tls_get_addr") == 0)
+    else if (asks_for_thread_locals)
         binding = (struct binding){(void *)own_tls_get_addr, true};
     else if (relocation->kind != RELOCATION_OTHER)
         binding = fixups_binder->bind(executable, object, relocation->name, definition);
@@ -387,12 +394,34 @@ static void apply_to_thread(const struct elf_object *object, int pe)
     }
 }
 
+void fixups_note_reopening(const struct elf_object *object)
+{
+    struct fixups *fixups = fixups_for(object, this_pe->number);
+    /* A thread that does not ask would catch up only after it has used them. */
+    if (!fixups->asks_for_thread_locals || object_value(object, DT_FLAGS) & DF_STATIC_TLS) {
+        thread_locals_renew(object);
+        return;
+    }
+    if (!fixups->reopened)
+        fixups->reopened = allocate((size_t)job.npes, sizeof *fixups->reopened);
+    /* In this order, so that a thread which has seen the count has seen the library's too. */
+    fixups->reopened[this_pe->number] = reopenings + 1;
+    reopenings++;
+}
+
 void fixups_apply_thread_locals(int pe)
 {
     changes_applied = image_changes;
-    FOR_EACH_OBJECT(object)
-        if (object_is_in_pe(object, pe))
-            apply_to_thread(object, pe);
+    unsigned earlier = reopenings_applied;
+    reopenings_applied = reopenings;
+    FOR_EACH_OBJECT(object) {
+        if (!object_is_in_pe(object, pe))
+            continue;
+        const _Atomic unsigned *reopened = fixups_for(object, pe)->reopened;
+        if (reopened && reopened[pe] > earlier)
+            thread_locals_renew(object);
+        apply_to_thread(object, pe);
+    }
 }
 
 const struct loose_symbol *fixups_loose_symbols(const struct elf_object *object, size_t *count)

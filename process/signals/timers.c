@@ -1,5 +1,6 @@
 #include "process/signals/timers.h"
 
+#include "core/findings/finding.h"
 #include "core/memory.h"
 #include "core/system/os.h"
 #include "process/libc/glibc.h"
@@ -26,6 +27,8 @@ static struct timers {
     /* No signal of an earlier setting may come once the alarm has been set anew. */
     _Atomic uint64_t alarm_not_before;
     _Atomic bool is_posting;
+    struct call cpu_timer; /* that set the latest timer of CPU time */
+    _Atomic bool counts_cpu_time, has_warned;
 } * by_pe;
 
 /* A signal may outlast its timer, so these are kept, one for each PE and value. */
@@ -65,6 +68,27 @@ static clockid_t own_clock(clockid_t clock)
     return clock == CLOCK_PROCESS_CPUTIME_ID && job.npes > 1 ? CLOCK_THREAD_CPUTIME_ID : clock;
 }
 
+void timers_note_threads(const struct pe *pe)
+{
+    struct timers *timers = &by_pe[pe->number];
+    if (!timers->counts_cpu_time || is_in_child() || atomic_exchange(&timers->has_warned, true))
+        return;
+    struct finding *finding = finding_new(
+        FINDING_SHARED_PROCESS, "this timer of CPU time counts only one of the PE's threads");
+    finding_site(finding, pe->number, timers->cpu_timer);
+    finding_help(finding, "it will expire late or never; use a timer of real time, or read "
+                          "`clock`, which counts them all");
+    finding_warn(finding);
+}
+
+static void note_cpu_timer(struct call call, bool is_set)
+{
+    by_pe[this_pe->number].cpu_timer = call;
+    by_pe[this_pe->number].counts_cpu_time = is_set && job.npes > 1;
+    if (own_state()->thread_count > 1)
+        timers_note_threads(this_pe);
+}
+
 static int create(clockid_t clock, int number, struct addressee *addressee, timer_t *handle)
 {
     struct sigevent event = {
@@ -77,6 +101,8 @@ static int own_timer_create(clockid_t clock, struct sigevent *event, timer_t *ha
 {
     if (!is_in_pe() || (event && event->sigev_notify != SIGEV_SIGNAL))
         return OWN_LIBC(timer_create)(is_in_pe() ? own_clock(clock) : clock, event, handle);
+    if (clock == CLOCK_PROCESS_CPUTIME_ID)
+        note_cpu_timer(CALL_OF("timer_create"), true);
     struct addressee wanted = {this_pe,
                                event ? event->sigev_value : (union sigval){.sival_ptr = 0}};
     struct known_addressee *known;
@@ -161,6 +187,8 @@ static int own_setitimer(__itimer_which_t which, const struct itimerval *wanted,
     timers->exists[which] = true;
     if (which == ITIMER_REAL)
         forget_alarm(timers, setting.it_value);
+    else
+        note_cpu_timer(CALL_OF("setitimer"), wanted && timerisset(&wanted->it_value));
     return timer_settime(timers->handles[which], 0, &setting, NULL);
 }
 

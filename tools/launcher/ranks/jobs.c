@@ -291,7 +291,7 @@ static bool take_forked_host(struct arrival *host, struct packet *packet)
 
 static void end_lingering(struct joined_job *job)
 {
-    if (!job->lingering_end || !events_time_has_come(job->lingering_end))
+    if (job->lingering_end <= 0 || !events_time_has_come(job->lingering_end))
         return;
     job->lingering_end = 0;
     for (int rank = 0; rank < options->npes; rank++)
@@ -308,7 +308,7 @@ static void note_pe_exit(struct joined_job *job, struct pe_address address)
     job->lingers[address.rank] = address.status || address.rank == job->host_rank;
     if (!job->lingers[address.rank])
         release(job, address.rank, outcome);
-    else if (!job->lingering_end)
+    else if (job->lingering_end <= 0)
         job->lingering_end = events_now() + lingering_time;
 }
 

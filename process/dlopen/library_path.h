@@ -1,0 +1,15 @@
+/* Which file a PE would find for a library's name, as a process of its own. The loader knows only
+ * the host's LD_LIBRARY_PATH, and takes any library of that name that some PE has loaded. */
+#pragma once
+
+#include "process/image/objects.h"
+
+/* Whether the calling PE's wrapper gave it another LD_LIBRARY_PATH than the loader has. */
+bool library_path_differs(void);
+
+/* By the asker's run paths and the PE's LD_LIBRARY_PATH. NULL if it is for the system's folders to
+ * have it. The caller frees it. */
+char *library_path_find(const struct elf_object *asker, const char *name);
+
+/* Whether the file lies in a folder of the loader's LD_LIBRARY_PATH that the PE's lacks. */
+bool library_path_excludes(const char *file);
