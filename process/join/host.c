@@ -1,6 +1,7 @@
 #include "process/join/host.h"
 
 #include "core/job/ending.h"
+#include "core/job/model.h"
 #include "core/launch/rendezvous.h"
 #include "core/memory.h"
 #include "core/options/option_table.h"
@@ -196,8 +197,12 @@ bool host_leaves_comparison(void)
 /* Otherwise the job's verdict may yet be every PE's, or its files still to be written. */
 static bool may_release_early(void)
 {
-    return !job.is_observed && !job.options.transcript_path && !job.options.expect_pattern &&
-           host.terms.host_rank != NO_RANK &&
+    const struct options *options = &job.options;
+    bool is_judged = options->check || options->chaos || options->explore || options->replay ||
+                     options->transcript_path || options->expect_pattern;
+    bool is_measured =
+        model_is_on() || options->stats || options->trace_path || options->report_path;
+    return !is_judged && !is_measured && host.terms.host_rank != NO_RANK &&
            (host.terms.is_forked || host.terms.host_rank != this_pe->number);
 }
 

@@ -144,6 +144,15 @@ TEST(a_wrapper_goes_on_while_other_pes_still_run)
     assert_prints(wrapped("-np 2", "./p outlast 1 fail || { echo $?; touch released; }"), "3\n");
 }
 
+TEST(a_leak_fails_the_launch_after_the_wrappers_have_gone_on)
+{
+    struct result result =
+        shell(case_text("oshrun -np 2 sh -c '\"$0\" outlast 1 leak; touch released' '%s'",
+                        build("oshcc -g -fsanitize=address", source)));
+    assert_status(result, 1);
+    assert_contains(result.err, "LeakSanitizer");
+}
+
 TEST(a_signal_is_heard_once)
 {
     assert_prints(
@@ -342,6 +351,7 @@ int main(void)
         CASE(the_usual_wrappers_reach_the_job),
         CASE(each_wrapper_gets_its_pes_status),
         CASE(a_wrapper_goes_on_while_other_pes_still_run),
+        CASE(a_leak_fails_the_launch_after_the_wrappers_have_gone_on),
         CASE(a_signal_is_heard_once),
         CASE(a_finding_follows_ordered_output),
         CASE(no_wrapper_hides_a_finding_or_a_crash),

@@ -13,6 +13,7 @@
 
 static int me, npes;
 static long shared;
+static void *volatile block_of_leak;
 static volatile sig_atomic_t heard, times_heard;
 
 static void in_turn(const char *text)
@@ -158,7 +159,9 @@ int main(int argc, char **argv)
     shmem_finalize();
     if (!strcmp(what, "outlast") && me == number)
         await_file("released");
-    else if (!strcmp(what, "outlast") && argc > 3)
+    else if (!strcmp(what, "outlast") && argc > 3 && !strcmp(argv[3], "fail"))
         return 3;
+    for (int count = 0; count < 9 && !strcmp(argv[argc - 1], "leak"); count++)
+        block_of_leak = malloc(99);
     return !strcmp(what, "exit") ? number : 0;
 }
