@@ -341,7 +341,7 @@ void follow_file(const struct op *op)
     struct watched_handle *handle;
     HASH_FIND_PTR(handles, &op->file.identity, handle);
     struct file_judgement judgement = {.handle = handle, .agent = agent};
-    struct file_access_record later, *ended;
+    struct file_access_record later = {0}, *ended;
     if (op->kind == OP_FILE_SYNCED) {
         sync_handle(handle ? handle : open_handle(op), agent);
     } else if (handle && op->kind == OP_FILE_CLOSED) {
