@@ -95,7 +95,7 @@ static struct outcome job_run(const struct options *options, const struct progra
     struct outcome outcome = {.status = STATUS_REFUSED};
     bool is_loaded = suppressions_name_known_kinds() && predictor_prepare() &&
                      (!program->load || program->load());
-    if (is_loaded && (!job_is_steered() || explore_begin(program_is_rebuilt, &outcome)) &&
+    if (is_loaded && (!job_is_steered() || explore_begin(pe_is_rebuilt, &outcome)) &&
         (!program->prepare || program->prepare()) && partitions_open() &&
         observers_open(chosen_observers()))
         outcome = run_pes();

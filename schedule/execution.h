@@ -164,7 +164,8 @@ struct record {
         bool may_be_early;  /* some event */
         bool was_stuck;     /* PEs were left that could not go on */
         bool has_lost_turn; /* PEs ran in parallel from some point on */
-        bool is_rebuilt, is_mpi_alone, is_script, has_written_files, has_asked_time, has_asked_pid;
+        bool has_rebuilt, has_unrebuilt, has_script; /* among its PEs' programs */
+        bool is_mpi_alone, has_written_files, has_asked_time, has_asked_pid;
         char doubt[DOUBT_SIZE]; /* why there may be schedules that the record does not lead to */
         char story[STORY_SIZE];
     } facts;

@@ -72,9 +72,9 @@ static void tell_of_pass(const struct search_result *result)
                 result->doubt);
     else
         fprintf(stderr, "shmemu: explored all %" PRIu64 " schedules", count);
-    if (result->first.is_script)
+    if (result->first.has_script)
         fputs(" (Python's own loads and stores went unseen)", stderr);
-    else if (!result->first.is_rebuilt)
+    if (result->first.has_unrebuilt)
         fprintf(stderr, " (loads and stores went unseen; rebuild with `%s --check`)",
                 result->first.is_mpi_alone ? "mpicc" : "oshcc");
     fputc('\n', stderr);
@@ -110,7 +110,7 @@ static struct outcome tell_of_failure(const struct search_result *result)
     return outcome;
 }
 
-static void become_run(struct slot *slot, bool (*is_rebuilt)(void))
+static void become_run(struct slot *slot, bool (*is_rebuilt)(int pe))
 {
     struct options *options = &job.options;
     options->timeout_seconds = slot->timeout_seconds;
@@ -136,7 +136,7 @@ static void become_run(struct slot *slot, bool (*is_rebuilt)(void))
     surroundings_open(circumstances.date, circumstances.process);
 }
 
-static bool begin_search(bool (*is_rebuilt)(void), struct outcome *outcome)
+static bool begin_search(bool (*is_rebuilt)(int pe), struct outcome *outcome)
 {
     circumstances = (struct circumstances){(uint32_t)time(NULL), (uint32_t)getpid()};
     struct slot *run = NULL;
@@ -167,7 +167,7 @@ static bool begin_search(bool (*is_rebuilt)(void), struct outcome *outcome)
     return false;
 }
 
-static bool begin_replay(bool (*is_rebuilt)(void))
+static bool begin_replay(bool (*is_rebuilt)(int pe))
 {
     static struct plan plan;
     static struct record record;
@@ -191,7 +191,7 @@ static bool begin_replay(bool (*is_rebuilt)(void))
     return verdict == TOKEN_IS_GOOD && token.npes == job.npes;
 }
 
-bool explore_begin(bool (*is_rebuilt)(void), struct outcome *outcome)
+bool explore_begin(bool (*is_rebuilt)(int pe), struct outcome *outcome)
 {
     *outcome = (struct outcome){.status = STATUS_REFUSED};
     if (!job.program->owns_process) {

@@ -21,7 +21,7 @@ static inline bool job_is_steered(void)
 
 /* Once the program is loaded, and before there are threads. Returns true in a process that is to
  * run the job, under steering_observer. Otherwise all is over, with that outcome. */
-bool explore_begin(bool (*is_rebuilt)(void), struct outcome *outcome);
+bool explore_begin(bool (*is_rebuilt)(int pe), struct outcome *outcome);
 
 /* After a run. */
 void explore_end(struct outcome outcome);

@@ -17,20 +17,25 @@
 
 enum { SECONDS_OUTSIDE_THE_LIBRARY = 10, CALLS_PER_TURN = 1024 };
 
-static bool (*program_is_rebuilt)(void);
+static bool (*pe_is_rebuilt)(int pe);
 static THREAD_LOCAL unsigned depth;
 
-void steering_follow(const struct plan *plan, struct record *record, bool (*is_rebuilt)(void))
+void steering_follow(const struct plan *plan, struct record *record, bool (*is_rebuilt)(int pe))
 {
     recording_open(plan, record);
-    program_is_rebuilt = is_rebuilt;
+    pe_is_rebuilt = is_rebuilt;
 }
 
 static void note_facts(void)
 {
-    run_record->facts.is_rebuilt = program_is_rebuilt();
-    run_record->facts.is_mpi_alone = job_is_mpi_alone();
-    run_record->facts.is_script = job.pes[0].python;
+    struct run_facts *facts = &run_record->facts;
+    facts->is_mpi_alone = job_is_mpi_alone();
+    facts->has_rebuilt = facts->has_unrebuilt = facts->has_script = false;
+    for (int pe = 0; pe < job.npes; pe++) {
+        facts->has_script |= job.pes[pe].python != NULL;
+        facts->has_rebuilt |= pe_is_rebuilt(pe);
+        facts->has_unrebuilt |= !pe_is_rebuilt(pe) && !job.pes[pe].python;
+    }
 }
 
 static void finish_record(void)

@@ -18,4 +18,4 @@
 extern const struct observer steering_observer;
 
 /* Before it opens. A record with no arrays gets only facts. */
-void steering_follow(const struct plan *plan, struct record *record, bool (*is_rebuilt)(void));
+void steering_follow(const struct plan *plan, struct record *record, bool (*is_rebuilt)(int pe));

@@ -401,6 +401,6 @@ void waits_record_doubts(void)
                      "of stores is not explored");
     if (has_tested_lock && polling_has_spun_through_lock())
         record_doubt("a PE tests a lock that another takes and releases in a polling loop");
-    if (job.options.suppressions && run_record->facts.is_rebuilt)
+    if (job.options.suppressions && run_record->facts.has_rebuilt)
         record_doubt("races may be suppressed, and the order of loads and stores is not explored");
 }

@@ -85,6 +85,16 @@ TEST(findings_name_each_executables_lines_and_variables)
     assert_contains(result.err, "PE 0 at manager.c:15");
 }
 
+TEST(one_rebuilt_program_does_not_vouch_for_the_other)
+{
+    assert_contains(run_roles("--explore", "none").err, "loads and stores went unseen");
+    assert_contains(
+        run(IN_SCRATCH
+            "script -qec 'mpiexec --check ./manager none : -n 2 ./worker none' /dev/null")
+            .out,
+        "manager's own loads and stores were not checked");
+}
+
 TEST(the_report_names_the_variables_of_both)
 {
     assert_status(run_roles("--report report.html", "race"), 0);
@@ -132,6 +142,7 @@ int main(void)
         CASE(a_function_of_another_executable_stays_undefined),
         CASE(the_environment_describes_the_section),
         CASE(findings_name_each_executables_lines_and_variables),
+        CASE(one_rebuilt_program_does_not_vouch_for_the_other),
         CASE(the_report_names_the_variables_of_both),
         CASE(an_explored_failure_replays),
         CASE(openshmem_needs_one_executable),
