@@ -140,6 +140,15 @@ void findings_post(struct finding *finding)
     pthread_mutex_unlock(&lock);
 }
 
+void findings_revise_pending(void (*revise)(struct finding *finding))
+{
+    struct finding *finding;
+    pthread_mutex_lock(&lock);
+    DL_FOREACH(pending, finding)
+        revise(finding);
+    pthread_mutex_unlock(&lock);
+}
+
 static int first_pe(const struct finding *finding)
 {
     return finding->site_count ? finding->sites[0].pe : -1;

@@ -11,6 +11,7 @@ void findings_reset(void);
 
 /* Holds an error back until the job ends, so that PEs that make the same one share an entry. */
 void findings_post(struct finding *finding);
+void findings_revise_pending(void (*revise)(struct finding *finding));
 void findings_print_pending(void);
 
 /* Prints it now, unless its kind has come up at its lines before. */

@@ -69,6 +69,45 @@ static void move_to_users_line(struct call *call, const struct backtrace *trace)
         call->return_address = users;
 }
 
+/* By PE, whether it has such a site; NULL if none has. */
+static bool *find_pes_in_libraries(const struct finding *finding)
+{
+    bool *is_in_library = NULL;
+    for (size_t index = 0; index < finding->site_count; index++) {
+        const struct finding_site *site = &finding->sites[index];
+        const struct location *location = symbols_locate(site->call.return_address);
+        if (site->pe < 0 || location->is_users || !location->module)
+            continue;
+        if (!is_in_library)
+            is_in_library = allocate((size_t)job.npes, sizeof *is_in_library);
+        is_in_library[site->pe] = true;
+    }
+    return is_in_library;
+}
+
+void finding_move_to_users_lines(struct finding *finding)
+{
+    bool *is_in_library = find_pes_in_libraries(finding);
+    if (!is_in_library)
+        return;
+    struct thread *thread;
+    size_t count = 0, traced = 0;
+    pthread_mutex_lock(&job.threads_lock);
+    DL_COUNT(job.threads, thread, count);
+    struct backtrace *traces = allocate(count, sizeof *traces);
+    DL_FOREACH(job.threads, thread)
+        if (thread->kernel_id && is_in_library[thread->pe->number] && !thread->pe->has_exited)
+            traces[traced++].thread = thread;
+    backtraces_take(traces, traced);
+    for (const struct backtrace *trace = traces; trace < traces + traced; trace++)
+        for (size_t index = 0; index < finding->site_count; index++)
+            if (finding->sites[index].pe == trace->thread->pe->number)
+                move_to_users_line(&finding->sites[index].call, trace);
+    pthread_mutex_unlock(&job.threads_lock);
+    free(traces);
+    free(is_in_library);
+}
+
 static void add_threads(struct finding *finding)
 {
     struct thread *thread;

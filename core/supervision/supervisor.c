@@ -239,6 +239,8 @@ void supervise(void)
     if (crash_has_happened()) {
         job_flush_output(); /* first, in case the crash has damaged what the explanation needs */
         crashes_explain();
+    } else if (job.program->owns_process) {
+        findings_revise_pending(finding_move_to_users_lines);
     }
     if (job.program->owns_process || (has_ended_by_itself && !job_outcome().signal))
         return;

@@ -27,9 +27,9 @@ struct sync_period {
 
 struct file_access_record {
     size_t references;
-    struct call call;
+    struct call call; /* the user's */
     int pe;
-    bool writes, is_atomic;
+    bool writes, is_atomic, is_librarys;
     uint64_t opening, bookmark;
     struct agent_moment end;
     struct sync_period *period;
@@ -178,17 +178,19 @@ static void sync_handle(struct watched_handle *handle, struct agent *agent)
 
 /* Blocking calls from one line share a record while the agent's time stands still. */
 static struct file_access_record *record_of(struct watched_handle *handle,
-                                            const struct agent *agent, const struct op *op)
+                                            const struct agent *agent, const struct op *op,
+                                            const void *users_caller, bool is_librarys)
 {
     struct file_access_record *record = handle->latest;
     if (record && !op->request && !record->request && record->end.slot == agent->slot &&
         record->end.time == agent_time(agent) && record->call.routine == op->call.routine &&
-        record->call.return_address == op->call.return_address)
+        record->call.return_address == users_caller)
         return record;
     release_record(record);
     record = handle->latest = allocate(1, sizeof *record);
     *record = (struct file_access_record){.references = op->request ? 2 : 1,
-                                          .call = op->call,
+                                          .call = {op->call.routine, users_caller},
+                                          .is_librarys = is_librarys,
                                           .pe = agent->pe,
                                           .writes = op->file.writes,
                                           .is_atomic = op->file.is_atomic,
@@ -227,7 +229,8 @@ static enum file_verdict verdict_on(const struct file_judgement *judgement,
         return FILE_CONSISTENT;
     if (!knows(&judgement->agent->clock, earlier->end))
         return FILE_UNORDERED;
-    if (!earlier->writes ||
+    /* A library such as HDF5 counts on POSIX's semantics, and its user cannot add the syncs. */
+    if (!earlier->writes || (earlier->is_librarys && later->is_librarys) ||
         (is_one_opening && (earlier->pe == later->pe || earlier->is_atomic || later->is_atomic)) ||
         knows(&judgement->handle->known_at_sync, earlier->period->end))
         return FILE_CONSISTENT;
@@ -294,7 +297,7 @@ static void add_side(struct finding *finding, const struct file_access_record *s
 }
 
 static void advise(struct finding *finding, const struct file_access_record *earlier,
-                   const struct file_access_record *later)
+                   const struct file_access_record *later, bool is_ordered)
 {
     bool is_one_opening = earlier->opening == later->opening;
     if (earlier->pe == later->pe && earlier->request && !earlier->end.time)
@@ -302,7 +305,7 @@ static void advise(struct finding *finding, const struct file_access_record *ear
     else if (earlier->pe == later->pe && is_one_opening)
         finding_help(finding, "give each thread its own part of the file, or make one wait for "
                               "the other");
-    else if (earlier->writes && later->writes && earlier->pe != later->pe &&
+    else if (!is_ordered && earlier->writes && later->writes && earlier->pe != later->pe &&
              symbols_locate(earlier->call.return_address) ==
                  symbols_locate(later->call.return_address))
         finding_help(finding, "give each rank its own offset or view, or let just one write; each "
@@ -328,7 +331,7 @@ static void report(const struct op *op, const struct file_judgement *judgement,
     if (is_ordered)
         finding_detail(finding, "they are in order, but on a cluster the first may still be in its "
                                 "node's cache");
-    advise(finding, earlier, later);
+    advise(finding, earlier, later, is_ordered);
     if (is_ordered)
         finding_warn(finding);
     else
@@ -337,6 +340,10 @@ static void report(const struct op *op, const struct file_judgement *judgement,
 
 void follow_file(const struct op *op)
 {
+    const void *caller = op->call.return_address;
+    bool is_librarys = op->kind == OP_FILE_ACCESS && !symbols_locate(caller)->is_users;
+    if (is_librarys)
+        caller = symbols_users_caller(caller);
     struct agent *agent = detector_lock();
     struct watched_handle *handle;
     HASH_FIND_PTR(handles, &op->file.identity, handle);
@@ -351,7 +358,7 @@ void follow_file(const struct op *op)
         if (ended)
             end_pending(handle, ended, present_of(agent));
     } else if (handle) {
-        judgement.later = record_of(handle, agent, op);
+        judgement.later = record_of(handle, agent, op, caller, is_librarys);
         later = *judgement.later;
         buffer_walk(&op->file.offsets, judge_region, &judgement);
     }
