@@ -1,9 +1,9 @@
 /* The binary interface that the program was built for. The library works in that of mpi.h, and
  * bindings/ translates each call from another. This is for the ways back that pass no binding:
- * callbacks, and the numbers in messages. A job has one interface. */
+ * callbacks, and the numbers in messages. Each PE has one interface. */
 #pragma once
 
-#include "core/compiler.h"
+#include "core/job/job.h"
 
 #include <mpi.h>
 #include <stddef.h>
@@ -43,25 +43,22 @@ struct foreign_abi {
     int bsend_overhead;
 };
 
-/* NULL for mpi.h's own. */
-extern INTERNAL const struct foreign_abi *_Atomic foreign_abi;
-
 static inline int to_program(enum constant_set set, int value)
 {
-    return foreign_abi ? foreign_abi->constant_to_program(set, value) : value;
+    return this_pe->foreign_abi ? this_pe->foreign_abi->constant_to_program(set, value) : value;
 }
 
 static inline int from_program(enum constant_set set, int value)
 {
-    return foreign_abi ? foreign_abi->constant_from_program(set, value) : value;
+    return this_pe->foreign_abi ? this_pe->foreign_abi->constant_from_program(set, value) : value;
 }
 
 static inline int default_darg(void)
 {
-    return foreign_abi ? foreign_abi->default_darg : MPI_DISTRIBUTE_DFLT_DARG;
+    return this_pe->foreign_abi ? this_pe->foreign_abi->default_darg : MPI_DISTRIBUTE_DFLT_DARG;
 }
 
 static inline int bsend_overhead(void)
 {
-    return foreign_abi ? foreign_abi->bsend_overhead : MPI_BSEND_OVERHEAD;
+    return this_pe->foreign_abi ? this_pe->foreign_abi->bsend_overhead : MPI_BSEND_OVERHEAD;
 }

@@ -4,8 +4,8 @@
 ROUTINE(MPI_Abi_get_version, int *abi_major, int *abi_minor)
 {
     struct entry *entry = ENTER_ANY_TIME();
-    give_int(entry, abi_major, foreign_abi ? -1 : MPI_ABI_VERSION);
-    return give_int(entry, abi_minor, foreign_abi ? -1 : MPI_ABI_SUBVERSION);
+    give_int(entry, abi_major, this_pe->foreign_abi ? -1 : MPI_ABI_VERSION);
+    return give_int(entry, abi_minor, this_pe->foreign_abi ? -1 : MPI_ABI_SUBVERSION);
 }
 
 _Static_assert(sizeof(MPI_Aint) == 8 && sizeof(MPI_Count) == 8 && sizeof(MPI_Offset) == 8,

@@ -27,7 +27,7 @@ static ALWAYS_INLINE void *handle_numbered(MPI_Fint number)
 /* A handle as a callback of the program takes it. If that is an int, it is the low half. */
 static inline void *handle_for_callback(const void *handle, bool is_fortran)
 {
-    if (foreign_abi)
-        return (void *)(intptr_t)foreign_abi->handle_to_program(handle);
+    if (this_pe->foreign_abi)
+        return (void *)(intptr_t)this_pe->foreign_abi->handle_to_program(handle);
     return is_fortran ? (void *)(intptr_t)number_of(handle) : (void *)handle;
 }

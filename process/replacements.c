@@ -100,8 +100,11 @@ static struct binding bind_name(const struct executable *executable, const struc
     void *modelled = has_own_time ? find_in(modelled_time_replacements, name) : NULL;
     if (modelled && (!definer || definer->role != ROLE_PRIVATE))
         return (struct binding){modelled, true};
-    if (!definer || definer->role == ROLE_PRIVATE)
-        return (struct binding){definition, false};
+    if (!definer || definer->role == ROLE_PRIVATE) {
+        bool is_opened = definer && !executable_has(executable, definer);
+        void *variable = is_opened ? interfaces_variable(executable, name) : NULL;
+        return (struct binding){variable ? variable : definition, false};
+    }
     void *keeping_blocks = find_in(allocator_replacements, name);
     if (!keeping_blocks)
         keeping_blocks = python_arenas_replace(asker, name);

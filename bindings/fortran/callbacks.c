@@ -130,7 +130,7 @@ struct datarep_callbacks {
 /* Another interface's handle is Fortran's as it is. */
 static MPI_Fint fortran_number(MPI_Datatype given_to_c)
 {
-    return foreign_abi ? (MPI_Fint)(intptr_t)given_to_c : number_of(given_to_c);
+    return this_pe->foreign_abi ? (MPI_Fint)(intptr_t)given_to_c : number_of(given_to_c);
 }
 
 #define CONVERSION(name, direction, count_type)                                               \

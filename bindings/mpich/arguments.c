@@ -9,22 +9,8 @@ MPI_Status *status_from_mpich(const struct mpich_status *given, MPI_Status *room
     size_t size = (size_t)(given->size_high_and_is_cancelled >> 1) << 32 | given->size_low;
     status_fill(room, rank_from_mpich(given->source), tag_from_mpich(given->tag), size,
                 given->size_high_and_is_cancelled & 1);
-    room->MPI_ERROR = constant_from_mpich(CONSTANT_ERROR, given->error);
+    room->MPI_ERROR = UNWRITTEN;
     return room;
-}
-
-void status_to_mpich(struct mpich_status *given, const MPI_Status *status)
-{
-    if (status->MPI_ERROR != UNWRITTEN)
-        given->error = error_to_mpich(status->MPI_ERROR);
-    if (status->MPI_SOURCE == UNWRITTEN)
-        return;
-    size_t size = status_size(status);
-    given->source = rank_to_mpich(status->MPI_SOURCE);
-    given->tag = tag_to_mpich(status->MPI_TAG);
-    given->size_low = (unsigned)size;
-    given->size_high_and_is_cancelled =
-        (unsigned)(size >> 32) << 1 | (unsigned)status->MPI_internal[STATUS_IS_CANCELLED];
 }
 
 void statuses_to_mpich(struct mpich_status *given, const MPI_Status *statuses, int length)
@@ -119,10 +105,9 @@ int *constants_from_mpich(struct binding *binding, enum constant_set set, const 
 /* No routine changes a request of an array to anything else. */
 void requests_to_mpich(int *given, void *const *requests, MPI_Count length)
 {
-    int null = predefined_to_mpich(MPI_REQUEST_NULL);
     for (MPI_Count index = 0; index < length; index++)
-        if (requests[index] == MPI_REQUEST_NULL && given[index] != null)
-            given[index] = null;
+        if (requests[index] == MPI_REQUEST_NULL && given[index] != MPICH_REQUEST_NULL)
+            given[index] = MPICH_REQUEST_NULL;
 }
 
 void datatypes_to_mpich(int *given, void *const *datatypes, MPI_Count length)

@@ -19,7 +19,8 @@ static ALWAYS_INLINE bool is_mpich_status(const struct mpich_status *status)
     return (uintptr_t)status > MPICH_STATUS_IGNORE;
 }
 
-/* These two return the room, or MPI_STATUS_IGNORE. */
+/* These two return the room, or MPI_STATUS_IGNORE. Neither reads the error, which most routines
+ * leave uninitialized. */
 MPI_Status *status_from_mpich(const struct mpich_status *given, MPI_Status *room);
 
 static ALWAYS_INLINE MPI_Status *status_for_mpich(const struct mpich_status *given,
@@ -29,8 +30,21 @@ static ALWAYS_INLINE MPI_Status *status_for_mpich(const struct mpich_status *giv
     return is_mpich_status(given) ? room : MPI_STATUS_IGNORE;
 }
 
-/* Both leave alone what the routine has not written. */
-void status_to_mpich(struct mpich_status *given, const MPI_Status *status);
+/* This and the next leave alone what the routine has not written. */
+static ALWAYS_INLINE void status_to_mpich(struct mpich_status *given, const MPI_Status *status)
+{
+    if (UNLIKELY(status->MPI_ERROR != UNWRITTEN))
+        given->error = error_to_mpich(status->MPI_ERROR);
+    if (UNLIKELY(status->MPI_SOURCE == UNWRITTEN))
+        return;
+    size_t size = status_size(status);
+    given->source = rank_to_mpich(status->MPI_SOURCE);
+    given->tag = tag_to_mpich(status->MPI_TAG);
+    given->size_low = (unsigned)size;
+    given->size_high_and_is_cancelled =
+        (unsigned)(size >> 32) << 1 | (unsigned)status->MPI_internal[STATUS_IS_CANCELLED];
+}
+
 void statuses_to_mpich(struct mpich_status *given, const MPI_Status *statuses, int length);
 
 /* MPI_Status_c2f and its like */

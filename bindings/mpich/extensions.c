@@ -46,6 +46,23 @@ SAME_AS(refuse_cxx_callback, shmemu_mpich_MPII_Errhandler_set_cxx);
 SAME_AS(refuse_cxx_callback, shmemu_mpich_MPII_Keyval_set_proxy);
 SAME_AS(refuse_cxx_callback, shmemu_mpich_MPII_Op_set_cxx);
 
+/* MPICH's own Fortran library needs these. One that is opened by its path must load before it can
+ * give way to the stand-in, so only one that is linked statically calls them. */
+static void refuse_fortran_internal(void)
+{
+    fail(CALL_OF("MPICH's Fortran library"), FINDING_MPI_ERROR,
+         "link the program with the shared library, as mpifort.mpich does",
+         "MPICH's Fortran library is linked statically, and this call needs MPICH's internals");
+}
+
+SAME_AS(refuse_fortran_internal, shmemu_mpich_MPII_Comm_get_attr);
+SAME_AS(refuse_fortran_internal, shmemu_mpich_MPII_Comm_set_attr);
+SAME_AS(refuse_fortran_internal, shmemu_mpich_MPII_Grequest_set_lang_f77);
+SAME_AS(refuse_fortran_internal, shmemu_mpich_MPII_Type_get_attr);
+SAME_AS(refuse_fortran_internal, shmemu_mpich_MPII_Type_set_attr);
+SAME_AS(refuse_fortran_internal, shmemu_mpich_MPII_Win_get_attr);
+SAME_AS(refuse_fortran_internal, shmemu_mpich_MPII_Win_set_attr);
+
 SAME_AS(has_no_gpu, shmemu_mpich_MPIX_Query_cuda_support);
 SAME_AS(has_no_gpu, shmemu_mpich_MPIX_Query_hip_support);
 SAME_AS(has_no_gpu, shmemu_mpich_MPIX_Query_ze_support);

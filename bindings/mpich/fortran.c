@@ -1,30 +1,17 @@
 #include "bindings/mpich/fortran.h"
 
-#include "core/memory.h"
-
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
-
-static const struct mpich_sentinels **by_pe;
-
-static void make_table(void)
-{
-    by_pe = allocate((size_t)job.npes, sizeof(void *));
-}
 
 void shmemu_mpich_adopt_fortran(const struct mpich_sentinels sentinels[2])
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    if (!this_thread)
-        return;
-    pthread_once(&once, make_table);
-    by_pe[this_pe->number] = sentinels;
+    if (this_thread)
+        this_pe->mpich_sentinels = sentinels;
 }
 
 const struct mpich_sentinels *own_mpich_sentinels(void)
 {
     static const struct mpich_sentinels none[2];
-    const struct mpich_sentinels *own = this_thread && by_pe ? by_pe[this_pe->number] : NULL;
-    return own ? own : none;
+    return this_pe->mpich_sentinels ? this_pe->mpich_sentinels : none;
 }
 
 void *sentinel_from_mpich(const struct mpich_sentinels *sentinels, const void *address)

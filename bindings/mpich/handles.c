@@ -2,7 +2,7 @@
 
 #include "core/job/ending.h"
 
-#define IN_SLOT(own, theirs) [MPICH_SLOT(theirs)] = {theirs, own},
+#define IN_SLOT(own, theirs) [MPICH_SLOT(theirs)] = PREDEFINED_HANDLE(own, theirs)
 
 const struct predefined_handle mpich_datatypes[256] = {MPICH_DATATYPE_HANDLES(IN_SLOT)};
 const struct predefined_handle mpich_ops[256] = {MPICH_OP_HANDLES(IN_SLOT)};
@@ -25,7 +25,7 @@ int predefined_to_mpich(const void *handle)
 {
     static const struct predefined_handle all[] = {ALL_HANDLES(PREDEFINED_HANDLE)};
     for (const struct predefined_handle *each = all; each < all + COUNT_OF(all); each++)
-        if (each->own == handle)
+        if (each->own == (uintptr_t)handle)
             return (int)each->number;
     return 0;
 }

@@ -42,7 +42,7 @@ static ALWAYS_INLINE void *object_from_mpich(int number)
         }                                                    \
     }
 
-HANDLES_FROM_MPICH(comm, MPICH_COMM_HANDLES)
+HANDLES_FROM_MPICH(any_comm, MPICH_COMM_HANDLES)
 HANDLES_FROM_MPICH(errhandler, MPICH_ERRHANDLER_HANDLES)
 HANDLES_FROM_MPICH(file, MPICH_FILE_HANDLES)
 HANDLES_FROM_MPICH(group, MPICH_GROUP_HANDLES)
@@ -52,23 +52,28 @@ HANDLES_FROM_MPICH(request, MPICH_REQUEST_HANDLES)
 HANDLES_FROM_MPICH(session, MPICH_SESSION_HANDLES)
 HANDLES_FROM_MPICH(win, MPICH_WIN_HANDLES)
 
-/* Datatypes and operations are too many for a switch. Their last byte and first bit tell them
- * apart. */
-#define MPICH_SLOT(number) (((unsigned)(number) >> 24 & 0x80) ^ ((unsigned)(number)&0xff))
+static ALWAYS_INLINE void *comm_from_mpich(int number)
+{
+    return LIKELY(number == MPICH_COMM_WORLD) ? MPI_COMM_WORLD : any_comm_from_mpich(number);
+}
+
+/* Datatypes and operations are too many for a switch. Their last seven bits and first bit tell
+ * them apart. */
+#define MPICH_SLOT(number) (uint8_t)((unsigned)(number) << 1 | (unsigned)(number) >> 31)
 
 struct predefined_handle {
-    unsigned number;
-    void *own;
+    unsigned number, own;
 };
 
-#define PREDEFINED_HANDLE(own, theirs) {theirs, own},
+#define PREDEFINED_HANDLE(own, theirs) {theirs, (unsigned)(uintptr_t)(own)},
 
 extern INTERNAL const struct predefined_handle mpich_datatypes[256], mpich_ops[256];
 
 static ALWAYS_INLINE void *look_up_handle(const struct predefined_handle *table, int number)
 {
     const struct predefined_handle *found = &table[MPICH_SLOT(number)];
-    return LIKELY(found->number == (unsigned)number) ? found->own : object_from_mpich(number);
+    return LIKELY(found->number == (unsigned)number) ? (void *)(uintptr_t)found->own
+                                                     : object_from_mpich(number);
 }
 
 static ALWAYS_INLINE void *datatype_from_mpich(int number)

@@ -21,5 +21,6 @@ void shmemu_mpich_adopt(void)
     static const struct foreign_abi mpich = {number_for_mpich,           constant_to_mpich,
                                              constant_from_mpich,        query,
                                              MPICH_DISTRIBUTE_DFLT_DARG, MPICH_BSEND_OVERHEAD};
-    foreign_abi = &mpich;
+    if (this_thread)
+        this_pe->foreign_abi = &mpich;
 }

@@ -33,6 +33,8 @@ struct pe {
     /* Each layer's own state, which core/ never looks into. */
     struct shmem_pe *shmem;
     struct mpi_pe *mpi;
+    const struct foreign_abi *_Atomic foreign_abi; /* NULL for that of mpi.h */
+    const struct mpich_sentinels *mpich_sentinels;
     struct process_pe *process;
     struct cpython *_Atomic python;
     void (*_Atomic check_exit)(int status); /* an API's, after the exit handlers; may be NULL */

@@ -44,8 +44,8 @@ static void conclude(struct entry *entry, struct mpi_request *request, MPI_Statu
     status_make_empty(&queried);
     if (own->query)
         pass_on(entry, "query",
-                foreign_abi ? foreign_abi->query(own->query, own->state, &queried)
-                            : own->query(own->state, &queried));
+                this_pe->foreign_abi ? this_pe->foreign_abi->query(own->query, own->state, &queried)
+                                     : own->query(own->state, &queried));
     status_fill(status, queried.MPI_SOURCE, queried.MPI_TAG, status_size(&queried),
                 queried.MPI_internal[STATUS_IS_CANCELLED]);
 }

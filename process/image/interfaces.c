@@ -2,6 +2,7 @@
 
 #include "process/image/copies.h"
 #include "process/image/relocations.h"
+#include "process/image/stand_ins.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -15,12 +16,16 @@ static const struct elf_object *find_mpich_names(void)
     return NULL;
 }
 
+static bool is_used_by(const struct executable *executable, const struct elf_object *object)
+{
+    return object->copies && object->copies->is_used[executable->number];
+}
+
 /* Stand-ins are loaded before anything needs them, and copied only when something does. */
 static bool is_in_use(const struct executable *executable, const struct elf_object *mpich)
 {
     FOR_EACH_OBJECT(object)
-        if (object->copies && object->copies->is_used[executable->number] &&
-            object_needs(object, mpich))
+        if (is_used_by(executable, object) && object_needs(object, mpich))
             return true;
     return false;
 }
@@ -34,6 +39,21 @@ void *interfaces_translate(const struct executable *executable, const char *name
 {
     const struct elf_object *mpich = is_mpi_name(name) ? find_mpich_names() : NULL;
     return mpich && is_in_use(executable, mpich) ? object_define(mpich, name, NULL) : NULL;
+}
+
+void *interfaces_variable(const struct executable *executable, const char *name)
+{
+    if (strncasecmp(name, "mpi", strlen("mpi")) != 0)
+        return NULL;
+    FOR_EACH_OBJECT(object) {
+        void *own = is_used_by(executable, object) && object_is_stand_in(object)
+                        ? object_define(object, name, NULL)
+                        : NULL;
+        void *linked = own ? executable_define(executable, NULL, name, NULL) : NULL;
+        if (own)
+            return linked ? linked : own;
+    }
+    return NULL;
 }
 
 static bool has_mpi_call;

@@ -9,5 +9,10 @@
 /* What to bind a name to that the loader found in the runtime, or NULL to leave it. */
 void *interfaces_translate(const struct executable *executable, const char *name);
 
+/* Fortran's MPI_IN_PLACE and its like are known by their addresses, and each library that uses them
+ * defines them too. This gives the one definition that an opened library must share with the
+ * stand-ins, or NULL for any other name. */
+void *interfaces_variable(const struct executable *executable, const char *name);
+
 /* For each private object before it is copied. Having said why, returns false. */
 bool interfaces_agree(const struct executable *executable, const struct elf_object *newcomer);

@@ -36,7 +36,8 @@ STATUS_CONVERSION = re.compile(r"MPI_Status_(c|f|f08)2(c|f|f08)")
 # What MPICH has besides the standard's routines: those of extensions.c, and those that fail.
 DEFINED_EXTENSIONS = """MPIR_Dup_fn MPIX_GPU_query_support MPIX_Query_cuda_support
     MPIX_Query_hip_support MPIX_Query_ze_support MPII_Errhandler_set_cxx MPII_Keyval_set_proxy
-    MPII_Op_set_cxx""".split()
+    MPII_Op_set_cxx MPII_Comm_get_attr MPII_Comm_set_attr MPII_Grequest_set_lang_f77
+    MPII_Type_get_attr MPII_Type_set_attr MPII_Win_get_attr MPII_Win_set_attr""".split()
 RENAMED_EXTENSIONS = {
     f"MPIX_Delete_error_{what}": f"MPI_Remove_error_{what}" for what in ("class", "code", "string")
 }
@@ -108,6 +109,9 @@ class Translation:
             how = "from" if parameter.is_read else "for"
             made = f"status_{how}_mpich({given}, &room_for_{name})"
             self.before.append(f"MPI_Status room_for_{name}, *{name} = {made};")
+            if self.routine.name == "MPI_Status_get_error":
+                error = f"constant_from_mpich(CONSTANT_ERROR, {given}->error)"
+                self.before.append(f"if ({name}) {name}->MPI_ERROR = {error};")
             if parameter.is_written:
                 self.after.append(f"if ({name}) status_to_mpich({given}, {name});")
             return name

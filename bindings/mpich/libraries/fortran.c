@@ -56,9 +56,11 @@ static void copy_status(const void *from, void *to)
 
 static const struct mpich_status zeros;
 
-#define VTABLE(name, type, copier)                                        \
-    struct vtable __mpi_f08_types_MOD___vtab_mpi_f08_types_Mpi_##name = { \
+#define VTABLE_IN(module, name, type, copier)         \
+    __##module##_MOD___vtab_##module##_Mpi_##name = { \
         .size = sizeof(type), .initial = &zeros, .copy = copier}
+#define VTABLE(...) \
+    struct vtable VTABLE_IN(mpi_f08_types, __VA_ARGS__), VTABLE_IN(mpi_constants, __VA_ARGS__)
 
 VTABLE(comm, int, copy_handle);
 VTABLE(datatype, int, copy_handle);

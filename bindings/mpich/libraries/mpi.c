@@ -19,6 +19,9 @@ void *MPI_F08_STATUS_IGNORE = &MPIR_F08_MPI_STATUS_IGNORE_OBJ;
 void *MPI_F08_STATUSES_IGNORE = &MPIR_F08_MPI_STATUSES_IGNORE_OBJ;
 int MPIR_F08_MPI_BOTTOM, MPIR_F08_MPI_IN_PLACE;
 
+/* gfortran's, for MPICH's own Fortran library */
+int MPIR_fortran_true = 1, MPIR_fortran_false = 0;
+
 #pragma GCC visibility pop
 
 static __attribute__((constructor)) void adopt(void)

@@ -2,6 +2,8 @@
 #include "tests/support/harness.h"
 #include "tests/support/marks.h"
 
+#include <string.h>
+
 #define PROGRAMS "tests/bindings/mpich/programs/"
 #define DIFFERENCES PROGRAMS "differences.c"
 #define MPIEXEC "cd \"$SCRATCH\" && mpiexec "
@@ -49,10 +51,28 @@ TEST(every_routine_of_the_installed_libraries_resolves)
         "1\n");
 }
 
+TEST(all_that_mpichs_own_libraries_import_resolves)
+{
+    assert_string_equal(
+        run_cleanly("nm -D --defined-only " STAND_INS "/* | awk '{ print $3 }' | sort -u "
+                    ">\"$SCRATCH/ours\"; nm -D -u $(cc -print-file-name=libmpichfort.so) "
+                    "$(cc -print-file-name=libmpichcxx.so) | awk '$2 ~ /^P?MPI/ { print $2 }' | "
+                    "sort -u | tee \"$SCRATCH/imports\" | comm -23 - \"$SCRATCH/ours\"; "
+                    "grep -cx MPII_Comm_get_attr \"$SCRATCH/imports\""),
+        "1\n");
+}
+
 TEST(all_that_differs_is_translated)
 {
     assert_string_equal(run_cleanly(MPIEXEC "-n 3 %s", differences()), "ok\n");
     assert_string_equal(run_cleanly(MPIEXEC "--check --chaos=1 -n 2 %s", differences()), "ok\n");
+}
+
+TEST(each_section_has_its_own_interface)
+{
+    const char *ours = build("mpicc -w", DIFFERENCES);
+    assert_string_equal(run_cleanly(MPIEXEC "%s : %s", ours, differences()), "ok\n");
+    assert_string_equal(run_cleanly(MPIEXEC "%s : %s", differences(), ours), "ok\n");
 }
 
 TEST(a_graph_may_have_null_neighbours)
@@ -76,6 +96,22 @@ TEST(findings_have_the_programs_lines_and_numbers)
                    "MPI_Barrier: the communicator is not a valid one");
     assert_finding(run(MPIEXEC "-n 1 %s extension", differences()), "mpi-error",
                    "MPIX_Comm_revoke: this is an extension of MPICH's");
+}
+
+TEST(findings_in_a_library_have_the_users_lines)
+{
+    const char *library = build("mpicc.mpich -g0 -O0 -shared -fPIC", PROGRAMS "library.c");
+    const char *user = build(case_text("mpicc.mpich -g -O0 -DUSER -Wl,--no-as-needed %s", library),
+                             PROGRAMS "library.c");
+    static const char *const mistakes[][2] = {{"mismatch", "collective-mismatch"},
+                                              {"race", "race"}};
+    for (size_t index = 0; index < COUNT_OF(mistakes); index++) {
+        struct result result = run(MPIEXEC "--check -n 2 %s %s", user, mistakes[index][0]);
+        assert_finding(result, mistakes[index][1], "MPI_");
+        assert_contains(result.err, marked(" at ", PROGRAMS "library.c", mistakes[index][0], ""));
+        assert_lacks(result.err, basename(library));
+    }
+    assert_clean(run(MPIEXEC "--check -n 2 %s ordered", user));
 }
 
 TEST(a_profiler_comes_between)
@@ -109,6 +145,20 @@ TEST(each_interface_serves_a_plugin_and_two_are_refused)
         run(MPIEXEC "-n 2 %s %s", build("mpicc -DHOST", PROGRAMS "plugin.c"), mpich);
     assert_status(result, 2);
     assert_contains(result.err, "libmpich.so.12");
+}
+
+TEST(a_fortran_plugin_shares_the_sentinels)
+{
+    const char *plugin = build(MPIFORT " -shared -fPIC", PROGRAMS "plugin.f90");
+    const char *host = build("mpicc.mpich -DHOST -Wl,--no-as-needed", PROGRAMS "plugin.c");
+    assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s %s", host, plugin), "4\n4\n");
+    const char *linked =
+        build(case_text("cc -DHOST -Iinclude -Wl,--no-as-needed %s", plugin), PROGRAMS "plugin.c");
+    assert_string_equal(run_cleanly(MPIEXEC "%s %s : %s %s", host, plugin, linked, plugin),
+                        "4\n4\n");
+    assert_string_equal(
+        run_cleanly(MPIEXEC "-n 2 %s \"$(cc -print-file-name=libmpichfort.so)\" %s", host, plugin),
+        "4\n4\n");
 }
 
 TEST(a_program_for_the_standard_abi_runs)
@@ -146,11 +196,15 @@ int main(void)
         CASE(the_values_are_those_of_the_installed_header),
         CASE(its_fortran_header_differs_only_in_keyvals_and_lengths),
         CASE(every_routine_of_the_installed_libraries_resolves),
+        CASE(all_that_mpichs_own_libraries_import_resolves),
         CASE(all_that_differs_is_translated),
+        CASE(each_section_has_its_own_interface),
         CASE(a_graph_may_have_null_neighbours),
         CASE(findings_have_the_programs_lines_and_numbers),
+        CASE(findings_in_a_library_have_the_users_lines),
         CASE(a_profiler_comes_between),
         CASE(each_interface_serves_a_plugin_and_two_are_refused),
+        CASE(a_fortran_plugin_shares_the_sentinels),
         CASE(a_program_for_the_standard_abi_runs),
         CASE(fortran_runs_in_its_three_forms),
         CASE(mpichs_own_cpp_library_runs_over_ours),

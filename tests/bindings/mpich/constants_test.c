@@ -40,12 +40,13 @@ TEST(every_datatype_and_operation_has_its_own_slot)
     static const struct predefined_handle datatypes[] = {MPICH_DATATYPE_HANDLES(PREDEFINED_HANDLE)},
                                           ops[] = {MPICH_OP_HANDLES(PREDEFINED_HANDLE)};
     for (size_t index = 0; index < COUNT_OF(datatypes); index++) {
-        assert_ptr_equal(datatype_from_mpich((int)datatypes[index].number), datatypes[index].own);
-        assert_int_equal((unsigned)handle_to_mpich(datatypes[index].own), datatypes[index].number);
+        const void *own = (void *)(uintptr_t)datatypes[index].own;
+        assert_ptr_equal(datatype_from_mpich((int)datatypes[index].number), own);
+        assert_int_equal((unsigned)handle_to_mpich(own), datatypes[index].number);
         assert_null(op_from_mpich((int)datatypes[index].number));
     }
     for (size_t index = 0; index < COUNT_OF(ops); index++)
-        assert_ptr_equal(op_from_mpich((int)ops[index].number), ops[index].own);
+        assert_int_equal((uintptr_t)op_from_mpich((int)ops[index].number), ops[index].own);
 }
 
 int main(void)

@@ -24,6 +24,8 @@ static void special_ranks(void)
     MPI_Recv(NULL, 0, MPI_INT, MPI_PROC_NULL, 3, WORLD, &status);
     EXPECT(status.MPI_SOURCE == MPI_PROC_NULL && status.MPI_TAG == MPI_ANY_TAG);
     EXPECT(status.MPI_ERROR == 77);
+    MPI_Status_set_cancelled(&status, 0);
+    EXPECT(status.MPI_ERROR == 77 && status.MPI_SOURCE == MPI_PROC_NULL);
     MPI_Wait(&(MPI_Request){MPI_REQUEST_NULL}, &status);
     MPI_Get_count(&status, MPI_INT, &count);
     EXPECT(status.MPI_SOURCE == MPI_ANY_SOURCE && count == 0);
