@@ -66,6 +66,7 @@ TEST(all_that_differs_is_translated)
 {
     assert_string_equal(run_cleanly(MPIEXEC "-n 3 %s", differences()), "ok\n");
     assert_string_equal(run_cleanly(MPIEXEC "--check --chaos=1 -n 2 %s", differences()), "ok\n");
+    assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s status", differences()), "ok\n");
 }
 
 TEST(each_section_has_its_own_interface)

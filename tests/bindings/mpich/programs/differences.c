@@ -7,6 +7,11 @@
 #define WORLD MPI_COMM_WORLD
 #define EXPECT(condition) expect(condition, #condition)
 
+/* From MPI 4.1, so Debian's library lacks it. */
+#if MPI_VERSION == 4 && MPI_SUBVERSION == 0
+__attribute__((weak)) int MPI_Status_get_error(const MPI_Status *status, int *error);
+#endif
+
 static int rank, size;
 
 static void expect(int holds, const char *condition)
@@ -55,6 +60,13 @@ static void null_neighbours(void)
     EXPECT(sources[0] == MPI_PROC_NULL && destinations[1] == MPI_PROC_NULL);
     EXPECT(destinations[0] == next && sources[2] == -1 && destinations[2] == -2);
     MPI_Comm_free(&ring);
+}
+
+static void error_of_status(void)
+{
+    int error;
+    MPI_Status_get_error(&(MPI_Status){.MPI_ERROR = MPI_ERR_ROOT}, &error);
+    EXPECT(error == MPI_ERR_ROOT);
 }
 
 static void long_arrays(void)
@@ -222,6 +234,8 @@ static void do_besides(const char *which)
 {
     if (strcmp(which, "neighbours") == 0)
         null_neighbours();
+    if (strcmp(which, "status") == 0)
+        error_of_status();
     if (strcmp(which, "rank") == 0)
         MPI_Send(&rank, 1, MPI_INT, -4, 0, WORLD); /* rank */
     if (strcmp(which, "tag") == 0)
