@@ -88,9 +88,9 @@ static void give_up_line(struct sink *sink)
 static void pass_on(struct source *source, size_t size)
 {
     struct sink *sink = source->sink;
-    const char *bytes = source->held.bytes + source->held.start;
     if (!size)
         return;
+    const char *bytes = source->held.bytes + source->held.start;
     if (sink->open_line != source)
         give_up_line(sink);
     sink_write(sink, bytes, size);
