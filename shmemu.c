@@ -78,7 +78,7 @@ static struct outcome run_pes(void)
     suppressions_name_unused();
     supervisor_findings_printed();
     /* A wrapper's helper must not write its trace or its figures over those of the program. */
-    if (!job_is_tentative() || job_is_steered())
+    if (!job_is_tentative())
         observers_close(job_outcome());
     job_flush_output();
     return job_outcome();

@@ -6,6 +6,7 @@
 #include "core/launch/rendezvous.h"
 #include "core/memory.h"
 #include "core/options/option_table.h"
+#include "core/system/preload.h"
 #include "process/image/objects.h"
 #include "process/join/tentative.h"
 
@@ -75,13 +76,46 @@ static size_t mark_as_job(char **list, size_t count)
     return set(list, count, environ[find(environ, length_of(environ), PARENT_VARIABLE "=")]);
 }
 
+/* As it was given in LD_PRELOAD, or NULL in a program that was linked with the wrappers. */
+static const char *takeover_path(void)
+{
+    FOR_EACH_OBJECT(object)
+        if (strcmp(basename(object->loaded.dlpi_name), TAKEOVER_LIBRARY) == 0)
+            return object->loaded.dlpi_name;
+    return NULL;
+}
+
+/* On a cluster, an MPI program that such a PE starts would take its place in the job. */
+static bool starts_unjoined_children(void)
+{
+    return job.npes > 1 && this_pe->python && pe_has_no_interface(this_pe->number) &&
+           !pe_is_tentative(this_pe->number) && takeover_path();
+}
+
+static int exec_with_sentry(const char *path, char *const *argv, char **list, size_t count)
+{
+    size_t index = find(list, count, "LD_PRELOAD=");
+    const char *others = index < count ? list[index] + strlen("LD_PRELOAD=") : "";
+    const char *takeover = takeover_path();
+    char preload[sizeof "LD_PRELOAD=:" SENTRY_LIBRARY + strlen(others) + strlen(takeover)];
+    snprintf(preload, sizeof preload, "LD_PRELOAD=%s%s%.*s" SENTRY_LIBRARY, others,
+             *others ? ":" : "", (int)(basename(takeover) - takeover), takeover);
+    if (!strstr(others, SENTRY_LIBRARY))
+        count = set(list, count, preload);
+    list[set(list, count, UNJOINED_VARIABLE "=1")] = NULL;
+    return execve(path, argv, list);
+}
+
 int environment_exec_as_child(const char *path, char *const *argv, char *const *environment)
 {
+    enum { MOST_ADDED = 2 };
     size_t count = length_of(environment);
-    char *list[count + 1]; /* after vfork, the heap is the parent's */
+    char *list[count + MOST_ADDED + 1]; /* after vfork, the heap is the parent's */
     for (size_t index = 0; index < count; index++)
         list[index] = environment[index];
-    list[mark_as_job(list, count)] = NULL;
+    if (starts_unjoined_children())
+        return exec_with_sentry(path, argv, list, count);
+    list[pe_was_tentative(this_pe->number) ? mark_as_job(list, count) : count] = NULL;
     return execve(path, argv, list);
 }
 
@@ -89,6 +123,7 @@ char **environment_variables(void)
 {
     enum { MOST_DEFAULTS = 3 };
     const struct rank_record *record = join_record(this_pe->number);
+    bool is_python = takeover_path() && cpython_of(this_pe);
     char *const *given = record ? record->environment : environ;
     char settings[RANK_VARIABLES][RANK_SETTING_SIZE], seed[RANK_SETTING_SIZE];
     size_t count = length_of(given);
@@ -106,7 +141,7 @@ char **environment_variables(void)
     if (objects_include("libgfortran."))
         count = set_default(list, count, "GFORTRAN_UNBUFFERED_PRECONNECTED=y");
     /* A run must repeat, and Python would draw a seed, and NumPy start threads. */
-    if ((job.options.chaos || job.options.explore || job.options.replay) && cpython_of(this_pe)) {
+    if ((job.options.chaos || job.options.explore || job.options.replay) && is_python) {
         snprintf(seed, sizeof seed, "PYTHONHASHSEED=%d", this_pe->number + 1);
         count = set_default(list, count, seed);
         if (find(list, count, "OMP_NUM_THREADS=") == count)

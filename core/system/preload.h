@@ -24,6 +24,9 @@
 #define IDENTITY_VARIABLE "SHMEMU_TENTATIVE_IDENTITY"
 #define ALONE_VARIABLE "SHMEMU_TENTATIVE_FILE"
 
+/* Set for what a Python PE starts before it has asked for MPI, unless that can join the others'. */
+#define UNJOINED_VARIABLE "SHMEMU_UNJOINED"
+
 /* The user's: the names of executables to take over whatever they look like, apart by commas. */
 #define NAMES_VARIABLE "SHMEMU_TAKEOVER"
 

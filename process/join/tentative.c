@@ -39,12 +39,19 @@ enum join_result tentative_arrive(char **argv)
 static bool came_tentatively(int pe)
 {
     const struct rank_record *record = join_record(pe);
-    return record && record->facts.is_tentative;
+    /* Under --explore no PE may wait for a child that waits for another PE's. */
+    return record && (record->facts.is_tentative || job.pes[pe].python) && !job.options.explore &&
+           !job.options.replay;
+}
+
+bool pe_has_no_interface(int pe)
+{
+    return !job.pes[pe].mpi && !job.pes[pe].shmem;
 }
 
 bool pe_is_tentative(int pe)
 {
-    return came_tentatively(pe) && !job.pes[pe].mpi && !job.pes[pe].shmem;
+    return came_tentatively(pe) && pe_has_no_interface(pe);
 }
 
 bool pe_was_tentative(int pe)

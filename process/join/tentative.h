@@ -8,7 +8,10 @@
  * ordinary process, and does not return. */
 enum join_result tentative_arrive(char **argv);
 
-/* Whether the PE arrived so, and has asked for neither MPI nor OpenSHMEM; or has by now. */
+/* Whether it has asked for neither MPI nor OpenSHMEM. */
+bool pe_has_no_interface(int pe);
+
+/* Whether the PE is a Python behind a wrapper, and has no interface yet; or has one by now. */
 bool pe_is_tentative(int pe);
 bool pe_was_tentative(int pe);
 bool job_is_tentative(void);

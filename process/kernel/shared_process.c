@@ -75,7 +75,7 @@ int shared_process_exec(const char *path, char *const *argv, char *const *enviro
     if (has_other_pes() && pe_is_tentative(this_pe->number) && access(path, X_OK) == 0)
         continue_in_child();
     prepare_exec(AT_FDCWD, path, 0);
-    if (has_own_state() && is_in_child() && pe_was_tentative(this_pe->number))
+    if (has_own_state() && is_in_child())
         return environment_exec_as_child(path, argv, environment);
     return execve(path, argv, environment);
 }

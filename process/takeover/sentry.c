@@ -25,7 +25,7 @@ EXPORT void __gmon_start__(void);
 __attribute__((used, aligned(1))) static _Thread_local char room_for_guests[8192];
 
 static char executable[PATH_MAX];
-static bool forbids_mpi;
+static bool forbids_mpi, is_unjoined;
 
 /* AddressSanitizer wants to be the first library. This one hides none of its functions. */
 const char *__asan_default_options(void)
@@ -96,11 +96,38 @@ static _Noreturn void ask_launcher(int argc, char **argv)
     _exit(STATUS_REFUSED);
 }
 
+static _Noreturn void refuse_unjoined(void)
+{
+    dprintf(STDERR_FILENO,
+            "shmemu: %s uses MPI or OpenSHMEM, and the Python rank that started it does not, so "
+            "each would be a job of one rank\n"
+            "  help: to make them one job, put `env` before the Python in the launcher's command; "
+            "under --explore, `import subprocess` in a script that does not import MPI\n"
+            "  help: to run it alone, start it with `oshrun -np 1`\n",
+            executable);
+    _exit(STATUS_REFUSED);
+}
+
+static void find_executable(int argc, char **argv)
+{
+    bool is_argument_of_loader = !getauxval(AT_BASE);
+    if (is_argument_of_loader || readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
+        snprintf(executable, sizeof executable, "%s", argc ? argv[0] : "");
+}
+
 /* With `-z initfirst` this precedes every other constructor, even that of libc. */
 __attribute__((constructor)) static void inspect(int argc, char **argv, char **environment)
 {
     static const char *const tripwires[] = {TRIPWIRE_VARIABLES};
     environ = environment;
+    find_executable(argc, argv);
+    bool is_launcher = strcmp(basename(executable), "oshrun") == 0;
+    if (getenv(UNJOINED_VARIABLE) && !is_launcher) {
+        forbids_mpi = is_unjoined = true;
+        if (find_mpi())
+            refuse_unjoined();
+        return;
+    }
     if (starts_own_pes()) {
         for (size_t index = 0; index < COUNT_OF(tripwires); index++)
             unsetenv(tripwires[index]);
@@ -108,10 +135,6 @@ __attribute__((constructor)) static void inspect(int argc, char **argv, char **e
     }
     bool is_judged = getenv(JUDGED_VARIABLE);
     unsetenv(JUDGED_VARIABLE);
-    bool is_argument_of_loader = !getauxval(AT_BASE);
-    if (is_argument_of_loader || readlink("/proc/self/exe", executable, sizeof executable - 1) < 0)
-        snprintf(executable, sizeof executable, "%s", argc ? argv[0] : "");
-    bool is_launcher = strcmp(basename(executable), "oshrun") == 0;
     if (!is_judged && !is_launcher && is_suspect(basename(executable)))
         ask_launcher(argc, argv);
     forbids_mpi = !find_mpi() && !is_child_of_pe();
@@ -125,6 +148,8 @@ void __gmon_start__(void)
         shmemu_process_note_library(__builtin_return_address(0));
     if (!mpi)
         return;
+    if (is_unjoined)
+        refuse_unjoined();
     dprintf(
         STDERR_FILENO,
         "shmemu: %s loads %s while it runs, and was not started as a PE, so each would be a job "

@@ -21,6 +21,7 @@ static void leave_outer_job(void)
         unsetenv(SCALING_VARIABLE);
     }
     unsetenv(PARENT_VARIABLE);
+    unsetenv(UNJOINED_VARIABLE);
 }
 
 /* Leaves the request with sections, or with the file that the launcher is to become. */

@@ -14,6 +14,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+static void refuse_if_python_source(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    if (extension && !strcmp(extension, ".py"))
+        refuse("cannot run %s: it needs both a `#!` line and permission to execute\n"
+               "  help: put the interpreter before it: python3 %s",
+               name, name);
+}
+
 static _Noreturn void explain_missing(const char *name)
 {
     struct stat status;
@@ -30,6 +39,7 @@ static _Noreturn void explain_missing(const char *name)
         refuse("cannot run %s: it is not an executable\n"
                "  help: build a program from it with oshcc or oshc++, and run that",
                name);
+    refuse_if_python_source(name);
     refuse("cannot run %s: it is not executable (permission denied)", name);
 }
 
@@ -42,8 +52,10 @@ static void require_interpreter(const char *name, const char *file)
         return;
     (void)!read(script, line, sizeof line - 1);
     close(script);
-    if (!has_prefix(line, "#!"))
+    if (!has_prefix(line, "#!")) {
+        refuse_if_python_source(name); /* or the shell would try to run it */
         return;
+    }
     char *interpreter = line + 2 + strspn(line + 2, " \t");
     interpreter[strcspn(interpreter, " \t\n")] = '\0';
     if (strchr(interpreter, '\r'))

@@ -25,7 +25,8 @@
 
 #define SPAWNERS                                                                              \
     "subprocess system popen execl execle execlp execlpe execv execve execvp execvpe spawnl " \
-    "spawnlp spawnv spawnve spawnvp spawnvpe posix_spawn posix_spawnp plumbum pexpect"
+    "spawnlp spawnv spawnve spawnvp spawnvpe posix_spawn posix_spawnp plumbum pexpect "       \
+    "create_subprocess_exec create_subprocess_shell"
 
 /* Of the standard library's modules, those that are written in C and have no file of their name. */
 #define BUILT_IN                                                                                  \

@@ -84,8 +84,11 @@ int window_order_poller(const struct access_record *earlier, const struct access
             agent_learn(read->agent, &write->agent->clock);
         return read->agent->pe;
     }
+    /* Any rank but the flag's owner would have polled an accumulate with fetches, which are seen.
+     */
     bool may_have_arrived = is_remote_flag(&earlier->kind) && earlier->kind.writes &&
                             clock_knows(known, earlier->agent->slot, earlier->time) &&
-                            !(kind_is_atomic(&earlier->kind) && kind_is_atomic(&later->kind));
+                            (later->agent->pe == earlier->kind.target ||
+                             !(kind_is_atomic(&earlier->kind) && kind_is_atomic(&later->kind)));
     return may_have_arrived ? later->agent->pe : -1;
 }

@@ -32,6 +32,7 @@ static const struct scenario {
     {"types", "race", "MPI_Accumulate", "use one type"},
     {"fetched_flag", "race", "element 2", "needs MPI_Win_flush"},
     {"polled_flag", "race", "element 2", "needs MPI_Win_flush"},
+    {"counted_flag", "race", "MPI_Accumulate", "use one operation"},
     {"early_flag", "race", "element 0", "help: "},
     {"shared_window", "race", "in shared memory", "MPI_Win_fence"},
     {"freed_window", "use-after-free", "element 5", "after MPI_Win_free"},

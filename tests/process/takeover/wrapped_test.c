@@ -2,6 +2,7 @@
 #include "tests/support/harness.h"
 
 #define PYTHON "/usr/bin/python3"
+#define UNUSED_MPI "\nif False: from mpi4py import MPI"
 #define BOTH_RANKS "0 of 2\n1 of 2\n"
 
 /* rank.py loads MPI by name. Of `installed`, shmemu can tell nothing. */
@@ -80,6 +81,33 @@ TEST(python_may_be_the_wrapper)
     assert_prints("oshrun -np 2 env python -c 'import starter'", BOTH_RANKS);
 }
 
+TEST(the_children_of_a_rank_without_mpi_are_never_jobs_of_one_rank)
+{
+    static const char *const codes[] = {
+        "import starter", "import starter" UNUSED_MPI,
+        "import subprocess; subprocess.run([\"python\", \"rank.py\"])" UNUSED_MPI};
+    for (size_t i = 0; i < COUNT_OF(codes); i++) {
+        struct result result = run_in_scratch(case_text("oshrun -np 2 python -c '%s'", codes[i]));
+        assert_string_equal(result.out, "");
+        assert_contains(result.err, "put `env` before the Python");
+        assert_prints(case_text("oshrun -np 2 env python -c '%s'", codes[i]), BOTH_RANKS);
+    }
+    assert_contains(run_in_scratch("oshrun -np 2 --explore env python -c 'import starter'").err,
+                    "`import subprocess`");
+    assert_prints("oshrun -np 2 --explore python -c 'import subprocess, starter' 2>/dev/null",
+                  BOTH_RANKS);
+    assert_prints("oshrun -np 2 python -c 'import os; "
+                  "os.system(\"oshrun -np 1 ./plain\")" UNUSED_MPI "'",
+                  "0 of 1\n0 of 1\n");
+}
+
+TEST(a_script_without_its_interpreter_is_refused)
+{
+    assert_refuses("oshrun -np 2 indirect.py", "python3 indirect.py");
+    assert_refuses("cp indirect.py bare.py; chmod +x bare.py; oshrun -np 2 ./bare.py",
+                   "python3 ./bare.py");
+}
+
 TEST(mpi_in_a_process_that_is_no_pe_is_refused)
 {
     assert_refuses("oshrun -np 2 bash -c 'enable -f ./librank.so none; echo alone'",
@@ -113,6 +141,8 @@ int main(void)
         CASE(a_helper_may_run_on_any_ranks),
         CASE(a_helper_leaves_the_programs_trace_alone),
         CASE(python_may_be_the_wrapper),
+        CASE(the_children_of_a_rank_without_mpi_are_never_jobs_of_one_rank),
+        CASE(a_script_without_its_interpreter_is_refused),
         CASE(mpi_in_a_process_that_is_no_pe_is_refused),
         CASE(an_interpreter_can_be_named_for_takeover),
         CASE(another_interface_is_refused),

@@ -323,6 +323,19 @@ static __attribute__((noinline, no_sanitize_thread)) void await_unseen(void)
         MPI_Iprobe(0, 0, WORLD, &(int){0}, MPI_STATUS_IGNORE);
 }
 
+/* A lock is handed over, and its new holder counts in the same word. */
+SCENARIO(counted_flag)
+{
+    int one = 1;
+    MPI_Win_lock_all(0, window);
+    if (rank == 1 && is_mended) {
+        await_unseen();
+        MPI_Win_sync(window);
+    }
+    MPI_Accumulate(&one, 1, MPI_INT, 1, 0, 1, MPI_INT, rank ? MPI_SUM : MPI_REPLACE, window);
+    MPI_Win_unlock_all(window);
+}
+
 /* The flag is there at the first load, so the job never calls MPI_Win_sync. */
 SCENARIO(early_flag)
 {
@@ -429,6 +442,7 @@ int main(int argc, char **argv)
         {"types", types},
         {"fetched_flag", fetched_flag},
         {"polled_flag", polled_flag},
+        {"counted_flag", counted_flag},
         {"early_flag", early_flag},
         {"shared_window", shared_window},
         {"returned_window", returned_window},
