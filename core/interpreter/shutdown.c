@@ -29,7 +29,8 @@ static void make_calls(int status, void *unused)
 {
     (void)unused;
     struct postponed_call *calls = shutdown.calls, *call, *next;
-    bool are_made = !status || !shutdown.has_exception;
+    /* A child of os.fork that ends with sys.exit has no part in the job to finalize. */
+    bool are_made = !job.is_forked_copy && (!status || !shutdown.has_exception);
     shutdown.is_exiting = true;
     job_note_failing(status);
     DL_FOREACH_SAFE(calls, call, next) {

@@ -138,6 +138,7 @@ struct job {
     _Atomic bool is_over;
     /* --check has reported a deadlock, and now lets sends be buffered so that the job goes on. */
     _Atomic bool is_lenient;
+    bool is_forked_copy; /* in a child that a PE has forked, where no other PE runs */
     struct pe *pes;
 
     struct options options;

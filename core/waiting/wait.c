@@ -2,9 +2,12 @@
 
 #include "core/job/ending.h"
 #include "core/job/observer.h"
+#include "core/status.h"
 #include "core/system/os.h"
 
+#include <stdio.h>
 #include <sys/param.h>
+#include <unistd.h>
 #include <utlist.h>
 
 enum {
@@ -88,9 +91,20 @@ static uint64_t longer_timeout(uint64_t timeout)
                LEAST_LONG_TIMEOUT_NANOSECONDS + (uint64_t)job.npes * TIMEOUT_NANOSECONDS_PER_PE);
 }
 
+static COLD _Noreturn void refuse_in_child(const struct wait *wait)
+{
+    dprintf(STDERR_FILENO,
+            "shmemu: a child that PE %d has forked waits in %s, but a child cannot communicate\n"
+            "  help: make the call in the PE itself or in one of its threads\n",
+            this_pe->number, wait->call.routine ? wait->call.routine : "the library");
+    _exit(STATUS_REFUSED);
+}
+
 /* The sleeper's half of the protocol in bell.h. */
 static void sleep_until_over(const struct wait *wait)
 {
+    if (job.is_forked_copy)
+        refuse_in_child(wait);
     struct bell *bell = wait->bell;
     uint32_t announced_at = bell->rings - 1; /* each ring lowers has_sleepers again */
     balance_note_sleep();

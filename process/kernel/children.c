@@ -140,6 +140,7 @@ pid_t children_fork(void)
     forks_under_way--;
     libraries_unlock();
     if (id == 0) {
+        job.is_forked_copy = true;
         actions_enter_child();
         limits_enter_child();
     } else {

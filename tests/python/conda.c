@@ -72,6 +72,23 @@ TEST(the_samples_print_what_the_manual_shows)
                    "PE 1 at ring.py:13 in shift(): waits in MPI_Mprobe for a message from rank 0");
 }
 
+TEST(the_sample_for_shmem4py_counts_every_roll)
+{
+    if (run("python -c 'import shmem4py'").status)
+        skip();
+    assert_contains(run_cleanly("oshrun -np 4 python samples/python/histogram.py"), "2400 rolls");
+    assert_contains(run_cleanly("oshrun -np 2 --check python samples/python/histogram.py"),
+                    "1200 rolls");
+}
+
+TEST(a_forked_child_that_waits_for_a_message_is_refused)
+{
+    struct result result = run_code("", "import os\nif os.fork(): print(os.wait()[1] >> 8)\n"
+                                        "else: w.recv()");
+    assert_string_equal(result.out, "2\n2\n");
+    assert_contains(result.err, "a child that PE 1 has forked waits in MPI_Mprobe");
+}
+
 TEST(checking_passes_threads_windows_files_and_unfreed_objects)
 {
     run_cleanly("mpiexec -n 3 --check python -B " PROGRAMS "valid.py \"$SCRATCH/file\"");
@@ -113,6 +130,8 @@ int main(void)
         CASE(exploring_finds_an_order_that_fails),
         CASE(a_wrapper_may_activate_the_environment),
         CASE(the_samples_print_what_the_manual_shows),
+        CASE(the_sample_for_shmem4py_counts_every_roll),
+        CASE(a_forked_child_that_waits_for_a_message_is_refused),
         CASE(checking_passes_threads_windows_files_and_unfreed_objects),
         CASE(checking_finds_mistakes_at_their_lines),
         CASE(a_rank_that_fails_ends_the_job),

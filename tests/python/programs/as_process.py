@@ -44,6 +44,10 @@ def main():
         with multiprocessing.get_context(method).Pool(1) as pool:
             assert pool.map(square, [rank, 2]) == [rank * rank, 4]
 
+    if not (child := os.fork()):
+        sys.exit(3)
+    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 3
+
     caught = []
     signal.signal(signal.SIGUSR1, lambda *_: caught.append(rank))
     os.kill(os.getpid(), signal.SIGUSR1)

@@ -5,6 +5,7 @@ import threading
 
 import numpy as np
 from mpi4py import MPI
+from mpi4py.util.sync import Mutex
 
 world = MPI.COMM_WORLD
 left, right = (world.rank - 1) % world.size, (world.rank + 1) % world.size
@@ -36,6 +37,11 @@ window.Fence()
 window.Put(np.ones(1), right)
 window.Fence()
 assert np.frombuffer(window.tomemory())[0] == 1
+
+mutex = Mutex(comm=world, recursive=True)
+for _ in range(30):
+    with mutex, mutex:
+        assert mutex.count() == 2
 
 file = MPI.File.Open(world, sys.argv[1], MPI.MODE_CREATE | MPI.MODE_WRONLY)
 file.Write_at_all(8 * world.rank, np.ones(1))
