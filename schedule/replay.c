@@ -16,7 +16,7 @@ void replay_reset(void)
 
 void replay_lose(int pe, struct call call, const char *reason, const char *help)
 {
-    if (atomic_exchange(&is_lost, true) || job_end_is_requested())
+    if (job.is_forked_copy || atomic_exchange(&is_lost, true) || job_end_is_requested())
         return;
     snprintf(reason_of_loss, sizeof reason_of_loss, "PE %d %s", pe, reason);
     has_reason = true;

@@ -100,10 +100,10 @@ void finding_stop(struct finding *finding)
         finding_detail(finding, "a suppression matches, but the job cannot go on after this");
     debugger_show_finding(finding);
     findings_post(finding);
-    if (!this_thread) { /* no supervisor will print it */
+    if (!this_thread)
         job_flush_output();
+    if (!this_thread || job.is_forked_copy) /* no supervisor will print it */
         findings_print_pending();
-    }
     job_end(STATUS_FINDING);
 }
 

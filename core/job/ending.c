@@ -85,7 +85,7 @@ bool job_all_pes_exited(void)
 void job_end(int status)
 {
     job_request_end((struct outcome){.status = status});
-    if (!this_thread) /* no supervisor may be left to end the process */
+    if (!this_thread || job.is_forked_copy) /* no supervisor may be left to end the process */
         _exit(status);
     thread_stop();
 }

@@ -272,6 +272,29 @@ static void pipes(void)
     assert(wait(NULL) > 0);
 }
 
+static void child_that_waits(void)
+{
+    static int never;
+    int how;
+    if (me == 0 && fork() == 0) {
+        close(STDERR_FILENO);
+        shmem_int_wait_until(&never, SHMEM_CMP_EQ, 1);
+        _exit(0);
+    }
+    assert(me != 0 || (wait(&how) > 0 && WIFEXITED(how) && WEXITSTATUS(how) == 2));
+}
+
+static void child_that_errs(void)
+{
+    int how;
+    if (me == 0 && fork() == 0) {
+        close(STDERR_FILENO);
+        shmem_int_p(&how, 1, -1);
+        _exit(0);
+    }
+    assert(me != 0 || (wait(&how) > 0 && WIFEXITED(how) && WEXITSTATUS(how) == 70));
+}
+
 static void *spend_time(void *unused)
 {
     struct timespec time = {0};
@@ -322,13 +345,14 @@ static void limits(void)
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {
-        SCENARIO(folder),        SCENARIO(descriptors),
-        SCENARIO(locks),         SCENARIO(environment),
-        SCENARIO(settings),      SCENARIO(keys),
-        SCENARIO(children),      SCENARIO(pipes),
-        SCENARIO(usage),         SCENARIO(child_of_later_fork),
-        SCENARIO(masked_thread), SCENARIO(own_id),
-        SCENARIO(limits),        {0}};
+        SCENARIO(folder),          SCENARIO(descriptors),
+        SCENARIO(locks),           SCENARIO(environment),
+        SCENARIO(settings),        SCENARIO(keys),
+        SCENARIO(children),        SCENARIO(pipes),
+        SCENARIO(usage),           SCENARIO(child_of_later_fork),
+        SCENARIO(masked_thread),   SCENARIO(own_id),
+        SCENARIO(limits),          SCENARIO(child_that_waits),
+        SCENARIO(child_that_errs), {0}};
     const char *rank = getenv("PMI_RANK");
     early_rank = rank ? atoi(rank) : -1;
     return run_scenario(scenarios, argc > 1 ? argv[1] : NULL);
