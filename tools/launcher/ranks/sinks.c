@@ -46,12 +46,12 @@ void byte_queue_drop(struct byte_queue *queue, size_t size)
  * writable takes PIPE_BUF bytes in one piece, which keeps lines whole beside the job's own. */
 static size_t writable_size(const struct sink *sink)
 {
-    const char *bytes = sink->queue.bytes + sink->queue.start;
     size_t size = byte_queue_size(&sink->queue);
     if (!size || S_ISREG(sink->file.st_mode))
         return size;
     if (poll(&(struct pollfd){sink->watch.descriptor, POLLOUT, 0}, 1, 0) <= 0)
         return 0;
+    const char *bytes = sink->queue.bytes + sink->queue.start;
     const char *newline = size > PIPE_BUF ? memrchr(bytes, '\n', PIPE_BUF) : NULL;
     return newline ? (size_t)(newline + 1 - bytes) : MIN(size, (size_t)PIPE_BUF);
 }
