@@ -31,6 +31,7 @@ static struct relocation decode(const struct elf_object *object, const ElfW(Rela
         relocation.kind = RELOCATION_POINTER;
     } else if (type == CPU_JUMP_SLOT && relocation.symbol) {
         relocation.kind = RELOCATION_CALL;
+        relocation.addend = 0; /* `ld -z mark-plt` keeps the stub's offset there, for tools */
     } else if (type == CPU_COPY && relocation.symbol) {
         relocation.kind = RELOCATION_COPY;
         relocation.size = relocation.symbol->st_size;
