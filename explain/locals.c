@@ -109,6 +109,17 @@ static const Dwarf_Op *indirect_location(Dwarf_Die *die, unsigned name, size_t c
     return steps && steps[1].atom == DW_OP_deref ? steps : NULL;
 }
 
+/* As one step. clang 19 adds a constant to the frame's top, which becomes that step's operand. */
+static Dwarf_Op frame_base_of(Dwarf_Die *function, size_t code_offset)
+{
+    const Dwarf_Op *steps = steps_of(function, DW_AT_frame_base, code_offset, 3);
+    if (steps && steps[0].atom == DW_OP_call_frame_cfa && steps[1].atom == DW_OP_consts &&
+        steps[2].atom == DW_OP_plus)
+        return (Dwarf_Op){.atom = DW_OP_call_frame_cfa, .number = steps[1].number};
+    steps = simple_location(function, DW_AT_frame_base, code_offset);
+    return steps ? *steps : (Dwarf_Op){.atom = DW_OP_nop};
+}
+
 /* Sets the base and the offset. False if they depend on something that is not known. */
 static bool place(struct local *local, const Dwarf_Op *step, const Dwarf_Op *frame_base,
                   ptrdiff_t pushed)
@@ -116,6 +127,7 @@ static bool place(struct local *local, const Dwarf_Op *step, const Dwarf_Op *fra
     unsigned atom = step ? step->atom : DW_OP_nop;
     if (atom == DW_OP_call_frame_cfa) {
         local->base = FRAME_TOP;
+        local->variable.offset = step->number;
         return true;
     }
     if (atom == DW_OP_fbreg) {
@@ -199,7 +211,7 @@ struct local *read_locals(struct debug_file *file, size_t code_offset, size_t *c
     const char *producer = dwarf_formstring(dwarf_attr(&scopes.unit, DW_AT_producer, &attribute));
     producer = producer ? producer : "";
     Dwarf_Die *owner = &scopes.dies[0], die;
-    const Dwarf_Op *frame_base = simple_location(owner, DW_AT_frame_base, code_offset);
+    Dwarf_Op frame_base = frame_base_of(owner, code_offset);
     ptrdiff_t pushed = bytes_pushed(file, code_offset);
     bool shares_slots = may_share_slots(producer, owner);
 
@@ -214,9 +226,9 @@ struct local *read_locals(struct debug_file *file, size_t code_offset, size_t *c
             if (tag != DW_TAG_variable && (tag != DW_TAG_formal_parameter || is_fortran(&die)))
                 continue;
             const Dwarf_Op *step = simple_location(&die, DW_AT_location, code_offset);
-            if (step ? !place(&local, step, frame_base, pushed)
+            if (step ? !place(&local, step, &frame_base, pushed)
                      : shares_slots || !has_one_location(&die) ||
-                           !place_varying_array(&local, &die, code_offset, frame_base, pushed))
+                           !place_varying_array(&local, &die, code_offset, &frame_base, pushed))
                 continue;
             /* gcc follows a value to wherever a copy of it is, even into another variable. */
             bool trusts_lists = strstr(producer, "clang") && pushed <= 0;
