@@ -48,9 +48,12 @@ TEST(a_pe_that_ends_during_the_report_has_one_state)
     }
 }
 
+/* The watchdog counts a sleep in its own ticks, which are longer on a busy machine. */
 TEST(advice_to_an_mpi_program_speaks_of_mpi)
 {
-    struct result result = run("mpiexec -n 2 --chaos=1 %s 2000", build("mpicc -O2", source));
+    struct result result = {.err = ""};
+    for (int milliseconds = 2000; milliseconds <= 16000 && !*result.err; milliseconds *= 2)
+        result = run("mpiexec -n 2 --chaos=1 %s %d", build("mpicc -O2", source), milliseconds);
     assert_contains(result.err, "help: wait with MPI_Wait or poll with MPI_Test");
     assert_lacks(result.err, "shmem_");
 }

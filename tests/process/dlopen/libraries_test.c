@@ -43,7 +43,8 @@ TEST(another_mpi_is_refused_without_the_launcher_too)
 {
     run_cleanly(
         "cd $SCRATCH; cc -shared -fPIC -xc - -o other.so <<<'int PMPI_Init(void) { return 0; }'; "
-        "echo 'void *dlopen(); int main(void) { return !dlopen(\"./other.so\", 1); }' >main.c; "
+        "echo 'void *dlopen(const char *, int); "
+        "int main(void) { return !dlopen(\"./other.so\", 1); }' >main.c; "
         "mpicc main.c -o opens; mpicc main.c -Wl,--no-as-needed ./other.so -o links");
     static const char *const programs[] = {"./opens", "./links"};
     for (size_t index = 0; index < COUNT_OF(programs); index++) {

@@ -51,7 +51,7 @@ static void relocate_at_random(struct tables *tables, size_t word, uint64_t *see
     } forms[] = {
         {CPU_RELATIVE, 0, 16, RELOCATION_RELATIVE}, {CPU_GLOB_DAT, 1, 0, RELOCATION_POINTER},
         {CPU_ABSOLUTE, 1, 0, RELOCATION_POINTER},   {CPU_ABSOLUTE, 1, 4, RELOCATION_OTHER},
-        {CPU_JUMP_SLOT, 1, 0, RELOCATION_CALL},     {CPU_COPY, 1, 0, RELOCATION_COPY},
+        {CPU_JUMP_SLOT, 1, 32, RELOCATION_CALL},    {CPU_COPY, 1, 0, RELOCATION_COPY},
         {CPU_COPY, 0, 0, RELOCATION_OTHER},         {0, 0, 0, UNTOUCHED},
     };
     size_t form = random_below(seed, 2 * COUNT_OF(forms));
@@ -74,6 +74,8 @@ static void note(const struct elf_object *object, const struct relocation *reloc
     assert_true(seen[word] == UNTOUCHED);
     if (relocation->symbol)
         assert_string_equal(relocation->name, "name");
+    if (relocation->kind == RELOCATION_CALL)
+        assert_int_equal(relocation->addend, 0);
     seen[word] = (int)relocation->kind;
 }
 

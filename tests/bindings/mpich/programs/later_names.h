@@ -1,4 +1,4 @@
-/* What MPICH 4.0's header lacks, as MPICH 5.0 has it. */
+/* What the headers of MPICH 4 lack, as MPICH 5.0 has it. */
 #pragma once
 
 #include <mpi.h>
@@ -9,6 +9,9 @@
 #define MPI_COMBINER_VALUE_INDEX 20
 #define MPI_T_ERR_NOT_ACCESSIBLE 79
 #define MPI_ERR_ERRHANDLER 80
+#endif
+
+#if defined(MPICH) && MPI_VERSION == 4
 #define MPI_ERR_ABI 81
 #undef MPI_INTEGER16
 #define MPI_INTEGER16 0x4c001032
