@@ -40,7 +40,7 @@
     _Pragma("GCC diagnostic ignored \"-Wint-in-bool-context\"")             \
     _Pragma("GCC diagnostic ignored \"-Wmissing-field-initializers\"")      \
     _Pragma("GCC diagnostic ignored \"-Wparentheses\"")                     \
-    piece + !sizeof (_Bool[]){(_Bool[]){__VA_ARGS__}};                      \
+    (__typeof__((void)0, piece + !sizeof (_Bool[]){(_Bool[]){__VA_ARGS__}}))0; \
     _Pragma("GCC diagnostic pop")})
 
 /* A type that is not in the table picks this, and the assertion below then explains. */
