@@ -201,6 +201,13 @@ static bool may_share_slots(const char *producer, Dwarf_Die *function)
     return *level != '0' && !strstr(producer, " -fstack-reuse=none");
 }
 
+/* The stack protector, which is on by default in Ubuntu, has gcc lay a frame out as its optimizer
+ * would. */
+static bool protector_shares_slots(const char *producer)
+{
+    return strstr(producer, " -fstack-protector") && !strstr(producer, " -fstack-reuse=none");
+}
+
 struct local *read_locals(struct debug_file *file, size_t code_offset, size_t *count)
 {
     struct scopes scopes;
@@ -230,6 +237,7 @@ struct local *read_locals(struct debug_file *file, size_t code_offset, size_t *c
                      : shares_slots || !has_one_location(&die) ||
                            !place_varying_array(&local, &die, code_offset, &frame_base, pushed))
                 continue;
+            local.may_share_slot |= step && protector_shares_slots(producer);
             /* gcc follows a value to wherever a copy of it is, even into another variable. */
             bool trusts_lists = strstr(producer, "clang") && pushed <= 0;
             local.is_only_value = local.is_in_register || !(trusts_lists || has_one_location(&die));

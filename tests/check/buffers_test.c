@@ -118,6 +118,7 @@ TEST(what_only_looks_wrong_passes)
     for (size_t index = 0; index < COUNT_OF(compilers); index++)
         run_cleanly("oshrun --check -np 2 %s legal", build(compilers[index], SOURCE));
     run_cleanly("oshrun --check -np 2 %s legal", build("oshcc --check -O2", SOURCE));
+    run_cleanly("oshrun --check -np 2 %s legal", build("oshcc -fstack-protector-strong", SOURCE));
 }
 
 TEST(cxx_objects_are_understood)
