@@ -32,8 +32,8 @@ TEST(stacks_follow_the_limit)
 
 TEST(thousands_of_idle_pes_need_no_descriptors_and_little_memory)
 {
-    int kibibytes = atoi(run_cleanly("ulimit -n 64; oshrun -np 4000 %s idle", job()));
-    assert_in_range(kibibytes / 4000, 1, PAGES_PER_PE * getpagesize() / 1024);
+    int kibibytes = atoi(run_cleanly("ulimit -n 64; oshrun -np 4096 %s idle", job()));
+    assert_in_range(kibibytes / 4096, 1, PAGES_PER_PE * getpagesize() / 1024);
 }
 
 /* A limit of 4 leaves the one descriptor that the loader needs. */
