@@ -15,9 +15,12 @@ TEST_SOURCES := $(sort $(shell grep -LE '$(RUNS_COMMANDS)' $(TEST_SOURCES); \
 TESTED_PRODUCTS = $(filter %.so,$(PRODUCTS))
 export SKIPPED_COMMANDS := .
 $(BUILD)/obj/tests/%.o: FILE_FLAGS += -DSANITIZED
-# The race detector's tests run racy programs, and flags that are set with a put.
-$(BUILD)/tests/check/race/%.log: export RACES_ON_PURPOSE := 1
-$(BUILD)/tests/check/race/%.log: export TSAN_OPTIONS := suppressions=tests/check/race/on_purpose.supp
+# Tests that expect a race to be found run racy programs, and flags that are set with a put.
+RACY_LOGS := $(patsubst tests/%_test.c,$(BUILD)/tests/%.log,$(sort \
+                 $(filter tests/check/race/%,$(TEST_SOURCES)) \
+                 $(shell grep -lE '["[]race[]"]|races with' $(TEST_SOURCES))))
+$(RACY_LOGS): export RACES_ON_PURPOSE := 1
+$(RACY_LOGS): export TSAN_OPTIONS := suppressions=tests/support/races_on_purpose.supp
 # It looks up its own variables.
 $(call objects,tests/core/symbols/symbols_test.c): override CFLAGS += -g
 endif
