@@ -272,6 +272,7 @@ static void pipes(void)
     assert(wait(NULL) > 0);
 }
 
+#ifndef WITH_MPI /* Other libraries leave these two undefined. */
 static void child_that_waits(void)
 {
     static int never;
@@ -294,6 +295,7 @@ static void child_that_errs(void)
     }
     assert(me != 0 || (wait(&how) > 0 && WIFEXITED(how) && WEXITSTATUS(how) == 70));
 }
+#endif
 
 static void *spend_time(void *unused)
 {
@@ -344,15 +346,24 @@ static void limits(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        SCENARIO(folder),          SCENARIO(descriptors),
-        SCENARIO(locks),           SCENARIO(environment),
-        SCENARIO(settings),        SCENARIO(keys),
-        SCENARIO(children),        SCENARIO(pipes),
-        SCENARIO(usage),           SCENARIO(child_of_later_fork),
-        SCENARIO(masked_thread),   SCENARIO(own_id),
-        SCENARIO(limits),          SCENARIO(child_that_waits),
-        SCENARIO(child_that_errs), {0}};
+    static const struct scenario scenarios[] = {SCENARIO(folder),
+                                                SCENARIO(descriptors),
+                                                SCENARIO(locks),
+                                                SCENARIO(environment),
+                                                SCENARIO(settings),
+                                                SCENARIO(keys),
+                                                SCENARIO(children),
+                                                SCENARIO(pipes),
+                                                SCENARIO(usage),
+                                                SCENARIO(child_of_later_fork),
+                                                SCENARIO(masked_thread),
+                                                SCENARIO(own_id),
+                                                SCENARIO(limits),
+#ifndef WITH_MPI
+                                                SCENARIO(child_that_waits),
+                                                SCENARIO(child_that_errs),
+#endif
+                                                {0}};
     const char *rank = getenv("PMI_RANK");
     early_rank = rank ? atoi(rank) : -1;
     return run_scenario(scenarios, argc > 1 ? argv[1] : NULL);
