@@ -452,6 +452,7 @@ static void release_copies(const struct elf_object *gone)
 static int close_original(void *handle)
 {
     libraries_lock();
+    copies_hold();
     const struct elf_object *before = objects_last_unloaded();
     int result = dlclose(handle);
     if (result == 0)
@@ -461,6 +462,7 @@ static int close_original(void *handle)
         if (gone->copies)
             release_copies(gone);
     }
+    copies_let_go();
     libraries_unlock();
     return result;
 }

@@ -17,6 +17,22 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+static pthread_mutex_t hold = PTHREAD_MUTEX_INITIALIZER;
+static THREAD_LOCAL volatile int hold_depth;
+
+void copies_hold(void)
+{
+    if (hold_depth++ == 0)
+        pthread_mutex_lock(&hold);
+}
+
+void copies_let_go(void)
+{
+    if (hold_depth == 1)
+        pthread_mutex_unlock(&hold);
+    hold_depth--;
+}
+
 static size_t area_size(const struct copies *copies)
 {
     return (size_t)(job.npes - copies->first_pe) * copies->stride;

@@ -28,6 +28,11 @@ bool copies_map(const struct elf_object *object, int first, int end);
 /* Once the loader has unloaded the original. */
 void copies_release(const struct elf_object *object);
 
+/* No library is unloaded between these two. A PE keeps its copy of one that it has closed, which
+ * another PE may then unload at any time. They nest, since a signal handler may need them. */
+void copies_hold(void);
+void copies_let_go(void);
+
 /* False for an original. */
 bool copy_is_mapped(const struct elf_object *object, int pe);
 

@@ -414,6 +414,7 @@ void fixups_apply_thread_locals(int pe)
     changes_applied = image_changes;
     unsigned earlier = reopenings_applied;
     reopenings_applied = reopenings;
+    copies_hold();
     FOR_EACH_OBJECT(object) {
         if (!object_is_in_pe(object, pe))
             continue;
@@ -422,6 +423,7 @@ void fixups_apply_thread_locals(int pe)
             thread_locals_renew(object);
         apply_to_thread(object, pe);
     }
+    copies_let_go();
 }
 
 const struct loose_symbol *fixups_loose_symbols(const struct elf_object *object, size_t *count)

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/supervision/signals.h"
 #include "process/dlopen/libraries.h"
+#include "process/image/copies.h"
 #include "process/kernel/cpu_time.h"
 #include "process/kernel/limits.h"
 #include "process/libc/glibc.h"
@@ -129,6 +130,7 @@ pid_t children_fork(void)
     sigset_t mask;
     before_synchronizing();
     libraries_lock();
+    copies_hold();
     block_all_signals(&mask);
     forks_under_way++;
     pthread_mutex_lock(&job.threads_lock);
@@ -138,6 +140,7 @@ pid_t children_fork(void)
     if (id > 0)
         add(id);
     forks_under_way--;
+    copies_let_go();
     libraries_unlock();
     if (id == 0) {
         job.is_forked_copy = true;

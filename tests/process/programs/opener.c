@@ -59,6 +59,27 @@ static void reopening(void)
     }
 }
 
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* A thread starts in one PE, which has closed the library, while another PE unloads it. */
+static void threads_amid_unloading(void)
+{
+    for (int round = 0; round < 300; round++) {
+        void *kept = dlopen(ONE, RTLD_LAZY);
+        assert(call(kept, "plugin_count") == 1);
+        shmem_barrier_all();
+        assert(me == 0 || (dlclose(kept) == 0 && dlclose(dlopen(ONE, RTLD_LAZY)) == 0));
+        shmem_barrier_all();
+        pthread_t thread;
+        assert(me == 0 ? !dlclose(kept)
+                       : !pthread_create(&thread, NULL, do_nothing, NULL) &&
+                             !pthread_join(thread, NULL));
+    }
+}
+
 static void same_name(void)
 {
     assert(chdir(me % 2 ? "../plugins/2" : "../plugins/1") == 0);
@@ -195,6 +216,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {SCENARIO(private_state),
                                                 SCENARIO(by_one_pe),
                                                 SCENARIO(reopening),
+                                                SCENARIO(threads_amid_unloading),
                                                 SCENARIO(same_name),
                                                 SCENARIO(rebuilt),
                                                 SCENARIO(late_binding),
