@@ -16,6 +16,23 @@ int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, si
                                               void (*)(const volatile void *))
     __attribute__((weak));
 
+/* These runtimes take a block of dynamic thread-local data that begins 16 bytes into a page for one
+ * of glibc 2.19, and the bytes before it for its bounds. libdw's block lands there now and then. */
+#define DEFAULT_OPTIONS "intercept_tls_get_addr=0"
+
+EXPORT const char *__asan_default_options(void);
+EXPORT const char *__tsan_default_options(void);
+
+const char *__asan_default_options(void)
+{
+    return DEFAULT_OPTIONS;
+}
+
+const char *__tsan_default_options(void)
+{
+    return DEFAULT_OPTIONS;
+}
+
 /* Inverted, or the leak checker would take them for pointers. */
 static uintptr_t recent_blocks[1 << 18];
 static _Atomic size_t recent_count;
