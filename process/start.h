@@ -9,6 +9,12 @@
 
 typedef int main_function(int argc, char **argv, char **environment);
 
+/* What every way in answers to __asan_default_options. AddressSanitizer wants to be the first
+ * library, but those that are preloaded ahead of it hide none of its functions. And it guesses the
+ * bounds of a loaded library's thread-local data, as of libdw's, by the layout of glibc 2.19: a
+ * wrong guess crashes its leak check. */
+#define ASAN_DEFAULT_OPTIONS "verify_asan_link_order=0:intercept_tls_get_addr=0"
+
 /* Before any constructor: holds them back, for each PE to run. */
 EXPORT void shmemu_process_hold(void);
 

@@ -8,10 +8,16 @@ typedef void hook(void);
 
 int __libc_start_main(main_function *main, int argc, char **argv, hook *init, hook *fini,
                       hook *loader_fini, void *stack_end);
+EXPORT const char *__asan_default_options(void) __attribute__((weak));
 
 extern char cout_buffer[] __asm__("_ZN14__gnu_internal8buf_coutE") __attribute__((weak));
 
 static main_function *program_main;
+
+const char *__asan_default_options(void)
+{
+    return ASAN_DEFAULT_OPTIONS;
+}
 
 static void hold(void)
 {

@@ -27,10 +27,9 @@ __attribute__((used, aligned(1))) static _Thread_local char room_for_guests[8192
 static char executable[PATH_MAX];
 static bool forbids_mpi, is_unjoined;
 
-/* AddressSanitizer wants to be the first library. This one hides none of its functions. */
 const char *__asan_default_options(void)
 {
-    return "verify_asan_link_order=0";
+    return ASAN_DEFAULT_OPTIONS;
 }
 
 static bool begins_with(const char *text, const char *beginning)

@@ -17,10 +17,9 @@ EXPORT const char *__asan_default_options(void);
 
 static main_function *program_main;
 
-/* AddressSanitizer wants to be the first library. This one hides none of its functions. */
 const char *__asan_default_options(void)
 {
-    return "verify_asan_link_order=0";
+    return ASAN_DEFAULT_OPTIONS;
 }
 
 /* Under valgrind an exec goes through its launcher, with the environment that is the program's. */

@@ -1,6 +1,7 @@
 #include "tests/support/sanitizers.h"
 
 #include "core/compiler.h"
+#include "process/start.h"
 
 #include <sanitizer/common_interface_defs.h>
 #include <sanitizer/lsan_interface.h>
@@ -16,21 +17,18 @@ int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void *, si
                                               void (*)(const volatile void *))
     __attribute__((weak));
 
-/* These runtimes take a block of dynamic thread-local data that begins 16 bytes into a page for one
- * of glibc 2.19, and the bytes before it for its bounds. libdw's block lands there now and then. */
-#define DEFAULT_OPTIONS "intercept_tls_get_addr=0"
-
 EXPORT const char *__asan_default_options(void);
 EXPORT const char *__tsan_default_options(void);
 
 const char *__asan_default_options(void)
 {
-    return DEFAULT_OPTIONS;
+    return ASAN_DEFAULT_OPTIONS;
 }
 
+/* It makes the same guess at the bounds of thread-local data, and dies of a wrong one. */
 const char *__tsan_default_options(void)
 {
-    return DEFAULT_OPTIONS;
+    return "intercept_tls_get_addr=0";
 }
 
 /* Inverted, or the leak checker would take them for pointers. */

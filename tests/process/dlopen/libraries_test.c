@@ -15,13 +15,11 @@ TEST(dlopen_gives_each_pe_a_copy)
     run_cleanly("tests/process/run-scenarios $SCRATCH %s oshrun", opener("oshcc"));
 }
 
-/* In any process, the leak checker of gcc 12 can crash on the thread-local data of such a library.
- */
 TEST(the_tools_follow_it_there)
 {
     const char *program = opener("oshcc -fsanitize=address");
     run_cleanly("cd $(mktemp -d -p $SCRATCH); for scenario in reopening thread_locals run_path; do "
-                "ASAN_OPTIONS=intercept_tls_get_addr=0 oshrun -np 3 %s $scenario || exit; done",
+                "oshrun -np 3 %s $scenario || exit; done",
                 program);
     program = opener("oshcc");
     run_cleanly("cd $(mktemp -d -p $SCRATCH); oshrun -np 2 valgrind -q %s private_state", program);

@@ -140,6 +140,16 @@ TEST(sanitizers_see_every_copy)
     check_sanitizers("SHMEMU_CC=clang oshcc -fsanitize=address,undefined");
 }
 
+/* Explaining the warning loads libdw. A wrong guess depends on where its block lands. */
+TEST(the_sanitizer_does_not_guess_the_bounds_of_thread_local_data)
+{
+    struct result result = run("SHMEM_SYMMETRIC_SIZE=1M ASAN_OPTIONS=verbosity=2 oshrun -np 1 %s",
+                               build("oshcc -fsanitize=address", "samples/bugs/heap-full.c"));
+    assert_contains(result.err, "warning[heap-full]");
+    assert_contains(result.err, "AddressSanitizer Init done");
+    assert_lacks(result.err, "__tls_get_addr: DTLS");
+}
+
 TEST(valgrind_reports_nothing_of_ours)
 {
     assert_string_equal(
@@ -180,6 +190,7 @@ int main(void)
         CASE(random_programs_have_every_pointer_in_their_own_copy),
         CASE(gdb_prints_the_globals_of_the_stopped_pe),
         CASE(sanitizers_see_every_copy),
+        CASE(the_sanitizer_does_not_guess_the_bounds_of_thread_local_data),
         CASE(valgrind_reports_nothing_of_ours),
         CASE(a_job_that_is_killed_under_valgrind_leaves_no_file),
         CASE(coverage_counts_every_pe),
