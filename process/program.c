@@ -4,7 +4,7 @@
 #include "core/memory.h"
 #include "core/options/option_table.h"
 #include "core/supervision/signals.h"
-#include "process/dlopen/libraries.h"
+#include "process/dlopen/uses.h"
 #include "process/image/contents.h"
 #include "process/image/copies.h"
 #include "process/image/executables.h"
@@ -96,7 +96,7 @@ static bool prepare(void)
         job.pes[pe].process = &states[pe];
     tables_prepare();
     streams_prepare();
-    libraries_prepare();
+    uses_prepare();
     cpu_time_prepare();
     timers_prepare();
     delivery_prepare();

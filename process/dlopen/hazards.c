@@ -1,6 +1,7 @@
 #include "process/dlopen/hazards.h"
 
 #include "process/dlopen/library_path.h"
+#include "process/dlopen/uses.h"
 #include "process/image/copies.h"
 #include "process/image/stand_ins.h"
 
@@ -58,10 +59,10 @@ static struct finding *describe(const struct elf_object *library, const char *wa
 
 /* It is right if any of those that need it would have found it. */
 static struct finding *check_needed(const struct elf_object *library,
-                                    const struct object_list *fresh, library_finder *find_open)
+                                    const struct object_list *fresh)
 {
     const char *name = *library->soname ? library->soname : basename(library->loaded.dlpi_name);
-    const struct elf_object *open = find_open(name);
+    const struct elf_object *open = open_by_name(name);
     if (open)
         return is_as_good(library, path_of(open)) ? NULL : describe(library, path_of(open));
     char *wanted = NULL;
@@ -90,7 +91,7 @@ static bool is_first_of_name(const struct elf_object *library)
 }
 
 struct finding *hazard_of_namesake(const struct object_list *fresh, const struct elf_object *caller,
-                                   const char *name, library_finder *find_open)
+                                   const char *name)
 {
     if (!fresh->count || job.npes == 1)
         return NULL;
@@ -98,7 +99,7 @@ struct finding *hazard_of_namesake(const struct object_list *fresh, const struct
         const struct elf_object *library = fresh->items[index];
         bool is_doubtful = (library->copies || library_path_differs()) &&
                            !object_is_stand_in(library) && is_first_of_name(library);
-        struct finding *finding = is_doubtful ? check_needed(library, fresh, find_open) : NULL;
+        struct finding *finding = is_doubtful ? check_needed(library, fresh) : NULL;
         if (finding)
             return finding;
     }

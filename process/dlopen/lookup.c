@@ -1,10 +1,63 @@
-/* dlsym for a caller in a copy, which the loader does not know and would give the originals. */
-#include "process/dlopen/libraries.h"
+/* The loader does not know a caller in a copy. It would also give the originals, and see what other
+ * PEs have opened. */
+#include "process/dlopen/lookup.h"
+
+#include "process/dlopen/uses.h"
 #include "process/image/copies.h"
 #include "process/image/fixups.h"
 #include "process/image/relocations.h"
 #include "process/libc/replacement.h"
 #include "process/state.h"
+
+#include <utlist.h>
+
+/* These give the originals, or NULL. The version may be NULL. */
+static void *define_in(void *handle, const char *name, const char *version)
+{
+    return version ? dlvsym(handle, name, version) : dlsym(handle, name);
+}
+
+static void *define_global(const char *name, const char *version)
+{
+    void *found = executable_define(own_executable(), NULL, name, version);
+    if (found)
+        return found;
+    const struct library_use *use;
+    DL_FOREACH(*own_uses(), use)
+        if (use->is_global && (found = object_define(use->object, name, version)))
+            return found;
+    found = define_in(RTLD_DEFAULT, name, version);
+    const struct elf_object *definer = object_at(found);
+    return definer && definer->role == ROLE_PRIVATE ? NULL : found;
+}
+
+/* In the PE's global scope, and then in what the asker was opened with. */
+static void *define_for(const struct elf_object *asker, const char *name, const char *version)
+{
+    uses_lock();
+    void *found = define_global(name, version);
+    if (!found && is_open(asker))
+        found = define_in(own_use(asker)->handle, name, version);
+    uses_unlock();
+    return found;
+}
+
+/* Another PE's RTLD_GLOBAL must not decide for this one. */
+void lookup_loose_symbols(const struct elf_object *object)
+{
+    size_t count;
+    const struct loose_symbol *symbols = fixups_loose_symbols(object, &count);
+    for (const struct loose_symbol *symbol = symbols; count--; symbol++) {
+        void **place = (void **)(void *)(copy_base(object, this_pe->number) + symbol->place);
+        const struct elf_object *definer = object_at(original_of(*place));
+        bool is_bound = definer != object && is_open(definer);
+        void *found = is_bound ? NULL : define_for(object, symbol->name, NULL);
+        if (found)
+            *place = (char *)copy_of(found, this_pe->number) + symbol->addend;
+        if (found ? object_at(found) != object : is_bound)
+            uses_pin(object_at(original_of(*place)));
+    }
+}
 
 /* After a library that dlopen has loaded come those that it needs. */
 static void *define_next(const struct elf_object *caller, const char *name, const char *version)
@@ -23,15 +76,14 @@ static bool is_global_scope(void *handle)
            (dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 && map->l_ld == objects->dynamic);
 }
 
-static void *define_for(const struct elf_object *caller, void *handle, const char *name,
-                        const char *version)
+static void *define_by_handle(const struct elf_object *caller, void *handle, const char *name,
+                              const char *version)
 {
     if (handle == RTLD_NEXT)
         return define_next(caller, name, version);
     if (!is_global_scope(handle))
-        return libraries_define_in(handle, name, version);
-    return libraries_define(handle == RTLD_DEFAULT ? caller : own_executable()->object, name,
-                            version);
+        return define_in(handle, name, version);
+    return define_for(handle == RTLD_DEFAULT ? caller : own_executable()->object, name, version);
 }
 
 static void *look_up(const void *return_address, void *handle, const char *name,
@@ -39,11 +91,12 @@ static void *look_up(const void *return_address, void *handle, const char *name,
 {
     const struct elf_object *caller = object_at(original_of(return_address));
     if (!has_own_state())
-        return libraries_define_in(handle, name, version);
-    void *found = define_for(caller ? caller : own_executable()->object, handle, name, version);
+        return define_in(handle, name, version);
+    void *found =
+        define_by_handle(caller ? caller : own_executable()->object, handle, name, version);
     if (!found) {
         /* For libc's own message. What it finds is another PE's, or comes before the caller. */
-        if (libraries_define_in(handle, name, version))
+        if (define_in(handle, name, version))
             (void)dlsym(RTLD_DEFAULT, "");
         return NULL;
     }

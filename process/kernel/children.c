@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include "core/supervision/signals.h"
-#include "process/dlopen/libraries.h"
+#include "process/dlopen/originals.h"
 #include "process/image/copies.h"
 #include "process/kernel/cpu_time.h"
 #include "process/kernel/limits.h"
@@ -129,7 +129,7 @@ pid_t children_fork(void)
         return fork();
     sigset_t mask;
     before_synchronizing();
-    libraries_lock();
+    originals_lock();
     copies_hold();
     block_all_signals(&mask);
     forks_under_way++;
@@ -141,7 +141,7 @@ pid_t children_fork(void)
         add(id);
     forks_under_way--;
     copies_let_go();
-    libraries_unlock();
+    originals_unlock();
     if (id == 0) {
         job.is_forked_copy = true;
         actions_enter_child();
