@@ -25,8 +25,8 @@ enum message_kind {
      * record; the descriptors of the job's standard output and error, and for a forked host that of
      * a pipe which ends with the launcher. */
     MESSAGE_HOST,
-    /* From a PE, a pe_address. The answer has the descriptors of its folder and of ORIGIN_WRAPPER.
-     */
+    /* From a PE, a pe_address. The answer has the descriptors of its folder and of ORIGIN_WRAPPER,
+     * or with keeps_pipes all of its rank's. */
     MESSAGE_FETCH,
     /* From a PE that has exited while others go on, a pe_address. */
     MESSAGE_PE_EXIT,
@@ -48,11 +48,13 @@ struct job_terms {
     double seconds_spent; /* of --timeout */
     bool is_forked;       /* so that rank has a proxy too */
     bool has_expectation, has_output_files;
+    bool keeps_pipes; /* the PEs print to their ranks' pipes, which the launcher puts in order */
 };
 
 struct pe_address {
     int job, rank;
     bool runs_again; /* under --explore or gdb */
+    bool is_unseen;  /* in a run of --explore whose output is hidden */
     int status;      /* of one that has exited */
 };
 

@@ -25,7 +25,7 @@ enum { STAGE_SIZE = 64 << 10, PATIENCE_NANOSECONDS = 1000000000, RETRY_MICROSECO
 enum { MEMORY_DEVICES = 1, NULL_DEVICE = 3 };
 
 static struct outlet *jobs_own[STREAMS];
-static struct outlet *(*by_pe)[STREAMS];
+static struct outlet *_Atomic (*by_pe)[STREAMS];
 
 static THREAD_LOCAL bool has_seized, is_inside;
 static THREAD_LOCAL struct outlet *volatile locked_outlet;
@@ -146,6 +146,18 @@ bool outlets_open(bool is_recorded)
             by_pe[pe][STREAM_OUT] = sink = sink ? sink : new_sink();
     }
     return true;
+}
+
+void outlet_adopt_pipe(enum stream stream, int pipe_end, int number)
+{
+    int pe = this_pe->number;
+    struct outlet *const known[] = {by_pe[pe][STREAM_OUT], by_pe[pe][STREAM_ERR]};
+    struct outlet *outlet = outlet_at(pipe_end, known, COUNT_OF(known));
+    if (!outlet->is_relayed) {
+        outlet->is_relayed = true;
+        outlet->path = format_text("/proc/self/task/%d/fd/%d", this_thread->kernel_id, number);
+    }
+    by_pe[pe][stream] = outlet;
 }
 
 struct outlet *outlet_of(int pe, enum stream stream)

@@ -21,6 +21,7 @@ struct outlet {
     } file;
     int error;
     bool is_given_up; /* nobody reads it, so nothing is written */
+    bool is_relayed;  /* a rank's pipe, whose lines the launcher labels and orders */
     char *stage;
     size_t staged;
 
@@ -33,6 +34,10 @@ struct outlet {
 /* Creates the files. Standard output that is recorded passes an outlet even on its way to
  * /dev/null. Having said why, returns false if it cannot. */
 bool outlets_open(bool is_recorded);
+
+/* Before the calling PE prints: that stream goes to its rank's pipe, which it will have under that
+ * number. */
+void outlet_adopt_pipe(enum stream stream, int pipe_end, int number);
 
 /* The two streams share one if they lead to one file, as on a terminal. */
 struct outlet *outlet_of(int pe, enum stream stream);

@@ -98,9 +98,9 @@ static struct source *source_at(const struct outlet *outlet, int pe)
     return &sources[pe][outlet == outlet_of(pe, STREAM_OUT) ? STREAM_OUT : STREAM_ERR];
 }
 
-static bool has_labels(void)
+static bool has_labels(const struct outlet *outlet)
 {
-    return job.options.tag_output || job.options.timestamp_output;
+    return output_has_labels(&job.options) && !outlet->is_relayed;
 }
 
 static bool must_wait_for_turn(const struct outlet *outlet, int pe)
@@ -144,12 +144,12 @@ static void put_label(struct outlet *outlet, int pe)
 
 static void pass_on(struct outlet *outlet, int pe, const char *bytes, size_t size)
 {
-    if (size && has_labels() && outlet->open_line != pe && !must_wait_for_turn(outlet, pe))
+    if (size && has_labels(outlet) && outlet->open_line != pe && !must_wait_for_turn(outlet, pe))
         end_open_line(outlet);
     for (size_t part; size; bytes += part, size -= part) {
-        const char *newline = has_labels() ? memchr(bytes, '\n', size) : NULL;
+        const char *newline = has_labels(outlet) ? memchr(bytes, '\n', size) : NULL;
         part = newline ? (size_t)(newline + 1 - bytes) : size;
-        if (has_labels() && !source_at(outlet, pe)->is_in_line)
+        if (has_labels(outlet) && !source_at(outlet, pe)->is_in_line)
             put_label(outlet, pe);
         put(outlet, pe, bytes, part);
     }
@@ -229,7 +229,7 @@ static void take(struct outlet *outlet, struct channel channel, const char *byte
                  size_t ready, enum tail tail)
 {
     struct source *source = &sources[channel.pe][channel.stream];
-    bool may_mix = job.npes > 1 && !outlet->backlog;
+    bool may_mix = job.npes > 1 && !outlet->backlog && !outlet->is_relayed;
     if (outlets_are_seized() && size)
         cut_off(outlet, channel.pe);
     if (!may_mix || tail == TAIL_FLUSHED || outlets_are_seized() ||
@@ -277,7 +277,7 @@ static bool pass_turn_on(struct outlet *outlet)
         if (!backlog_holds(outlet->backlog, pe))
             continue;
         if (outlet->open_line != NOBODY &&
-            (has_labels() || source_at(outlet, outlet->open_line)->is_cut_off))
+            (has_labels(outlet) || source_at(outlet, outlet->open_line)->is_cut_off))
             end_open_line(outlet);
         backlog_put(outlet->backlog, pe, outlet);
         outlet->open_line = source_at(outlet, pe)->is_in_line ? pe : NOBODY;

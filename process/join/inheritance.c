@@ -4,6 +4,7 @@
 #include "core/launch/rendezvous.h"
 #include "core/memory.h"
 #include "core/system/error_text.h"
+#include "process/io/outlet.h"
 #include "process/join/host.h"
 #include "process/join/join.h"
 #include "process/kernel/limits.h"
@@ -41,6 +42,7 @@ static struct packet fetch_descriptors(void)
     address.job = host.terms.job;
     address.rank = this_pe->number;
     address.runs_again = runs_again();
+    address.is_unseen = job.options.is_unseen;
     struct packet answer = {0};
     int socket = or_refuse(rendezvous_connect(host.key, &(pid_t){0}));
     if (!packet_send_plain(socket, MESSAGE_FETCH, &address, sizeof address) ||
@@ -94,10 +96,22 @@ static int for_one_run(int source, int number)
     return own;
 }
 
+/* A search compares what its runs print, so the job must see that on its way to the pipe. */
+static int for_launcher(int pipe_end, struct rank_descriptor descriptor)
+{
+    if (job.options.is_unseen)
+        return or_refuse(dup2(descriptor.origin, pipe_end));
+    if (job.options.explore || job.options.replay)
+        outlet_adopt_pipe(descriptor.origin == ORIGIN_STDOUT ? STREAM_OUT : STREAM_ERR, pipe_end,
+                          descriptor.number);
+    return pipe_end;
+}
+
 static int source_of(struct rank_descriptor descriptor, const int **fetched)
 {
     if (descriptor.origin != ORIGIN_WRAPPER)
-        return or_refuse(dup(descriptor.origin));
+        return host.terms.keeps_pipes ? for_launcher(*(*fetched)++, descriptor)
+                                      : or_refuse(dup(descriptor.origin));
     int source = *(*fetched)++;
     if (descriptor.number == STDIN_FILENO && host_keeps_input(&job.options, this_pe->number))
         return or_refuse(dup2(STDIN_FILENO, source));

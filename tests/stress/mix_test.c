@@ -46,26 +46,23 @@ static const char *launched_command(uint64_t number)
     return case_text("%s %ju %s", program, (uintmax_t)number, opened);
 }
 
-static const char *part_of_command(uint64_t number, int npes, uint64_t habits, uint64_t *seed)
+static const char *part_of_command(uint64_t number, int npes, uint64_t *seed)
 {
+    enum { HABITS = 4 };
     const char *command = launched_command(number);
     if (random_below(seed, 3) == 0)
-        command = case_text("tests/stress/programs/wrapper %d %s", (int)random_below(seed, habits),
+        command = case_text("tests/stress/programs/wrapper %d %s", (int)random_below(seed, HABITS),
                             command);
     return case_text("-np %d %s", npes, command);
 }
 
-/* Some jobs are given as A : B. --explore orders what PEs print apart from what wrappers do, so
- * there one section may not redirect its output while the other does not. */
+/* Some jobs are given as A : B. */
 static const char *launcher_words(uint64_t number, struct plan plan)
 {
-    enum { HABITS = 4, HABITS_WITHOUT_REDIRECTION = 2 };
     int first =
         random_below(&plan.seed, 4) ? 0 : (int)random_below(&plan.seed, (uint64_t)plan.npes);
-    uint64_t habits = first && plan.order == EXPLORED ? HABITS_WITHOUT_REDIRECTION : HABITS;
-    const char *rest = part_of_command(number, plan.npes - first, habits, &plan.seed);
-    return first ? case_text("%s : %s", part_of_command(number, first, habits, &plan.seed), rest)
-                 : rest;
+    const char *rest = part_of_command(number, plan.npes - first, &plan.seed);
+    return first ? case_text("%s : %s", part_of_command(number, first, &plan.seed), rest) : rest;
 }
 
 /* Each PE prints its number as it ends. */

@@ -294,11 +294,43 @@ TEST(a_search_runs_behind_one_run_of_the_wrappers)
     assert_contains(result.err, "explored all 6 schedules");
     result = wrapped("-np 3 --explore", "echo $R >in$R; cat in$R | ./p input");
     assert_lacks(result.err, "different");
-    result = shell("oshrun -np 2 --explore sh -c './p first; true' 2>errors; echo $?; "
-                   "eval \"$(sed -n 's/.*to replay this run: //p' errors)\"; echo $?");
+    result = shell("oshrun -np 2 --explore sh -c './p late; true' 2>errors >&2; echo $?; "
+                   "eval \"$(sed -n 's/.*to replay this run: //p' errors)\" >&2; echo $?");
     assert_string_equal(result.out, "5\n5\n");
     assert_contains(wrapped("-np 2 --explore --expect /dev/null", "./p | cat").err,
                     "has redirected the program's output");
+}
+
+TEST(a_search_keeps_the_order_of_the_ranks)
+{
+    const char *flags = "-np 3 --ordered-output --explore";
+    struct result result = wrapped(
+        case_text("%s --tag-output", flags),
+        "echo a; if [ $R = 1 ]; then ./p input | cat; else ./p input; fi </dev/null; echo z");
+    const char *lines = "";
+    for (int pe = 0; pe < 3; pe++)
+        lines =
+            case_text("%s[PE %d] a\n[PE %d] %d read nothing\n[PE %d] z\n", lines, pe, pe, pe, pe);
+    assert_string_equal(result.out, lines);
+    assert_string_equal(result.err, "shmemu: explored all 6 schedules (loads and stores went "
+                                    "unseen; rebuild with `oshcc --check`)\n");
+    const char *command =
+        "printf '" HELLO "' >saved; oshrun %s --expect saved sh -c 'echo a; ./p %s' 2>&1";
+    result = shell(case_text(command, flags, "hello"));
+    assert_status(result, 0);
+    assert_contains(result.out, "a\nhello 0 of 3\na\nhello 1 of 3\na\nhello 2 of 3\nshmemu: ");
+    assert_contains(shell(case_text(command, flags, "bye")).out, "+bye 2 of 3");
+}
+
+TEST(the_run_that_fails_is_ordered_apart_from_the_first)
+{
+    struct result result =
+        shell("oshrun -np 2 --ordered-output --explore sh -c './p late; true' "
+              "2>&1 | tee log; eval \"$(sed -n 's/.*to replay this run: //p' log)\"");
+    assert_contains(result.out, "unfinished 0late 1 of 2\nunfinished 1\nshmemu: a run fails");
+    assert_contains(result.out, "passed:\nlate 0 of 2\nunfinished 0late 1 of 2\nunfinished 1\n");
+    assert_int_equal(occurrences(result.out, "late 0 of 2\nunfinished 0late 1 of 2\nunfinished 1"),
+                     3);
 }
 
 TEST(valgrind_on_one_rank_checks_them_all)
@@ -364,6 +396,8 @@ int main(void)
         CASE(files_of_the_options_are_in_the_launchers_folder),
         CASE(the_expected_output_includes_the_wrappers),
         CASE(a_search_runs_behind_one_run_of_the_wrappers),
+        CASE(a_search_keeps_the_order_of_the_ranks),
+        CASE(the_run_that_fails_is_ordered_apart_from_the_first),
         CASE(valgrind_on_one_rank_checks_them_all),
         CASE(valgrind_gives_one_summary),
         CASE(gdb_sees_every_pe),

@@ -114,6 +114,16 @@ static void count_signals(int number)
     printf("%d heard %d\n", me, times_heard);
 }
 
+/* It fails unless PE 0 is the first to count. */
+static void fail_if_late(void)
+{
+    in_turn("late");
+    printf("unfinished %d", me);
+    shmem_barrier_all();
+    if (shmem_long_atomic_fetch_inc(&shared, 0) == 0 && me)
+        shmem_global_exit(5);
+}
+
 static void overrun(void)
 {
     volatile char *block = malloc(8);
@@ -146,8 +156,8 @@ int main(int argc, char **argv)
         overrun();
     else if (!strcmp(what, "race"))
         shmem_long_p(&shared, me, 0); /* race */
-    else if (!strcmp(what, "first") && shmem_long_atomic_fetch_inc(&shared, 0) == 0 && me)
-        shmem_global_exit(5);
+    else if (!strcmp(what, "late"))
+        fail_if_late();
     else if (!strcmp(what, "crash") && me == number)
         raise(SIGSEGV);
     else if (!strcmp(what, "system") && me == number)

@@ -12,7 +12,7 @@ struct arrival {
     pid_t process;
     bool has_arrived;
     double time;
-    struct packet packet; /* its descriptors: the folder's, and those of ORIGIN_WRAPPER */
+    struct packet packet; /* its descriptors: those that its PE will fetch */
     struct rank_record record;
     struct joined_job *job; /* NULL while it waits */
     struct arrival *next, *prev;

@@ -32,6 +32,7 @@ struct joined_job {
     double lingering_end; /* 0 while none does */
     int lifeline, early_signal;
     pid_t debugger;
+    pid_t shown_run; /* the latest process whose PEs' output is shown */
     struct job_ending ending;
     struct outcome *outcomes;
     double start;
@@ -88,7 +89,7 @@ static void expect_loss(struct joined_job *job, struct outcome outcome)
 
 static void collect_transcript(int file)
 {
-    struct transcript *printed = transcript_read(file);
+    struct transcript *printed = relay_keeps_pipes() ? NULL : transcript_read(file);
     if (printed)
         transcript_append(transcript, printed);
     transcript_free(printed);
@@ -190,7 +191,8 @@ static bool appoint(struct joined_job *job, struct arrival *host)
                               job->debugger ? 0 : events_now() - job_history.seconds_unlimited,
                               job->forks_host,
                               options->expect_pattern,
-                              options->stdout_pattern || options->stderr_pattern};
+                              options->stdout_pattern || options->stderr_pattern,
+                              relay_keeps_pipes()};
     struct packet packet = {.kind = MESSAGE_HOST};
     char *folder = get_current_dir_name();
     packet_add(&packet, &terms, sizeof terms);
@@ -199,8 +201,8 @@ static bool appoint(struct joined_job *job, struct arrival *host)
     add_options(&packet, job);
     for (int rank = 0; rank < options->npes; rank++)
         rank_record_pack(&job->members[rank]->record, &packet);
-    packet_add_descriptor(&packet, STDOUT_FILENO);
-    packet_add_descriptor(&packet, job->debugger ? STDERR_FILENO : relay_message_stream());
+    for (int stream = STDOUT_FILENO; stream <= STDERR_FILENO; stream++)
+        packet_add_descriptor(&packet, job->debugger ? stream : relay_job_stream(stream));
     if (job->forks_host)
         packet_add_descriptor(&packet, lifeline[0]);
     job->lifeline = lifeline[1];
@@ -334,7 +336,7 @@ static void keep_wrappers_descriptors(struct arrival *arrival)
         struct rank_descriptor *descriptor = &record->descriptors[index];
         int own = descriptors[index + 1];
         descriptor->origin = relay_origin(record->facts.rank, own, descriptor->number);
-        if (descriptor->origin == ORIGIN_WRAPPER)
+        if (descriptor->origin == ORIGIN_WRAPPER || relay_keeps_pipes())
             descriptors[kept++] = own;
         else
             close(own);
@@ -369,7 +371,15 @@ static bool take_arrival(struct arrival *arrival, struct packet *packet)
     return true;
 }
 
-static void serve_pe(int socket, struct packet *packet)
+/* A search shows its first run, and later the one that fails. Their output must not mix. */
+static void note_shown_run(struct joined_job *job, pid_t run)
+{
+    if (job->shown_run && job->shown_run != run && relay_keeps_pipes())
+        relay_start_over();
+    job->shown_run = run;
+}
+
+static void serve_pe(const struct arrival *pe, struct packet *packet)
 {
     struct pe_address address;
     struct joined_job *job;
@@ -382,8 +392,11 @@ static void serve_pe(int socket, struct packet *packet)
         note_pe_exit(job, address);
         return;
     }
-    packet_send(socket, &(struct packet){MESSAGE_FETCH, .descriptors = held->descriptors,
-                                         .descriptor_count = held->descriptor_count});
+    if (!address.is_unseen)
+        note_shown_run(job, pe->process);
+    packet_send(pe->watch.descriptor,
+                &(struct packet){MESSAGE_FETCH, .descriptors = held->descriptors,
+                                 .descriptor_count = held->descriptor_count});
     job->has_started[address.rank] = !address.runs_again || job->debugger;
     if (!address.runs_again)
         packet_close_descriptors(held);
@@ -429,7 +442,7 @@ static void handle_message(struct watch *watch)
     } else if (is_new && packet.kind == MESSAGE_FORK) {
         stays = take_forked_host(arrival, &packet);
     } else if (is_new && (packet.kind == MESSAGE_FETCH || packet.kind == MESSAGE_PE_EXIT)) {
-        serve_pe(watch->descriptor, &packet);
+        serve_pe(arrival, &packet);
         stays = false;
     } else if (job && packet.kind == MESSAGE_SIGNAL) {
         pass_signal_on(arrival, &packet);

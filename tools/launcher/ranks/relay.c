@@ -43,11 +43,16 @@ static struct source *(*sources)[2];
 static struct sink *own_sinks[2];
 static size_t held_in_all;
 static bool is_closed;
-static int held_messages = -1;
+
+/* By stream: what the launcher and its jobs print, until the ranks' output is out. */
+static struct deferred {
+    int file;
+    off_t done;
+} deferred[2] = {{.file = -1}, {.file = -1}};
 
 static bool has_labels(void)
 {
-    return options->tag_output || options->timestamp_output;
+    return output_has_labels(options);
 }
 
 /* One rank can then have the terminal itself. */
@@ -57,10 +62,15 @@ static bool is_needless(void)
            !options->stderr_pattern;
 }
 
-/* A search must see each run's output, and so orders that itself. */
-static bool keeps_pipes(void)
+bool relay_keeps_pipes(void)
 {
-    return options->ordered_output && options->npes > 1 && !options->explore && !options->replay;
+    return options->ordered_output && options->npes > 1;
+}
+
+static void defer(int stream)
+{
+    deferred[stream].file = memfd_create("deferred", MFD_CLOEXEC);
+    fcntl(deferred[stream].file, F_SETFL, O_APPEND);
 }
 
 void relay_open(const struct options *given_options, struct transcript *given_transcript)
@@ -70,15 +80,18 @@ void relay_open(const struct options *given_options, struct transcript *given_tr
     sources = allocate((size_t)options->npes, sizeof *sources);
     own_sinks[0] = sink_for_stream(STDOUT_FILENO);
     own_sinks[1] = sink_for_stream(STDERR_FILENO);
-    if (keeps_pipes() && (held_messages = memfd_create("messages", MFD_CLOEXEC)) >= 0)
-        fcntl(held_messages, F_SETFL, O_APPEND);
+    if (relay_keeps_pipes())
+        defer(1);
+    /* A search itself prints the output of a failure that it cannot repeat. */
+    if (relay_keeps_pipes() && options->explore)
+        defer(0);
 }
 
-static void give_up_line(struct sink *sink)
+static void give_up_line(struct sink *sink, bool adds_newline)
 {
     if (!sink->open_line)
         return;
-    if (has_labels())
+    if (adds_newline)
         sink_write(sink, "\n", 1);
     if (!byte_queue_size(&sink->open_line->held))
         sink->open_line->is_in_line = false;
@@ -92,7 +105,7 @@ static void pass_on(struct source *source, size_t size)
         return;
     const char *bytes = source->held.bytes + source->held.start;
     if (sink->open_line != source)
-        give_up_line(sink);
+        give_up_line(sink, has_labels());
     sink_write(sink, bytes, size);
     sink->open_line = bytes[size - 1] == '\n' ? NULL : source;
     byte_queue_drop(&source->held, size);
@@ -235,7 +248,7 @@ void relay_let_go(const int streams[2])
 int relay_origin(int rank, int descriptor, int number)
 {
     struct stat file;
-    if (keeps_pipes() || number == STDIN_FILENO || fstat(descriptor, &file) != 0 ||
+    if (number == STDIN_FILENO || fstat(descriptor, &file) != 0 ||
         (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY)
         return ORIGIN_WRAPPER;
     bool is_given[2];
@@ -337,42 +350,47 @@ void relay_make_way(void)
     struct sink *sink;
     catch_up();
     LL_FOREACH(sinks, sink)
-        if (!keeps_pipes())
-            give_up_line(sink);
+        if (!relay_keeps_pipes())
+            give_up_line(sink, has_labels());
 }
 
-static void write_message(const char *bytes, size_t size)
+static void write_apart(struct sink *sink, const char *bytes, size_t size)
 {
-    struct sink *sink = own_sinks[1];
-    if (sink->open_line)
-        sink_write(sink, "\n", 1);
-    sink->open_line = NULL;
+    give_up_line(sink, true);
     sink_write(sink, bytes, size);
 }
 
-static void write_held_messages(void)
+static void write_deferred(int stream)
 {
     char bytes[CHUNK];
-    ssize_t size;
-    for (off_t done = 0;
-         held_messages >= 0 && (size = pread(held_messages, bytes, sizeof bytes, done)) > 0;
-         done += size)
-        write_message(bytes, (size_t)size);
+    struct deferred *own = &deferred[stream];
+    for (ssize_t size;
+         own->file >= 0 && (size = pread(own->file, bytes, sizeof bytes, own->done)) > 0;
+         own->done += size)
+        write_apart(own_sinks[stream], bytes, (size_t)size);
+}
+
+void relay_start_over(void)
+{
+    struct sink *sink;
+    struct source *source;
+    catch_up();
+    LL_FOREACH(sinks, sink)
+        DL_FOREACH(sink->sources, source)
+            pass_on(source, byte_queue_size(&source->held));
+    write_deferred(0);
+    write_deferred(1);
 }
 
 void relay_close(void)
 {
     struct sink *sink;
     struct source *source;
-    catch_up();
-    LL_FOREACH(sinks, sink) {
-        DL_FOREACH(sink->sources, source)
-            pass_on(source, byte_queue_size(&source->held));
+    relay_start_over();
+    LL_FOREACH(sinks, sink)
         DL_FOREACH(sink->sources, source)
             watch_close(&source->watch);
-    }
     is_closed = true;
-    write_held_messages();
 }
 
 bool relay_is_idle(void)
@@ -389,19 +407,20 @@ void relay_say_now(const char *text)
     if (!is_closed)
         catch_up();
     char *line = format_text("shmemu: %s\n", text);
-    write_message(line, strlen(line));
+    write_apart(own_sinks[1], line, strlen(line));
     free(line);
 }
 
 void relay_say(const char *text)
 {
-    if (held_messages < 0 || is_closed)
+    if (deferred[1].file < 0 || is_closed)
         relay_say_now(text);
     else
-        dprintf(held_messages, "shmemu: %s\n", text);
+        dprintf(deferred[1].file, "shmemu: %s\n", text);
 }
 
-int relay_message_stream(void)
+int relay_job_stream(int number)
 {
-    return held_messages < 0 ? STDERR_FILENO : held_messages;
+    int file = deferred[number - STDOUT_FILENO].file;
+    return file < 0 ? number : file;
 }

@@ -17,6 +17,7 @@ void relay_open(const struct options *options, struct transcript *transcript);
 bool relay_connect(int rank, int streams[2]);
 void relay_let_go(const int streams[2]);
 
+bool relay_keeps_pipes(void);
 /* For a descriptor that the rank has under that number: ORIGIN_WRAPPER, or the launcher's stream.
  */
 int relay_origin(int rank, int descriptor, int number);
@@ -31,7 +32,10 @@ const char *relay_review(void);
 
 /* Before a job prints: passes on what the ranks have printed so far, unfinished lines too. */
 void relay_make_way(void);
-/* The same, with all that is held for its turn. Nothing more is read. */
+/* The same, with all that is held for its turn and then the held messages. What the ranks print
+ * next is ordered anew. */
+void relay_start_over(void);
+/* The same, and nothing more is read. */
 void relay_close(void);
 /* Whether all that was passed on has been written. */
 bool relay_is_idle(void);
@@ -39,5 +43,5 @@ bool relay_is_idle(void);
 /* Prints "shmemu: ..." after that. Under --ordered-output, relay_say waits for relay_close. */
 void relay_say(const char *text);
 void relay_say_now(const char *text);
-/* Where a job is to print its own messages, to the same effect. */
-int relay_message_stream(void);
+/* Where a job is to print what is no PE's, to the same effect; for 1 or 2. */
+int relay_job_stream(int number);
