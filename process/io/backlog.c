@@ -2,6 +2,7 @@
 
 #include "core/job/ending.h"
 #include "core/memory.h"
+#include "core/output/output_format.h"
 #include "core/system/error_text.h"
 #include "process/io/byte_buffer.h"
 #include "process/io/errands.h"
@@ -14,7 +15,7 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { MOST_IN_MEMORY = 8 << 20, MOST_HELD = 1 << 30, CHUNK_SIZE = 64 << 10 };
+enum { MOST_IN_MEMORY = 8 << 20, CHUNK_SIZE = 64 << 10 };
 
 /* A stretch of the file. */
 struct extent {
@@ -145,8 +146,6 @@ void backlog_refuse_if_full(const struct backlog *backlog)
         job_refuse("--ordered-output cannot hold the PEs' output in %s (%s); set TMPDIR, or use "
                    "--stdout-file with %%r",
                    temporary_folder(), error_text(backlog->error));
-    if (backlog->total > MOST_HELD)
-        job_refuse("--ordered-output holds at most %d GiB until a PE's turn comes; look for an "
-                   "endless loop that prints, or use --stdout-file with %%r",
-                   MOST_HELD >> 30);
+    if (backlog->total > OUTPUT_MOST_HELD)
+        job_refuse("%s", OUTPUT_HELD_TOO_MUCH);
 }

@@ -8,7 +8,7 @@
 #include "process/io/output.h"
 
 #include "core/memory.h"
-#include "core/output/output_pattern.h"
+#include "core/output/output_format.h"
 #include "core/system/os.h"
 #include "process/io/backlog.h"
 #include "process/io/byte_buffer.h"
@@ -25,7 +25,7 @@
 #include <sys/sysmacros.h>
 #include <time.h>
 
-enum { LONGEST_LINE = 64 << 20, WAIT_NANOSECONDS = 50000000, RETRY_NANOSECONDS = 1000000 };
+enum { LONGEST_LINE = 64 << 20, RETRY_NANOSECONDS = 1000000 };
 
 /* One stream of one PE, under its outlet's lock. */
 struct source {
@@ -243,7 +243,7 @@ static void take(struct outlet *outlet, struct channel channel, const char *byte
     source->has_unfinished = source->unfinished.size;
     if (source->has_unfinished && (tail == TAIL_HELD || !source->due))
         set_due(channel.pe, channel.stream,
-                tail == TAIL_HELD ? 0 : os_nanoseconds() + WAIT_NANOSECONDS);
+                tail == TAIL_HELD ? 0 : os_nanoseconds() + OUTPUT_LINE_WAIT_NANOSECONDS);
 }
 
 bool output_write(struct channel channel, const char *bytes, size_t size, enum tail tail)

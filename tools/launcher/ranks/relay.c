@@ -4,7 +4,7 @@
 #include "tools/launcher/ranks/relay.h"
 
 #include "core/launch/rank_record.h"
-#include "core/output/output_pattern.h"
+#include "core/output/output_format.h"
 #include "core/system/error_text.h"
 #include "tools/launcher/ranks/descendants.h"
 #include "tools/launcher/ranks/sinks.h"
@@ -21,8 +21,8 @@
 #include <unistd.h>
 #include <utlist.h>
 
-enum { CHUNK = 1 << 16, BACKPRESSURE = 1 << 20, MOST_HELD = 1 << 30 };
-static const double moment = 0.05, patience = 5;
+enum { CHUNK = 1 << 16, BACKPRESSURE = 1 << 20 };
+static const double moment = OUTPUT_LINE_WAIT_NANOSECONDS / 1e9, patience = 5;
 
 /* One pipe. A rank whose two streams go to one sink has only one, which keeps their order. */
 struct source {
@@ -50,16 +50,11 @@ static struct deferred {
     off_t done;
 } deferred[2] = {{.file = -1}, {.file = -1}};
 
-static bool has_labels(void)
-{
-    return output_has_labels(options);
-}
-
 /* One rank can then have the terminal itself. */
 static bool is_needless(void)
 {
-    return options->npes == 1 && !has_labels() && !transcript && !options->stdout_pattern &&
-           !options->stderr_pattern;
+    return options->npes == 1 && !output_has_labels(options) && !transcript &&
+           !options->stdout_pattern && !options->stderr_pattern;
 }
 
 bool relay_keeps_pipes(void)
@@ -105,7 +100,7 @@ static void pass_on(struct source *source, size_t size)
         return;
     const char *bytes = source->held.bytes + source->held.start;
     if (sink->open_line != source)
-        give_up_line(sink, has_labels());
+        give_up_line(sink, output_has_labels(options));
     sink_write(sink, bytes, size);
     sink->open_line = bytes[size - 1] == '\n' ? NULL : source;
     byte_queue_drop(&source->held, size);
@@ -171,10 +166,10 @@ static void take(struct source *source, const char *bytes, size_t size)
         transcript_add(transcript,
                        (struct passage){source->rank, (unsigned)source->rank, true, bytes, size});
     for (size_t part; size; bytes += part, size -= part) {
-        const char *newline = has_labels() ? memchr(bytes, '\n', size) : NULL;
+        const char *newline = output_has_labels(options) ? memchr(bytes, '\n', size) : NULL;
         char label[OUTPUT_LABEL_SIZE];
         part = newline ? (size_t)(newline + 1 - bytes) : size;
-        if (has_labels() && !source->is_in_line)
+        if (output_has_labels(options) && !source->is_in_line)
             hold(source, label, output_label(label, options, source->rank));
         hold(source, bytes, part);
         source->is_in_line = bytes[part - 1] != '\n';
@@ -313,10 +308,10 @@ const char *relay_review(void)
             return format_text("cannot write the PEs' output: %s", error_text(sink->error));
         }
     }
-    if (held_in_all <= MOST_HELD || !options->ordered_output || has_told_of_limit)
+    if (held_in_all <= OUTPUT_MOST_HELD || !options->ordered_output || has_told_of_limit)
         return NULL;
     has_told_of_limit = true;
-    return "--ordered-output holds at most 1 GiB; use --stdout-file with %r instead";
+    return OUTPUT_HELD_TOO_MUCH;
 }
 
 /* A process that prints without end must not keep the launcher here. */
@@ -351,7 +346,7 @@ void relay_make_way(void)
     catch_up();
     LL_FOREACH(sinks, sink)
         if (!relay_keeps_pipes())
-            give_up_line(sink, has_labels());
+            give_up_line(sink, output_has_labels(options));
 }
 
 static void write_apart(struct sink *sink, const char *bytes, size_t size)
