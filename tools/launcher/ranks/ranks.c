@@ -7,8 +7,10 @@
 #include "core/system/os_signals.h"
 #include "tools/launcher/ranks/arrivals.h"
 #include "tools/launcher/ranks/descendants.h"
+#include "tools/launcher/ranks/hosting.h"
 #include "tools/launcher/ranks/jobs.h"
 #include "tools/launcher/ranks/relay.h"
+#include "tools/launcher/ranks/server.h"
 #include "tools/launcher/ranks/spawn.h"
 #include "tools/launcher/ranks/verdicts.h"
 #include "tools/tool.h"
@@ -139,7 +141,7 @@ static void start_ranks(void)
     for (size_t index = 0; index < request->section_count; index++) {
         const struct section *section = &request->sections[index];
         for (int end = rank + section_npes(request, section, options.npes); rank < end; rank++) {
-            jobs_set_section(rank, (int)index);
+            server_set_section(rank, (int)index);
             pid_t process = spawn_rank(rank, section);
             if (process < 0) {
                 decide_to_refuse(format_text(
@@ -325,6 +327,7 @@ static void review(void)
     const struct rank *gone = find_gone_rank();
     arrivals_dismiss(gone);
     jobs_review();
+    hosting_review();
     if (jobs_have_host())
         last_activity = events_now();
     if (culprit)
@@ -413,7 +416,9 @@ struct run_report run_ranks(const struct request *given_request, const sigset_t 
     listen_for_signals(signals);
     struct transcript *transcript = verdicts_open(request, &options);
     relay_open(&options, transcript);
-    spawn_set_key(jobs_open(request, &options, transcript));
+    jobs_open(&options, transcript);
+    hosting_open(request, &options);
+    spawn_set_key(server_open(options.npes));
     start_ranks();
     while (!is_decided && !is_orphaned) {
         events_wait();

@@ -1,9 +1,10 @@
 /* One run of a command that does not start its own PEs: a process for each rank.
  *
- *     spawn      starts them                 jobs         joins those that reach a program
- *     relay      passes their output on      arrivals     decides which belong together
- *     sinks      writes it                   descendants  finds all that they have started
- *     verdicts   --expect and --timeout      events       the loop in which all this waits
+ *     spawn        starts them                 server    talks to those that reach a program
+ *     relay        passes their output on      arrivals  decides which belong together
+ *     sinks        writes it                   hosting   makes a job of those
+ *     verdicts     --expect and --timeout      jobs      releases its ranks as it ends
+ *     descendants  finds what they started     events    the loop in which all this waits
  *
  * This runs in a child of the launcher, so that one of the two is left to end the ranks when the
  * other is killed. As under other launchers each rank has a process group, in which `kill 0` stays.
