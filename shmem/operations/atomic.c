@@ -68,6 +68,12 @@ void update_slowly(struct call call, shmem_ctx_t ctx, struct atomic_routine rout
     }
 }
 
+uint64_t conclude_fetching_update(struct target target, uint64_t before)
+{
+    bell_ring_lightly(&target.pe->bell);
+    return poll_fetched(target.address, before);
+}
+
 void atomic_nbi(struct call call, shmem_ctx_t ctx, struct atomic_routine routine, const void *dest,
                 uint64_t operand, uint64_t expected, int pe, void *result)
 {

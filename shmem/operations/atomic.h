@@ -84,16 +84,22 @@ void update_slowly(struct call call, shmem_ctx_t ctx, struct atomic_routine rout
 void atomic_nbi(struct call call, shmem_ctx_t ctx, struct atomic_routine routine, const void *dest,
                 uint64_t operand, uint64_t expected, int pe, void *result);
 
+/* Rings the target's bell, and counts the fetch as a possible poll. Returns `before`, so that the
+ * caller has nothing to keep across the call: a locked instruction would wait for the pushes. */
+uint64_t conclude_fetching_update(struct target target, uint64_t before);
+
 static ALWAYS_INLINE uint64_t apply_directly(struct atomic_routine routine, struct target target,
                                              uint64_t operand, uint64_t expected)
 {
     struct atomic atomic = {routine.action, routine.scalar, target.address, operand, expected, 0};
     apply_atomic(&atomic);
-    if (routine.action != ATOMIC_FETCH)
-        bell_ring_lightly(&target.pe->bell);
+    if (routine.action == ATOMIC_FETCH)
+        return poll_fetched(target.address, atomic.before);
     if (routine.form == UPDATING || routine.form == SIGNALING)
-        return atomic.before;
-    return poll_fetched(target.address, atomic.before);
+        bell_ring_lightly(&target.pe->bell);
+    else if (UNLIKELY(atomic_load(&target.pe->bell.has_sleepers) || is_oversubscribed()))
+        return conclude_fetching_update(target, atomic.before);
+    return atomic.before;
 }
 
 static ALWAYS_INLINE uint64_t atomic(const char *name, shmem_ctx_t ctx,
