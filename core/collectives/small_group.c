@@ -161,10 +161,12 @@ static NOINLINE bool wait_for_agreement(struct call call, struct allgather gathe
     return all_agree(&gather);
 }
 
+/* A pair's lone flag is there soonest by an exchange. After a payload that would fetch the line a
+ * second time, since the partner keeps taking it: plain stores go out together. */
 static ALWAYS_INLINE bool post_and_agree_soon(const struct allgather *gather, int rank,
-                                              bool is_pair)
+                                              bool is_pair, bool has_payload)
 {
-    if (is_pair)
+    if (is_pair && !has_payload)
         atomic_store(flag_of(gather, rank), gather->flag);
     else
         atomic_store_explicit(flag_of(gather, rank), gather->flag, memory_order_release);
@@ -195,7 +197,7 @@ static ALWAYS_INLINE struct payloads allgather_among(int members, const struct p
         copy_bytes((void *)payload_of(payloads, part->rank), payload, size);
 
     struct bell *bell = &rounds->allgather_bells[side];
-    bool is_agreed = post_and_agree_soon(&gather, part->rank, members == 2) ||
+    bool is_agreed = post_and_agree_soon(&gather, part->rank, members == 2, size) ||
                      wait_for_agreement(part->call, gather, bell);
     if (!sleepers_pay())
         atomic_thread_fence(memory_order_seq_cst);

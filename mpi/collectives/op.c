@@ -60,24 +60,22 @@ static const struct predefined_op *find_predefined(MPI_Op handle)
 
 struct reducer reducer_of(struct entry *entry, MPI_Op handle, const struct datatype *type)
 {
-    struct reducer reducer = {.datatype = type->object.handle};
+    MPI_Datatype datatype = type->object.handle;
     const struct predefined_op *op = find_predefined(handle);
     if (!op) {
         const struct user_op *own = object_of(entry, OBJECT_OP, handle);
-        if (own) {
-            reducer.form = own->form;
-            reducer.function = own->function;
-        }
+        if (own)
+            return (struct reducer){COMBINE_NONE, own->form, NULL, own->function, datatype};
     } else if (!op->families) {
         reject(entry, MPI_ERR_OP, "%s is only for accumulating into windows", op->name);
     } else if (!(op->families & type->family)) {
         reject(entry, MPI_ERR_OP, "%s does not apply to %s", op->name,
                type->name ? type->name : "a derived datatype");
     } else {
-        reducer.combiner = op->combiner;
-        reducer.kernel = kernel_for(op->combiner, type);
+        return (struct reducer){op->combiner, .kernel = kernel_for(op->combiner, type),
+                                .datatype = datatype};
     }
-    return reducer;
+    return (struct reducer){.datatype = datatype};
 }
 
 void reducer_apply(const struct reducer *reducer, const void *left, void *right, size_t count)
