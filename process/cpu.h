@@ -13,7 +13,7 @@ enum { CPU_DT_RELRSZ = 35, CPU_DT_RELR = 36 };
  * instruction again, and one that will not has left its result. */
 struct interruption {
     const unsigned char *next_instruction;
-    long call, second_argument, third_argument, result;
+    long call, first_argument, second_argument, third_argument, result;
 };
 
 #if defined(__x86_64__)
@@ -51,8 +51,19 @@ static inline void cpu_ask_valgrind(const uintptr_t request[6])
 static inline struct interruption cpu_interruption(const ucontext_t *context)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
-    return (struct interruption){(const unsigned char *)registers[REG_RIP], registers[REG_RAX],
-                                 registers[REG_RSI], registers[REG_RDX], registers[REG_RAX]};
+    return (struct interruption){(const unsigned char *)registers[REG_RIP],
+                                 registers[REG_RAX],
+                                 registers[REG_RDI],
+                                 registers[REG_RSI],
+                                 registers[REG_RDX],
+                                 registers[REG_RAX]};
+}
+
+/* The thread goes on after the system call that is its next instruction. */
+static inline void cpu_skip_system_call(ucontext_t *context, long result)
+{
+    context->uc_mcontext.gregs[REG_RIP] += (greg_t)sizeof CPU_SYSTEM_CALL - 1;
+    context->uc_mcontext.gregs[REG_RAX] = result;
 }
 
 #elif defined(__aarch64__)
@@ -89,8 +100,18 @@ static inline void cpu_ask_valgrind(const uintptr_t request[6])
 static inline struct interruption cpu_interruption(const ucontext_t *context)
 {
     const unsigned long long *registers = context->uc_mcontext.regs;
-    return (struct interruption){(const unsigned char *)context->uc_mcontext.pc, (long)registers[8],
-                                 (long)registers[1], (long)registers[2], (long)registers[0]};
+    return (struct interruption){(const unsigned char *)context->uc_mcontext.pc,
+                                 (long)registers[8],
+                                 (long)registers[0],
+                                 (long)registers[1],
+                                 (long)registers[2],
+                                 (long)registers[0]};
+}
+
+static inline void cpu_skip_system_call(ucontext_t *context, long result)
+{
+    context->uc_mcontext.pc += sizeof CPU_SYSTEM_CALL - 1;
+    context->uc_mcontext.regs[0] = (unsigned long long)result;
 }
 
 #else

@@ -7,6 +7,7 @@
 #include "core/job/repetition.h"
 #include "process/kernel/cpu_time.h"
 #include "process/libc/replacement.h"
+#include "process/signals/interruptions.h"
 #include "process/state.h"
 
 #include <errno.h>
@@ -162,14 +163,14 @@ static int own_clock_nanosleep(clockid_t clock, int flags, const struct timespec
                                struct timespec *left)
 {
     if (!is_modelled(clock) || is_cpu_clock(clock) || !is_valid(time))
-        return clock_nanosleep(clock, flags, time, left);
+        return resuming_clock_nanosleep(clock, flags, time, left);
     bool is_absolute = flags & TIMER_ABSTIME;
     int64_t length = nanoseconds_of(*time) - (is_absolute ? read_modelled(clock) : 0);
     struct timespec real = timespec_of(MAX(length, 0));
     pthread_testcancel();
     if (!pass_time((uint64_t)MAX(length, 0), false))
         return 0;
-    int error = clock_nanosleep(CLOCK_MONOTONIC, 0, &real, is_absolute ? NULL : left);
+    int error = resuming_clock_nanosleep(CLOCK_MONOTONIC, 0, &real, is_absolute ? NULL : left);
     pass_time(0, true);
     return error;
 }
@@ -219,7 +220,7 @@ static void own_thrd_yield(void)
 /* With no descriptors, these four are old ways to sleep. A mask of signals asks for more. */
 static int own_poll(struct pollfd *descriptors, nfds_t count, int milliseconds)
 {
-    return count || milliseconds < 0 ? poll(descriptors, count, milliseconds)
+    return count || milliseconds < 0 ? resuming_poll(descriptors, count, milliseconds)
                                      : sleep_for((int64_t)milliseconds * MILLISECOND);
 }
 
@@ -227,7 +228,7 @@ static int own_select(int count, fd_set *reads, fd_set *writes, fd_set *errors,
                       struct timeval *limit)
 {
     if ((count && (reads || writes || errors)) || !limit || limit->tv_sec < 0 || limit->tv_usec < 0)
-        return select(count, reads, writes, errors, limit);
+        return resuming_select(count, reads, writes, errors, limit);
     int result = sleep_for(MIN(limit->tv_sec, MOST_SECONDS) * SECOND +
                            MIN(limit->tv_usec, MOST_SECONDS) * MICROSECOND);
     *limit = (struct timeval){0};
@@ -237,7 +238,7 @@ static int own_select(int count, fd_set *reads, fd_set *writes, fd_set *errors,
 static int own_ppoll(struct pollfd *descriptors, nfds_t count, const struct timespec *limit,
                      const sigset_t *mask)
 {
-    return count || !limit || mask ? ppoll(descriptors, count, limit, mask)
+    return count || !limit || mask ? resuming_ppoll(descriptors, count, limit, mask)
                                    : own_nanosleep(limit, NULL);
 }
 
@@ -245,7 +246,7 @@ static int own_pselect(int count, fd_set *reads, fd_set *writes, fd_set *errors,
                        const struct timespec *limit, const sigset_t *mask)
 {
     return (count && (reads || writes || errors)) || !limit || mask
-               ? pselect(count, reads, writes, errors, limit, mask)
+               ? resuming_pselect(count, reads, writes, errors, limit, mask)
                : own_nanosleep(limit, NULL);
 }
 

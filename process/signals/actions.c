@@ -12,7 +12,8 @@ static struct sigaction inherited[NSIG];
 static struct {
     _Atomic int handlers;
     int ignorers, watchers;
-    int flags; /* of the latest handler */
+    int restarters, stack_changers; /* the handlers with SA_RESTART, and with SA_ONSTACK */
+    _Atomic int disputed_flags;
 } demands[NSIG];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -57,6 +58,28 @@ bool actions_include_handler(int number)
     return false;
 }
 
+/* The dispatcher can fail a call that was to be restarted, and move to the other stack, but cannot
+ * undo either. Nor can it start on a stack that has overflowed. SIGCHLD interrupts the thread that
+ * made the child, whatever its PE does with it. */
+static int shared_flags(int number)
+{
+    int handlers = demands[number].handlers, restarters = demands[number].restarters,
+        stack_changers = demands[number].stack_changers;
+    bool restarts = restarters || (number == SIGCHLD && handlers < job.npes);
+    bool changes_stack =
+        stack_changers == handlers || (stack_changers && (number == SIGSEGV || number == SIGBUS));
+    if (restarts && restarters < handlers)
+        demands[number].disputed_flags |= SA_RESTART;
+    if (stack_changers && !changes_stack)
+        demands[number].disputed_flags |= SA_ONSTACK;
+    return (restarts ? SA_RESTART : 0) | (changes_stack ? SA_ONSTACK : 0);
+}
+
+int actions_disputed_flags(int number)
+{
+    return demands[number].disputed_flags;
+}
+
 /* A handler interrupts sleeps, so the kernel gets none where it can do the right thing by itself.
  */
 static struct sigaction shared_action(int number)
@@ -69,7 +92,7 @@ static struct sigaction shared_action(int number)
         return inherited[number];
     if (!is_wanted && !demands[number].ignorers && default_action_of(number) != DEFAULT_ENDS)
         return (struct sigaction){.sa_handler = SIG_DFL};
-    int flags = demands[number].handlers ? demands[number].flags : PLAIN_FLAGS;
+    int flags = demands[number].handlers ? shared_flags(number) : PLAIN_FLAGS;
     return (struct sigaction){.sa_sigaction = dispatch, .sa_flags = flags | SA_SIGINFO};
 }
 
@@ -101,6 +124,11 @@ static bool include_request(const struct sigaction *actions)
     return is_handler(&actions[SIGHUP]) || is_handler(&actions[SIGTERM]);
 }
 
+static bool handles_with(const struct sigaction *action, int flag)
+{
+    return is_handler(action) && action->sa_flags & flag;
+}
+
 static void set_action(struct process_pe *state, int number, const struct sigaction *action)
 {
     if (!state->actions) {
@@ -112,8 +140,9 @@ static void set_action(struct process_pe *state, int number, const struct sigact
     struct sigaction *own = &state->actions[number];
     demands[number].handlers += is_handler(action) - is_handler(own);
     demands[number].ignorers += (action->sa_handler == SIG_IGN) - (own->sa_handler == SIG_IGN);
-    if (is_handler(action))
-        demands[number].flags = action->sa_flags & (SA_ONSTACK | SA_RESTART);
+    demands[number].restarters += handles_with(action, SA_RESTART) - handles_with(own, SA_RESTART);
+    demands[number].stack_changers +=
+        handles_with(action, SA_ONSTACK) - handles_with(own, SA_ONSTACK);
     *own = *action;
     this_pe->handles_requests = include_request(state->actions);
     this_pe->handles_interrupt = is_handler(&state->actions[SIGINT]);

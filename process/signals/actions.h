@@ -33,6 +33,9 @@ struct sigaction actions_get(const struct pe *pe, int number);
 /* Whether a PE that has not ended has a handler. */
 bool actions_include_handler(int number);
 
+/* Of SA_RESTART and SA_ONSTACK, those that the kernel has at some time had otherwise than a PE. */
+int actions_disputed_flags(int number);
+
 /* The calling PE may wait for the signal, so the kernel must not deal with it alone. */
 void actions_watch(int number);
 

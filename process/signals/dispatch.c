@@ -7,6 +7,7 @@
 #include "process/libc/replacement.h"
 #include "process/signals/actions.h"
 #include "process/signals/delivery.h"
+#include "process/signals/interruptions.h"
 #include "process/signals/routing.h"
 #include "process/state.h"
 #include "process/tasks.h"
@@ -14,6 +15,7 @@
 
 #include <errno.h>
 #include <setjmp.h>
+#include <ucontext.h>
 
 static bool is_fault(const siginfo_t *details)
 {
@@ -65,17 +67,58 @@ static void act_by_default(siginfo_t *details, void *context, bool was_posted)
         end_job_by(details, context, was_posted);
 }
 
+struct handler_call {
+    const struct sigaction *action;
+    siginfo_t *details;
+    void *context;
+};
+
+static THREAD_LOCAL const struct handler_call *moving_call;
+
+static void continue_on_signal_stack(void)
+{
+    const struct handler_call *call = moving_call;
+    call->action->sa_sigaction(call->details->si_signo, call->details, call->context);
+}
+
+/* Returns false if the thread has none, or is on it. Not inlined, since its frame is large. */
+__attribute__((noinline)) static bool call_on_signal_stack(struct handler_call call)
+{
+    ucontext_t there, back;
+    if (getcontext(&there) != 0 || sigaltstack(NULL, &there.uc_stack) != 0 ||
+        there.uc_stack.ss_flags & (SS_DISABLE | SS_ONSTACK))
+        return false;
+    there.uc_link = &back;
+    makecontext(&there, continue_on_signal_stack, 0);
+    const struct handler_call *outer = moving_call;
+    volatile bool has_moved = false;
+    moving_call = &call;
+    getcontext(&back); /* AddressSanitizer warns of swapcontext */
+    if (!has_moved) {
+        has_moved = true;
+        setcontext(&there);
+    }
+    moving_call = outer;
+    return true;
+}
+
 static void run_handler(struct sigaction *action, siginfo_t *details, void *context)
 {
     int number = details->si_signo;
     if (action->sa_flags & (int)SA_RESETHAND)
         actions_change(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    int disputed = is_in_child() ? 0 : actions_disputed_flags(number);
     if (!(action->sa_flags & SA_RESTART))
         children_interrupt_wait();
+    if (disputed & ~action->sa_flags & SA_RESTART)
+        interruptions_fail_call(context);
+    interruptions_note_handler();
     if (action->sa_flags & SA_NODEFER)
         unblock_signal(number);
     pthread_sigmask(SIG_BLOCK, &action->sa_mask, NULL);
-    action->sa_sigaction(number, details, context);
+    if (!(disputed & action->sa_flags & SA_ONSTACK) ||
+        !call_on_signal_stack((struct handler_call){action, details, context}))
+        action->sa_sigaction(number, details, context);
 }
 
 void dispatch_signal(int number, siginfo_t *details, void *context)
@@ -85,6 +128,7 @@ void dispatch_signal(int number, siginfo_t *details, void *context)
         return;
     }
     int saved_errno = errno;
+    interruptions_note_signal();
     enum arrival arrival =
         is_fault(details) || is_in_child() ? ARRIVAL_DIRECT : routing_accept(details);
     struct sigaction action = actions_get(this_pe, number);

@@ -4,11 +4,14 @@
 
 #include <aio.h>
 #include <assert.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -288,6 +291,90 @@ static void input_ready(void)
     assert(count == (me == 1) && !fcntl(ends[0], F_SETFL, 0));
 }
 
+static int ends[2];
+
+/* The third signal ends a read that the others have not. */
+static void feed_pipe(int number)
+{
+    (void)number;
+    if (++count == 3)
+        assert(write(ends[1], "x", 1) == 1);
+}
+
+/* Whichever PE has set its action last, each keeps its own. */
+static void restarting(void)
+{
+    assert(pipe(ends) == 0);
+    mask(SIG_UNBLOCK, SIGALRM);
+    for (int round = 0; round < 2; round++) {
+        bool restarts = me % 2;
+        for (int turn = 0; turn < 2; turn++, shmem_barrier_all())
+            if (restarts == (turn == round))
+                sigaction(SIGALRM,
+                          &(struct sigaction){.sa_handler = feed_pipe,
+                                              .sa_flags = restarts ? SA_RESTART : 0},
+                          NULL);
+        count = restarts ? 0 : 3;
+        ualarm(2000, 2000);
+        ssize_t length = read(ends[0], &(char){0}, 1);
+        assert(restarts ? length == 1 : length == -1 && errno == EINTR);
+        alarm(0);
+        shmem_barrier_all();
+    }
+}
+
+static void note_stack(int number)
+{
+    stack_t stack;
+    sigaltstack(NULL, &stack);
+    count = stack.ss_flags & SS_ONSTACK ? number : -number;
+}
+
+static void signal_stack(void)
+{
+    static char stack[1 << 17];
+    stack_t former;
+    assert(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, &former) == 0);
+    sigaction(SIGUSR2,
+              &(struct sigaction){.sa_handler = note_stack, .sa_flags = me == 1 ? SA_ONSTACK : 0},
+              NULL);
+    shmem_barrier_all();
+    raise(SIGUSR2);
+    assert(count == (me == 1 ? SIGUSR2 : -SIGUSR2) && sigaltstack(&former, NULL) == 0);
+}
+
+static void start_brief_child(void)
+{
+    if (fork() == 0)
+        _exit(usleep(5000));
+}
+
+/* PE 0's handler is no reason for the others to wake. */
+static void undisturbed(void)
+{
+    if (me == 0)
+        handle(SIGCHLD, 0);
+    mask(SIG_UNBLOCK, SIGCHLD);
+    shmem_barrier_all();
+    if (me == 0)
+        return;
+    start_brief_child();
+    assert(usleep(30000) == 0);
+    start_brief_child();
+    assert(poll(NULL, 0, 30) == 0);
+    start_brief_child();
+    assert(select(0, NULL, NULL, NULL, &(struct timeval){.tv_usec = 30000}) == 0);
+    start_brief_child();
+    assert(ppoll(NULL, 0, &(struct timespec){.tv_nsec = 30000000}, NULL) == 0);
+    start_brief_child();
+    assert(pipe(ends) == 0);
+    if (fork() == 0)
+        _exit(usleep(30000) || write(ends[1], "x", 1) != 1);
+    assert(read(ends[0], &(char){0}, 1) == 1);
+    while (wait(NULL) > 0)
+        continue;
+}
+
 /* The signals are blocked before MPI can start threads of its own, which would take them. */
 int main(int argc, char **argv)
 {
@@ -304,6 +391,9 @@ int main(int argc, char **argv)
                                                 SCENARIO(read_from_descriptor),
                                                 SCENARIO(cancelled_alarms),
                                                 SCENARIO(handlers_and_output),
+                                                SCENARIO(restarting),
+                                                SCENARIO(signal_stack),
+                                                SCENARIO(undisturbed),
                                                 {0}};
     sem_init(&arrived, 0, 0);
     for (const int *number = (int[]){SIGALRM, SIGCHLD, SIGHUP, SIGIO, SIGRTMIN + 3, 0}; *number;
