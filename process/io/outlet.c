@@ -112,7 +112,8 @@ static bool choose_outlet(int pe, enum stream stream, const char *pattern)
         free(path);
         return false;
     }
-    struct outlet *outlet = by_pe[pe][stream] = outlet_at(file, known, COUNT_OF(known));
+    struct outlet *outlet = outlet_at(file, known, COUNT_OF(known));
+    by_pe[pe][stream] = outlet;
     if (outlet->descriptor == file && !outlet->path) {
         outlet->path = realpath(path, NULL);
         outlet->path = outlet->path ? outlet->path : format_text("%s", path);
