@@ -86,10 +86,10 @@ static const char *takeover_path(void)
 }
 
 /* On a cluster, an MPI program that such a PE starts would take its place in the job. */
-static bool starts_unjoined_children(void)
+static bool may_be_wrapper(void)
 {
     return job.npes > 1 && this_pe->python && pe_has_no_interface(this_pe->number) &&
-           !pe_is_tentative(this_pe->number) && takeover_path();
+           takeover_path();
 }
 
 static int exec_with_sentry(const char *path, char *const *argv, char **list, size_t count)
@@ -108,12 +108,15 @@ static int exec_with_sentry(const char *path, char *const *argv, char **list, si
 
 int environment_exec_as_child(const char *path, char *const *argv, char *const *environment)
 {
-    enum { MOST_ADDED = 2 };
+    static char *const tripwires[] = {TRIPWIRE_SETTINGS};
+    enum { MOST_ADDED = 2 + COUNT_OF(tripwires) };
     size_t count = length_of(environment);
     char *list[count + MOST_ADDED + 1]; /* after vfork, the heap is the parent's */
     for (size_t index = 0; index < count; index++)
         list[index] = environment[index];
-    if (starts_unjoined_children())
+    for (size_t index = 0; index < COUNT_OF(tripwires) && may_be_wrapper(); index++)
+        count = set(list, count, tripwires[index]);
+    if (may_be_wrapper() && !pe_is_tentative(this_pe->number))
         return exec_with_sentry(path, argv, list, count);
     list[pe_was_tentative(this_pe->number) ? mark_as_job(list, count) : count] = NULL;
     return execve(path, argv, list);

@@ -34,3 +34,4 @@
  * print their value. */
 #define TRIPWIRE_VARIABLES "PMI_PORT", "OMPI_MCA_pml"
 #define TRIPWIRE_TEXT "shmemu_cannot_run_a_static_MPI__rebuild_with_its_mpicc"
+#define TRIPWIRE_SETTINGS "PMI_PORT=" TRIPWIRE_TEXT, "OMPI_MCA_pml=" TRIPWIRE_TEXT

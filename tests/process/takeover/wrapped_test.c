@@ -101,6 +101,20 @@ TEST(the_children_of_a_rank_without_mpi_are_never_jobs_of_one_rank)
                   "0 of 1\n0 of 1\n");
 }
 
+/* The shell stands for a program that has MPICH inside it, and so reads that variable. */
+TEST(a_static_mpi_cannot_start_in_place_of_a_rank)
+{
+    static const char *const starts[] = {
+        "os.system(\"echo ${PMI_PORT%%__*}\")",
+        "subprocess.run(\"echo ${PMI_PORT%%__*}\", shell=True, env={})"};
+    for (size_t i = 0; i < 2 * COUNT_OF(starts); i++)
+        assert_prints(case_text("oshrun -np 2 %s python -c 'import os, subprocess; %s" UNUSED_MPI "'",
+                                i % 2 ? "env" : "", starts[i / 2]),
+                      "shmemu_cannot_run_a_static_MPI\nshmemu_cannot_run_a_static_MPI\n");
+    assert_prints("oshrun -np 2 python -c 'import os, secret; os.system(\"echo $PMI_PORT.\")'",
+                  ".\n.\n" BOTH_RANKS);
+}
+
 TEST(a_script_without_its_interpreter_is_refused)
 {
     assert_refuses("oshrun -np 2 indirect.py", "python3 indirect.py");
@@ -142,6 +156,7 @@ int main(void)
         CASE(a_helper_leaves_the_programs_trace_alone),
         CASE(python_may_be_the_wrapper),
         CASE(the_children_of_a_rank_without_mpi_are_never_jobs_of_one_rank),
+        CASE(a_static_mpi_cannot_start_in_place_of_a_rank),
         CASE(a_script_without_its_interpreter_is_refused),
         CASE(mpi_in_a_process_that_is_no_pe_is_refused),
         CASE(an_interpreter_can_be_named_for_takeover),
