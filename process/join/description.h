@@ -8,7 +8,7 @@ struct join_terms {
      * its identity or of other sections. It goes on alone if some rank ends or arrives with another
      * program, or when its patience runs out. */
     bool is_tentative;
-    int patience_milliseconds; /* negative for no limit */
+    int patience_milliseconds; /* if negative, it goes on alone only when some rank ends */
     const char *identity;      /* such as the path of a script; NULL for that of the executable */
 };
 

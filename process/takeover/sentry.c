@@ -153,8 +153,13 @@ void __gmon_start__(void)
         STDERR_FILENO,
         "shmemu: %s loads %s while it runs, and was not started as a PE, so each would be a job "
         "of one rank\n"
-        "  help: set " NAMES_VARIABLE "=%s; the library must be MPICH's, the standard ABI's or "
+        "%s  help: set " NAMES_VARIABLE "=%s; the library must be MPICH's, the standard ABI's or "
         "shmemu's\n",
-        executable, mpi, basename(executable));
+        executable, mpi,
+        begins_with(basename(executable), "python")
+            ? "  help: run it on every rank, with `from mpi4py import MPI` at the top of the "
+              "script\n"
+            : "",
+        basename(executable));
     _exit(STATUS_REFUSED);
 }

@@ -147,13 +147,16 @@ _Noreturn void print_version(void);
 
 /* python_code.c: what a Python command seems to do. */
 struct python_code {
-    bool uses_mpi;
+    /* Conditional if it is imported only in a function or another block. */
+    enum { MPI_USE_UNSEEN, MPI_USE_CONDITIONAL, MPI_USE_CERTAIN } mpi;
     bool is_open_ended; /* it runs code that was not read, and that is not Python's own */
     bool spawns;
     bool is_inline;
     const char *identity; /* its script or module */
 };
-struct python_code read_python_code(char *const *command, const char *standard_folder);
+/* With folders of installed packages, it reads those too, and code that comes on standard input. */
+struct python_code read_python_code(char *const *command, const char *standard_folder,
+                                    const struct words *installed_folders);
 
 /* program.c: how a command is to run. */
 struct program {
@@ -182,6 +185,8 @@ struct program judge_program(const char *file, char **command);
 
 /* python.c: if the program is Python or a script of its, makes the interpreter its file. */
 bool find_python(struct program *program);
+/* Reads more than a direct launch has a use for. */
+void read_python_in_depth(struct program *program);
 bool lacks_python_library(const struct program *program);
 /* Gives it a file that can be copied. */
 void prepare_takeover(struct program *program);

@@ -202,7 +202,7 @@ struct program find_program(char **command, const char *search_path)
     if (program.kind == PROGRAM_OTHER)
         require_interpreter(command[0], file);
     /* One that starts programs may be a wrapper, and one that cannot be a PE may not need to. */
-    if (program.kind == PROGRAM_PYTHON && !program.python.uses_mpi &&
+    if (program.kind == PROGRAM_PYTHON && program.python.mpi == MPI_USE_UNSEEN &&
         (program.python.spawns || lacks_python_library(&program)))
         return (struct program){.kind = PROGRAM_OTHER, .file = file, .command = command};
     /* Python looks for itself by argv[0], on the PATH. */

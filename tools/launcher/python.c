@@ -103,8 +103,26 @@ bool find_python(struct program *program)
         program->file = interpreter;
         program->command = command.items;
     }
-    program->python = read_python_code(program->command, standard_folder_of(program->file));
+    program->python =
+        read_python_code(program->command, standard_folder_of(program->file), &(struct words){0});
     return true;
+}
+
+/* In the order of Python's own search: a virtual environment's, the user's, Debian's, the rest. */
+void read_python_in_depth(struct program *program)
+{
+    const char *standard = standard_folder_of(program->file), *name = basename(standard);
+    const char *given = find_command(program->command[0]), *home = getenv("HOME");
+    struct words folders = {0};
+    if (given)
+        words_add(&folders, format_text("%.*s../lib/%s/site-packages",
+                                        (int)(basename(given) - given), given, name));
+    if (home)
+        words_add(&folders, format_text("%s/.local/lib/%s/site-packages", home, name));
+    words_add(&folders, format_text("%s/../../local/lib/%s/dist-packages", standard, name));
+    words_add(&folders, format_text("%s/../python3/dist-packages", standard));
+    words_add(&folders, format_text("%s/site-packages", standard));
+    program->python = read_python_code(program->command, standard, &folders);
 }
 
 bool lacks_python_library(const struct program *program)

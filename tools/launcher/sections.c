@@ -134,7 +134,7 @@ static void plan_section(const struct request *request, struct section *section)
                name);
     const char *file = locate_program(name, flags->search_path);
     struct program program = find_program(command.items, flags->search_path);
-    if (program.kind == PROGRAM_PYTHON && !program.python.uses_mpi)
+    if (program.kind == PROGRAM_PYTHON && program.python.mpi == MPI_USE_UNSEEN)
         program = (struct program){.kind = PROGRAM_OTHER, .file = file, .command = command.items};
     if ((flags->inherits_no_variables || request->inherits_no_variables) && !request->wants_gdb)
         drop_inherited_variables();

@@ -27,10 +27,13 @@ void post_sentry(void)
 
 static void make_tentative(const struct program *program, const char *file)
 {
-    int patience =
-        program->python.is_inline ? INLINE_PATIENCE_MILLISECONDS : SCRIPT_PATIENCE_MILLISECONDS;
+    const struct python_code *code = &program->python;
+    int patience = code->mpi == MPI_USE_CONDITIONAL ? -1
+                   : code->is_inline                ? INLINE_PATIENCE_MILLISECONDS
+                                                    : SCRIPT_PATIENCE_MILLISECONDS;
     set_variable(PATIENCE_VARIABLE, format_text("%d", patience));
-    set_variable(IDENTITY_VARIABLE, program->python.identity);
+    if (code->mpi == MPI_USE_UNSEEN)
+        set_variable(IDENTITY_VARIABLE, code->identity);
     set_variable(ALONE_VARIABLE, file);
 }
 
@@ -45,8 +48,8 @@ static bool pes_take_turns(void)
 static bool is_plain_python(const struct program *program)
 {
     const struct python_code *code = &program->python;
-    return !code->uses_mpi && (!code->is_open_ended || lacks_python_library(program) ||
-                               (code->spawns && pes_take_turns()));
+    return code->mpi == MPI_USE_UNSEEN && (!code->is_open_ended || lacks_python_library(program) ||
+                                           (code->spawns && pes_take_turns()));
 }
 
 void judge_for_sentry(const char *file, char **command)
@@ -58,13 +61,16 @@ void judge_for_sentry(const char *file, char **command)
         refuse("valgrind does not follow %s into shmemu\n"
                "  help: give valgrind --trace-children=yes",
                command[0]);
+    if (program.kind == PROGRAM_PYTHON && program.python.mpi != MPI_USE_CERTAIN &&
+        program.python.is_open_ended)
+        read_python_in_depth(&program);
     if (program.kind == PROGRAM_PYTHON && is_plain_python(&program))
         program.kind = PROGRAM_OTHER;
     if (!is_taken_over(&program)) {
         set_variable(JUDGED_VARIABLE, "1");
         execute(file, command);
     }
-    if (program.kind == PROGRAM_PYTHON && !program.python.uses_mpi)
+    if (program.kind == PROGRAM_PYTHON && program.python.mpi != MPI_USE_CERTAIN)
         make_tentative(&program, file);
     prepare_takeover(&program);
     set_variable("LD_PRELOAD", takeover_preload(&program));

@@ -60,6 +60,68 @@ TEST(a_helper_may_run_on_any_ranks)
     }
 }
 
+/* Prints what the launcher has made of the Python. */
+#define TELL                                                                                \
+    "import os; print(\"pe\" if \"libshmemu.so\" in open(\"/proc/self/maps\").read() else " \
+    "\"plain\")"
+
+static void write_packages(void)
+{
+    run_in_scratch(
+        "{ [ -e own ] && exit; site=$(echo venv/lib/*/site-packages); "
+        "mkdir -p own/inner $site/mpi4py $site/tool tidy; "
+        "touch own/__init__.py $site/{mpi4py,tool}/__init__.py $site/mpi4py/MPI.py "
+        "tidy/{__init__,util}.py; "
+        "{ echo 'from mpi4py import MPI'; cat rank.py; } | tee own/inner/core.py "
+        ">$site/tool/core.py; "
+        "printf 'from .inner import (\\n  core,\\n)\\n' >own/__main__.py; "
+        "echo 'from . import core' >$site/tool/__main__.py; "
+        "printf '#!%s\\nimport sys, \\\\\\r\\n tool.core\\n' $PWD/venv/bin/python >venv/bin/tool; "
+        "chmod +x venv/bin/tool; printf 'from . import util\\n%s\\n' '" TELL
+        "' >tidy/__main__.py; }");
+}
+
+/* Each is told from a helper, or it would give way to the other rank's program. */
+TEST(the_program_is_known_in_its_usual_forms)
+{
+    static const char *const commands[] = {"python -m own",
+                                           "python -m tool",
+                                           "tool",
+                                           "python -c \"from own.inner import core\"",
+                                           "python <<END\nimport tool.core\nEND\n",
+                                           "python - <own/inner/core.py"};
+    write_packages();
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        assert_prints(case_text("oshrun -np 2 sh -c '[ $PMI_RANK = 0 ] && exec python "
+                                "own/inner/core.py; %s'",
+                                commands[i]),
+                      BOTH_RANKS);
+}
+
+/* As an ordinary process it waits for no other rank. */
+TEST(a_helper_is_known_in_its_usual_forms)
+{
+    static const char *const codes[] = {"# from mpi4py import MPI",
+                                        "\"\"\"\nimport mpi4py.MPI\"\"\"",
+                                        "import mpi4py, concurrent.futures; MPI = 1",
+                                        "code = trace = 1",
+                                        "from importlib import metadata",
+                                        "def f():\n yield from range(1)"};
+    write_packages();
+    for (size_t i = 0; i < COUNT_OF(codes); i++)
+        assert_prints(case_text("oshrun -np 2 env python -c '%s\n" TELL "'", codes[i]),
+                      "plain\nplain\n");
+    assert_prints("oshrun -np 2 env python -m tidy", "plain\nplain\n");
+    assert_prints("oshrun -np 2 env python -c 'import installed; " TELL "'", "pe\npe\n");
+}
+
+TEST(one_rank_may_end_with_a_script_that_could_use_mpi)
+{
+    assert_prints(
+        "oshrun -np 2 sh -c './plain; [ $PMI_RANK = 1 ] || python -c \"print(7)" UNUSED_MPI "\"'",
+        BOTH_RANKS "7\n");
+}
+
 TEST(a_helper_leaves_the_programs_trace_alone)
 {
     assert_prints("{ oshrun -np 2 --trace t.json sh -c './plain; python -c \"import installed\"' "
@@ -108,7 +170,8 @@ TEST(a_static_mpi_cannot_start_in_place_of_a_rank)
         "os.system(\"echo ${PMI_PORT%%__*}\")",
         "subprocess.run(\"echo ${PMI_PORT%%__*}\", shell=True, env={})"};
     for (size_t i = 0; i < 2 * COUNT_OF(starts); i++)
-        assert_prints(case_text("oshrun -np 2 %s python -c 'import os, subprocess; %s" UNUSED_MPI "'",
+        assert_prints(case_text("oshrun -np 2 %s python -c 'import os, subprocess; %s" UNUSED_MPI
+                                "'",
                                 i % 2 ? "env" : "", starts[i / 2]),
                       "shmemu_cannot_run_a_static_MPI\nshmemu_cannot_run_a_static_MPI\n");
     assert_prints("oshrun -np 2 python -c 'import os, secret; os.system(\"echo $PMI_PORT.\")'",
@@ -153,6 +216,9 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(a_wrapper_reaches_the_program),
         CASE(a_helper_may_run_on_any_ranks),
+        CASE(the_program_is_known_in_its_usual_forms),
+        CASE(a_helper_is_known_in_its_usual_forms),
+        CASE(one_rank_may_end_with_a_script_that_could_use_mpi),
         CASE(a_helper_leaves_the_programs_trace_alone),
         CASE(python_may_be_the_wrapper),
         CASE(the_children_of_a_rank_without_mpi_are_never_jobs_of_one_rank),

@@ -49,12 +49,18 @@ const struct arrival *arrivals_of_rank(int rank)
     return waiting[rank];
 }
 
+/* One that has no limit on its patience counts as the program, for as long as a job can come. */
+static bool may_be_helper(const struct arrival *arrival)
+{
+    return arrival->record.facts.is_tentative && arrival->record.facts.patience_milliseconds >= 0;
+}
+
 const struct arrival *arrivals_first_firm(void)
 {
     const struct arrival *arrival;
     for (int rank = 0; ranks_present && rank < rank_count; rank++)
         DL_FOREACH(waiting[rank], arrival)
-            if (!arrival->record.facts.is_tentative)
+            if (!may_be_helper(arrival))
                 return arrival;
     return NULL;
 }
@@ -104,9 +110,9 @@ void arrivals_dismiss(bool is_hopeless)
     for (int rank = 0; tentative_count && rank < rank_count; rank++) {
         DL_FOREACH_SAFE(waiting[rank], arrival, next) {
             const struct rank_facts *facts = &arrival->record.facts;
-            if (facts->is_tentative &&
-                (is_hopeless || has_firm_rival(arrival, firm) ||
-                 (facts->patience_milliseconds >= 0 &&
+            if ((facts->is_tentative && is_hopeless) ||
+                (may_be_helper(arrival) &&
+                 (has_firm_rival(arrival, firm) ||
                   events_time_has_come(arrival->time + facts->patience_milliseconds / 1e3))))
                 dismiss(arrival);
         }
@@ -133,7 +139,7 @@ static struct arrival *likeliest_helper(int first, int end)
     for (int rank = first; rank < end; rank++) {
         DL_FOREACH(waiting[rank], arrival) {
             int count = 0;
-            for (int other = first; arrival->record.facts.is_tentative && other < end; other++)
+            for (int other = first; may_be_helper(arrival) && other < end; other++)
                 count += like_of(arrival, other) != NULL;
             if (count && count < fewest) {
                 fewest = count;

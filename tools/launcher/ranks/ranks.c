@@ -325,7 +325,7 @@ static void review(void)
     if (is_decided)
         return;
     const struct rank *gone = find_gone_rank();
-    arrivals_dismiss(gone);
+    arrivals_dismiss(gone && !culprit);
     jobs_review();
     hosting_review();
     if (jobs_have_host())
