@@ -2,7 +2,7 @@
 
 LIBRARY_SOURCES += $(wildcard bindings/fortran/*.c) $(GENERATED)/fortran_forms.c
 FORTRAN_HEADERS := $(BUILD)/include/shmemu
-PRODUCTS += $(FORTRAN_HEADERS)/mpif.h
+PRODUCTS += $(FORTRAN_HEADERS)/mpif.h $(BUILD)/lib/libshmemu_fortran.a
 
 $(GENERATED)/mpif.h: $(GENERATED)/fortran_forms.c ;
 $(GENERATED)/fortran_forms.c: $(ROUTINE_LIST) include/mpi.h | $(AFTER_DEPS)
@@ -19,8 +19,7 @@ $(FORTRAN_HEADERS)/mpif.h: $(GENERATED)/mpif.h
 FORTRAN ?= $(if $(AFTER_DEPS),gfortran,$(shell command -v gfortran))
 
 ifneq ($(FORTRAN),)
-PRODUCTS += $(FORTRAN_HEADERS)/mpi.mod $(FORTRAN_HEADERS)/mpi_f08.mod \
-            $(BUILD)/lib/libshmemu_fortran.a
+PRODUCTS += $(FORTRAN_HEADERS)/mpi.mod $(FORTRAN_HEADERS)/mpi_f08.mod
 endif
 
 FORTRAN_OBJECTS := $(patsubst %,$(GENERATED)/%.o,shared mpi mpi_f08)
@@ -33,8 +32,11 @@ $(FORTRAN_OBJECTS): $(GENERATED)/%.o: bindings/fortran/%.F90 bindings/fortran/la
 $(FORTRAN_HEADERS)/%.mod: $(GENERATED)/%.o
 	@install -D -m 644 $(GENERATED)/$*.mod $@
 
-# A program needs this only to use a handle or a status as a class(*) value.
-$(BUILD)/lib/libshmemu_fortran.a: $(GENERATED)/shared.o
+# The archive goes into users' programs, so it is never built with our sanitizer. They need the
+# modules' object only to use a handle or a status as a class(*) value.
+UNPACK_OBJECT := $(call objects,bindings/fortran/linked/unpack.c)
+$(UNPACK_OBJECT): SANITIZER :=
+$(BUILD)/lib/libshmemu_fortran.a: $(UNPACK_OBJECT) $(if $(FORTRAN),$(GENERATED)/shared.o)
 	@mkdir -p $(@D)
 	@rm -f $@
 	@$(AR) rcs $@ $^

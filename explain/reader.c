@@ -95,5 +95,6 @@ const char *function_name(Dwarf_Die *function)
 }
 
 EXPORT const struct debug_reader shmemu_debug_reader = {
-    open_file, locate, read_variables, print_selectors, frame_of, read_locals, c_type_of,
+    open_file,   locate,    read_variables, print_selectors,  frame_of,
+    read_locals, c_type_of, producer_at,    find_declaration,
 };

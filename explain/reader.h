@@ -53,6 +53,11 @@ void describe_common_block(Dwarf_Die *block, struct variable *variable);
 /* Prints "(2,3)", and moves the type and the byte on to that element. */
 bool select_fortran_element(FILE *out, Dwarf_Die *type, size_t *byte);
 
+/* fortran_names.c */
+const char *producer_at(struct debug_file *file, size_t code_offset);
+bool find_declaration(struct debug_file *file, size_t code_offset, const char *designator,
+                      struct variable *variable);
+
 /* A copy that lasts as long as the process, or NULL when memory is short. */
 void *keep(const void *data, size_t size);
 /* The same for memory from malloc, which may be NULL. */

@@ -72,8 +72,7 @@ MPI_Aint *addresses_from_ints(struct binding *binding, const int *ints, int coun
     return addresses;
 }
 
-/* NULL for a bad handle, which is left for the routine to report. */
-static const struct comm *find_comm(MPI_Comm handle)
+const struct comm *find_comm(MPI_Comm handle)
 {
     struct mpi_pe *pe = this_pe->mpi;
     if (!pe || handle == MPI_COMM_WORLD || handle == MPI_COMM_SELF)

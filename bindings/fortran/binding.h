@@ -41,6 +41,9 @@ enum access { IS_READ = 1, IS_WRITTEN = 2 };
 void *handles_from_fortran(struct binding *binding, const MPI_Fint *numbers, MPI_Count length,
                            enum access access);
 
+/* NULL for a bad handle, which is left for the routine to report. */
+const struct comm *find_comm(MPI_Comm handle);
+
 /* The lengths that a communicator gives to arrays. Each is 0 where the routine will fail. */
 int length_peers(MPI_Comm comm);
 int length_indegree(MPI_Comm comm);

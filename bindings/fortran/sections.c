@@ -61,6 +61,12 @@ static bool has_gaps(const union descriptor *section, struct shape *shape)
     return shape->rank > 0;
 }
 
+size_t size_of_section(const union descriptor *section)
+{
+    struct shape shape;
+    return has_gaps(section, &shape) ? (size_t)shape.size : 0;
+}
+
 /* The first so many items of the part that spans `rank` dimensions. Whole items fill each run. */
 static struct datatype *first_items(struct entry *entry, const struct shape *shape, int rank,
                                     struct datatype *item, MPI_Count count)

@@ -34,6 +34,9 @@ union descriptor {
     } standard;
 };
 
+/* The bytes in the elements of a section that has gaps; otherwise 0. */
+size_t size_of_section(const union descriptor *section);
+
 /* The argument whose handler takes a routine's errors. With none, its kind is OBJECT_INTERNAL. */
 struct error_taker {
     enum object_kind kind;

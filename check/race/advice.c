@@ -243,10 +243,10 @@ static bool frees_compilers_copy(const struct race *race)
 
 static void advise_on_compilers_copy(struct finding *finding)
 {
-    finding_detail(finding, "the compiler passes a copy of an expression, or with mpif.h of a "
-                            "section that has gaps, and frees it when the call returns");
+    finding_detail(finding, "the compiler passes a copy of an expression, or of a section "
+                            "that has gaps, and frees it when the call returns");
     finding_help(finding, "pass a contiguous variable, or a first element with a datatype from "
-                          "MPI_Type_vector; the mpi and mpi_f08 modules take any section");
+                          "MPI_Type_vector");
 }
 
 void advise(struct finding *finding, const struct race *race)

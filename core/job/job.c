@@ -100,6 +100,7 @@ void job_remove_thread(struct thread *thread)
     }
     pthread_mutex_unlock(&job.threads_lock);
     free(thread->buffer_memo);
+    free(thread->kept_buffers);
     free(thread->frame_cache);
     free(thread);
 }

@@ -85,8 +85,9 @@ struct thread {
     uintptr_t raised[16]; /* for finding_is_repeat */
     size_t raised_count;
 
-    struct buffer_memo *buffer_memo; /* core/findings/memory_object.c's; from allocate, or NULL */
-    struct frame_cache *frame_cache; /* core/interpreter/calls.c's; the same */
+    struct buffer_memo *buffer_memo;   /* core/findings/memory_object.c's; from allocate, or NULL */
+    struct kept_buffers *kept_buffers; /* see bindings/fortran/copies.h */
+    struct frame_cache *frame_cache;   /* core/interpreter/calls.c's; the same */
 
     struct thread *prev, *next;
 };

@@ -38,11 +38,12 @@ static size_t keep_code(char *line, bool is_fixed)
     return length;
 }
 
-/* By a mark in column 6, or a digit after a tab. */
-static bool continues_fixed_form(const char *line)
+/* In fixed form, a mark in column 6, or a digit after a tab. NULL if there is none. */
+static char *continuation_mark(char *line)
 {
-    return (strspn(line, " ") == 5 && !strchr("0\t", line[5])) ||
-           (line[0] == '\t' && line[1] >= '1' && line[1] <= '9');
+    if (strspn(line, " ") == 5 && !strchr("0\t", line[5]))
+        return &line[5];
+    return line[0] == '\t' && line[1] >= '1' && line[1] <= '9' ? &line[1] : NULL;
 }
 
 void read_fortran_statement(void *argument)
@@ -59,7 +60,10 @@ void read_fortran_statement(void *argument)
         size_t length = keep_code(line, is_fixed);
         if (!length)
             continue;
-        bool continues = text && (is_open || (is_fixed && continues_fixed_form(line)));
+        char *mark = is_fixed && !is_open ? continuation_mark(line) : NULL;
+        if (mark)
+            *mark = ' ';
+        bool continues = text && (is_open || mark);
         if (!continues && number > statement->line)
             break;
         char *longer = format_text("%s %s", continues ? text : "", line);

@@ -16,6 +16,9 @@ struct question {
     size_t count;
     struct local *locals;
     const struct c_type *type;
+    const char *text;
+    struct variable *declared;
+    bool is_found;
 };
 
 static void answer_open(void *argument)
@@ -84,6 +87,35 @@ static const struct c_type *ask_c_type(const struct variable *variable)
     return question.type;
 }
 
+static void answer_producer(void *argument)
+{
+    struct question *question = argument;
+    question->text = plugin->producer(question->file, question->offset);
+}
+
+static const char *ask_producer(struct debug_file *file, size_t code_offset)
+{
+    struct question question = {.file = file, .offset = code_offset};
+    run_errand(answer_producer, &question);
+    return question.text;
+}
+
+static void answer_declaration(void *argument)
+{
+    struct question *question = argument;
+    question->is_found =
+        plugin->declaration(question->file, question->offset, question->text, question->declared);
+}
+
+static bool ask_declaration(struct debug_file *file, size_t code_offset, const char *designator,
+                            struct variable *variable)
+{
+    struct question question = {
+        .file = file, .offset = code_offset, .text = designator, .declared = variable};
+    run_errand(answer_declaration, &question);
+    return question.is_found;
+}
+
 static void load_plugin(void *unused __attribute__((unused)))
 {
     plugin = plugin_load("explain", "shmemu_debug_reader");
@@ -101,5 +133,7 @@ const struct debug_reader *debug_reader_load(void)
     reader.variables = ask_variables;
     reader.locals = ask_locals;
     reader.c_type_of = ask_c_type;
+    reader.producer = ask_producer;
+    reader.declaration = ask_declaration;
     return &reader;
 }

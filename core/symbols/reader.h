@@ -23,6 +23,11 @@ struct debug_reader {
     /* Outermost first. */
     struct local *(*locals)(struct debug_file *file, size_t code_offset, size_t *count);
     const struct c_type *(*c_type_of)(const struct variable *variable);
+    /* The compiler and flags of the instruction's source, or NULL. */
+    const char *(*producer)(struct debug_file *file, size_t code_offset);
+    /* See symbols_declaration. */
+    bool (*declaration)(struct debug_file *file, size_t code_offset, const char *designator,
+                        struct variable *variable);
 };
 
 /* Call it once. Having said why, returns NULL if the plugin is missing. */

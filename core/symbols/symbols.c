@@ -9,6 +9,7 @@
 #include "core/memory.h"
 #include "core/symbols/authorship.h"
 #include "core/symbols/errand.h"
+#include "core/symbols/fortran_flags.h"
 #include "core/symbols/modules.h"
 #include "core/symbols/reader.h"
 #include "core/symbols/statement.h"
@@ -362,6 +363,45 @@ bool symbols_local_of(const void *address, struct variable *variable, size_t *by
     *function = best->function;
     *byte = (uintptr_t)address - variable->offset;
     return true;
+}
+
+/* NULL if there is none for the call. */
+static struct debug_file *debug_file_of(const void *return_address, struct loaded_address *code)
+{
+    return modules_find((const char *)return_address - 1, code) ? file_at(code->path)->debug : NULL;
+}
+
+const char *symbols_producer(const void *return_address)
+{
+    struct loaded_address code;
+    begin_asking();
+    struct debug_file *file = debug_file_of(return_address, &code);
+    const char *producer = file ? reader->producer(file, code.offset) : NULL;
+    end_asking();
+    return producer;
+}
+
+bool symbols_may_have_kind_flag(const void *return_address)
+{
+    struct loaded_address code;
+    pthread_mutex_lock(&lock); /* without loading the reader */
+    bool is_in_library = modules_find(return_address, &code) && !code.is_in_program;
+    pthread_mutex_unlock(&lock);
+    bool may_have = is_in_library && file_may_have_kind_flag(code.path);
+    for (int index = 0; !may_have && (index < job.executable_count || !index); index++)
+        may_have = file_may_have_kind_flag(modules_executable_path(index));
+    return may_have;
+}
+
+bool symbols_declaration(const void *return_address, const char *designator,
+                         struct variable *variable)
+{
+    struct loaded_address code;
+    begin_asking();
+    struct debug_file *file = debug_file_of(return_address, &code);
+    bool is_found = file && reader->declaration(file, code.offset, designator, variable);
+    end_asking();
+    return is_found;
 }
 
 const struct c_type *symbols_type_of(const struct variable *variable)

@@ -68,6 +68,16 @@ const struct local *symbols_locals_of(const struct stack_frame *frame, size_t *c
 /* Where a variable lies in the frame. The size is 0 if it is not known. */
 size_t local_extent(const struct local *local, const struct stack_frame *frame, uintptr_t *start);
 
+/* The compiler and flags of a call's source, or NULL. */
+const char *symbols_producer(const void *return_address);
+/* file_may_have_kind_flag (fortran_flags.h), of the caller's file or any executable of the job. */
+bool symbols_may_have_kind_flag(const void *return_address);
+
+/* What a name such as "cells%mass" stands for at a call in Fortran. It gets its size if that is
+ * fixed, and the size and type of one element. */
+bool symbols_declaration(const void *return_address, const char *designator,
+                         struct variable *variable);
+
 /* NULL without debug information. */
 const struct c_type *symbols_type_of(const struct variable *variable);
 

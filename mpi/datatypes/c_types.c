@@ -152,8 +152,7 @@ static const char *datatype_for(const struct c_type *scalar)
     return NULL;
 }
 
-/* NULL if it is none of gfortran's types. */
-static const char *fortran_datatype_for(const struct c_type *scalar)
+const char *fortran_datatype_for(const struct c_type *scalar)
 {
     static const char *const suited[][2] = {
         {"integer(kind=2)", "MPI_INTEGER2"},      {"integer(kind=4)", "MPI_INTEGER"},
@@ -200,6 +199,16 @@ static void explain(struct finding *finding, struct difference difference,
 bool c_type_differs(const struct data *data, const struct memory_object *object)
 {
     return compare_with_variable(data, object).degree == IN_LAYOUT;
+}
+
+struct other_width find_other_width(struct datatype *type, const struct c_type *element)
+{
+    struct difference difference = compare(&(struct data){NULL, 1, type}, element, NULL);
+    const struct c_type *scalar = difference.degree == IN_LAYOUT ? difference.found.scalar : NULL;
+    if (!scalar || scalar->kind == C_POINTER || scalar->size == part_size(difference.basic) ||
+        is_floating(difference.basic) != (scalar->kind == C_FLOATING))
+        return (struct other_width){0};
+    return (struct other_width){difference.basic, scalar};
 }
 
 bool explain_c_type(struct finding *finding, const struct data *data,

@@ -15,3 +15,14 @@ bool explain_c_type(struct finding *finding, const struct data *data,
 
 /* Whether that one would have something to say. */
 bool c_type_differs(const struct data *data, const struct memory_object *object);
+
+struct other_width {
+    const struct datatype *basic; /* NULL if there is none */
+    const struct c_type *scalar;
+};
+
+/* A place in one element where both have a real, or both an integer, but of different sizes. */
+struct other_width find_other_width(struct datatype *type, const struct c_type *element);
+
+/* The name of the datatype that suits one of gfortran's types, or NULL. */
+const char *fortran_datatype_for(const struct c_type *scalar);

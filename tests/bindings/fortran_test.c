@@ -93,10 +93,36 @@ TEST(a_count_must_fit_its_section)
     assert_finding(make_mistake("section"), "bad-argument", "of an array section that has 8");
 }
 
+static struct result run_case(const char *program, int npes, const char *name)
+{
+    return run("mpiexec -n %d %s %s", npes, program, name);
+}
+
 TEST(the_compilers_copy_of_a_section_is_explained)
 {
     const char *program = build(MPIFORT("-O2 -w --check"), PROGRAMS "copied.f90");
-    assert_finding(run("mpiexec --check -n 1 %s", program), "race", "the compiler passes a copy");
+    assert_finding(run("mpiexec --check -n 1 %s component", program), "race",
+                   "the compiler passes a copy");
+    assert_finding(run("mpiexec --check -n 1 %s small", program), "bad-argument", "gone too soon");
+    assert_string_equal(run_cleanly("mpiexec --check -n 1 %s right", program), "ok\n");
+}
+
+TEST(a_copy_that_is_still_needed_is_found_by_default)
+{
+    const char *program = build(MPIFORT("-O2 -w"), PROGRAMS "copied.f90");
+    assert_string_equal(run_cleanly("mpiexec -n 1 %s right", program), "ok\n");
+    static const char *const cases[][2] = {
+        {"receive", "MPI_Irecv is a copy that is gone too soon\n  PE 0 at copied.f90:24"},
+        {"caller", "copied.f90:27 in copied(): passes the section"},
+        {"persistent", "the buffer of MPI_Send_init is a copy"},
+        {"get", "the buffer of MPI_Get is a copy"},
+        {"large", "the buffer of MPI_Isend is a copy"},
+    };
+    for (size_t index = 0; index < COUNT_OF(cases); index++)
+        assert_finding(run_case(program, 1, cases[index][0]), "bad-argument", cases[index][1]);
+    struct result result = run_case(program, 1, "small");
+    assert_status(result, 0);
+    assert_contains(result.err, "warning[bad-argument]: the buffer of MPI_Isend is a copy");
 }
 
 TEST(a_stop_code_is_the_status)
@@ -106,11 +132,54 @@ TEST(a_stop_code_is_the_status)
     assert_contains(result.err, "STOP 3");
 }
 
-TEST(wide_integers_get_a_warning)
+#define PROMOTING(flags) MPIFORT("-w -fdefault-real-8 " flags " " PROGRAMS "promoted_data.f90")
+
+static void assert_promoted_reals_are_found(const char *program)
 {
-    assert_contains(
-        run("echo end | mpifort -fdefault-integer-8 -fsyntax-only -ffree-form -x f95 -").err,
-        "MPI takes only those of 4");
+    static const char *const cases[][2] = {
+        {"sum", "the recvbuf of MPI_Allreduce holds real(kind=8), but is passed as MPI_REAL\n"
+                "  PEs 0-1 at promoted.F90:29"},
+        {"module", "that is field, in a file that is compiled with -fdefault-real-8"},
+        {"renamed", "that is renamed,"},
+        {"inherited", "that is cells%mass,"},
+        {"class", "that is one%values,"},
+        {"double", "holds real(kind=16), but is passed as MPI_DOUBLE_PRECISION"},
+    };
+    assert_string_equal(run_cleanly("mpiexec -n 2 %s right", program), "ok\n");
+    for (size_t index = 0; index < COUNT_OF(cases); index++)
+        assert_finding(run_case(program, 2, cases[index][0]), "type-mismatch", cases[index][1]);
+}
+
+TEST(promoted_reals_must_suit_their_datatype)
+{
+    assert_promoted_reals_are_found(build(PROMOTING("-DFORM=77 -g0"), PROGRAMS "promoted.F90"));
+    const char *program = build(PROMOTING("-DFORM=2008 -O2 -flto"), PROGRAMS "promoted.F90");
+    assert_promoted_reals_are_found(program);
+    assert_finding(run_case(program, 2, "keyword"), "type-mismatch", "that is x,");
+}
+
+TEST(wide_integers_must_not_be_written_or_be_arrays)
+{
+    const char *program =
+        build("mpif77 -w -fdefault-integer-8 -freal-8-real-16", PROGRAMS "wide.f");
+    static const char *const cases[][2] = {
+        {"size", "the size of MPI_Comm_size must be of kind 4, but n is integer(kind=8)"},
+        {"counts", "the recvcounts of MPI_Allgatherv must be of kind 4"},
+        {"data", "holds integer(kind=8), but is passed as MPI_INTEGER"},
+        {"time", "MPI_Wtime returns real(kind=8), but -freal-8-real-16 changes its type"},
+    };
+    assert_string_equal(run_cleanly("mpiexec -n 2 %s right", program), "ok\n");
+    for (size_t index = 0; index < COUNT_OF(cases); index++)
+        assert_finding(run_case(program, 2, cases[index][0]), "type-mismatch", cases[index][1]);
+}
+
+TEST(kinds_that_cannot_be_told_get_a_warning)
+{
+    struct result result = run("cp " PROGRAMS "wide.f \"$SCRATCH\" && cd \"$SCRATCH\" && "
+                               "mpif77 -w -fdefault-integer-8 wide.f -o moved && rm wide.f && "
+                               "mpiexec -n 2 ./moved");
+    assert_status(result, 0);
+    assert_contains(result.err, "the ierror of MPI_Init may be too wide");
 }
 
 int main(void)
@@ -128,8 +197,11 @@ int main(void)
         CASE(findings_write_variables_as_fortran_does),
         CASE(a_count_must_fit_its_section),
         CASE(the_compilers_copy_of_a_section_is_explained),
+        CASE(a_copy_that_is_still_needed_is_found_by_default),
         CASE(a_stop_code_is_the_status),
-        CASE(wide_integers_get_a_warning),
+        CASE(promoted_reals_must_suit_their_datatype),
+        CASE(wide_integers_must_not_be_written_or_be_arrays),
+        CASE(kinds_that_cannot_be_told_get_a_warning),
     };
     return RUN_CASES(cases);
 }

@@ -9,11 +9,14 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from c_forms import NOTICE, is_narrow, result_type
+from fortran_checks import kept_buffers, kind_checks
 from fortran_interfaces import Form, comparisons, number_type
 from kinds import Sort
 from routines import Parameter
 
 PREAMBLE = """#include "bindings/fortran/callbacks.h"
+#include "bindings/fortran/copies.h"
+#include "bindings/fortran/kinds.h"
 #include "bindings/fortran/sections.h"
 #include "mpi/collectives/op.h"
 #include "mpi/errors.h"
@@ -41,6 +44,7 @@ class Function:
     """Collects the C function of one form."""
 
     IERROR = "returned"
+    SEES_COPIES = True  # the wrapper has linked the program
 
     def __init__(self, form: Form) -> None:
         self.form = form
@@ -230,7 +234,10 @@ class Function:
         body = ("fortran_" if self.is_wrapped else "shmemu_") + routine.name
         call = f"{body}({', '.join(['binding.call', *self.arguments])})"
         yield f'struct binding binding = {{.call = CALL_OF("{self.form.called}")}};'
-        yield from self.before + self.buffers
+        values = {each.name: value for each, value in zip(routine.parameters, self.arguments)}
+        yield from self.before
+        yield from kind_checks(self.form, values)
+        yield from self.buffers
         if routine.result:
             yield f"return {call};"
             return
@@ -238,9 +245,10 @@ class Function:
             call = f"binding.error ? binding.error : {call}"
         yield f"int returned = {call};"
         yield from self.after
-        if self.on_success:
-            yield f"if (!returned) {{ {' '.join(self.on_success)} }}"
         request = self.first_of("request", is_written=True) or "NULL"
+        on_success = [*self.on_success, *kept_buffers(self.form, request) * self.SEES_COPIES]
+        if on_success:
+            yield f"if (!returned) {{ {' '.join(on_success)} }}"
         yield "if (binding.temporaries || binding.staged)"
         yield f"    binding_finish(&binding, returned, {request});"
         if self.form.has_error:

@@ -23,6 +23,7 @@ F08_SIZEOF = """character logical xcomplex32 xcomplex64 xcomplex128 xint8 xint16
 
 class Function(fortran_forms.Function, Translation):
     IERROR = "error_to_mpich(returned)"
+    SEES_COPIES = False
 
     def __init__(self, form: Form) -> None:
         self.sentinels = f"&own_mpich_sentinels()[{int(form.is_f08)}]"

@@ -59,17 +59,16 @@ void add_library_flags(struct words *words)
 }
 
 /* With mpif.h, one routine takes buffers of different types, which gfortran would refuse. Its own
- * report of a crash would replace the finding, and name no PE. */
+ * report of a crash would replace the finding, and name no PE. The copy of an array
+ * section is to be made by its library, where its end is seen (bindings/fortran/copies.h). */
 void add_fortran_compile_flags(struct words *words)
 {
-    words_add_split(words, "-fallow-argument-mismatch -fno-backtrace");
+    words_add_split(words, "-fallow-argument-mismatch -fno-backtrace -fno-inline-arg-packing");
 }
 
-/* It is built with the modules, and mpif.h works without either. */
 void add_fortran_library_flags(struct words *words)
 {
-    if (access(installed_path("lib/libshmemu_fortran.a"), F_OK) == 0)
-        words_add(words, "-lshmemu_fortran");
+    words_add_split(words, "-Wl,--wrap=_gfortran_internal_unpack -lshmemu_fortran");
 }
 
 static const char *ask(const struct compiler *compiler, const char *flag)

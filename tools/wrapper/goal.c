@@ -4,7 +4,6 @@
 #include "tools/tool.h"
 #include "tools/wrapper/wrapper.h"
 
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -25,10 +24,9 @@ bool flag_takes_value(const char *flag)
 struct command_summary {
     const char *language; /* from -x, or NULL */
     const char *output;
-    bool uses_sanitizer;
+    bool uses_sanitizer, changes_kinds;
     bool has_input, has_linkable_input, stops_early, is_shared, lacks_value;
-    const char *static_flag, *fixed_address_flag, *narrow_flag, *wide_integer_flag,
-        *thread_sanitizer_flag;
+    const char *static_flag, *fixed_address_flag, *narrow_flag, *thread_sanitizer_flag;
 };
 
 /* Only a regular file: reading a pipe would leave nothing for the compiler. */
@@ -84,8 +82,8 @@ static void note_flag(struct command_summary *summary, const char *flag, const c
         summary->narrow_flag = strcmp(flag, "-m64") ? flag : NULL;
     if (has_prefix(flag, "-fsanitize=") && strstr(flag, "thread"))
         summary->thread_sanitizer_flag = flag;
-    if (is_one_of(flag, "-fdefault-integer-8 -finteger-4-integer-8"))
-        summary->wide_integer_flag = flag;
+    summary->changes_kinds |= has_prefix(flag, "-fdefault-real-") || has_prefix(flag, "-freal-") ||
+                              is_one_of(flag, "-fdefault-integer-8 -finteger-4-integer-8");
     summary->uses_sanitizer |= has_prefix(flag, "-fsanitize=");
     if (has_prefix(flag, "-o") || !strcmp(flag, "--output"))
         summary->output = value ? value : flag + strlen("-o");
@@ -156,12 +154,6 @@ struct goal find_goal(char *const *arguments, bool assume_input)
     struct words expanded = {0};
     expand(&expanded, arguments, &(int){MOST_RESPONSE_FILES});
     struct command_summary summary = take_survey(expanded.items);
-    /* Not refused: such a program may take care to pass integer(4). */
-    if (summary.wide_integer_flag && summary.has_input)
-        fprintf(stderr,
-                "shmemu: warning: %s gives integers 8 bytes, but MPI takes only those of 4, and "
-                "mpif.h does not check that\n",
-                summary.wide_integer_flag);
-    return (struct goal){product_of(&summary, assume_input), summary.output,
-                         summary.uses_sanitizer};
+    return (struct goal){product_of(&summary, assume_input), summary.output, summary.uses_sanitizer,
+                         summary.changes_kinds};
 }

@@ -34,10 +34,7 @@ void add_hook_compile_flags(struct words *words, const struct compiler *compiler
         words_add(words, "-fstack-reuse=none");
     /* Or libraries' headers would call more of that runtime. */
     words_add(words, "-U__SANITIZE_THREAD__");
-    /* The copy of an array section is then on the heap, where its end is seen. */
-    if (compiler->language->is_fortran)
-        words_add(words, "-fno-inline-arg-packing");
-    else
+    if (!compiler->language->is_fortran)
         words_add_split(words, flags_that_keep_calls);
 }
 

@@ -40,6 +40,9 @@ static struct words whole_command(const struct compiler *compiler, char *const *
     }
     if (goal.product != NO_PRODUCT)
         add_compile_flags(&command);
+    /* The runtime needs these to see which arguments no longer suit MPI's types. */
+    if (goal.product != NO_PRODUCT && goal.changes_kinds)
+        words_add_split(&command, "-g -grecord-gcc-switches");
     if (goal.product != NO_PRODUCT && compiler->adds_hooks)
         add_hook_compile_flags(&command, compiler, &goal);
     if (goal.product == SHARED_LIBRARY || goal.product == PROGRAM) {

@@ -37,6 +37,7 @@ struct goal {
     enum product product;
     const char *output;
     bool uses_sanitizer;
+    bool changes_kinds; /* as -fdefault-real-8 does */
 };
 bool flag_takes_value(const char *flag); /* in the next word */
 /* Refuses a link that cannot work. */

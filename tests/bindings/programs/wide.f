@@ -1,0 +1,25 @@
+C     Built with -fdefault-integer-8 and -freal-8-real-16. Only the case
+C     "right" is right on a cluster.
+      PROGRAM WIDE
+      INCLUDE 'mpif.h'
+      CHARACTER*16 NAME
+      INTEGER*4 ME, IERR, ISTAT(MPI_STATUS_SIZE)
+      DIMENSION ICOUNT(2), IPLACE(2), IALL(2)
+      DATA ICOUNT, IPLACE /1, 1, 0, 1/
+      CALL MPI_INIT(IERR)
+      CALL MPI_COMM_RANK(MPI_COMM_WORLD, ME, IERR)
+      CALL GETARG(1, NAME)
+      N = 1
+      IF (NAME .EQ. 'size') CALL MPI_COMM_SIZE(MPI_COMM_WORLD, N, IERR)
+      IF (NAME .EQ. 'time') PRINT *, MPI_WTIME()
+      IF (NAME .EQ. 'data') CALL MPI_BCAST(
+     1   N, 1, MPI_INTEGER, 0, MPI_COMM_WORLD, IERR)
+      IF (NAME .EQ. 'counts') CALL MPI_ALLGATHERV(N, 1, MPI_INTEGER8,
+     +   IALL, ICOUNT, IPLACE, MPI_INTEGER8, MPI_COMM_WORLD, IERR)
+      CALL MPI_SENDRECV(N, N, MPI_INTEGER8, 1 - ME, 0, M, 1,
+     +   MPI_INTEGER8, 1 - ME, 0, MPI_COMM_WORLD, ISTAT, IERR)
+      CALL MPI_RECV(M, 1, MPI_INTEGER8, MPI_PROC_NULL, 0,
+     +   MPI_COMM_WORLD, MPI_STATUS_IGNORE, IERR)
+      IF (ME .EQ. 0 .AND. M .EQ. 1) PRINT '(A)', 'ok'
+      CALL MPI_FINALIZE(IERR)
+      END
