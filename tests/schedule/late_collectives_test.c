@@ -49,6 +49,38 @@ TEST(another_thread_can_wait_for_a_collective)
         assert_status(run_with_seed(seed, hand_a_collective_to_a_thread), 0);
 }
 
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* MPI promises progress in a loop of tests, whatever they are of. The thread makes the PEs run in
+ * parallel, where the clock delivers everything but a collective. */
+static void probe_while_a_barrier_is_held(void)
+{
+    MPI_Request request;
+    pthread_t thread;
+    int has_message = false;
+    MPI_Ibarrier(WORLD, &request);
+    if (rank == 1) {
+        EXPECT(pthread_create(&thread, NULL, do_nothing, NULL) == 0);
+        pthread_join(thread, NULL);
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
+        MPI_Send(NULL, 0, MPI_INT, 0, 0, WORLD);
+        return;
+    }
+    while (!has_message)
+        MPI_Iprobe(1, 0, WORLD, &has_message, MPI_STATUS_IGNORE);
+    MPI_Recv(NULL, 0, MPI_INT, 1, 0, WORLD, MPI_STATUS_IGNORE);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+TEST(a_loop_of_unrelated_tests_starts_a_collective)
+{
+    for (int seed = 1; seed <= SEEDS; seed++)
+        assert_status(run_with_seed(seed, probe_while_a_barrier_is_held), 0);
+}
+
 static void *add_secret(void *sum)
 {
     *(int *)sum += SECRET;
@@ -87,6 +119,7 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {CASE(a_finding_in_a_late_operation_ends_the_job),
                                        CASE(another_thread_can_wait_for_a_collective),
+                                       CASE(a_loop_of_unrelated_tests_starts_a_collective),
                                        CASE(a_late_reduction_can_start_and_join_a_thread)};
     return RUN_CASES(cases);
 }
