@@ -29,7 +29,6 @@
 #include "process/signals/actions.h"
 #include "process/signals/delivery.h"
 #include "process/signals/dispatch.h"
-#include "process/signals/timers.h"
 #include "process/startup.h"
 #include "process/state.h"
 #include "process/threads.h"
@@ -98,7 +97,6 @@ static bool prepare(void)
     streams_prepare();
     uses_prepare();
     cpu_time_prepare();
-    timers_prepare();
     delivery_prepare();
     actions_prepare(dispatch_signal);
     if (__sanitizer_set_death_callback)

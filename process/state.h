@@ -20,7 +20,10 @@ struct process_pe {
     struct child *_Atomic children;
     struct file_lock *_Atomic file_locks;
     struct limit *_Atomic limits; /* by resource; NULL until it first sets one */
+    _Atomic bool leads_group;
+    _Atomic long resident_peak, faults_at_survey, jobs_peak_at_survey;
 
+    struct timer *_Atomic timers;
     struct sigaction *_Atomic actions; /* by number; NULL until it first sets one */
     _Atomic uint64_t watched_signals;
 };

@@ -17,7 +17,6 @@
 #include "process/libc/replacement.h"
 #include "process/signals/actions.h"
 #include "process/signals/delivery.h"
-#include "process/signals/timers.h"
 #include "process/state.h"
 #include "process/tasks.h"
 
@@ -36,10 +35,8 @@ enum {
 
 static void count_threads(struct pe *pe, int change)
 {
-    if (atomic_fetch_add(&pe->process->thread_count, change) <= 0)
-        return;
-    pe->process->has_started_threads = true;
-    timers_note_threads(pe);
+    if (atomic_fetch_add(&pe->process->thread_count, change) > 0)
+        pe->process->has_started_threads = true;
 }
 
 static void begin_thread(void)

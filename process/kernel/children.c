@@ -11,6 +11,7 @@
 #include "process/signals/actions.h"
 #include "process/signals/delivery.h"
 #include "process/state.h"
+#include "process/tasks.h"
 
 #include <errno.h>
 #include <sched.h>
@@ -108,6 +109,11 @@ void children_report(void)
 {
     for (int pe = 0; pe < job.npes; pe++)
         report_to(&job.pes[pe]);
+}
+
+bool children_include(const struct pe *pe, pid_t id)
+{
+    return find(pe->process, id);
 }
 
 struct pe *children_parent_of(pid_t id)
@@ -238,6 +244,7 @@ pid_t children_wait(pid_t id, int *status, int options, struct rusage *usage)
     int own_status;
     struct rusage own_usage;
     before_synchronizing();
+    id = id < -1 && pe_with_id(-id) == this_pe ? 0 : id; /* its group is the job's */
     pid_t found;
     do {
         pid_t chosen = id > 0 ? id : choose(id == -1 ? 0 : id ? -id : getpgrp(), options | WEXITED);
@@ -260,6 +267,7 @@ static int own_waitid(idtype_t type, id_t id, siginfo_t *result, int options)
 {
     if (!is_in_pe())
         return waitid(type, id, result, options);
+    id = type == P_PGID && pe_with_id((pid_t)id) == this_pe ? 0 : id;
     if (type == P_ALL || type == P_PGID) {
         pid_t chosen = choose(type == P_ALL ? 0 : id ? (pid_t)id : getpgrp(), options);
         if (chosen < 0)

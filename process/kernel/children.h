@@ -18,5 +18,6 @@ void children_interrupt_wait(void);
 
 /* For signal handlers: gives each PE the SIGCHLD that it is due. */
 void children_report(void);
+bool children_include(const struct pe *pe, pid_t id);
 /* The PE whose child that is, or NULL. */
 struct pe *children_parent_of(pid_t id);

@@ -1,6 +1,7 @@
 #include "process/kernel/cpu_time.h"
 
 #include "core/memory.h"
+#include "process/kernel/resident.h"
 #include "process/libc/replacement.h"
 #include "process/state.h"
 #include "process/tasks.h"
@@ -90,29 +91,36 @@ void cpu_time_add_child(const struct rusage *usage)
 }
 
 /* The kernel numbers a thread's clock so: pthread_getcpuclockid does the same. */
-static clockid_t clock_of_thread(pid_t id)
+static clockid_t clock_of_thread(pid_t id, enum cpu_clock clock)
 {
-    enum { OF_THREAD = 4, SCHEDULED = 2, ID_SHIFT = 3 };
-    return (clockid_t)(~(unsigned)id << ID_SHIFT | OF_THREAD | SCHEDULED);
+    enum { OF_THREAD = 4, IN_USER_MODE = 1, SCHEDULED = 2, ID_SHIFT = 3 };
+    return (clockid_t)(~(unsigned)id << ID_SHIFT | OF_THREAD |
+                       (clock == CPU_CLOCK_USER ? IN_USER_MODE : SCHEDULED));
 }
 
-static int64_t nanoseconds_of_other_threads(void)
+static int64_t nanoseconds_of_threads(const struct pe *pe, enum cpu_clock clock, pid_t left_out)
 {
     int64_t total = 0;
-    for (const struct task *task = own_state()->tasks; task; task = task->next) {
+    for (const struct task *task = pe->process->tasks; task; task = task->next) {
         pid_t id = task->id;
-        total += id && id != this_thread->kernel_id ? read_clock(clock_of_thread(id)) : 0;
+        total += id && id != left_out ? read_clock(clock_of_thread(id, clock)) : 0;
     }
     return total;
+}
+
+int64_t cpu_time_of(const struct pe *pe, enum cpu_clock clock)
+{
+    const struct usage *ended = &by_pe[pe->number].ended_threads;
+    int64_t microseconds =
+        ended->fields[USER_TIME] + (clock == CPU_CLOCK_USER ? 0 : ended->fields[SYSTEM_TIME]);
+    return microseconds * 1000 + nanoseconds_of_threads(pe, clock, 0);
 }
 
 static int own_clock_gettime(clockid_t clock, struct timespec *time)
 {
     if (clock != CLOCK_PROCESS_CPUTIME_ID || !is_in_pe())
         return clock_gettime(clock, time);
-    const struct usage *ended = &by_pe[this_pe->number].ended_threads;
-    int64_t total = (ended->fields[USER_TIME] + ended->fields[SYSTEM_TIME]) * 1000;
-    total += read_clock(CLOCK_THREAD_CPUTIME_ID) + nanoseconds_of_other_threads();
+    int64_t total = cpu_time_of(this_pe, CPU_CLOCK_TOTAL);
     *time = (struct timespec){total / NANOSECONDS, total % NANOSECONDS};
     return 0;
 }
@@ -142,8 +150,10 @@ int cpu_time_getrusage(__rusage_who_t who, struct rusage *usage)
         return 0;
     }
     *usage = with_total(usage_of_thread(), &by_pe[this_pe->number].ended_threads);
-    usage->ru_utime =
-        timeval_of(microseconds_of(usage->ru_utime) + nanoseconds_of_other_threads() / 1000);
+    int64_t others = nanoseconds_of_threads(this_pe, CPU_CLOCK_TOTAL, this_thread->kernel_id);
+    usage->ru_utime = timeval_of(microseconds_of(usage->ru_utime) + others / 1000);
+    if (job.npes > 1)
+        usage->ru_maxrss = resident_peak(usage->ru_minflt + usage->ru_majflt);
     return 0;
 }
 

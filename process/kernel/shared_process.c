@@ -19,6 +19,7 @@
 #include <grp.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 static bool has_other_pes(void)
@@ -189,22 +190,20 @@ static mode_t own_umask(mode_t mask)
     return umask(mask);
 }
 
+/* Otherwise it would fill every PE's stack and heap, which are mostly never used. */
+static int own_mlockall(int flags)
+{
+    return mlockall(flags && is_in_pe() ? flags | MCL_ONFAULT : flags);
+}
+
 const struct replacement shared_process_replacements[] = {
-    REPLACE(execveat, own_execveat),
-    REPLACE(fexecve, own_fexecve),
-    REPLACE(daemon, own_daemon),
-    REPLACE(setuid, own_setuid),
-    REPLACE(seteuid, own_seteuid),
-    REPLACE(setreuid, own_setreuid),
-    REPLACE(setresuid, own_setresuid),
-    REPLACE(setgid, own_setgid),
-    REPLACE(setegid, own_setegid),
-    REPLACE(setregid, own_setregid),
-    REPLACE(setresgid, own_setresgid),
-    REPLACE(setgroups, own_setgroups),
-    REPLACE(initgroups, own_initgroups),
-    REPLACE(chdir, own_chdir),
-    REPLACE(fchdir, own_fchdir),
-    REPLACE(umask, own_umask),
-    {0},
+    REPLACE(execveat, own_execveat),     REPLACE(fexecve, own_fexecve),
+    REPLACE(daemon, own_daemon),         REPLACE(setuid, own_setuid),
+    REPLACE(seteuid, own_seteuid),       REPLACE(setreuid, own_setreuid),
+    REPLACE(setresuid, own_setresuid),   REPLACE(setgid, own_setgid),
+    REPLACE(setegid, own_setegid),       REPLACE(setregid, own_setregid),
+    REPLACE(setresgid, own_setresgid),   REPLACE(setgroups, own_setgroups),
+    REPLACE(initgroups, own_initgroups), REPLACE(chdir, own_chdir),
+    REPLACE(fchdir, own_fchdir),         REPLACE(umask, own_umask),
+    REPLACE(mlockall, own_mlockall),     {0},
 };

@@ -63,7 +63,7 @@ extern char *__abort_msg;          /* a failed assertion's text */
     X(_Fork) X(__cxa_at_quick_exit) X(__cxa_atexit) X(daemon) X(execve) X(exit) X(fcloseall) \
     X(fflush) X(fflush_unlocked) X(fopen) X(freopen) X(on_exit) X(popen) X(posix_spawn) \
     X(posix_spawnp) X(pthread_create) X(pthread_getattr_default_np) X(quick_exit) X(setvbuf) \
-    X(system) X(timer_create) X(uselocale) X(wait4)
+    X(system) X(timer_create) X(timer_delete) X(uselocale) X(wait4)
 
 /* These are in the executable if it was compiled without -fPIC. */
 #define GLIBC_VARIABLES(X) X(environ) X(stdin) X(stdout)

@@ -6,6 +6,7 @@
 #include "core/system/os.h"
 #include "process/io/streams.h"
 #include "process/kernel/children.h"
+#include "process/kernel/process_groups.h"
 #include "process/libc/replacement.h"
 #include "process/signals/actions.h"
 #include "process/signals/delivery.h"
@@ -15,6 +16,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/signalfd.h>
 
@@ -103,6 +105,15 @@ static bool pass_on(const siginfo_t *details)
     return true;
 }
 
+static enum arrival claim(siginfo_t *details)
+{
+    if (!has_own_state() || !delivery_claim(details->si_signo, details))
+        return ARRIVAL_NOT_OURS;
+    if (details->si_code == SI_TIMER)
+        timers_note_delivery(details);
+    return ARRIVAL_POSTED;
+}
+
 enum arrival routing_accept(siginfo_t *details)
 {
     int number = details->si_signo;
@@ -110,13 +121,11 @@ enum arrival routing_accept(siginfo_t *details)
     if (carrier == CARRIER_DIRECT)
         return ARRIVAL_DIRECT;
     if (carrier == CARRIER_NOTICE)
-        return delivery_claim(number, details) ? ARRIVAL_POSTED : ARRIVAL_NOT_OURS;
+        return claim(details);
     int former = delivery_note_arrival(number);
     bool is_passed_on = pass_on(details);
     delivery_note_arrival(former);
-    if (!is_passed_on)
-        return ARRIVAL_DIRECT;
-    return has_own_state() && delivery_claim(number, details) ? ARRIVAL_POSTED : ARRIVAL_NOT_OURS;
+    return is_passed_on ? claim(details) : ARRIVAL_DIRECT;
 }
 
 static bool is_blocked(int number)
@@ -146,9 +155,29 @@ static bool send(pid_t id, int number, int code, union sigval value)
     return true;
 }
 
+/* The caller comes last, since the signal may end it. */
+static int kill_group(struct pe *pe, int number)
+{
+    if (number < 0 || number >= NSIG)
+        return kill(job_pid, number);
+    process_group_signal_descendants(pe, number);
+    if (!send(id_of_pe(pe), number, SI_USER, (union sigval){0}))
+        kill(id_of_pe(pe), number);
+    return pe == this_pe && is_in_child() && getpgrp() == getpgid(job_pid) ? kill(getpid(), number)
+                                                                           : 0;
+}
+
 static int own_kill(pid_t id, int number)
 {
+    struct pe *leader = id <= 0 && id != -1 && id != INT_MIN ? process_group_leader(-id) : NULL;
+    if (leader)
+        return kill_group(leader, number);
     return send(id, number, SI_USER, (union sigval){0}) ? 0 : kill(kernel_id_for(id), number);
+}
+
+static int own_killpg(pid_t group, int number)
+{
+    return group < 0 ? killpg(group, number) : own_kill(-group, number);
 }
 
 static int own_sigqueue(pid_t id, int number, union sigval value)
@@ -322,6 +351,7 @@ static int own_fcntl(int descriptor, int command, void *argument)
 
 const struct replacement routing_replacements[] = {
     REPLACE(kill, own_kill),
+    REPLACE(killpg, own_killpg),
     REPLACE(sigqueue, own_sigqueue),
     REPLACE(pthread_sigmask, own_pthread_sigmask),
     REPLACE(sigprocmask, own_sigprocmask),

@@ -1,120 +1,299 @@
 #include "process/signals/timers.h"
 
-#include "core/findings/finding.h"
 #include "core/memory.h"
 #include "core/system/os.h"
+#include "core/system/os_signals.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
+#include "process/signals/actions.h"
+#include "process/signals/cpu_timers.h"
 #include "process/signals/delivery.h"
 #include "process/state.h"
 
+#include <errno.h>
 #include <sys/time.h>
-#include <uthash.h>
 
 enum { MICROSECONDS = 1000000 };
 
-struct addressee {
+/* A debugger passes it on in silence. */
+enum { GAUGE_SIGNAL = SIGVTALRM };
+
+/* After those of setitimer, by their numbers there. */
+enum {
+    TIMER_SOFT_LIMIT = ITIMER_PROF + 1,
+    TIMER_HARD_LIMIT,
+    TIMER_CREATED,
+    TIMER_TAKEN,
+    TIMER_UNUSED
+};
+
+/* A signal may outlast its timer, so one is never freed: as TIMER_UNUSED it is there to be taken
+ * again. */
+struct timer {
+    _Atomic int purpose;
     struct pe *pe;
-    union sigval value;
+    timer_t handle; /* the program's; for CPU time it runs only to pass an expiry on */
+    struct sigevent event;
+    bool counts_cpu_time;
+    struct cpu_timer cpu;
+    uint64_t not_before; /* no signal of an earlier setting may come once the alarm is set anew */
+    _Atomic int overrun;
+    struct timer *next;
 };
 
-/* Those of setitimer, by their numbers there. */
-enum { INTERVAL_TIMERS = 3 };
-static struct timers {
-    timer_t handles[INTERVAL_TIMERS];
-    _Atomic bool exists[INTERVAL_TIMERS];
-    struct addressee addressee;
-    /* No signal of an earlier setting may come once the alarm has been set anew. */
-    _Atomic uint64_t alarm_not_before;
-    _Atomic bool is_posting;
-    struct call cpu_timer; /* that set the latest timer of CPU time */
-    _Atomic bool counts_cpu_time, has_warned;
-} * by_pe;
-
-/* A signal may outlast its timer, so these are kept, one for each PE and value. */
-struct known_addressee {
-    struct addressee addressee;
-    UT_hash_handle hh;
-};
-
-static struct known_addressee *addressees;
+/* A signal that was posted before a timer changed arrives as the lock is given up. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-void timers_prepare(void)
+static void lock_timers(sigset_t *mask)
 {
-    by_pe = allocate((size_t)job.npes, sizeof *by_pe);
+    block_all_signals(mask);
+    pthread_mutex_lock(&lock);
+}
+
+static void unlock_timers(const sigset_t *mask)
+{
+    int saved_errno = errno;
+    pthread_mutex_unlock(&lock);
+    pthread_sigmask(SIG_SETMASK, mask, NULL);
+    errno = saved_errno;
+}
+
+/* The handle of a timer that sends a signal is the kernel's number for it. */
+static timer_t sender_of(const siginfo_t *details)
+{
+    return (timer_t)(intptr_t)details->si_timerid;
+}
+
+static void notify(struct timer *timer, int overrun)
+{
+    siginfo_t details = {.si_signo = timer->event.sigev_signo, .si_code = SI_KERNEL};
+    if (timer->purpose == TIMER_CREATED) {
+        details.si_code = SI_TIMER;
+        details.si_timerid = (int)(intptr_t)timer->handle;
+        details.si_overrun = overrun;
+        details.si_value = timer->event.sigev_value;
+    }
+    if (timer->event.sigev_notify == SIGEV_SIGNAL) {
+        delivery_post(timer->pe, &details);
+    } else {
+        timer->overrun = overrun;
+        timer_settime(timer->handle, 0, &(struct itimerspec){.it_value.tv_nsec = 1}, NULL);
+    }
 }
 
 void timers_expire(const siginfo_t *details)
 {
-    const struct addressee *addressee = details->si_value.sival_ptr;
-    struct timers *timers = &by_pe[addressee->pe->number];
-    siginfo_t own = *details;
-    own.si_value = addressee->value;
-    if (addressee != &timers->addressee) {
-        delivery_post(addressee->pe, &own);
-        return;
-    }
-    timers->is_posting = true;
-    if (details->si_signo != SIGALRM || os_nanoseconds() >= timers->alarm_not_before)
-        delivery_post(addressee->pe,
-                      &(siginfo_t){.si_signo = details->si_signo, .si_code = SI_KERNEL});
-    timers->is_posting = false;
+    struct timer *timer = details->si_value.sival_ptr;
+    sigset_t mask;
+    lock_timers(&mask);
+    bool is_current =
+        timer->purpose < TIMER_TAKEN && !timer->pe->process->is_ending &&
+        sender_of(details) == (timer->counts_cpu_time ? timer->cpu.gauge : timer->handle);
+    int count = !is_current              ? 0
+                : timer->counts_cpu_time ? cpu_timer_count_expiries(&timer->cpu)
+                                         : os_nanoseconds() >= timer->not_before;
+    if (count)
+        notify(timer, timer->counts_cpu_time ? count - 1 : details->si_overrun);
+    unlock_timers(&mask);
 }
 
-/* The kernel has no clock for some of a process's threads, so it is that of the calling one. */
-static clockid_t own_clock(clockid_t clock)
+static struct timer *find_created(timer_t handle)
 {
-    return clock == CLOCK_PROCESS_CPUTIME_ID && job.npes > 1 ? CLOCK_THREAD_CPUTIME_ID : clock;
+    struct timer *timer = own_state()->timers;
+    while (timer && !(timer->purpose == TIMER_CREATED && timer->handle == handle))
+        timer = timer->next;
+    return timer && is_in_pe() ? timer : NULL;
 }
 
-void timers_note_threads(const struct pe *pe)
+static struct timer *find_for(int purpose)
 {
-    struct timers *timers = &by_pe[pe->number];
-    if (!timers->counts_cpu_time || is_in_child() || atomic_exchange(&timers->has_warned, true))
-        return;
-    struct finding *finding = finding_new(
-        FINDING_SHARED_PROCESS, "this timer of CPU time counts only one of the PE's threads");
-    finding_site(finding, pe->number, timers->cpu_timer);
-    finding_help(finding, "it will expire late or never; use a timer of real time, or read "
-                          "`clock`, which counts them all");
-    finding_warn(finding);
+    struct timer *timer = own_state()->timers;
+    while (timer && timer->purpose != purpose)
+        timer = timer->next;
+    return timer;
 }
 
-static void note_cpu_timer(struct call call, bool is_set)
+void timers_note_delivery(const siginfo_t *details)
 {
-    by_pe[this_pe->number].cpu_timer = call;
-    by_pe[this_pe->number].counts_cpu_time = is_set && job.npes > 1;
-    if (own_state()->thread_count > 1)
-        timers_note_threads(this_pe);
+    struct timer *timer = find_created(sender_of(details));
+    if (timer)
+        timer->overrun = details->si_overrun;
 }
 
-static int create(clockid_t clock, int number, struct addressee *addressee, timer_t *handle)
+static int create_for_supervisor(clockid_t clock, int number, struct timer *timer, timer_t *handle)
 {
     struct sigevent event = {
-        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = number, .sigev_value.sival_ptr = addressee};
+        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = number, .sigev_value.sival_ptr = timer};
     event._sigev_un._tid = job_pid;
-    return timer_create(own_clock(clock), &event, handle);
+    return timer_create(clock, &event, handle);
+}
+
+/* For the caller to fill in. Until it has a purpose, nobody else finds it. */
+static struct timer *take_timer(void)
+{
+    struct process_pe *state = own_state();
+    struct timer *timer = state->timers;
+    while (timer &&
+           !atomic_compare_exchange_strong(&timer->purpose, &(int){TIMER_UNUSED}, TIMER_TAKEN))
+        timer = timer->next;
+    if (timer)
+        return timer;
+    timer = allocate(1, sizeof *timer);
+    *timer = (struct timer){.purpose = TIMER_TAKEN, .pe = this_pe, .next = state->timers};
+    while (!atomic_compare_exchange_weak(&state->timers, &timer->next, timer))
+        continue;
+    return timer;
+}
+
+static bool create_handles(struct timer *timer, clockid_t clock)
+{
+    clock = timer->counts_cpu_time ? CLOCK_MONOTONIC : clock;
+    if (timer->event.sigev_notify == SIGEV_SIGNAL
+            ? create_for_supervisor(clock, timer->event.sigev_signo, timer, &timer->handle)
+            : OWN_LIBC(timer_create)(clock, &timer->event, &timer->handle))
+        return false;
+    if (!timer->counts_cpu_time)
+        return true;
+    actions_watch(GAUGE_SIGNAL);
+    if (create_for_supervisor(CLOCK_PROCESS_CPUTIME_ID, GAUGE_SIGNAL, timer, &timer->cpu.gauge) ==
+        0)
+        return true;
+    OWN_LIBC(timer_delete)(timer->handle);
+    return false;
+}
+
+/* Returns NULL, with errno, if the kernel refuses. */
+static struct timer *create(int purpose, clockid_t clock, struct sigevent event)
+{
+    struct timer *timer = take_timer();
+    timer->event = event;
+    timer->counts_cpu_time = clock == CLOCK_PROCESS_CPUTIME_ID;
+    timer->cpu = (struct cpu_timer){
+        .pe = this_pe, .clock = purpose == ITIMER_VIRTUAL ? CPU_CLOCK_USER : CPU_CLOCK_TOTAL};
+    timer->overrun = 0;
+    bool is_created = create_handles(timer, clock);
+    timer->purpose = is_created ? purpose : TIMER_UNUSED;
+    return is_created ? timer : NULL;
+}
+
+static struct itimerspec time_left(const struct timer *timer)
+{
+    struct itimerspec left = {0};
+    sigset_t mask;
+    if (!timer->counts_cpu_time) {
+        timer_gettime(timer->handle, &left);
+        return left;
+    }
+    lock_timers(&mask);
+    left = cpu_timer_get(&timer->cpu);
+    unlock_timers(&mask);
+    return left;
+}
+
+static uint64_t earliest_expiry(struct timespec delay)
+{
+    bool is_soon = (delay.tv_sec || delay.tv_nsec) && delay.tv_sec >= 0 && delay.tv_sec < INT32_MAX;
+    return is_soon
+               ? os_nanoseconds() + (uint64_t)(delay.tv_sec * 1000 * MICROSECONDS + delay.tv_nsec)
+               : UINT64_MAX;
+}
+
+/* For an alarm, or a timer of CPU time. */
+static int set(struct timer *timer, int flags, struct itimerspec setting)
+{
+    sigset_t mask;
+    lock_timers(&mask);
+    if (!timer->counts_cpu_time)
+        timer->not_before = earliest_expiry(setting.it_value);
+    int result = timer->counts_cpu_time ? cpu_timer_set(&timer->cpu, flags, &setting)
+                                        : timer_settime(timer->handle, 0, &setting, NULL);
+    unlock_timers(&mask);
+    return result;
+}
+
+/* Of such a purpose a PE has one timer, from when it first needs it. */
+static int set_for(int purpose, int flags, struct itimerspec setting)
+{
+    static const int numbers[] = {[ITIMER_REAL] = SIGALRM,
+                                  [ITIMER_VIRTUAL] = SIGVTALRM,
+                                  [ITIMER_PROF] = SIGPROF,
+                                  [TIMER_SOFT_LIMIT] = SIGXCPU,
+                                  [TIMER_HARD_LIMIT] = SIGKILL};
+    struct timer *timer = find_for(purpose);
+    if (!timer && !setting.it_value.tv_sec && !setting.it_value.tv_nsec)
+        return 0;
+    if (!timer)
+        timer = create(
+            purpose, purpose == ITIMER_REAL ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID,
+            (struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = numbers[purpose]});
+    return timer ? set(timer, flags, setting) : -1;
+}
+
+static struct timespec deadline_at(rlim_t seconds)
+{
+    return seconds < INT32_MAX ? (struct timespec){(time_t)seconds, 1} : (struct timespec){0};
+}
+
+void timers_limit_cpu_time(struct rlimit seconds)
+{
+    rlim_t soft = seconds.rlim_cur < seconds.rlim_max ? seconds.rlim_cur : RLIM_INFINITY;
+    set_for(TIMER_SOFT_LIMIT, TIMER_ABSTIME, (struct itimerspec){{1, 0}, deadline_at(soft)});
+    set_for(TIMER_HARD_LIMIT, TIMER_ABSTIME,
+            (struct itimerspec){{0}, deadline_at(seconds.rlim_max)});
 }
 
 static int own_timer_create(clockid_t clock, struct sigevent *event, timer_t *handle)
 {
-    if (!is_in_pe() || (event && event->sigev_notify != SIGEV_SIGNAL))
-        return OWN_LIBC(timer_create)(is_in_pe() ? own_clock(clock) : clock, event, handle);
-    if (clock == CLOCK_PROCESS_CPUTIME_ID)
-        note_cpu_timer(CALL_OF("timer_create"), true);
-    struct addressee wanted = {this_pe,
-                               event ? event->sigev_value : (union sigval){.sival_ptr = 0}};
-    struct known_addressee *known;
-    pthread_mutex_lock(&lock);
-    HASH_FIND(hh, addressees, &wanted, sizeof wanted, known);
-    if (!known) {
-        known = allocate(1, sizeof *known);
-        known->addressee = wanted;
-        HASH_ADD(hh, addressees, addressee, sizeof wanted, known);
+    if (!is_in_pe() ||
+        (event && event->sigev_notify != SIGEV_SIGNAL && clock != CLOCK_PROCESS_CPUTIME_ID))
+        return OWN_LIBC(timer_create)(clock, event, handle);
+    struct timer *timer = create(
+        TIMER_CREATED, clock,
+        event ? *event : (struct sigevent){.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGALRM});
+    if (timer)
+        *handle = timer->handle;
+    return timer ? 0 : -1;
+}
+
+static int own_timer_delete(timer_t handle)
+{
+    struct timer *timer = find_created(handle);
+    if (timer) {
+        sigset_t mask;
+        lock_timers(&mask);
+        if (timer->counts_cpu_time)
+            timer_delete(timer->cpu.gauge);
+        timer->purpose = TIMER_UNUSED;
+        unlock_timers(&mask);
     }
-    pthread_mutex_unlock(&lock);
-    return create(clock, event ? event->sigev_signo : SIGALRM, &known->addressee, handle);
+    return OWN_LIBC(timer_delete)(handle);
+}
+
+static int own_timer_gettime(timer_t handle, struct itimerspec *left)
+{
+    const struct timer *timer = find_created(handle);
+    if (!timer)
+        return timer_gettime(handle, left);
+    *left = time_left(timer);
+    return 0;
+}
+
+static int own_timer_settime(timer_t handle, int flags, const struct itimerspec *setting,
+                             struct itimerspec *old)
+{
+    struct timer *timer = find_created(handle);
+    if (!timer || !timer->counts_cpu_time)
+        return timer_settime(handle, flags, setting, old);
+    struct itimerspec wanted = *setting;
+    if (old)
+        *old = time_left(timer);
+    return set(timer, flags, wanted);
+}
+
+static int own_timer_getoverrun(timer_t handle)
+{
+    const struct timer *timer = find_created(handle);
+    return timer ? timer->overrun : timer_getoverrun(handle);
 }
 
 static struct timespec timespec_of(struct timeval time)
@@ -131,31 +310,17 @@ static struct timeval timeval_of(struct timespec time)
 
 static bool is_own_timer(__itimer_which_t which)
 {
-    return (unsigned)which < INTERVAL_TIMERS && is_in_pe();
+    return (unsigned)which <= ITIMER_PROF && is_in_pe();
 }
 
 static int own_getitimer(__itimer_which_t which, struct itimerval *result)
 {
     if (!is_own_timer(which))
         return getitimer(which, result);
-    struct itimerspec left = {0};
-    if (by_pe[this_pe->number].exists[which])
-        timer_gettime(by_pe[this_pe->number].handles[which], &left);
+    const struct timer *timer = find_for((int)which);
+    struct itimerspec left = timer ? time_left(timer) : (struct itimerspec){0};
     *result = (struct itimerval){timeval_of(left.it_interval), timeval_of(left.it_value)};
     return 0;
-}
-
-/* A signal that the supervisor has posted by then arrives with the caller's next system call. */
-static void forget_alarm(struct timers *timers, struct timespec next)
-{
-    enum { LONGEST_SECONDS = INT32_MAX };
-    bool is_soon =
-        (next.tv_sec || next.tv_nsec) && next.tv_sec >= 0 && next.tv_sec < LONGEST_SECONDS;
-    timers->alarm_not_before =
-        is_soon ? os_nanoseconds() + (uint64_t)(next.tv_sec * 1000 * MICROSECONDS + next.tv_nsec)
-                : UINT64_MAX;
-    while (timers->is_posting)
-        sched_yield();
 }
 
 void timers_prepare_exec(void)
@@ -168,28 +333,15 @@ void timers_prepare_exec(void)
 static int own_setitimer(__itimer_which_t which, const struct itimerval *wanted,
                          struct itimerval *old)
 {
-    static const int numbers[] = {
-        [ITIMER_REAL] = SIGALRM, [ITIMER_VIRTUAL] = SIGVTALRM, [ITIMER_PROF] = SIGPROF};
     if (!is_own_timer(which))
         return setitimer(which, wanted, old);
-    struct timers *timers = &by_pe[this_pe->number];
     struct itimerspec setting = {0};
     if (wanted)
         setting =
             (struct itimerspec){timespec_of(wanted->it_interval), timespec_of(wanted->it_value)};
     if (old)
         own_getitimer(which, old);
-    timers->addressee.pe = this_pe;
-    if (!timers->exists[which] &&
-        create(which == ITIMER_REAL ? CLOCK_MONOTONIC : CLOCK_PROCESS_CPUTIME_ID, numbers[which],
-               &timers->addressee, &timers->handles[which]) != 0)
-        return -1;
-    timers->exists[which] = true;
-    if (which == ITIMER_REAL)
-        forget_alarm(timers, setting.it_value);
-    else
-        note_cpu_timer(CALL_OF("setitimer"), wanted && timerisset(&wanted->it_value));
-    return timer_settime(timers->handles[which], 0, &setting, NULL);
+    return set_for((int)which, 0, setting);
 }
 
 /* To the nearest second, as the kernel has it. */
@@ -212,6 +364,10 @@ static useconds_t own_ualarm(useconds_t first, useconds_t interval)
 
 const struct replacement timer_replacements[] = {
     REPLACE(timer_create, own_timer_create),
+    REPLACE(timer_delete, own_timer_delete),
+    REPLACE(timer_gettime, own_timer_gettime),
+    REPLACE(timer_settime, own_timer_settime),
+    REPLACE(timer_getoverrun, own_timer_getoverrun),
     REPLACE(getitimer, own_getitimer),
     REPLACE(setitimer, own_setitimer),
     REPLACE(alarm, own_alarm),

@@ -2,17 +2,16 @@
  * posts the signal to the PE. */
 #pragma once
 
-struct pe;
-
 #include <signal.h>
-
-void timers_prepare(void);
+#include <sys/resource.h>
 
 /* For the supervisor's signal handler. */
 void timers_expire(const siginfo_t *details);
+/* For a signal handler: the calling PE has taken a timer's signal. */
+void timers_note_delivery(const siginfo_t *details);
 
 /* For a PE that is alone: an alarm lasts through exec, and a timer would not. */
 void timers_prepare_exec(void);
 
-/* The PE has more than one thread, of which a timer of CPU time counts only one. */
-void timers_note_threads(const struct pe *pe);
+/* Does for the calling PE what RLIMIT_CPU does for a process. */
+void timers_limit_cpu_time(struct rlimit seconds);

@@ -59,13 +59,6 @@ TEST(constructors_that_run_again_are_told_of)
             "the constructors of early.so have run once more");
 }
 
-TEST(a_timer_of_cpu_time_that_misses_threads_is_told_of)
-{
-    assert_clean(shell("oshrun -np 2 ./p timer"));
-    assert_clean(shell("oshrun -np 1 ./p timer thread"));
-    assert_contains(shell("oshrun -np 2 ./p timer thread").err, marked("", source, "timer", ""));
-}
-
 TEST(the_lock_of_a_mapped_file_ends_with_its_pe)
 {
     assert_clean(shell("oshrun -np 3 ./p lock"));
@@ -77,7 +70,6 @@ int main(void)
         CASE(dlopen_follows_each_wrappers_library_path),
         CASE(two_libraries_of_one_name_are_a_finding),
         CASE(constructors_that_run_again_are_told_of),
-        CASE(a_timer_of_cpu_time_that_misses_threads_is_told_of),
         CASE(the_lock_of_a_mapped_file_ends_with_its_pe),
     };
     return RUN_CASES(cases);

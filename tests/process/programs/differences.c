@@ -2,13 +2,11 @@
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <shmem.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/time.h>
 
 /* In turn. The name may have the PE's number in place of a %. */
 static void open_library(char *name)
@@ -22,22 +20,13 @@ static void open_library(char *name)
     }
 }
 
-static void *idle(void *argument)
-{
-    return argument;
-}
-
 int main(int argc, char **argv)
 {
-    pthread_t thread;
+    (void)argc;
     int file = open("lock", O_RDWR | O_CREAT, 0600);
     shmem_init();
     if (!strcmp(argv[1], "open"))
         open_library(argv[2]);
-    if (!strcmp(argv[1], "timer"))
-        setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_sec = 99}, NULL); /* timer */
-    if (!strcmp(argv[1], "timer") && argc > 2 && !pthread_create(&thread, NULL, idle, NULL))
-        pthread_join(thread, NULL);
     shmem_finalize();
     return !strcmp(argv[1], "lock") &&
            (flock(file, LOCK_EX) != 0 ||

@@ -12,6 +12,7 @@
 #include <pwd.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -329,6 +330,40 @@ static void usage(void)
     assert((milliseconds_of(RUSAGE_CHILDREN) >= 90) == (me == 1));
 }
 
+static long peak_mebibytes(void)
+{
+    struct rusage usage;
+    assert(getrusage(RUSAGE_SELF, &usage) == 0);
+    return usage.ru_maxrss >> 10;
+}
+
+static pthread_barrier_t has_filled;
+
+static void *fill(void *block)
+{
+    memset(block, 1, 32 << 20);
+    pthread_barrier_wait(&has_filled);
+    pthread_barrier_wait(&has_filled);
+    return NULL;
+}
+
+/* By a thread that is still there, as OpenMP's are. */
+static void peak_memory(void)
+{
+    pthread_t thread;
+    char *block = mmap(NULL, 32 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    madvise(block, 32 << 20, MADV_NOHUGEPAGE);
+    pthread_barrier_init(&has_filled, NULL, 2);
+    shmem_barrier_all();
+    long before = peak_mebibytes();
+    if (me == 1 && pthread_create(&thread, NULL, fill, block) == 0)
+        pthread_barrier_wait(&has_filled);
+    shmem_barrier_all();
+    assert(me == 1 ? peak_mebibytes() >= 32 : peak_mebibytes() - before < 16);
+    if (me == 1 && pthread_barrier_wait(&has_filled) <= 0)
+        pthread_join(thread, NULL);
+}
+
 static void limits(void)
 {
     struct rlimit first, own;
@@ -355,6 +390,7 @@ int main(int argc, char **argv)
                                                 SCENARIO(children),
                                                 SCENARIO(pipes),
                                                 SCENARIO(usage),
+                                                SCENARIO(peak_memory),
                                                 SCENARIO(child_of_later_fork),
                                                 SCENARIO(masked_thread),
                                                 SCENARIO(own_id),

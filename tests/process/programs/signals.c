@@ -11,6 +11,7 @@
 #include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdbool.h>
 #include <sys/signalfd.h>
 #include <sys/time.h>
@@ -375,6 +376,95 @@ static void undisturbed(void)
         continue;
 }
 
+static long cpu_milliseconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+    return time.tv_sec * 1000 + time.tv_nsec / 1000000;
+}
+
+static volatile bool is_done;
+
+static void *spin(void *unused)
+{
+    while (!is_done)
+        continue;
+    return unused;
+}
+
+/* The thread that sets each timer sleeps, and another works. PE 2's timers get no time. */
+static void cpu_timers(void)
+{
+    pthread_t thread;
+    timer_t timer;
+    struct itimerspec left;
+    handle(SIGPROF, 0);
+    handle(SIGVTALRM, 0);
+    assert(me == 2 || pthread_create(&thread, NULL, spin, NULL) == 0);
+    for (int way = 0; way < 4; way++) {
+        long start = cpu_milliseconds(), end = start + 20;
+        struct sigevent event = {.sigev_notify = way == 2 ? SIGEV_SIGNAL : SIGEV_THREAD,
+                                 .sigev_signo = SIGPROF,
+                                 .sigev_notify_function = call_back,
+                                 .sigev_value.sival_int = me + 1};
+        int which = way ? ITIMER_PROF : ITIMER_VIRTUAL;
+        if (way < 2) {
+            assert(!setitimer(which, &(struct itimerval){.it_value.tv_usec = 20000}, NULL));
+        } else {
+            assert(!timer_create(CLOCK_PROCESS_CPUTIME_ID, &event, &timer));
+            left = (struct itimerspec){.it_value = {end / 1000, end % 1000 * 1000000}};
+            assert(!timer_settime(timer, TIMER_ABSTIME, &left, NULL));
+        }
+        if (me == 2)
+            assert(usleep(30000) == 0 && sem_trywait(&arrived) != 0);
+        else
+            await();
+        assert(me == 2 || way < 2 || cpu_milliseconds() >= end);
+        assert(way < 2 ? !setitimer(which, &(struct itimerval){0}, NULL)
+                       : !timer_gettime(timer, &left) && !left.it_value.tv_nsec == (me != 2) &&
+                             !timer_delete(timer));
+    }
+    is_done = true;
+    assert(me == 2 || pthread_join(thread, NULL) == 0);
+}
+
+static void overruns(void)
+{
+    timer_t timer;
+    siginfo_t details;
+    sigset_t set = set_of(SIGRTMIN + 3);
+    assert(!timer_create(CLOCK_MONOTONIC, &(struct sigevent){.sigev_signo = SIGRTMIN + 3}, &timer));
+    timer_settime(timer, 0, &(struct itimerspec){{0, 1000000}, {0, 1000000}}, NULL);
+    do {
+        usleep(20000);
+        assert(sigwaitinfo(&set, &details) > 0 && timer_getoverrun(timer) == details.si_overrun);
+    } while (details.si_overrun < 5);
+    assert(timer_delete(timer) == 0);
+}
+
+/* The pipe ends when the child and the orphan have. */
+static void own_group(void)
+{
+    pid_t child;
+    handle(SIGHUP, SA_RESTART);
+    assert((setpgid(0, 0) == 0 || errno == EPERM) && getpgrp() == getpid() && setsid() == -1);
+    assert(pipe(ends) == 0 && system("sleep 50 >/dev/null 2>&1 &") == 0);
+    assert(!posix_spawnp(&child, "sleep", NULL, NULL, (char *[]){"sleep", "50", NULL}, environ));
+    close(ends[1]);
+    for (int turn = 0; turn < 2; turn++) {
+        shmem_barrier_all();
+        if (turn == 1 && me != 1)
+            assert(poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 0) == 0 && count == 0);
+        if ((me == 1) == (turn == 0)) {
+            int status;
+            assert(turn ? killpg(getpgrp(), SIGHUP) == 0 : kill(0, SIGHUP) == 0);
+            await();
+            assert(waitpid(-getpgrp(), &status, 0) == child && WTERMSIG(status) == SIGHUP);
+            assert(poll(&(struct pollfd){ends[0], POLLIN, 0}, 1, 30000) == 1 && count == 1);
+        }
+    }
+}
+
 /* The signals are blocked before MPI can start threads of its own, which would take them. */
 int main(int argc, char **argv)
 {
@@ -394,6 +484,9 @@ int main(int argc, char **argv)
                                                 SCENARIO(restarting),
                                                 SCENARIO(signal_stack),
                                                 SCENARIO(undisturbed),
+                                                SCENARIO(cpu_timers),
+                                                SCENARIO(overruns),
+                                                SCENARIO(own_group),
                                                 {0}};
     sem_init(&arrived, 0, 0);
     for (const int *number = (int[]){SIGALRM, SIGCHLD, SIGHUP, SIGIO, SIGRTMIN + 3, 0}; *number;

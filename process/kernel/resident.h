@@ -1,0 +1,7 @@
+/* A PE's share of the job's resident memory. The kernel does not record whose a page is, but it
+ * counts each thread's faults, and a page comes in by the fault of the thread that first uses it.
+ */
+#pragma once
+
+/* In KiB, given the faults of the calling thread and of the PE's threads that have ended. */
+long resident_peak(long known_faults);
