@@ -77,8 +77,9 @@ static inline struct outcome outcome_of_child(int how)
 }
 
 /* The launcher passes a proxy's signal to the host in the value of this one. It is a real-time
- * signal so that those for different PEs do not merge. valgrind keeps SIGRTMAX. */
-#define COURIER_SIGNAL (SIGRTMAX - 1)
+ * signal so that those for different PEs do not merge. valgrind keeps SIGRTMAX, and qemu-user
+ * lacks the last four. */
+#define COURIER_SIGNAL (SIGRTMAX - 4)
 enum {
     COURIER_MARK = 0x5b,
     COURIER_MARK_SHIFT = 24,

@@ -236,6 +236,15 @@ TEST(a_wrappers_signal_reaches_its_own_pe)
     assert_contains(result.err, "the job was ended by SIGTERM");
 }
 
+TEST(a_signal_that_cannot_be_passed_on_is_named)
+{
+    struct result result = shell(
+        "oshrun -np 2 bash -c 'ulimit -i 0; ./p signal 1 & [ $PMI_RANK = 0 ] || { await ready; "
+        "kill -USR1 $!; }; wait' 2>errors & until [ -s errors ]; do sleep 0.01; done; cat errors; "
+        "kill -KILL $!");
+    assert_contains(result.out, "cannot pass signal 10 on to PE 1");
+}
+
 TEST(the_timeout_covers_wrappers_and_program)
 {
     const char *program = build("oshcc -g", source);
@@ -390,6 +399,7 @@ int main(void)
         CASE(a_rank_that_never_comes_ends_the_job),
         CASE(a_killed_process_ends_the_job),
         CASE(a_wrappers_signal_reaches_its_own_pe),
+        CASE(a_signal_that_cannot_be_passed_on_is_named),
         CASE(the_timeout_covers_wrappers_and_program),
         CASE(a_program_can_stand_apart_from_the_job),
         CASE(ranks_may_have_different_libraries),

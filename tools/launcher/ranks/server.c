@@ -91,6 +91,15 @@ static void serve_pe(const struct arrival *pe, struct packet *packet)
         packet_close_descriptors(held);
 }
 
+/* Unlike kill, this fails when too many signals are pending. */
+static void send_courier(pid_t host, int rank, struct passed_signal passed)
+{
+    if (sigqueue(host, COURIER_SIGNAL, courier_value(rank, passed)) != 0 && errno != ESRCH)
+        relay_say_now(
+            format_text("cannot pass signal %d on to PE %d (%s); the limit is `ulimit -i`",
+                        passed.number, rank, error_text(errno)));
+}
+
 /* A search, or a job that is still loading, takes it as a whole. */
 static void pass_signal_on(const struct arrival *proxy, struct packet *packet)
 {
@@ -99,7 +108,7 @@ static void pass_signal_on(const struct arrival *proxy, struct packet *packet)
     int rank = proxy->record.facts.rank;
     packet_take(packet, &passed, sizeof passed);
     if (job->host && job->has_started[rank])
-        sigqueue(job->host->process, COURIER_SIGNAL, courier_value(rank, passed));
+        send_courier(job->host->process, rank, passed);
     else if (job->host)
         kill(job->host->process, passed.number);
     else if (job->forks_host)
