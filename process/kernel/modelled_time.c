@@ -11,17 +11,21 @@
 #include "process/state.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <sched.h>
 #include <semaphore.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/select.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/times.h>
 #include <threads.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { MICROSECOND = 1000, MILLISECOND = 1000000, SECOND = 1000000000 };
 
@@ -326,6 +330,29 @@ static int own_cnd_timedwait(cnd_t *condition, mtx_t *mutex, const struct timesp
     return result;
 }
 
+/* libstdc++ waits for a future with a raw futex, whose deadline comes from a modelled clock. Like
+ * libc's, this passes six arguments on, however many were given. */
+static long own_syscall(long number, ...)
+{
+    void *given[6];
+    va_list arguments;
+    va_start(arguments, number);
+    for (size_t index = 0; index < COUNT_OF(given); index++)
+        given[index] = va_arg(arguments, void *);
+    va_end(arguments);
+    int operation = (int)(intptr_t)given[1];
+    struct timed_wait wait = {0};
+    if (number == SYS_futex && (operation & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET && given[3]) {
+        wait = translate(operation & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC,
+                         given[3]);
+        given[3] = &wait.deadline;
+    }
+    long result = syscall(number, given[0], given[1], given[2], given[3], given[4], given[5]);
+    if (result < 0)
+        errno = conclude(wait, errno);
+    return result;
+}
+
 const struct replacement modelled_time_replacements[] = {
     REPLACE(clock_gettime, own_clock_gettime),
     REPLACE(gettimeofday, own_gettimeofday),
@@ -352,5 +379,6 @@ const struct replacement modelled_time_replacements[] = {
     REPLACE(sem_clockwait, own_sem_clockwait),
     REPLACE(sem_timedwait, own_sem_timedwait),
     REPLACE(cnd_timedwait, own_cnd_timedwait),
+    REPLACE(syscall, own_syscall),
     {0},
 };

@@ -4,6 +4,7 @@
 #include <condition_variable>
 #include <cstdio>
 #include <ctime>
+#include <future>
 #include <mpi.h>
 #include <mutex>
 #include <omp.h>
@@ -76,6 +77,8 @@ static void let_a_wait_run_out()
     std::condition_variable never;
     std::unique_lock<std::mutex> lock(mutex);
     never.wait_for(lock, milliseconds(2), [] { return false; });
+    std::promise<void> unkept;
+    unkept.get_future().wait_for(milliseconds(2));
 }
 
 /* On a network with a latency of 5 s. */
