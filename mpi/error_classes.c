@@ -12,10 +12,8 @@
 
 static const struct error_class classes[] = {
     CLASS(MPI_SUCCESS, "no error"),
-    FOUND_AS(
-        BAD_ARGUMENT, MPI_ERR_BUFFER, "invalid buffer",
-        "pass a buffer that holds the data; one attached for MPI_Bsend must hold every pending "
-        "message, and MPI_BSEND_OVERHEAD for each"),
+    FOUND_AS(BAD_ARGUMENT, MPI_ERR_BUFFER, "invalid buffer",
+             "pass the address of a buffer that has room for the data"),
     FOUND_AS(BAD_ARGUMENT, MPI_ERR_COUNT, "invalid count", "pass a count of 0 or more"),
     FOUND_AS(BAD_ARGUMENT, MPI_ERR_TYPE, "invalid datatype",
              "use a predefined datatype, or your own between MPI_Type_commit and MPI_Type_free"),

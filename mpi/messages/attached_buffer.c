@@ -66,6 +66,7 @@ static COLD bool reject_for_room(struct entry *entry, struct attached_buffer *bu
         return false;
     finding_site_noted(finding, this_pe->number, buffer->attached_by,
                        "the buffer was attached here");
+    finding_help(finding, "attach room for every pending message, and MPI_BSEND_OVERHEAD for each");
     if (!attached_bytes_need_receipts())
         finding_stop(finding);
     if (buffer->used)

@@ -210,10 +210,7 @@ struct mpi_message *matching_find_ticket(const struct matching *matching, struct
     return NULL;
 }
 
-void matching_visit(const struct matching *matching,
-                    void (*visit)(const struct mpi_message *message,
-                                  const struct posted_receive *receive, void *context),
-                    void *context)
+void matching_visit(const struct matching *matching, matching_visitor *visit, void *context)
 {
     for (const struct match_queue *queue = matching->queues; queue; queue = queue->hh.next)
         visit(wildcards_in(queue->pattern) ? NULL : message_at(queue->messages, queue->pattern),

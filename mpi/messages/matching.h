@@ -84,8 +84,8 @@ struct mpi_message *matching_next(const struct mpi_message *message, struct enve
 struct mpi_message *matching_find_ticket(const struct matching *matching, struct envelope envelope,
                                          uint32_t ticket);
 
+typedef void matching_visitor(const struct mpi_message *message,
+                              const struct posted_receive *receive, void *context);
+
 /* For reports: the first of each queue with no wildcard, and the first receive of each queue. */
-void matching_visit(const struct matching *matching,
-                    void (*visit)(const struct mpi_message *message,
-                                  const struct posted_receive *receive, void *context),
-                    void *context);
+void matching_visit(const struct matching *matching, matching_visitor *visit, void *context);

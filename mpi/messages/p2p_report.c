@@ -88,16 +88,27 @@ static void consider(const struct mpi_message *message, const struct posted_rece
         consider_receive(search, CONTAINER_OF(receive, struct p2p_request, posted));
 }
 
-/* After a crash the lock may be held for good, and the report must still be written. */
-static void list_near_fits(const struct p2p_request *p2p, FILE *out)
+static void count_waiting_send(const struct mpi_message *message,
+                               const struct posted_receive *receive, void *context)
 {
-    struct search search = {p2p, out, 0};
-    if (pthread_mutex_trylock(&p2p->mailbox->lock) != 0)
-        return;
-    matching_visit(&p2p->mailbox->matching, consider, &search);
-    pthread_mutex_unlock(&p2p->mailbox->lock);
-    if (search.found > MOST_NEAR_FITS)
-        fprintf(out, "\nand %d more nearly fit", search.found - MOST_NEAR_FITS);
+    (void)receive;
+    ((struct search *)context)->found += message && message->send;
+}
+
+/* After a crash the lock may be held for good, and the report must still be written. */
+static int search_mailbox(struct mailbox *mailbox, matching_visitor *visit, struct search search)
+{
+    if (pthread_mutex_trylock(&mailbox->lock) != 0)
+        return 0;
+    matching_visit(&mailbox->matching, visit, &search);
+    pthread_mutex_unlock(&mailbox->lock);
+    return search.found;
+}
+
+static bool is_sent_to_meanwhile(const struct p2p_request *send)
+{
+    return search_mailbox(mailbox_of(comm_pe(send->request.comm)), count_waiting_send,
+                          (struct search){0});
 }
 
 static void explain_waiting_send(const struct p2p_request *send, FILE *out)
@@ -136,5 +147,10 @@ void p2p_describe(const struct mpi_request *request, FILE *out)
         fprintf(out, ", but PE %d has already exited", p2p->peer);
     if (p2p->mode != RECEIVE)
         explain_waiting_send(p2p, out);
-    list_near_fits(p2p, out);
+    int near_fits = search_mailbox(p2p->mailbox, consider, (struct search){p2p, out, 0});
+    if (near_fits > MOST_NEAR_FITS)
+        fprintf(out, "\nand %d more nearly fit", near_fits - MOST_NEAR_FITS);
+    if (!near_fits && p2p->mode != RECEIVE && is_sent_to_meanwhile(p2p))
+        fputs("\na send to this rank waits as well; use MPI_Sendrecv, or post MPI_Irecv first",
+              out);
 }

@@ -91,6 +91,11 @@ FINDING_TEST(large_sends_head_to_head, 2, "deadlock", "is not buffered")
     MPI_Send(buffer, COUNT_OF(buffer), MPI_INT, 1 - rank, 0, WORLD);
 }
 
+FINDING_TEST(a_ring_that_sends_first, 3, "deadlock", "use MPI_Sendrecv, or post MPI_Irecv first")
+{
+    MPI_Ssend(buffer, 1, MPI_INT, (rank + 1) % size, 0, WORLD);
+}
+
 FINDING_TEST(a_put_past_the_window, 1, "out-of-bounds", "at displacement 4 (byte 16)")
 {
     MPI_Win window;
@@ -315,6 +320,7 @@ int main(void)
         CASE(the_total_as_a_gathers_count),
         CASE(a_wrong_tag),
         CASE(large_sends_head_to_head),
+        CASE(a_ring_that_sends_first),
         CASE(a_put_past_the_window),
         CASE(a_lock_held_across_a_barrier),
         CASE(starting_late_and_ending_early),
