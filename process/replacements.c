@@ -5,6 +5,7 @@
 #include "process/image/executables.h"
 #include "process/image/interfaces.h"
 #include "process/io/streams.h"
+#include "process/kernel/limit_guards.h"
 #include "process/libc/allocator.h"
 #include "process/libc/glibc.h"
 #include "process/libc/python_arenas.h"
@@ -69,18 +70,6 @@ static const char *const string_functions[] = {
     "__strc", "strn",    "__strn", "strlen",  "strpbrk", "strrchr",  "strspn", "strstr", "wcsc",
     "wcsnc",  "wcsnlen", "wcslen", "wcsrchr", "bcmp",    "index",    "rindex"};
 
-static bool is_same_name(const char *one, const char *other)
-{
-    return one[0] == other[0] && strcmp(one, other) == 0;
-}
-
-static void *find_in(const struct replacement *table, const char *name)
-{
-    while (table->name && !is_same_name(name, table->name))
-        table++;
-    return (void *)table->function;
-}
-
 static bool is_shared(const char *name)
 {
     for (size_t index = 0; index < COUNT_OF(allocator); index++)
@@ -100,7 +89,7 @@ static struct binding bind_name(const struct executable *executable, const struc
         return (struct binding){stub ? stub : translated, true};
     /* time and gettimeofday lead to the kernel's own code, which is in no object. */
     bool has_own_time = model_is_on() || job.options.explore || job.options.replay;
-    void *modelled = has_own_time ? find_in(modelled_time_replacements, name) : NULL;
+    void *modelled = has_own_time ? replacement_in(modelled_time_replacements, name) : NULL;
     if (modelled && (!definer || definer->role != ROLE_PRIVATE))
         return (struct binding){modelled, true};
     if (!definer || definer->role == ROLE_PRIVATE) {
@@ -108,11 +97,9 @@ static struct binding bind_name(const struct executable *executable, const struc
         void *variable = is_opened ? interfaces_variable(executable, name) : NULL;
         return (struct binding){variable ? variable : definition, false};
     }
-    void *keeping_blocks = find_in(allocator_replacements, name);
-    if (!keeping_blocks)
-        keeping_blocks = python_arenas_replace(asker, name);
-    if (keeping_blocks)
-        return (struct binding){keeping_blocks, true};
+    void *allocating = python_arenas_replace(asker, name);
+    if (allocating || (allocating = allocator_replace(name)))
+        return (struct binding){allocating, true};
     /* libc's own calls ask for no version, so only the runtime's are sure to get the right one. */
     if (is_same_name(name, "calloc") || is_same_name(name, "realloc"))
         return (struct binding){*name == 'c' ? (void *)calloc : (void *)realloc, true};
@@ -121,9 +108,10 @@ static struct binding bind_name(const struct executable *executable, const struc
     entries_redirect_for(name);
     void *replacement = NULL;
     for (size_t table = 0; !replacement && table < COUNT_OF(tables); table++)
-        replacement = find_in(tables[table], name);
+        replacement = replacement_in(tables[table], name);
     if (!replacement && definer->role == ROLE_TOOL)
-        replacement = find_in(sanitizer_replacements, name);
+        replacement = replacement_in(sanitizer_replacements, name);
+    replacement = limit_guards_wrap(name, replacement);
     if (replacement)
         return (struct binding){replacement, true};
     void *next = definer->role == ROLE_TOOL && !sanitizer_keeps(name, executable->number)
@@ -134,7 +122,7 @@ static struct binding bind_name(const struct executable *executable, const struc
 
 static void *replace_method(const void *original)
 {
-    return original == (void *)glibc._IO_file_write   ? (void *)stream_write
+    return original == (void *)glibc._IO_file_write   ? (void *)guarded_stream_write
            : original == (void *)glibc._IO_file_read  ? (void *)stream_read
            : original == (void *)glibc._IO_file_close ? (void *)stream_close
            : original == (void *)glibc._IO_file_sync  ? (void *)stream_sync

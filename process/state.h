@@ -19,7 +19,8 @@ struct process_pe {
 
     struct child *_Atomic children;
     struct file_lock *_Atomic file_locks;
-    struct limit *_Atomic limits; /* by resource; NULL until it first sets one */
+    struct rlimit *_Atomic limits; /* by resource; NULL until it first sets one */
+    _Atomic size_t counted_memory; /* see libc/memory_limit.h */
     _Atomic bool leads_group;
     _Atomic long resident_peak, faults_at_survey, jobs_peak_at_survey;
 

@@ -11,6 +11,7 @@
 #include "process/join/inheritance.h"
 #include "process/join/join.h"
 #include "process/kernel/cpu_time.h"
+#include "process/kernel/limits.h"
 #include "process/kernel/tables.h"
 #include "process/libc/glibc.h"
 #include "process/libc/keys.h"
@@ -87,6 +88,8 @@ int threads_create(pthread_t *handle, const pthread_attr_t *attributes, void *(*
                    void *argument)
 {
     pthread_attr_t defaults;
+    if (!limits_allow_task())
+        return EAGAIN;
     if (attributes || OWN_LIBC(pthread_getattr_default_np)(&defaults) != 0)
         return pe_thread_create(handle, attributes, routine, argument);
     int error = pe_thread_create(handle, &defaults, routine, argument);

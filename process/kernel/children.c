@@ -133,6 +133,10 @@ pid_t children_fork(void)
 {
     if (!is_in_pe())
         return fork();
+    if (!limits_allow_task()) {
+        errno = EAGAIN;
+        return -1;
+    }
     sigset_t mask;
     before_synchronizing();
     originals_lock();
@@ -151,7 +155,7 @@ pid_t children_fork(void)
     if (id == 0) {
         job.is_forked_copy = true;
         actions_enter_child();
-        limits_enter_child();
+        limits_enter_fork();
     } else {
         report_to(this_pe);
     }
@@ -166,7 +170,7 @@ void children_prepare_exec(void)
     if (has_own_state() && getppid() == job_pid && !find(own_state(), getpid()))
         add(getpid());
     actions_enter_child();
-    limits_enter_child();
+    limits_prepare_exec();
 }
 
 void children_interrupt_wait(void)

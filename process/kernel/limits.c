@@ -1,58 +1,80 @@
 #include "process/kernel/limits.h"
 
-#include "core/findings/finding.h"
 #include "core/memory.h"
 #include "process/libc/replacement.h"
+#include "process/signals/timers.h"
 #include "process/state.h"
 #include "process/tasks.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/resource.h>
 
-struct limit {
-    struct rlimit value;
-    struct call call; /* that set it last */
-};
-
-static const struct {
-    const char *name; /* NULL if a program cannot tell whether it holds */
-    bool is_summed;   /* the kernel counts all PEs together */
-} resources[RLIM_NLIMITS] = {
-    [RLIMIT_AS] = {"RLIMIT_AS", true},       [RLIMIT_CPU] = {"RLIMIT_CPU", true},
-    [RLIMIT_DATA] = {"RLIMIT_DATA", true},   [RLIMIT_FSIZE] = {"RLIMIT_FSIZE", false},
-    [RLIMIT_NPROC] = {"RLIMIT_NPROC", true}, [RLIMIT_NOFILE] = {"RLIMIT_NOFILE", false},
-    [RLIMIT_MEMLOCK] = {NULL, true},         [RLIMIT_SIGPENDING] = {NULL, true},
-    [RLIMIT_STACK] = {NULL, true},
-};
+_Atomic unsigned limits_lowered;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct rlimit first[RLIM_NLIMITS];
 static _Atomic bool has_first;
+static pid_t forked; /* this process, if fork has made it */
+
+/* The job's reserved heaps and stacks would count against these, even in a child. */
+static bool is_of_memory(__rlimit_resource_t resource)
+{
+    return resource == RLIMIT_AS || resource == RLIMIT_DATA;
+}
+
+/* Whether the kernel would count more than the PE's own against it. */
+static bool is_summed(__rlimit_resource_t resource)
+{
+    return is_of_memory(resource) || resource == RLIMIT_CPU ||
+           (job.npes > 1 && (resource == RLIMIT_NPROC || resource == RLIMIT_MEMLOCK ||
+                             resource == RLIMIT_SIGPENDING || resource == RLIMIT_STACK));
+}
+
+static struct rlimit limit_of(const struct process_pe *state, __rlimit_resource_t resource)
+{
+    return state->limits ? state->limits[resource] : first[resource];
+}
 
 static rlim_t widest(__rlimit_resource_t resource)
 {
-    rlim_t soft = resources[resource].is_summed && job.npes > 1 ? first[resource].rlim_cur : 0;
-    for (int pe = 0; pe < job.npes; pe++) {
-        const struct limit *limits = job.pes[pe].process->limits;
-        soft = MAX(soft, limits ? limits[resource].value.rlim_cur : first[resource].rlim_cur);
-    }
+    rlim_t soft = is_summed(resource) ? first[resource].rlim_cur : 0;
+    for (int pe = 0; pe < job.npes; pe++)
+        soft = MAX(soft, limit_of(job.pes[pe].process, resource).rlim_cur);
     return soft;
 }
 
-static struct limit *own_limits(void)
+rlim_t limits_look_up(__rlimit_resource_t resource)
+{
+    /* The kernel sees to a child's. */
+    return has_own_state() && (is_of_memory(resource) || !is_in_child())
+               ? limit_of(own_state(), resource).rlim_cur
+               : RLIM_INFINITY;
+}
+
+/* The user has at least this PE's threads. */
+bool limits_allow_task(void)
+{
+    return limit_to_enforce(RLIMIT_NPROC) > (rlim_t)own_state()->thread_count || geteuid() == 0;
+}
+
+static struct rlimit *own_limits(void)
 {
     for (__rlimit_resource_t resource = 0; !has_first && resource < RLIM_NLIMITS; resource++)
         getrlimit(resource, &first[resource]);
     has_first = true;
-    if (!own_state()->limits) {
-        struct limit *limits = allocate(RLIM_NLIMITS, sizeof *limits);
-        for (int resource = 0; resource < RLIM_NLIMITS; resource++)
-            limits[resource].value = first[resource];
-        own_state()->limits = limits;
-    }
+    if (!own_state()->limits)
+        own_state()->limits = memcpy(allocate(1, sizeof first), first, sizeof first);
     return own_state()->limits;
+}
+
+static void enforce(__rlimit_resource_t resource)
+{
+    struct rlimit own = own_limits()[resource];
+    if (own.rlim_cur < first[resource].rlim_cur)
+        limits_lowered |= 1U << resource;
+    if (resource == RLIMIT_CPU && limits_lowered & 1U << resource)
+        timers_limit_cpu_time(own);
 }
 
 void limits_inherit(const struct rlimit given[RLIM_NLIMITS])
@@ -61,39 +83,51 @@ void limits_inherit(const struct rlimit given[RLIM_NLIMITS])
     for (__rlimit_resource_t resource = 0; resource < RLIM_NLIMITS; resource++) {
         struct rlimit shared;
         /* RLIMIT_LOCKS held the ticket. */
-        if (resource != RLIMIT_LOCKS && getrlimit(resource, &shared) == 0 &&
-            memcmp(&shared, &given[resource], sizeof shared) != 0)
-            own_limits()[resource] = (struct limit){given[resource], {"its wrapper", NULL}};
+        if (resource == RLIMIT_LOCKS || getrlimit(resource, &shared) != 0 ||
+            memcmp(&shared, &given[resource], sizeof shared) == 0)
+            continue;
+        own_limits()[resource] = given[resource];
+        enforce(resource);
     }
     pthread_mutex_unlock(&lock);
 }
 
 /* The process's hard limit never falls, since that could not be undone. Returns an error number. */
-static int change(struct call call, __rlimit_resource_t resource, struct rlimit wanted)
+static int change(__rlimit_resource_t resource, struct rlimit wanted)
 {
-    struct limit *own = &own_limits()[resource], before = *own;
-    struct rlimit shared;
+    struct rlimit *own = &own_limits()[resource], before = *own, shared;
     if (wanted.rlim_cur > wanted.rlim_max)
         return EINVAL;
-    if (wanted.rlim_max > before.value.rlim_max && geteuid() != 0)
+    if (wanted.rlim_max > before.rlim_max && geteuid() != 0)
         return EPERM;
-    *own = (struct limit){wanted, call};
+    *own = wanted;
     getrlimit(resource, &shared);
     shared = (struct rlimit){widest(resource), MAX(shared.rlim_max, wanted.rlim_max)};
-    if (setrlimit(resource, &shared) == 0)
-        return 0;
-    *own = before;
-    return errno;
+    if (setrlimit(resource, &shared) != 0) {
+        *own = before;
+        return errno;
+    }
+    enforce(resource);
+    return 0;
 }
 
-static int exchange(struct call call, pid_t id, __rlimit_resource_t resource,
-                    const struct rlimit *wanted, struct rlimit *old)
+/* A child of vfork has no memory of its own to keep them in. */
+static bool is_kept_here(pid_t id, __rlimit_resource_t resource)
 {
-    if (!is_in_pe() || (id && id != id_of_pe(this_pe)) || resource >= RLIM_NLIMITS)
+    if (!has_own_state() || resource >= RLIM_NLIMITS)
+        return false;
+    return is_in_child() ? forked == getpid() && is_of_memory(resource) && (!id || id == forked)
+                         : !id || pe_with_id(id) == this_pe;
+}
+
+static int own_prlimit(pid_t id, __rlimit_resource_t resource, const struct rlimit *wanted,
+                       struct rlimit *old)
+{
+    if (!is_kept_here(id, resource))
         return prlimit(id, resource, wanted, old);
     pthread_mutex_lock(&lock);
-    struct rlimit before = own_limits()[resource].value;
-    int error = wanted ? change(call, resource, *wanted) : 0;
+    struct rlimit before = own_limits()[resource];
+    int error = wanted ? change(resource, *wanted) : 0;
     pthread_mutex_unlock(&lock);
     if (error)
         errno = error;
@@ -102,73 +136,49 @@ static int exchange(struct call call, pid_t id, __rlimit_resource_t resource,
     return error ? -1 : 0;
 }
 
-static int own_prlimit(pid_t id, __rlimit_resource_t resource, const struct rlimit *wanted,
-                       struct rlimit *old)
-{
-    return exchange(CALL_OF("prlimit"), id, resource, wanted, old);
-}
-
 static int own_setrlimit(__rlimit_resource_t resource, const struct rlimit *wanted)
 {
-    return exchange(CALL_OF("setrlimit"), 0, resource, wanted, NULL);
+    return own_prlimit(0, resource, wanted, NULL);
 }
 
 static int own_getrlimit(__rlimit_resource_t resource, struct rlimit *result)
 {
-    return exchange(CALL_OF("getrlimit"), 0, resource, NULL, result);
+    return own_prlimit(0, resource, NULL, result);
 }
 
 /* Only downward, since a child of vfork may have lowered one itself. */
-void limits_enter_child(void)
+static void hand_to_kernel(bool those_of_memory)
 {
-    static THREAD_LOCAL pid_t entered;
-    const struct limit *limits = own_state()->limits;
-    if (!has_first || entered == getpid())
-        return;
-    entered = getpid();
-    for (__rlimit_resource_t resource = 0; resource < RLIM_NLIMITS; resource++) {
-        struct rlimit own = limits ? limits[resource].value : first[resource], present;
-        getrlimit(resource, &present);
-        setrlimit(resource, &(struct rlimit){MIN(own.rlim_cur, present.rlim_cur),
-                                             MIN(own.rlim_max, present.rlim_max)});
+    for (__rlimit_resource_t resource = 0; has_first && resource < RLIM_NLIMITS; resource++) {
+        struct rlimit own = limit_of(own_state(), resource), present;
+        if (is_of_memory(resource) == those_of_memory && getrlimit(resource, &present) == 0)
+            setrlimit(resource, &(struct rlimit){MIN(own.rlim_cur, present.rlim_cur),
+                                                 MIN(own.rlim_max, present.rlim_max)});
     }
 }
 
-static void warn_unless_held(__rlimit_resource_t resource, rlim_t shared)
+void limits_enter_fork(void)
 {
-    struct finding *finding = NULL;
-    for (int pe = 0; pe < job.npes; pe++) {
-        const struct limit *limits = job.pes[pe].process->limits;
-        if (!limits || limits[resource].value.rlim_cur >= MIN(shared, first[resource].rlim_cur))
-            continue;
-        finding = finding ? finding
-                          : finding_new(FINDING_SHARED_PROCESS,
-                                        "%s was lowered, but held only for the PE's children",
-                                        resources[resource].name);
-        finding_site(finding, pe, limits[resource].call);
-    }
-    if (!finding)
-        return;
-    finding_help(finding, "the PEs are threads of one process, which has one limit; %s",
-                 resources[resource].is_summed ? "`ulimit` sets one for the whole job"
-                                               : "it holds once every PE has set it");
-    finding_warn(finding);
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER; /* another PE may have held it */
+    forked = getpid();
+    hand_to_kernel(false);
+}
+
+void limits_prepare_exec(void)
+{
+    if (!forked)
+        hand_to_kernel(false);
+    hand_to_kernel(true);
 }
 
 void limits_finish(void)
 {
-    static bool is_finished;
-    if (!has_first || is_finished)
-        return;
-    is_finished = true;
     for (__rlimit_resource_t resource = 0; resource < RLIM_NLIMITS; resource++) {
         struct rlimit shared;
-        getrlimit(resource, &shared);
-        if (!resources[resource].name)
-            continue;
-        setrlimit(resource, &(struct rlimit){MAX(shared.rlim_cur, first[resource].rlim_cur),
-                                             shared.rlim_max});
-        warn_unless_held(resource, shared.rlim_cur);
+        if (limits_lowered & 1U << resource && resource != RLIMIT_CORE &&
+            getrlimit(resource, &shared) == 0)
+            setrlimit(resource, &(struct rlimit){MAX(shared.rlim_cur, first[resource].rlim_cur),
+                                                 shared.rlim_max});
     }
 }
 

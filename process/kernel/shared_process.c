@@ -6,6 +6,7 @@
 #include "process/io/leftovers.h"
 #include "process/join/tentative.h"
 #include "process/kernel/children.h"
+#include "process/kernel/limits.h"
 #include "process/kernel/tables.h"
 #include "process/libc/glibc.h"
 #include "process/libc/replacement.h"
@@ -52,6 +53,7 @@ static void prepare_exec(int folder, const char *path, int flags)
         finding_stop(describe("exec would replace every PE with the new program",
                               "start it as a child, with fork or posix_spawn, and wait for it"));
     timers_prepare_exec();
+    limits_prepare_exec();
 }
 
 /* A wrapper's last act: the new program runs in a child, which this returns in, and the PE ends as

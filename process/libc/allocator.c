@@ -4,6 +4,7 @@
 #include "core/job/job.h"
 #include "process/image/objects.h"
 #include "process/libc/glibc.h"
+#include "process/libc/memory_limit.h"
 
 #include <malloc.h>
 #include <stdlib.h>
@@ -12,27 +13,27 @@
 
 static void *own_malloc(size_t size)
 {
-    return private_block_add(malloc(size), size, CALLER);
+    return private_block_add(limited_malloc(size), size, CALLER);
 }
 
 static void *own_calloc(size_t count, size_t size)
 {
-    return private_block_add(calloc(count, size), count * size, CALLER);
+    return private_block_add(limited_calloc(count, size), count * size, CALLER);
 }
 
 static void *own_aligned_alloc(size_t alignment, size_t size)
 {
-    return private_block_add(aligned_alloc(alignment, size), size, CALLER);
+    return private_block_add(limited_aligned_alloc(alignment, size), size, CALLER);
 }
 
 static void *own_memalign(size_t alignment, size_t size)
 {
-    return private_block_add(memalign(alignment, size), size, CALLER);
+    return private_block_add(limited_memalign(alignment, size), size, CALLER);
 }
 
 static int own_posix_memalign(void **block, size_t alignment, size_t size)
 {
-    int error = posix_memalign(block, alignment, size);
+    int error = limited_posix_memalign(block, alignment, size);
     if (!error)
         private_block_add(*block, size, CALLER);
     return error;
@@ -41,7 +42,7 @@ static int own_posix_memalign(void **block, size_t alignment, size_t size)
 static void *resize(void *old, size_t count, size_t size, const void *caller)
 {
     struct private_block before = private_block_remove(old);
-    void *block = reallocarray(old, count, size);
+    void *block = limited_reallocarray(old, count, size);
     if (!block && count && size)
         private_block_add((void *)before.start, before.size, before.allocated_at);
     return private_block_add(block, count * size, caller);
@@ -61,7 +62,7 @@ static void *own_reallocarray(void *old, size_t count, size_t size)
 static void own_free(void *block)
 {
     private_block_remove(block);
-    free(block);
+    limited_free(block);
 }
 
 /* A program that asks may use all that it is told of. */
@@ -91,13 +92,20 @@ static const struct replacement keeping_blocks[] = {
     {0},
 };
 
-const struct replacement *allocator_replacements = &keeping_blocks[COUNT_OF(keeping_blocks) - 1];
+static bool keeps_blocks, counts_memory;
 
 /* Another allocator, such as a sanitizer's, has ways in and out that are not seen here. */
 void allocator_prepare(void)
 {
-    if (job.options.check && object_at((void *)malloc) == libc_object) {
+    bool is_libcs = object_at((void *)malloc) == libc_object;
+    keeps_blocks = job.options.check && is_libcs;
+    counts_memory = is_libcs && !objects_include_tool();
+    if (keeps_blocks)
         private_blocks_open();
-        allocator_replacements = keeping_blocks;
-    }
+}
+
+void *allocator_replace(const char *name)
+{
+    void *found = keeps_blocks ? replacement_in(keeping_blocks, name) : NULL;
+    return found || !counts_memory ? found : replacement_in(memory_limit_replacements, name);
 }

@@ -1,10 +1,9 @@
-/* Under --check, a PE's calls to the allocator also keep core/heap/private_blocks.h up to date. */
+/* A PE's calls to the allocator heed its limits (memory_limit.h). Under --check, they also keep
+ * core/heap/private_blocks.h up to date. */
 #pragma once
-
-#include "process/libc/replacement.h"
 
 /* Before any name is bound. */
 void allocator_prepare(void);
 
-/* Empty unless blocks are being kept. */
-extern const struct replacement *allocator_replacements;
+/* What a PE gets for that name, or NULL. */
+void *allocator_replace(const char *name);

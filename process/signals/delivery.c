@@ -72,22 +72,29 @@ static bool send_to_thread(pid_t id, enum carrier carrier, int number, struct si
     return syscall(SYS_rt_tgsigqueueinfo, job_pid, id, number, &wrapped) == 0;
 }
 
-/* A thread in sigwait, or else one that would be interrupted, the main one for choice; or 0. */
-static pid_t choose_thread(const struct process_pe *state, int number, bool *is_awaited)
+static pid_t find_waiter(const struct process_pe *state, int number)
 {
-    pid_t chosen = 0;
     for (const struct task *task = state->tasks; task; task = task->next) {
         pid_t id = task->id;
-        *is_awaited = id && task->awaited & signal_bit(number);
-        if (*is_awaited)
+        if (id && task->awaited & signal_bit(number))
             return id;
     }
-    for (const struct task *task = state->tasks; task; task = task->next) {
+    return 0;
+}
+
+/* A thread in sigwait, or else one that would be interrupted, the main one for choice; or 0. One
+ * that enters sigwait meanwhile seems not to block the signal, so waiters are looked for twice. */
+static pid_t choose_thread(const struct process_pe *state, int number, bool *is_awaited)
+{
+    pid_t waiter = find_waiter(state, number), chosen = 0;
+    for (const struct task *task = state->tasks; task && !waiter; task = task->next) {
         pid_t id = task->id;
         if (id && (!chosen || id == state->main_thread_id) && !kernel_thread_blocks(id, number))
             chosen = id;
     }
-    return chosen;
+    waiter = waiter ? waiter : find_waiter(state, number);
+    *is_awaited = waiter;
+    return waiter ? waiter : chosen;
 }
 
 /* Returns false for a timer's signal that is still pending, and counts an overrun there. */

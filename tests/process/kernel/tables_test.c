@@ -2,6 +2,7 @@
 #include "tests/support/harness.h"
 #include "tests/support/marks.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #define PROGRAMS "tests/process/programs/"
@@ -86,13 +87,12 @@ TEST(a_change_of_user_is_a_finding_unless_it_fails)
         assert_string_equal(result.out, "-1\n");
 }
 
-TEST(a_limit_that_does_not_hold_is_named)
+TEST(a_limit_on_cpu_time_warns_and_then_kills)
 {
-    struct result result = run("oshrun -np 2 %s limit_one", outside());
-    assert_status(result, 0);
-    assert_contains(result.err, "warning[shared-process]: RLIMIT_AS");
-    assert_contains(result.err, marked("PE 1 at ", outside_source, "setrlimit", " "));
-    assert_int_equal(occurrences(result.err, "warning"), 1);
+    struct result result = run("oshrun -np 2 %s limit_cpu_time", outside());
+    assert_status(result, 128 + SIGKILL);
+    assert_string_equal(result.out, "warned\n");
+    assert_contains(result.err, "SIGKILL");
 }
 
 int main(void)
@@ -107,7 +107,7 @@ int main(void)
         CASE(findings_go_to_the_jobs_standard_error),
         CASE(exec_is_a_finding_unless_the_pe_is_alone),
         CASE(a_change_of_user_is_a_finding_unless_it_fails),
-        CASE(a_limit_that_does_not_hold_is_named),
+        CASE(a_limit_on_cpu_time_warns_and_then_kills),
     };
     return RUN_CASES(cases);
 }

@@ -15,6 +15,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <threads.h>
 #include <time.h>
@@ -379,6 +380,86 @@ static void limits(void)
     assert(dup2(STDERR_FILENO, 160) == -1);
 }
 
+static void lower_on_pe_1(int resource, rlim_t limit)
+{
+    struct rlimit own;
+    assert(getrlimit(resource, &own) == 0);
+    own.rlim_cur = me == 1 ? limit : own.rlim_cur;
+    assert(setrlimit(resource, &own) == 0);
+    shmem_barrier_all();
+}
+
+static void limit_on_descriptors(void)
+{
+    int last = 0, ends[2];
+    lower_on_pe_1(RLIMIT_NOFILE, 60);
+    for (int next = 0; next >= 0 && next < 70; next = open("/dev/null", O_RDONLY))
+        last = next;
+    assert(me != 1 || (last == 59 && errno == EMFILE));
+    assert(!fopen("/dev/null", "r") == (me == 1) && (dup2(last, 80) < 0) == (me == 1));
+    assert(close(last) == 0 && (pipe(ends) != 0) == (me == 1) && dup(STDERR_FILENO) >= 0);
+}
+
+static volatile sig_atomic_t signal_count;
+
+static void count_signal(int number)
+{
+    (void)number;
+    signal_count++;
+}
+
+static void limit_on_file_size(void)
+{
+    static char bytes[9000];
+    signal(SIGXFSZ, count_signal);
+    lower_on_pe_1(RLIMIT_FSIZE, 5000);
+    int file = creat(own_name("file"), 0666);
+    assert(write(file, bytes, 6000) == (me == 1 ? 5000 : 6000) && signal_count == 0);
+    assert(write(file, bytes, 1) == (me == 1 ? -1 : 1) && (me != 1 || errno == EFBIG));
+    assert(pwrite(file, bytes, 20, 4990) == (me == 1 ? 10 : 20) && lseek(file, 4990, SEEK_SET) > 0);
+    assert(writev(file, (struct iovec[]){{bytes, 0}, {bytes, 20}}, 2) == (me == 1 ? 10 : 20));
+    assert((ftruncate(file, 7000) != 0) == (me == 1) && signal_count == 2 * (me == 1));
+    FILE *stream = fopen(own_name("file"), "w");
+    assert((fwrite(bytes, 1, sizeof bytes, stream) < sizeof bytes || fflush(stream)) == (me == 1));
+    assert(lseek(file, 0, SEEK_END) == (me == 1 ? 5000 : 9000));
+}
+
+#ifndef __SANITIZE_ADDRESS__ /* whose shadow is beyond any limit */
+/* The blocks are never touched. */
+static int count_blocks(void)
+{
+    void *volatile blocks[12];
+    int count = 0;
+    while (count < 12 && (blocks[count] = malloc(100 << 20)))
+        count++;
+    for (int index = 0; index < count; index++)
+        free(blocks[index]);
+    return count;
+}
+
+static void limit_on_memory(void)
+{
+    int status;
+    lower_on_pe_1(RLIMIT_AS, 1 << 30);
+    for (int round = 0; round < 3; round++)
+        assert(me == 1 ? count_blocks() >= 5 && count_blocks() <= 10 : count_blocks() == 12);
+    void *large = mmap(NULL, 1100 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert(me == 1 ? large == MAP_FAILED : munmap(large, 1100 << 20) == 0);
+    assert(me != 1 || strcmp(output_of("ulimit -v"), "1048576") == 0);
+    if (fork() == 0)
+        _exit(setrlimit(RLIMIT_AS, &(struct rlimit){900 << 20, 900 << 20}) ? 0 : count_blocks());
+    assert(wait(&status) > 0 && WEXITSTATUS(status) >= 4 && WEXITSTATUS(status) <= 9);
+}
+#endif
+
+/* It does not hold for root. */
+static void limit_on_processes(void)
+{
+    lower_on_pe_1(RLIMIT_NPROC, 1);
+    assert((start_child(0, 0) < 0) == (me == 1 && geteuid() != 0));
+    wait(NULL);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario scenarios[] = {SCENARIO(folder),
@@ -395,6 +476,12 @@ int main(int argc, char **argv)
                                                 SCENARIO(masked_thread),
                                                 SCENARIO(own_id),
                                                 SCENARIO(limits),
+                                                SCENARIO(limit_on_descriptors),
+                                                SCENARIO(limit_on_file_size),
+                                                SCENARIO(limit_on_processes),
+#ifndef __SANITIZE_ADDRESS__
+                                                SCENARIO(limit_on_memory),
+#endif
 #ifndef WITH_MPI
                                                 SCENARIO(child_that_waits),
                                                 SCENARIO(child_that_errs),

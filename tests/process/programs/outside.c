@@ -101,15 +101,20 @@ static void change_user(void)
         printf("%d\n", seteuid(geteuid() + 1)); /* seteuid */
 }
 
-static void limit_one(void)
+/* PE 1's limit of no seconds is over at once, and PE 0 has none. */
+static void limit_cpu_time(void)
 {
-    if (me == 1)
-        setrlimit(RLIMIT_AS, &(struct rlimit){1 << 20, 1 << 20}); /* setrlimit */
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    signal(SIGXCPU, note);
+    if (me == 1) {
+        setrlimit(RLIMIT_CPU, &(struct rlimit){0, 100});
+        while (sem_trywait(&arrived) != 0)
+            continue;
+        puts("warned");
+        setrlimit(RLIMIT_CPU, &(struct rlimit){0, 0});
+        for (;;)
+            continue;
+    }
     shmem_barrier_all();
-    void *volatile block = malloc(1 << 26);
-    assert(me == 1 || block);
-    free(block);
 }
 
 static void signal_of_aio(void)
@@ -143,7 +148,7 @@ int main(int argc, char **argv)
     static const struct scenario scenarios[] = {
         SCENARIO(every_way),      SCENARIO(one_handles),     SCENARIO(to_one_pe),
         SCENARIO(deadlock),       SCENARIO(unhandled_alarm), SCENARIO(replace),
-        SCENARIO(change_user),    SCENARIO(limit_one),       SCENARIO(signal_of_aio),
+        SCENARIO(change_user),    SCENARIO(limit_cpu_time),  SCENARIO(signal_of_aio),
         SCENARIO(hidden_mistake), SCENARIO(ranks),           {0}};
     sem_init(&arrived, 0, 0);
     return run_scenario(scenarios, argc > 1 ? argv[1] : NULL);
