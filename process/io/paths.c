@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 
 #define OWN_FOLDER "/proc/thread-self/"
@@ -28,6 +29,11 @@ static bool is_guests_executable(const char *path)
            !strcmp(path, by_id);
 }
 
+const char *path_of_own_executable(const char *path)
+{
+    return is_guests_executable(path) ? job.executable_paths[this_pe->executable] : path;
+}
+
 const char *path_for_pe(const char *path, char buffer[OWN_PATH_SIZE])
 {
     static const char *const aliases[][2] = {
@@ -35,7 +41,7 @@ const char *path_for_pe(const char *path, char buffer[OWN_PATH_SIZE])
         {"/dev/fd", "fd"},        {"/proc/self/fd", "fd"}, {"/proc/self/fdinfo", "fdinfo"},
         {"/proc/self/cwd", "cwd"}};
     if (is_guests_executable(path))
-        return job.executable_paths[this_pe->executable];
+        return path_of_own_executable(path);
     char *rest = NULL;
     bool is_in_proc = path && strncmp(path, "/proc/", strlen("/proc/")) == 0;
     pid_t shown = is_in_proc ? (pid_t)strtol(path + strlen("/proc/"), &rest, 10) : 0;
@@ -219,6 +225,12 @@ PATH_CALL(char *, realpath, (const char *path, char *result), (path, result))
 PATH_CALL(char *, __realpath_chk, (const char *path, char *result, size_t room),
           (path, result, room))
 
+static unsigned long own_getauxval(unsigned long type)
+{
+    bool is_guests = type == AT_EXECFN && has_own_state() && this_pe->executable;
+    return is_guests ? (uintptr_t)job.executable_paths[this_pe->executable] : getauxval(type);
+}
+
 /* clang-format off */
 const struct replacement path_replacements[] = {
     REPLACE(open, own_open), REPLACE(open64, own_open),
@@ -237,6 +249,7 @@ const struct replacement path_replacements[] = {
     REPLACE(access, own_access), REPLACE(linkat, own_linkat), REPLACE(opendir, own_opendir),
     REPLACE(readlink, own_readlink), REPLACE(__readlink_chk, own___readlink_chk),
     REPLACE(realpath, own_realpath), REPLACE(__realpath_chk, own___realpath_chk),
+    REPLACE(getauxval, own_getauxval),
     {0},
 };
 /* clang-format on */

@@ -4,6 +4,7 @@
 #include "core/supervision/backtrace.h"
 #include "process/environment.h"
 #include "process/io/leftovers.h"
+#include "process/io/paths.h"
 #include "process/join/tentative.h"
 #include "process/kernel/children.h"
 #include "process/kernel/limits.h"
@@ -75,6 +76,7 @@ static void continue_in_child(void)
 
 int shared_process_exec(const char *path, char *const *argv, char *const *environment)
 {
+    path = has_own_state() ? path_of_own_executable(path) : path;
     if (has_other_pes() && pe_is_tentative(this_pe->number) && access(path, X_OK) == 0)
         continue_in_child();
     prepare_exec(AT_FDCWD, path, 0);

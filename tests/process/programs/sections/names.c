@@ -11,6 +11,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #ifndef VALUE
@@ -65,6 +67,7 @@ static void check_identity(const char *command)
     char own[PATH_MAX] = "", wanted[PATH_MAX];
     EXPECT(readlink("/proc/self/exe", own, sizeof own - 1) > 0);
     EXPECT(realpath(command, wanted) && !strcmp(own, wanted));
+    EXPECT(realpath((const char *)getauxval(AT_EXECFN), own) && !strcmp(own, wanted));
     EXPECT(!strcmp(program_invocation_name, command));
     setenv("SET_BY_PE", "1", 1);
     char **last = environ;
@@ -74,8 +77,21 @@ static void check_identity(const char *command)
     EXPECT(getopt(2, (char *[]){"", "-x7", NULL}, "x:") == 'x' && !strcmp(optarg, "7"));
 }
 
+static void check_running_itself(void)
+{
+    int how = 0;
+    pid_t child = fork();
+    if (!child) {
+        close(STDOUT_FILENO); /* its library prints */
+        _exit(execl("/proc/self/exe", "again", "value", NULL));
+    }
+    EXPECT(waitpid(child, &how, 0) == child && WEXITSTATUS(how) == VALUE);
+}
+
 int main(int argc, char **argv)
 {
+    if (argc > 1 && !strcmp(argv[1], "value"))
+        return VALUE;
     int rank, sum = VALUE, *section, is_set;
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -88,6 +104,7 @@ int main(int argc, char **argv)
     EXPECT(dlsym(dlopen("libown.so", RTLD_NOW), "own_value") == (void *)own_value);
     check_plugin("plugin.so");
     check_identity(argv[0]);
+    check_running_itself();
     check_thread_locals(NULL);
     for (int round = 0; round < 2; round++) { /* the second gets the first one's stack */
         pthread_t thread;
