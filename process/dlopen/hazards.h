@@ -1,14 +1,14 @@
-/* Findings for what dlopen would do otherwise than in a process of the PE's own. Each function
- * returns NULL if all is well, and runs under originals_lock. */
+/* The loader takes any library that some PE has loaded for one of that name that another needs. */
 #pragma once
 
 #include "core/findings/finding.h"
 #include "process/image/executables.h"
 
-/* Of the objects that are new to the calling PE, one may be another PE's library of the same name.
- * The root is the last, and the caller asked for it by that name. */
-struct finding *hazard_of_namesake(const struct object_list *fresh, const struct elf_object *caller,
-                                   const char *name);
+/* All is well if both are NULL. */
+struct hazard {
+    struct finding *finding; /* a process would get another file */
+    const char *missing;     /* a process would find none of this name */
+};
 
-/* For one that the loader has just loaded without a call of __gmon_start__. */
-struct finding *hazard_of_constructors(const struct elf_object *object);
+/* For the objects that are new to the calling PE, with the root last. Under originals_lock. */
+struct hazard hazard_of_namesake(const struct object_list *fresh);

@@ -3,6 +3,7 @@
 
 #include "core/job/ending.h"
 #include "core/memory.h"
+#include "process/dlopen/failures.h"
 #include "process/dlopen/hazards.h"
 #include "process/dlopen/lookup.h"
 #include "process/dlopen/originals.h"
@@ -42,7 +43,6 @@ static void prepare_copies(const struct object_list *needed, void *handle, int m
 static struct object_list take_up(struct elf_object *root, void *handle, int mode)
 {
     struct object_list needed = list_needed(root), fresh = {0};
-    prepare_copies(&needed, handle, mode);
     for (size_t index = 0; index < needed.count; index++) {
         struct elf_object *object = needed.items[index];
         struct library_use *use = own_use(object);
@@ -77,8 +77,7 @@ static struct object_list take_up(struct elf_object *root, void *handle, int mod
     return fresh;
 }
 
-static void *open_original(const struct elf_object *caller, const char *name, int mode,
-                           struct finding **warning)
+static void *open_original(const struct elf_object *caller, const char *name, int mode)
 {
     stand_ins_load(original_load);
     const struct elf_object *own = open_by_name(name);
@@ -86,11 +85,7 @@ static void *open_original(const struct elf_object *caller, const char *name, in
                        : search_and_open(caller, name, mode, original_load);
     if (!handle)
         return NULL;
-    bool has_run = !object_of_handle(handle);
     objects_find();
-    *warning = has_run && object_of_handle(handle)
-                   ? hazard_of_constructors(object_of_handle(handle))
-                   : NULL;
     image_hold_back();
     void *stand_in = stand_in_open(object_of_handle(handle), mode);
     if (stand_in) {
@@ -106,54 +101,63 @@ static void *open_original(const struct elf_object *caller, const char *name, in
     return NULL;
 }
 
-static struct finding *find_namesake(struct elf_object *root, const struct elf_object *caller,
-                                     const char *name)
+/* The loader has seen what other PEs have opened, and what other executables define. Returns false,
+ * with the reason for dlerror, if the dlopen would fail in a process. */
+static bool admit(struct elf_object *root, void *handle, int mode, struct finding **error)
 {
-    struct object_list needed = list_needed(is_open(root) ? NULL : root);
-    struct object_list fresh = {0};
+    struct object_list needed = list_needed(is_open(root) ? NULL : root), fresh = {0};
     for (size_t index = 0; index < needed.count; index++)
         if (!is_open(needed.items[index]))
             object_list_add(&fresh, needed.items[index]);
-    struct finding *finding = hazard_of_namesake(&fresh, caller, name);
+    struct hazard hazard = hazard_of_namesake(&fresh);
+    bool is_admitted = !hazard.missing;
+    *error = hazard.finding;
+    if (hazard.missing)
+        failure_note_missing(hazard.missing);
+    else
+        prepare_copies(&needed, handle, mode);
+    for (size_t index = 0; is_admitted && !*error && index < fresh.count; index++) {
+        const char *name = lookup_undefined(fresh.items[index], &needed, handle, mode);
+        is_admitted = !name;
+        if (name)
+            failure_note(
+                format_text("%s: undefined symbol: %s", object_name(fresh.items[index]), name));
+    }
     free(fresh.items);
     free(needed.items);
-    return finding;
-}
-
-static void raise_at(const void *return_address, struct finding *finding,
-                     void (*raise_it)(struct finding *))
-{
-    if (!finding || is_in_child())
-        return;
-    finding_site(finding, this_pe->number, (struct call){"dlopen", return_address});
-    raise_it(finding);
+    return is_admitted;
 }
 
 static void *open_for(const void *return_address, const char *name, int mode)
 {
     const struct elf_object *caller = object_at(original_of(return_address));
+    failure_forget();
     if (!name || !*name || !has_own_state())
         return dlopen(name, mode);
     uses_lock();
     originals_lock();
-    caller = caller ? caller : own_executable()->object;
-    struct finding *warning = NULL;
-    void *handle = open_original(caller, name, mode, &warning);
-    struct finding *error = handle ? find_namesake(object_of_handle(handle), caller, name) : NULL;
-    struct object_list fresh =
-        handle ? take_up(object_of_handle(handle), handle, mode) : (struct object_list){0};
+    struct finding *error = NULL;
+    struct object_list fresh = {0};
+    void *handle = open_original(caller ? caller : own_executable()->object, name, mode);
+    bool is_admitted = handle && admit(object_of_handle(handle), handle, mode, &error);
+    if (is_admitted)
+        fresh = take_up(object_of_handle(handle), handle, mode);
     originals_unlock();
-    raise_at(return_address, warning, finding_warn);
-    raise_at(return_address, error, finding_stop_unless_suppressed);
-    if (handle) {
+    if (error && !is_in_child()) {
+        finding_site(error, this_pe->number, (struct call){"dlopen", return_address});
+        finding_stop_unless_suppressed(error);
+    }
+    if (is_admitted) {
         dlerror();
         fixups_apply_thread_locals(this_pe->number);
         for (size_t index = 0; index < fresh.count; index++)
             run_constructors(fresh.items[index], own_state()->argv, *OWN_LIBC(environ));
         free(fresh.items);
+    } else if (handle) {
+        original_close(handle);
     }
     uses_unlock();
-    return handle;
+    return is_admitted ? handle : NULL;
 }
 
 static void *own_dlopen(const char *name, int mode)
@@ -195,6 +199,7 @@ static void renew_handles(const void *closed)
 static int own_dlclose(void *handle)
 {
     struct elf_object *root = handle && has_own_state() ? object_of_handle(handle) : NULL;
+    failure_forget();
     if (!is_open(root))
         return dlclose(handle);
     uses_lock();

@@ -7,9 +7,6 @@
 /* Whether the calling PE's wrapper gave it another LD_LIBRARY_PATH than the loader has. */
 bool library_path_differs(void);
 
-/* By the asker's run paths and the PE's LD_LIBRARY_PATH. NULL if it is for the system's folders to
- * have it. The caller frees it. */
-char *library_path_find(const struct elf_object *asker, const char *name);
-
-/* Whether the file lies in a folder of the loader's LD_LIBRARY_PATH that the PE's lacks. */
-bool library_path_excludes(const char *file);
+/* By the asker's run paths and the PE's LD_LIBRARY_PATH, or else from the system. NULL if there is
+ * none. The caller frees it, and holds originals_lock. */
+char *library_path_find(const struct elf_object *asker, const char *name, bool *is_from_system);

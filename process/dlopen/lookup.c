@@ -2,6 +2,7 @@
  * PEs have opened. */
 #include "process/dlopen/lookup.h"
 
+#include "process/dlopen/failures.h"
 #include "process/dlopen/uses.h"
 #include "process/image/copies.h"
 #include "process/image/fixups.h"
@@ -59,6 +60,24 @@ void lookup_loose_symbols(const struct elf_object *object)
     }
 }
 
+const char *lookup_undefined(const struct elf_object *object, const struct object_list *needed,
+                             void *handle, int mode)
+{
+    bool binds_now = mode & RTLD_NOW || object_value(object, DT_FLAGS_1) & DF_1_NOW ||
+                     object_value(object, DT_FLAGS) & DF_BIND_NOW;
+    size_t count;
+    for (const struct loose_symbol *symbol = fixups_loose_symbols(object, &count); count--;
+         symbol++) {
+        const struct elf_object *definer = symbol->definer;
+        bool is_at_hand =
+            definer && (definer->role != ROLE_PRIVATE || object_list_has(needed, definer));
+        if (!symbol->is_optional && (binds_now || !symbol->is_call) && !is_at_hand &&
+            !define_global(symbol->name, NULL) && !define_in(handle, symbol->name, NULL))
+            return symbol->name;
+    }
+    return NULL;
+}
+
 /* After a library that dlopen has loaded come those that it needs. */
 static void *define_next(const struct elf_object *caller, const char *name, const char *version)
 {
@@ -90,6 +109,7 @@ static void *look_up(const void *return_address, void *handle, const char *name,
                      const char *version)
 {
     const struct elf_object *caller = object_at(original_of(return_address));
+    failure_forget();
     if (!has_own_state())
         return define_in(handle, name, version);
     void *found =

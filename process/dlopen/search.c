@@ -4,7 +4,9 @@
 #include "process/dlopen/search.h"
 
 #include "core/memory.h"
+#include "process/dlopen/failures.h"
 #include "process/dlopen/library_path.h"
+#include "process/dlopen/uses.h"
 #include "process/image/copies.h"
 #include "process/image/executables.h"
 #include "process/image/mapping.h"
@@ -86,7 +88,7 @@ static char *find_in_run_path(const struct elf_object *caller, const char *name)
 static const struct elf_object *loaded_by_name(const char *name)
 {
     FOR_EACH_OBJECT(object)
-        if (strcmp(object->soname, name) == 0 && !executable_with(object))
+        if (strcmp(object_needed_as(object), name) == 0)
             return object;
     return NULL;
 }
@@ -112,8 +114,14 @@ void *search_and_open(const struct elf_object *caller, const char *name, int mod
     const struct elf_object *namesake = loaded_by_name(name);
     if (namesake && (namesake->role != ROLE_PRIVATE || object_is_stand_in(namesake)))
         return load(name, mode);
-    char *found = namesake || library_path_differs() ? library_path_find(caller, name)
-                                                     : find_in_run_path(caller, name);
+    bool is_doubtful =
+        namesake ? !is_linked(namesake) && !is_open(namesake) : library_path_differs();
+    char *found = is_doubtful ? library_path_find(caller, name, &(bool){false})
+                              : find_in_run_path(caller, name);
+    if (is_doubtful && !found) {
+        failure_note_missing(name);
+        return NULL;
+    }
     void *handle = found ? open_path(with_origin(caller, found), mode, load) : load(name, mode);
     free(found);
     return handle;

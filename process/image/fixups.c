@@ -179,7 +179,12 @@ static void note_symbol(const struct elf_object *object, const struct relocation
         (definer && definer != object && !executable_has(executable, definer) &&
          !object_needs(object, definer))) {
         struct loose_symbol symbol = {(uintptr_t)relocation->place - (uintptr_t)object->base,
-                                      relocation->addend, relocation->name, definer};
+                                      relocation->addend,
+                                      relocation->name,
+                                      definer,
+                                      relocation->kind == RELOCATION_CALL,
+                                      ELF64_ST_BIND(relocation->symbol->st_info) == STB_WEAK ||
+                                          relocation->symbol->st_shndx != SHN_UNDEF};
         utarray_push_back(&fixups->loose_symbols, &symbol);
     }
     fixups->is_resident |= ELF64_ST_BIND(relocation->symbol->st_info) == STB_GNU_UNIQUE ||

@@ -47,6 +47,8 @@ struct loose_symbol {
     size_t place, addend;
     const char *name;
     const struct elf_object *definer; /* for the PE that came first; or NULL */
+    bool is_call;
+    bool is_optional; /* it is weak, or the object has a definition of its own */
 };
 const struct loose_symbol *fixups_loose_symbols(const struct elf_object *object, size_t *count);
 

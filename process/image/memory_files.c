@@ -137,19 +137,22 @@ static void write_headers(struct group *group, size_t size, size_t dynamic_size)
 int memory_file_of_group(const char *const *paths, size_t count, const char *search_path,
                          void (*first_constructor)(void))
 {
-    enum { OTHER_ENTRIES = 8 };
+    enum { OTHER_ENTRIES = 9 };
     size_t dynamic_size = (count + OTHER_ENTRIES) * sizeof(ElfW(Dyn));
-    size_t names = sizeof(struct group) + dynamic_size, names_size = strlen(search_path) + 2;
+    size_t names = sizeof(struct group) + dynamic_size,
+           names_size = sizeof GROUP_SONAME + strlen(search_path) + 2;
     for (size_t index = 0; index < count; index++)
         names_size += strlen(paths[index]) + 1;
     struct group *group = allocate(1, names + names_size);
-    char *first_name = (char *)group + names, *name = stpcpy(first_name + 1, search_path) + 1;
+    char *first_name = (char *)group + names,
+         *name = stpcpy(stpcpy(first_name + 1, GROUP_SONAME) + 1, search_path) + 1;
     for (size_t index = 0; index < count; index++) {
         group->dynamic[index] = (ElfW(Dyn)){DT_NEEDED, {(size_t)(name - first_name)}};
         name = stpcpy(name, paths[index]) + 1;
     }
     const ElfW(Dyn) others[OTHER_ENTRIES] = {
-        {DT_RPATH, {1}},
+        {DT_SONAME, {1}},
+        {DT_RPATH, {1 + sizeof GROUP_SONAME}},
         {DT_STRTAB, {names}},
         {DT_STRSZ, {names_size}},
         {DT_SYMTAB, {offsetof(struct group, no_symbol)}},

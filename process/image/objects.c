@@ -104,6 +104,11 @@ static const char *file_name(const struct elf_object *object)
     return basename(object->loaded.dlpi_name);
 }
 
+const char *object_needed_as(const struct elf_object *object)
+{
+    return *object->soname ? object->soname : file_name(object);
+}
+
 bool object_is_named(const struct elf_object *object, const char *name)
 {
     return strncmp(file_name(object), name, strlen(name)) == 0;
@@ -153,16 +158,21 @@ struct elf_object *object_at(const void *address)
     return NULL;
 }
 
-bool object_needs(const struct elf_object *object, const struct elf_object *library)
+const char *object_need_for(const struct elf_object *object, const struct elf_object *library)
 {
     for (const ElfW(Dyn) *entry = object->dynamic; entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag != DT_NEEDED)
             continue;
-        const char *name = basename(object_string(object, entry->d_un.d_val));
+        const char *need = object_string(object, entry->d_un.d_val), *name = basename(need);
         if (!strcmp(name, file_name(library)) || !strcmp(name, library->soname))
-            return true;
+            return need;
     }
-    return false;
+    return NULL;
+}
+
+bool object_needs(const struct elf_object *object, const struct elf_object *library)
+{
+    return object_need_for(object, library);
 }
 
 static enum role role_of(const struct elf_object *object)
@@ -238,6 +248,7 @@ struct elf_object object_read(const struct dl_phdr_info *loaded)
 struct survey {
     struct elf_object *_Atomic *link; /* to the first object that it has not met yet */
     bool is_late;
+    unsigned batch;
 };
 
 static bool is_same(const struct elf_object *object, const struct dl_phdr_info *loaded)
@@ -269,10 +280,11 @@ static int meet_object(struct dl_phdr_info *loaded, size_t size, void *context)
         if (!found.dynamic && !objects)
             job_refuse("%s has a read-only dynamic section; link it without -z rodynamic",
                        object_name(&found));
-        if (!found.dynamic)
+        if (!found.dynamic || strcmp(found.soname, GROUP_SONAME) == 0)
             return 0;
         object = memcpy(allocate(1, sizeof found), &found, sizeof found);
         object->is_late = survey->is_late;
+        object->batch = survey->batch;
         if (!object->is_late && loaded->dlpi_tls_data)
             object->thread_local_offset =
                 (char *)loaded->dlpi_tls_data - (char *)__builtin_thread_pointer();
@@ -292,7 +304,8 @@ void objects_find(void)
     static struct elf_object *_Atomic first;
     static __typeof__(&dl_iterate_phdr) iterate; /* libc's own, which does not list the copies */
     iterate = iterate ? iterate : (__typeof__(iterate))dlsym(RTLD_NEXT, "dl_iterate_phdr");
-    struct survey survey = {&first, first};
+    static unsigned batches;
+    struct survey survey = {&first, first, batches++};
     (survey.is_late ? iterate : dl_iterate_phdr)(meet_object, &survey);
     drop_until(survey.link, NULL);
 }

@@ -8,6 +8,8 @@
 
 /* It has MPICH's names for the runtime's routines (interfaces.h), and no state. */
 #define MPICH_NAMES_SONAME "libshmemu_mpich.so.0"
+/* An empty library that serves to load others (memory_files.h). It is not listed. */
+#define GROUP_SONAME "shmemu-group"
 
 enum role {
     ROLE_PRIVATE, /* each PE has a copy */
@@ -27,6 +29,7 @@ struct elf_object {
     size_t start, size; /* from base to its first page, and to the end of its last */
     enum role role;
     bool is_late;                  /* dlopen has loaded it */
+    unsigned batch;                /* the same for those that were loaded together */
     ptrdiff_t thread_local_offset; /* from any thread's pointer; 0 unless it is known to be fixed */
     ElfW(Dyn) * dynamic;
     size_t symbols; /* the table's offset */
@@ -56,7 +59,11 @@ bool objects_include(const char *name);
 bool objects_include_tool(void);
 /* A tool or an allocator, whose functions hide libc's. */
 bool object_must_come_first(const struct elf_object *object);
+/* Its SONAME, or else the name of its file. */
+const char *object_needed_as(const struct elf_object *object);
 bool object_needs(const struct elf_object *object, const struct elf_object *library);
+/* The name or path by which it does, or NULL. */
+const char *object_need_for(const struct elf_object *object, const struct elf_object *library);
 
 /* Where the loader looks for the libraries that it needs or opens. To be freed. */
 Dl_serinfo *object_search_folders(const struct elf_object *object);

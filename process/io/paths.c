@@ -12,7 +12,6 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
 
 #define OWN_FOLDER "/proc/thread-self/"
@@ -225,12 +224,6 @@ PATH_CALL(char *, realpath, (const char *path, char *result), (path, result))
 PATH_CALL(char *, __realpath_chk, (const char *path, char *result, size_t room),
           (path, result, room))
 
-static unsigned long own_getauxval(unsigned long type)
-{
-    bool is_guests = type == AT_EXECFN && has_own_state() && this_pe->executable;
-    return is_guests ? (uintptr_t)job.executable_paths[this_pe->executable] : getauxval(type);
-}
-
 /* clang-format off */
 const struct replacement path_replacements[] = {
     REPLACE(open, own_open), REPLACE(open64, own_open),
@@ -249,7 +242,6 @@ const struct replacement path_replacements[] = {
     REPLACE(access, own_access), REPLACE(linkat, own_linkat), REPLACE(opendir, own_opendir),
     REPLACE(readlink, own_readlink), REPLACE(__readlink_chk, own___readlink_chk),
     REPLACE(realpath, own_realpath), REPLACE(__realpath_chk, own___realpath_chk),
-    REPLACE(getauxval, own_getauxval),
     {0},
 };
 /* clang-format on */

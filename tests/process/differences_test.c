@@ -2,6 +2,8 @@
 #include "tests/support/harness.h"
 #include "tests/support/marks.h"
 
+#define NOT_FOUND "libnumber.so: cannot open shared object file: No such file or directory\n"
+
 static const char source[] = "tests/process/programs/differences.c";
 
 /* Folders 0 and 1 each have a libnumber.so that gives their name, and a near.so that needs it, as
@@ -34,9 +36,9 @@ TEST(dlopen_follows_each_wrappers_library_path)
         "0\n1\n");
     assert_finding(shell("oshrun -np 2 sh -c 'LD_LIBRARY_PATH=$PWD/$PMI_RANK ./p open ./far.so'"),
                    "shared-process", "/1/libnumber.so");
-    assert_finding(
+    assert_prints(
         shell("oshrun -np 2 sh -c 'LD_LIBRARY_PATH=$PWD/$((2 * PMI_RANK)) ./p open libnumber.so'"),
-        "shared-process", "does not lead there");
+        "0\n" NOT_FOUND);
 }
 
 TEST(two_libraries_of_one_name_are_a_finding)
@@ -47,16 +49,43 @@ TEST(two_libraries_of_one_name_are_a_finding)
     assert_prints(shell("oshrun -np 2 ./p open %/libnumber.so"), "0\n1\n");
 }
 
-TEST(constructors_that_run_again_are_told_of)
+TEST(another_pes_library_is_not_found_by_its_name)
+{
+    assert_prints(shell("oshrun -np 2 ./p open 0/libnumber.so libnumber.so"), "0\n" NOT_FOUND);
+    assert_prints(shell("oshrun -np 2 ./p open 0/near.so ./far.so"), "0\n" NOT_FOUND);
+}
+
+/* Only the system's has no function `number`. */
+TEST(nor_does_it_hide_the_systems)
+{
+    assert_prints(
+        shell("library fake.so -Wl,-soname,libanl.so.1 <<<'int number(void) { return 4; }'; "
+              "oshrun -np 2 ./p open ./fake.so libanl.so.1"),
+        "4\n-1\n");
+}
+
+TEST(another_pes_symbols_do_not_complete_a_library)
+{
+    struct result result =
+        shell("library lacking.so <<<'int number(void); int twice(void) "
+              "{ return 2 * number(); }'; oshrun -np 2 ./p share 1/libnumber.so ./lacking.so");
+    assert_clean(result);
+    assert_contains(result.out, "lacking.so: undefined symbol: number\n");
+}
+
+/* The second library only needs the first. */
+TEST(constructors_run_once_for_each_pe_however_a_library_is_linked)
 {
     const char *const flags[] = {"-nostartfiles", "-Wl,-init,number"};
     for (size_t index = 0; index < COUNT_OF(flags); index++)
-        assert_contains(
-            shell(case_text("library early.so %s <<<'__attribute__((constructor)) int number(void) "
-                            "{ return 7; }'; oshrun -np 2 ./p open ./early.so",
-                            flags[index]))
-                .err,
-            "the constructors of early.so have run once more");
+        assert_prints(
+            shell(case_text("library early.so %s <<<'int puts(const char *); "
+                            "__attribute__((constructor)) void begin(void) { puts(\"new\"); } "
+                            "int number(void) { return 7; }'; "
+                            "library user.so -Wl,--no-as-needed $PWD/early.so <<<''; "
+                            "oshrun -np 2 ./p open ./early.so; oshrun -np 2 ./p open ./user.so",
+                            flags[index])),
+            "new\n7\nnew\n7\nnew\n7\nnew\n7\n");
 }
 
 TEST(the_lock_of_a_mapped_file_ends_with_its_pe)
@@ -69,7 +98,10 @@ int main(void)
     const struct CMUnitTest cases[] = {
         CASE(dlopen_follows_each_wrappers_library_path),
         CASE(two_libraries_of_one_name_are_a_finding),
-        CASE(constructors_that_run_again_are_told_of),
+        CASE(another_pes_library_is_not_found_by_its_name),
+        CASE(nor_does_it_hide_the_systems),
+        CASE(another_pes_symbols_do_not_complete_a_library),
+        CASE(constructors_run_once_for_each_pe_however_a_library_is_linked),
         CASE(the_lock_of_a_mapped_file_ends_with_its_pe),
     };
     return RUN_CASES(cases);

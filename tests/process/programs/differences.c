@@ -1,4 +1,5 @@
-/* What a PE cannot simply do as a process does. The first argument names it. */
+/* What a PE cannot simply do as a process does. The first argument names it. A second
+ * library is for the PEs after the first. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -9,24 +10,28 @@
 #include <sys/mman.h>
 
 /* In turn. The name may have the PE's number in place of a %. */
-static void open_library(char *name)
+static void open_library(char *name, int mode)
 {
     if (strchr(name, '%'))
         *strchr(name, '%') = (char)('0' + shmem_my_pe());
     for (int pe = 0; pe < shmem_n_pes(); pe++, shmem_barrier_all()) {
-        void *library = pe == shmem_my_pe() ? dlopen(name, RTLD_NOW) : NULL; /* open */
+        void *library = pe == shmem_my_pe() ? dlopen(name, mode) : NULL; /* open */
+        int (*number)(void) = library ? (int (*)(void))dlsym(library, "number") : NULL;
         if (library)
-            printf("%d\n", ((int (*)(void))dlsym(library, "number"))());
+            printf("%d\n", number ? number() : -1);
+        else if (pe == shmem_my_pe())
+            puts(dlerror());
     }
 }
 
 int main(int argc, char **argv)
 {
-    (void)argc;
     int file = open("lock", O_RDWR | O_CREAT, 0600);
     shmem_init();
     if (!strcmp(argv[1], "open"))
-        open_library(argv[2]);
+        open_library(argv[argc > 3 && shmem_my_pe() ? 3 : 2], RTLD_NOW);
+    if (!strcmp(argv[1], "share"))
+        open_library(argv[shmem_my_pe() ? 3 : 2], RTLD_NOW | RTLD_GLOBAL);
     shmem_finalize();
     return !strcmp(argv[1], "lock") &&
            (flock(file, LOCK_EX) != 0 ||

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <link.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -19,6 +20,8 @@
 #define VALUE 1
 #endif
 #define EXPECT(condition) ((condition) ? 0 : printf("wrong with %d: %s\n", VALUE, #condition))
+
+extern char __executable_start[], _start[];
 
 int executables_variable = VALUE;
 _Thread_local int executables_thread_local = VALUE;
@@ -60,6 +63,30 @@ static void check_plugin(const char *name)
     void *plugin = dlopen(name, RTLD_NOW);
     int (*value)(void) = plugin ? (int (*)(void))dlsym(plugin, "plugins_value") : NULL;
     EXPECT(value && value() == 3 * VALUE);
+}
+
+static int check_first_object(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    EXPECT(object->dlpi_addr == (uintptr_t)__executable_start && !*object->dlpi_name);
+    EXPECT(getauxval(AT_PHDR) == (uintptr_t)object->dlpi_phdr);
+    return 1;
+}
+
+static int count_own_library(struct dl_phdr_info *object, size_t size, void *count)
+{
+    (void)size;
+    *(int *)count += strstr(object->dlpi_name, "libown.so") != NULL;
+    return 0;
+}
+
+static void check_listing(int rank)
+{
+    int count = 0;
+    dl_iterate_phdr(check_first_object, NULL);
+    dl_iterate_phdr(count_own_library, &count);
+    EXPECT(rank ? count == 1 : count >= 1); /* rank 0 may see the originals */
+    EXPECT(getauxval(AT_ENTRY) == (uintptr_t)_start);
 }
 
 static void check_identity(const char *command)
@@ -105,6 +132,7 @@ int main(int argc, char **argv)
     check_plugin("plugin.so");
     check_identity(argv[0]);
     check_running_itself();
+    check_listing(rank);
     check_thread_locals(NULL);
     for (int round = 0; round < 2; round++) { /* the second gets the first one's stack */
         pthread_t thread;
