@@ -34,7 +34,6 @@ enum {
 #define CPU_SYSTEM_CALL "\x0f\x05"
 /* To the address that follows it: endbr64; jmp *0(%rip) */
 #define CPU_JUMP "\xf3\x0f\x1e\xfa\xff\x25\0\0\0\0"
-#define CPU_RETURN_DESCRIPTOR_ARGUMENT "endbr64; movq 8(%rax), %rax; ret"
 /* With no header, thread-local variables lie below the thread pointer. */
 enum { CPU_THREAD_VECTOR_WORD = 1, CPU_THREAD_HEADER_SIZE = 0, CPU_THREAD_POINTER_ALIGNMENT = 64 };
 
@@ -84,7 +83,6 @@ enum {
 #define CPU_SYSTEM_CALL "\x01\x00\x00\xd4"
 /* ldr x16, .+8; br x16 */
 #define CPU_JUMP "\x50\0\0\x58\0\x02\x1f\xd6"
-#define CPU_RETURN_DESCRIPTOR_ARGUMENT "hint 34; ldr x0, [x0, 8]; ret"
 enum { CPU_THREAD_VECTOR_WORD = 0, CPU_THREAD_HEADER_SIZE = 16, CPU_THREAD_POINTER_ALIGNMENT = 16 };
 
 static inline void cpu_ask_valgrind(const uintptr_t request[6])

@@ -18,11 +18,12 @@
 
 extern const struct replacement child_replacements[], cpu_time_replacements[], exit_replacements[],
     failure_replacements[], file_lock_replacements[], listing_replacements[],
-    interruption_replacements[], jump_replacements[], key_replacements[], library_replacements[],
-    limit_replacements[], lookup_replacements[], modelled_time_replacements[], path_replacements[],
-    process_group_replacements[], python_replacements[], routing_replacements[],
-    sanitizer_replacements[], shared_process_replacements[], stream_replacements[],
-    thread_replacements[], timer_replacements[];
+    mapping_replacements[], interruption_replacements[], jump_replacements[], key_replacements[],
+    library_replacements[], limit_replacements[], lookup_replacements[],
+    modelled_time_replacements[], path_replacements[], process_group_replacements[],
+    python_replacements[], routing_replacements[], sanitizer_replacements[],
+    shared_process_replacements[], stream_replacements[], thread_replacements[],
+    timer_replacements[];
 
 static const struct replacement *const tables[] = {
     child_replacements,     cpu_time_replacements,     exit_replacements,
@@ -31,7 +32,7 @@ static const struct replacement *const tables[] = {
     stream_replacements,    thread_replacements,       shared_process_replacements,
     timer_replacements,     jump_replacements,         python_replacements,
     file_lock_replacements, interruption_replacements, process_group_replacements,
-    failure_replacements,   listing_replacements};
+    failure_replacements,   listing_replacements,      mapping_replacements};
 
 /* Memory passes between PEs and the runtime, so there is one heap. */
 static const char *const allocator[] = {"malloc",

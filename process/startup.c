@@ -28,9 +28,10 @@ static _Noreturn void own_exit(int status)
         _exit(status);
     bool is_alone = threads_stop_others();
     leftovers_finish_pe();
-    file_locks_release();
-    if (is_alone)
+    if (is_alone) {
         close_range(0, UINT_MAX, 0); /* which frees its locks, and ends its pipes */
+        file_locks_release();
+    }
     pe_end(status);
 }
 

@@ -18,7 +18,7 @@ struct process_pe {
     _Atomic bool has_started_threads;
 
     struct child *_Atomic children;
-    struct file_lock *_Atomic file_locks;
+    struct locked_file *locked_files;
     struct rlimit *_Atomic limits; /* by resource; NULL until it first sets one */
     _Atomic size_t counted_memory; /* see libc/memory_limit.h */
     _Atomic bool leads_group;

@@ -2,6 +2,7 @@
 
 #include "core/job/repetition.h"
 #include "core/memory.h"
+#include "process/image/copies.h"
 #include "process/state.h"
 
 static THREAD_LOCAL struct task *task_of_thread;
@@ -24,10 +25,14 @@ static struct task *take_task(struct process_pe *state)
 void tasks_add(void)
 {
     task_of_thread = take_task(own_state());
+    task_of_thread->thread_pointer = __builtin_thread_pointer();
 }
 
 void tasks_remove(void)
 {
+    copies_hold();
+    task_of_thread->thread_pointer = NULL;
+    copies_let_go();
     task_of_thread->awaited = 0;
     task_of_thread->id = 0;
 }

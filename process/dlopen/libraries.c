@@ -50,9 +50,8 @@ static struct object_list take_up(struct elf_object *root, void *handle, int mod
             bool is_announced = copy_is_mapped(object, this_pe->number);
             if (!original_copy(object))
                 job_end(STATUS_REFUSED);
-            if (is_announced)
-                fixups_note_reopening(object);
-            else
+            fixups_begin_thread_locals(object, is_announced);
+            if (!is_announced)
                 announce_copy(object, this_pe->number);
             fixups_apply(object, this_pe->number);
             *use = (struct library_use){.object = object, .handle = handle};

@@ -6,12 +6,16 @@
 #include "core/symbols/modules.h"
 #include "process/cpu.h"
 #include "process/image/copies.h"
+#include "process/image/descriptors.h"
 #include "process/image/mapping.h"
 #include "process/image/relocations.h"
 #include "process/image/symbol_table.h"
 #include "process/image/thread_locals.h"
+#include "process/state.h"
+#include "process/tasks.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <string.h>
 #include <utarray.h>
 
@@ -33,7 +37,7 @@ struct fixups {
     const struct executable *executable;
     void *scopes[2];
     bool is_resident;
-    bool asks_for_thread_locals;        /* of own_tls_get_addr */
+    bool asks_for_thread_locals;        /* in a way that lets the thread catch up */
     _Atomic unsigned *_Atomic reopened; /* by PE: the count of reopenings at its latest, or NULL */
 };
 
@@ -42,9 +46,7 @@ const struct binder *fixups_binder;
 /* Objects are noted one at a time. */
 static struct fixups *being_noted;
 
-/* The value of image_changes that this thread's variables are up to date with. */
-static THREAD_LOCAL unsigned changes_applied;
-/* The same for the times that PEs have opened a library again. */
+/* The times that PEs have opened a library again, and those that this thread has heeded. */
 static _Atomic unsigned reopenings;
 static THREAD_LOCAL unsigned reopenings_applied;
 
@@ -82,10 +84,18 @@ static void add(const struct elf_object *object, const void *place, struct fixup
 }
 
 /* The threads that a PE had before it opened the object catch up here. */
+static void catch_up(void)
+{
+    int saved_errno = errno;
+    if (this_thread)
+        fixups_apply_thread_locals(this_pe->number);
+    errno = saved_errno;
+}
+
 static void *own_tls_get_addr(struct tls_index *index)
 {
-    if (changes_applied != image_changes && this_thread)
-        fixups_apply_thread_locals(this_pe->number);
+    if (image_changes_applied != image_changes)
+        catch_up();
     return __tls_get_addr(index);
 }
 
@@ -222,8 +232,20 @@ static void note_variable(const struct elf_object *object, const struct relocati
     add(object, relocation->place, fixup);
 }
 
+static void note_descriptor(const struct elf_object *object, void **place)
+{
+    descriptor_catch_up = catch_up;
+    being_noted->asks_for_thread_locals = true;
+    add(object, place, (struct fixup){.value = (uintptr_t)checking_descriptor_function});
+    add(object, place + 1, (struct fixup){.value = (uintptr_t)place});
+}
+
 static void note_words(const struct elf_object *object, const struct relocation *relocation)
 {
+    if (relocation->type == CPU_TLSDESC && !executable_has(being_noted->executable, object)) {
+        note_descriptor(object, relocation->place);
+        return;
+    }
     for (size_t word = 0; word < relocation->size / sizeof(void *); word++)
         add(object, relocation->place + word, pointing_to(word_at(relocation->place + word)));
 }
@@ -386,47 +408,68 @@ void fixups_apply(const struct elf_object *object, int pe)
 }
 
 /* A word that is no longer the template's was patched before, or has been set since. */
-static void apply_to_thread(const struct elf_object *object, int pe)
+static void apply_to_block(const struct elf_object *object, int pe, char *block)
 {
     const UT_array *list = &fixups_for(object, pe)->thread_locals;
     const struct fixup *first = utarray_front(list);
     for (size_t index = 0; index < utarray_len(list); index++) {
-        size_t offset = first[index].place - object_segment(object, PT_TLS)->p_vaddr;
-        char *place = thread_local_address(object, offset);
+        char *place = block + first[index].place - object_segment(object, PT_TLS)->p_vaddr;
         uintptr_t value = value_for(&first[index], pe);
         if (word_at(place) == word_at(object->base + first[index].place))
             memcpy(place, &value, sizeof value);
     }
 }
 
-void fixups_note_reopening(const struct elf_object *object)
+/* As the loader does, since code reaches these without asking. */
+static void begin_static_thread_locals(const struct elf_object *object, bool is_again)
+{
+    ptrdiff_t offset = (char *)thread_local_address(object, 0) - (char *)__builtin_thread_pointer();
+    copies_hold();
+    for (const struct task *task = own_state()->tasks; task; task = task->next) {
+        char *pointer = task->thread_pointer;
+        if (!pointer || (is_in_child() && task != own_task()))
+            continue;
+        if (is_again)
+            thread_locals_renew(object, pointer + offset);
+        apply_to_block(object, this_pe->number, pointer + offset);
+    }
+    copies_let_go();
+}
+
+void fixups_begin_thread_locals(const struct elf_object *object, bool is_again)
 {
     struct fixups *fixups = fixups_for(object, this_pe->number);
-    /* A thread that does not ask would catch up only after it has used them. */
-    if (!fixups->asks_for_thread_locals || object_value(object, DT_FLAGS) & DF_STATIC_TLS) {
-        thread_locals_renew(object);
+    if (!object->loaded.dlpi_tls_modid || (!is_again && !utarray_len(&fixups->thread_locals)))
         return;
+    if (thread_locals_are_static(object)) {
+        begin_static_thread_locals(object, is_again);
+    } else if (is_again && !fixups->asks_for_thread_locals) {
+        /* A thread that does not ask would catch up only after it has used them. */
+        thread_locals_renew(object, thread_local_address(object, 0));
+    } else if (is_again) {
+        if (!fixups->reopened)
+            fixups->reopened = allocate((size_t)job.npes, sizeof *fixups->reopened);
+        /* In this order, so that a thread which has seen the count has seen the library's too. */
+        fixups->reopened[this_pe->number] = reopenings + 1;
+        reopenings++;
     }
-    if (!fixups->reopened)
-        fixups->reopened = allocate((size_t)job.npes, sizeof *fixups->reopened);
-    /* In this order, so that a thread which has seen the count has seen the library's too. */
-    fixups->reopened[this_pe->number] = reopenings + 1;
-    reopenings++;
 }
 
 void fixups_apply_thread_locals(int pe)
 {
-    changes_applied = image_changes;
+    image_changes_applied = image_changes;
     unsigned earlier = reopenings_applied;
     reopenings_applied = reopenings;
     copies_hold();
     FOR_EACH_OBJECT(object) {
         if (!object_is_in_pe(object, pe))
             continue;
-        const _Atomic unsigned *reopened = fixups_for(object, pe)->reopened;
+        const struct fixups *fixups = fixups_for(object, pe);
+        const _Atomic unsigned *reopened = fixups->reopened;
         if (reopened && reopened[pe] > earlier)
-            thread_locals_renew(object);
-        apply_to_thread(object, pe);
+            thread_locals_renew(object, thread_local_address(object, 0));
+        if (utarray_len(&fixups->thread_locals))
+            apply_to_block(object, pe, thread_local_address(object, 0));
     }
     copies_let_go();
 }

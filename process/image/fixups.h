@@ -55,5 +55,5 @@ const struct loose_symbol *fixups_loose_symbols(const struct elf_object *object,
 /* Whether glibc would keep the object to the end, whatever dlclose says. */
 bool fixups_show_resident(const struct elf_object *object);
 
-/* The calling PE has opened it again, so each of its threads is to start its variables over. */
-void fixups_note_reopening(const struct elf_object *object);
+/* The calling PE has opened it, maybe again, so each of its threads is to start its variables. */
+void fixups_begin_thread_locals(const struct elf_object *object, bool is_again);

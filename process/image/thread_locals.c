@@ -4,16 +4,9 @@
 #include "core/system/preload.h"
 #include "process/cpu.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <sys/param.h>
-
-__asm__(".pushsection .text\n"
-        ".balign 16\n"
-        ".globl fixed_descriptor_function\n"
-        ".hidden fixed_descriptor_function\n"
-        ".type fixed_descriptor_function, %function\n"
-        "fixed_descriptor_function: " CPU_RETURN_DESCRIPTOR_ARGUMENT "\n"
-        ".popsection");
 
 static size_t alignment_of(const ElfW(Phdr) * segment)
 {
@@ -64,12 +57,22 @@ void *thread_local_address(const struct elf_object *object, size_t offset)
     return __tls_get_addr(&(struct tls_index){object->loaded.dlpi_tls_modid, offset});
 }
 
-void thread_locals_renew(const struct elf_object *object)
+/* Those are at the end of a thread's stack, and the others come from malloc. */
+bool thread_locals_are_static(const struct elf_object *object)
+{
+    pthread_attr_t attributes;
+    void *stack;
+    size_t size;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
+        return false;
+    pthread_attr_getstack(&attributes, &stack, &size);
+    pthread_attr_destroy(&attributes);
+    return (uintptr_t)thread_local_address(object, 0) - (uintptr_t)stack < size;
+}
+
+void thread_locals_renew(const struct elf_object *object, char *block)
 {
     const ElfW(Phdr) *template = object_segment(object, PT_TLS);
-    if (!template || !object->loaded.dlpi_tls_modid)
-        return;
-    char *block = thread_local_address(object, 0);
     memset(mempcpy(block, object->base + template->p_vaddr, template->p_filesz), 0,
            template->p_memsz - template->p_filesz);
 }
@@ -83,5 +86,5 @@ void thread_locals_begin(const struct elf_object *guest)
     thread_local_address(guest, 0); /* which brings the vector up to date */
     *cpu_thread_block(guest->loaded.dlpi_tls_modid) =
         (char *)__builtin_thread_pointer() + guest->thread_local_offset;
-    thread_locals_renew(guest);
+    thread_locals_renew(guest, thread_local_address(guest, 0));
 }

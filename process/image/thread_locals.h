@@ -18,11 +18,10 @@ void thread_locals_begin(const struct elf_object *guest);
 
 /* The calling thread's. */
 void *thread_local_address(const struct elf_object *object, size_t offset);
-/* Gives the calling thread's their initial values. */
-void thread_locals_renew(const struct elf_object *object);
-
-/* The function of a TLS descriptor whose argument is an offset from the thread pointer. */
-void fixed_descriptor_function(void);
+/* Whether the loader has put the object's at the same offset from every thread's pointer. */
+bool thread_locals_are_static(const struct elf_object *object);
+/* Gives those in a thread's block their initial values. */
+void thread_locals_renew(const struct elf_object *object, char *block);
 
 struct tls_index {
     size_t module, offset;

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/param.h>
 
 static bool may_be_limited(void)
@@ -19,7 +18,7 @@ static size_t own_limit(void)
     return MIN(limit_to_enforce(RLIMIT_AS), limit_to_enforce(RLIMIT_DATA));
 }
 
-static bool has_room(size_t count, size_t size)
+bool memory_limit_allows(size_t count, size_t size)
 {
     size_t limit = own_limit(), total;
     if (limit == RLIM_INFINITY || (!__builtin_mul_overflow(count, size, &total) &&
@@ -29,14 +28,14 @@ static bool has_room(size_t count, size_t size)
     return false;
 }
 
-static void add(size_t size)
+void memory_limit_add(size_t size)
 {
     if (own_limit() != RLIM_INFINITY)
         own_state()->counted_memory += size;
 }
 
 /* It may be older than the limit. */
-static void subtract(size_t size)
+void memory_limit_subtract(size_t size)
 {
     _Atomic size_t *counted = &own_state()->counted_memory;
     for (size_t old = *counted;
@@ -46,19 +45,19 @@ static void subtract(size_t size)
 
 static void *counted(void *block)
 {
-    add(malloc_usable_size(block));
+    memory_limit_add(malloc_usable_size(block));
     return block;
 }
 
 /* Each has its counting apart, so that without a limit it is a test and a jump. */
-#define ALLOCATING_CALL(name, parameters, arguments, count, size)             \
-    __attribute__((noinline)) static void *counting_##name parameters         \
-    {                                                                         \
-        return has_room(count, size) ? counted(name arguments) : NULL;        \
-    }                                                                         \
-    void *limited_##name parameters                                           \
-    {                                                                         \
-        return may_be_limited() ? counting_##name arguments : name arguments; \
+#define ALLOCATING_CALL(name, parameters, arguments, count, size)                 \
+    __attribute__((noinline)) static void *counting_##name parameters             \
+    {                                                                             \
+        return memory_limit_allows(count, size) ? counted(name arguments) : NULL; \
+    }                                                                             \
+    void *limited_##name parameters                                               \
+    {                                                                             \
+        return may_be_limited() ? counting_##name arguments : name arguments;     \
     }
 
 ALLOCATING_CALL(malloc, (size_t size), (size), 1, size)
@@ -70,7 +69,7 @@ int limited_posix_memalign(void **block, size_t alignment, size_t size)
 {
     if (!may_be_limited())
         return posix_memalign(block, alignment, size);
-    int error = has_room(1, size) ? posix_memalign(block, alignment, size) : ENOMEM;
+    int error = memory_limit_allows(1, size) ? posix_memalign(block, alignment, size) : ENOMEM;
     if (!error)
         counted(*block);
     return error;
@@ -79,11 +78,11 @@ int limited_posix_memalign(void **block, size_t alignment, size_t size)
 __attribute__((noinline)) static void *counting_realloc(void *old, size_t size)
 {
     size_t before = malloc_usable_size(old);
-    if (size > before && !has_room(1, size - before))
+    if (size > before && !memory_limit_allows(1, size - before))
         return NULL;
     void *block = realloc(old, size);
     if (block || !size)
-        subtract(before);
+        memory_limit_subtract(before);
     return counted(block);
 }
 
@@ -101,7 +100,7 @@ void *limited_reallocarray(void *old, size_t count, size_t size)
 
 __attribute__((noinline)) static void counting_free(void *block)
 {
-    subtract(malloc_usable_size(block));
+    memory_limit_subtract(malloc_usable_size(block));
     free(block);
 }
 
@@ -111,36 +110,6 @@ void limited_free(void *block)
         counting_free(block);
     else
         free(block);
-}
-
-static void *limited_mmap(void *place, size_t size, int protection, int flags, int file,
-                          off_t offset)
-{
-    bool counts = may_be_limited() && protection & PROT_WRITE &&
-                  (flags & MAP_TYPE) == MAP_PRIVATE && !(flags & MAP_FIXED);
-    if (counts && !has_room(1, size))
-        return MAP_FAILED;
-    void *start = mmap(place, size, protection, flags, file, offset);
-    if (counts && start != MAP_FAILED)
-        add(size);
-    return start;
-}
-
-static int limited_munmap(void *start, size_t size)
-{
-    int result = munmap(start, size);
-    if (result == 0)
-        subtract(size);
-    return result;
-}
-
-/* What grows may be of a kind that does not count. */
-static void *limited_mremap(void *old, size_t old_size, size_t size, int flags, void *place)
-{
-    void *start = mremap(old, old_size, size, flags, place);
-    if (start != MAP_FAILED && size < old_size)
-        subtract(old_size - size);
-    return start;
 }
 
 const struct replacement memory_limit_replacements[] = {
@@ -157,9 +126,5 @@ const struct replacement memory_limit_replacements[] = {
     REPLACE(__libc_free, limited_free),
     REPLACE(free_sized, limited_free),
     REPLACE(free_aligned_sized, limited_free),
-    REPLACE(mmap, limited_mmap),
-    REPLACE(mmap64, limited_mmap),
-    REPLACE(munmap, limited_munmap),
-    REPLACE(mremap, limited_mremap),
     {0},
 };

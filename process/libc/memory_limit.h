@@ -7,6 +7,11 @@
 
 #include <stddef.h>
 
+/* For the calling PE. The first sets errno if it says no. */
+bool memory_limit_allows(size_t count, size_t size);
+void memory_limit_add(size_t size);
+void memory_limit_subtract(size_t size);
+
 void *limited_malloc(size_t size);
 void *limited_calloc(size_t count, size_t size);
 void *limited_aligned_alloc(size_t alignment, size_t size);

@@ -88,6 +88,25 @@ TEST(constructors_run_once_for_each_pe_however_a_library_is_linked)
             "new\n7\nnew\n7\nnew\n7\nnew\n7\n");
 }
 
+/* The loader has room for small ones beside the thread pointer. */
+TEST(older_threads_get_new_thread_locals_in_every_model)
+{
+#ifdef __x86_64__
+#define DIALECTS "-mtls-dialect=gnu", "-mtls-dialect=gnu2"
+#else
+#define DIALECTS "-mtls-dialect=trad", "-mtls-dialect=desc"
+#endif
+    static const char *const dialects[] = {DIALECTS},
+                             both[] = "tests/process/programs/thread_locals.c";
+    const char *const flags[] = {
+        case_text("-DSIZE=9000 %s", dialects[0]), case_text("-DSIZE=9000 %s", dialects[1]),
+        case_text("-DSIZE=8 %s", dialects[1]), "-DSIZE=8 -ftls-model=initial-exec"};
+    for (size_t index = 0; index < COUNT_OF(flags); index++)
+        run_cleanly("gcc -O2 -shared -fPIC -DLIBRARY %s %s -o $SCRATCH/locals.so && "
+                    "oshrun -np 3 %s $SCRATCH/locals.so",
+                    flags[index], both, build("oshcc", both));
+}
+
 TEST(the_lock_of_a_mapped_file_ends_with_its_pe)
 {
     assert_clean(shell("oshrun -np 3 ./p lock"));
@@ -102,6 +121,7 @@ int main(void)
         CASE(nor_does_it_hide_the_systems),
         CASE(another_pes_symbols_do_not_complete_a_library),
         CASE(constructors_run_once_for_each_pe_however_a_library_is_linked),
+        CASE(older_threads_get_new_thread_locals_in_every_model),
         CASE(the_lock_of_a_mapped_file_ends_with_its_pe),
     };
     return RUN_CASES(cases);

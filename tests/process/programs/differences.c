@@ -5,9 +5,11 @@
 #include <fcntl.h>
 #include <shmem.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 /* In turn. The name may have the PE's number in place of a %. */
 static void open_library(char *name, int mode)
@@ -35,5 +37,6 @@ int main(int argc, char **argv)
     shmem_finalize();
     return !strcmp(argv[1], "lock") &&
            (flock(file, LOCK_EX) != 0 ||
-            mmap(NULL, 1, PROT_READ, MAP_SHARED, file, 0) == MAP_FAILED);
+            mmap(NULL, 1, PROT_READ, MAP_SHARED, file, 0) == MAP_FAILED || close(file) != 0 ||
+            system("true") != 0);
 }

@@ -148,40 +148,6 @@ static void thread_locals(void)
     assert(!pthread_join(early, NULL) && !pthread_join(late, NULL));
 }
 
-#ifdef __x86_64__
-static sem_t has_counted;
-
-static void *count_twice(void *plugin)
-{
-    for (int round = 0; round < 2; round++) {
-        sem_wait(&is_open);
-        assert(call(*(void **)plugin, "plugin_count") == 1);
-        sem_post(&has_counted);
-    }
-    return NULL;
-}
-
-/* PE 0 keeps the original loaded. */
-static void thread_locals_anew(void)
-{
-    void *plugin = me ? NULL : dlopen(ONE, RTLD_LAZY);
-    pthread_t thread;
-    sem_init(&is_open, 0, 0);
-    sem_init(&has_counted, 0, 0);
-    shmem_barrier_all();
-    if (me == 0)
-        return;
-    pthread_create(&thread, NULL, count_twice, &plugin);
-    for (int round = 0; round < 2; round++) {
-        plugin = dlopen(ONE, RTLD_LAZY);
-        sem_post(&is_open);
-        sem_wait(&has_counted);
-        dlclose(plugin);
-    }
-    pthread_join(thread, NULL);
-}
-#endif
-
 static void leaking(void)
 {
     assert(call(dlopen(ONE, RTLD_LAZY), "plugin_leak"));
@@ -223,10 +189,6 @@ int main(int argc, char **argv)
                                                 SCENARIO(run_path),
                                                 SCENARIO(thread_locals),
                                                 SCENARIO(leaking),
-#ifdef __x86_64__
-                                                SCENARIO(thread_locals_anew),
-#endif
-
                                                 SCENARIO(base_namespace),
                                                 SCENARIO(converter),
                                                 SCENARIO(cpp),
