@@ -3,6 +3,7 @@
 #include "core/job/ending.h"
 #include "core/supervision/signals.h"
 #include "process/cpu.h"
+#include "process/image/copies.h"
 #include "process/image/fixups.h"
 #include "process/image/image.h"
 #include "process/image/thread_locals.h"
@@ -52,11 +53,15 @@ static void begin_thread(void)
     }
     if (this_pe->executable)
         thread_locals_begin(own_executable()->object);
+    if (!this_thread->is_main) /* or a dlopen could come after its turn and before it is listed */
+        copies_hold();
     fixups_apply_thread_locals(this_pe->number);
     glibc_begin_thread();
     tasks_add();
-    if (!this_thread->is_main) /* it may be the one that takes a pending signal */
-        delivery_renew_notices();
+    if (!this_thread->is_main) {
+        copies_let_go();
+        delivery_renew_notices(); /* it may be the one that takes a pending signal */
+    }
 }
 
 /* The thread may have been created with all signals blocked. */
