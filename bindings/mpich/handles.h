@@ -59,7 +59,7 @@ static ALWAYS_INLINE void *comm_from_mpich(int number)
 
 /* Datatypes and operations are too many for a switch. Their last seven bits and first bit tell
  * them apart. */
-#define MPICH_SLOT(number) (uint8_t)((unsigned)(number) << 1 | (unsigned)(number) >> 31)
+#define MPICH_SLOT(number) (((unsigned)(number) << 1 | (unsigned)(number) >> 31) % 256)
 
 struct predefined_handle {
     unsigned number, own;
@@ -69,11 +69,20 @@ struct predefined_handle {
 
 extern INTERNAL const struct predefined_handle mpich_datatypes[256], mpich_ops[256];
 
+static ALWAYS_INLINE bool is_in_table(const struct predefined_handle *table, int number)
+{
+    return table[MPICH_SLOT(number)].number == (unsigned)number;
+}
+
+static ALWAYS_INLINE void *handle_in_table(const struct predefined_handle *table, int number)
+{
+    return (void *)(uintptr_t)table[MPICH_SLOT(number)].own;
+}
+
 static ALWAYS_INLINE void *look_up_handle(const struct predefined_handle *table, int number)
 {
-    const struct predefined_handle *found = &table[MPICH_SLOT(number)];
-    return LIKELY(found->number == (unsigned)number) ? (void *)(uintptr_t)found->own
-                                                     : object_from_mpich(number);
+    return LIKELY(is_in_table(table, number)) ? handle_in_table(table, number)
+                                              : object_from_mpich(number);
 }
 
 static ALWAYS_INLINE void *datatype_from_mpich(int number)

@@ -29,6 +29,19 @@ NAMED = set(
     whence combiner typeclass order distribution""".split()
 )
 
+# These get a shortcut for their usual arguments. A translation that may call out for any argument
+# must save all the others first, which is a tenth of a small message.
+WITH_SHORTCUT = set("MPI_Send MPI_Recv MPI_Bcast MPI_Reduce MPI_Allreduce".split())
+
+# By kind, what the shortcut requires of an argument, and then how it translates it.
+USUAL = {
+    "comm": ("{} == MPICH_COMM_WORLD", "MPI_COMM_WORLD"),
+    "datatype": ("is_in_table(mpich_datatypes, {})", "handle_in_table(mpich_datatypes, {})"),
+    "op": ("is_in_table(mpich_ops, {})", "handle_in_table(mpich_ops, {})"),
+    "rank": ("{} >= 0", "{}"),
+    "tag": ("{} >= 0", "{}"),
+}
+
 # MPICH's handles and statuses are the same in C and in Fortran.
 HANDLE_CONVERSION = re.compile(r"MPI_(?!Status)\w+_(c2f|f2c|toint|fromint)")
 STATUS_CONVERSION = re.compile(r"MPI_Status_(c|f|f08)2(c|f|f08)")
@@ -165,8 +178,13 @@ def mpich_declaration(parameter: Parameter, is_large: bool) -> str:
     return declaration(parameter._replace(kind=kind, name=f"m_{parameter.name}"), is_large)
 
 
+def definition(opening: str, statements: Iterable[str]) -> list[str]:
+    return [opening, "{", *(f"    {statement}" for statement in statements), "}"]
+
+
 class Function(Translation):
-    def __init__(self, routine: Routine, is_large: bool) -> None:
+    def __init__(self, routine: Routine, is_large: bool, is_shortcut: bool = False) -> None:
+        self.is_shortcut = is_shortcut
         self.before, self.buffers, self.after, self.on_success = [], [], [], []
         self.routine, self.is_large = routine, is_large
         self.name = form_name(routine, is_large)
@@ -176,6 +194,8 @@ class Function(Translation):
 
     def argument(self, parameter: Parameter) -> str:
         name, given = parameter.name, f"m_{parameter.name}"
+        if self.is_shortcut and parameter.kind.name in USUAL:
+            return USUAL[parameter.kind.name][1].format(given)
         if is_translated(parameter):
             return self.translate(parameter, given)
         if parameter.kind.name == "data" or parameter.kind.sort == Sort.CHOICE and name == "buffer":
@@ -185,8 +205,8 @@ class Function(Translation):
             self.on_success.append(f"detached_to_mpich({given});")
         return given
 
-    def statements(self) -> Iterator[str]:
-        routine, call = self.routine, f'CALL_OF("{self.name}")'
+    def statements(self, call: str) -> Iterator[str]:
+        routine = self.routine
         if HANDLE_CONVERSION.fullmatch(routine.name):
             yield f"return ({self.result_type()})m_{routine.parameters[0].name};"
             return
@@ -214,10 +234,27 @@ class Function(Translation):
 
     def lines(self) -> Iterator[str]:
         listed = [mpich_declaration(each, self.is_large) for each in self.routine.parameters]
-        yield f"{self.result_type()} {PREFIX}{self.name}({', '.join(listed) or 'void'})"
-        yield "{"
-        yield from (f"    {statement}" for statement in self.statements())
-        yield "}"
+        opening = f"{self.result_type()} {PREFIX}{self.name}({', '.join(listed) or 'void'})"
+        call = f'CALL_OF("{self.name}")'
+        if self.routine.name not in WITH_SHORTCUT:
+            yield from definition(opening, self.statements(call))
+            return
+        general = f"translate_{self.name}"
+        yield from definition(
+            f"static NOINLINE int {general}({', '.join(listed)}, const void *caller)",
+            self.statements(f'(struct call){{"{self.name}", caller}}'),
+        )
+        parameters = self.routine.parameters
+        conditions = " && ".join(
+            condition.format(f"m_{each.name}")
+            for kind, (condition, _) in USUAL.items()
+            for each in parameters
+            if each.kind.name == kind
+        )
+        given = ", ".join([*(f"m_{each.name}" for each in parameters), f"{call}.return_address"])
+        otherwise = f"if (UNLIKELY(!({conditions}))) return {general}({given});"
+        shortcut = Function(self.routine, self.is_large, is_shortcut=True)
+        yield from definition(opening, [otherwise, *shortcut.statements(call)])
 
 
 def functions(routines: list[Routine]) -> Iterator[Function]:
