@@ -216,6 +216,7 @@ bool watches_whole_job(char **command);
 
 /* libraries.c: the path of each, or none if one is missing. */
 struct words list_libraries(const char *program);
+void refuse_draft_abi(const char *name, const char *program, const struct words *stand_ins);
 
 /* runs.c */
 void prepare_runs(const struct request *request);

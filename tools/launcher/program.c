@@ -123,6 +123,7 @@ static struct linkage read_fit_program(const char *name, const char *path)
         linkage.other_library = basename(linkage.stand_ins.items[0]);
     if (linkage.other_library)
         refuse_other_library(name, uses_shmemu, linkage.other_library);
+    refuse_draft_abi(name, path, &linkage.stand_ins);
     return linkage;
 }
 

@@ -173,6 +173,22 @@ TEST(a_program_for_the_standard_abi_runs)
     assert_string_equal(run_cleanly(MPIEXEC "-n 2 %s", program), "ok\n");
 }
 
+TEST(a_program_for_the_draft_abi_is_refused)
+{
+    static const char library[] = "echo 'void MPI_Init(void) {} void MPI_Finalize(void) {} %s' | "
+                                  "cc -shared -Wl,-soname,libmpi_abi.so.0 -xc - "
+                                  "-o \"$SCRATCH/libmpi_abi.so.0\"";
+    run_cleanly(library, "void MPI_Abi_get_version(void) {}");
+    run_cleanly("cd \"$SCRATCH\" && echo 'int MPI_Init(void *, void *), MPI_Finalize(void); "
+                "int main(void) { return MPI_Init(0, 0) || MPI_Finalize(); }' | "
+                "cc -xc - -xnone libmpi_abi.so.0 -Wl,-rpath,\"$SCRATCH\" -o early");
+    run_cleanly(MPIEXEC "-n 2 \"$SCRATCH/early\"");
+    run_cleanly(library, "");
+    struct result result = run(MPIEXEC "-n 2 \"$SCRATCH/early\"");
+    assert_status(result, 2);
+    assert_contains(result.err, "draft of the standard ABI");
+}
+
 TEST(fortran_runs_in_its_three_forms)
 {
     assert_string_equal(
@@ -207,6 +223,7 @@ int main(void)
         CASE(each_interface_serves_a_plugin_and_two_are_refused),
         CASE(a_fortran_plugin_shares_the_sentinels),
         CASE(a_program_for_the_standard_abi_runs),
+        CASE(a_program_for_the_draft_abi_is_refused),
         CASE(fortran_runs_in_its_three_forms),
         CASE(mpichs_own_cpp_library_runs_over_ours),
     };
