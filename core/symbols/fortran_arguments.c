@@ -84,16 +84,70 @@ static char *find_argument(const char *at, struct fortran_parameter parameter)
     return without_subscripts(found, end_of_argument(found));
 }
 
+static struct fortran_statement read_compact(const char *path, int line)
+{
+    struct fortran_statement statement = {.path = path, .line = line};
+    if (path && line)
+        run_errand(read_fortran_statement, &statement);
+    if (statement.text)
+        compact(statement.text);
+    return statement;
+}
+
 char *fortran_argument(const struct location *location, struct fortran_parameter parameter)
 {
-    struct fortran_statement statement = {location->path, location->line, NULL};
-    if (statement.path)
-        run_errand(read_fortran_statement, &statement);
-    if (!statement.text)
-        return NULL;
-    compact(statement.text);
-    const char *arguments = arguments_of(statement.text, parameter.routine);
+    char *text = read_compact(location->path, location->line).text;
+    const char *arguments = text ? arguments_of(text, parameter.routine) : NULL;
     char *designator = arguments ? find_argument(arguments, parameter) : NULL;
-    free(statement.text);
+    free(text);
     return designator;
+}
+
+static char *last_argument(const char *arguments)
+{
+    int count = 1;
+    for (const char *end = end_of_argument(arguments); *end == ','; end = end_of_argument(end + 1))
+        count++;
+    return find_argument(arguments, (struct fortran_parameter){"", "ierror", count - 1, count});
+}
+
+static bool begins_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Between the first bracket and its partner, and not as the parent of a component. */
+static bool brackets_name(const char *text, const char *name)
+{
+    size_t length = strlen(name);
+    const char *at = strchr(text, '(');
+    for (int depth = 0; at && *at && (depth += nesting(*at)); at++)
+        if (!strchr(designator_letters, *at) && strspn(at + 1, designator_letters) == length &&
+            begins_with(at + 1, name))
+            return true;
+    return false;
+}
+
+static bool looks_at(const char *text, const char *name)
+{
+    text += strspn(text, "0123456789"); /* a label */
+    if (begins_with(text, "if(") || begins_with(text, "selectcase(") ||
+        begins_with(text, "callmpi_error_"))
+        return brackets_name(text, name);
+    /* mpi_f08 lets a call end with a handle, which any subroutine may be given. */
+    return begins_with(text, "call") && !begins_with(text, "callmpi_") && strstr(name, "err") &&
+           brackets_name(text, name);
+}
+
+bool fortran_error_is_seen(const struct location *location, const char *routine)
+{
+    struct fortran_statement call = read_compact(location->path, location->line);
+    const char *arguments = call.text ? arguments_of(call.text, routine) : NULL;
+    char *name = arguments ? last_argument(arguments) : NULL;
+    char *next = name && *name ? read_compact(location->path, call.next_line).text : NULL;
+    bool is_seen = next && looks_at(next, name);
+    free(next);
+    free(name);
+    free(call.text);
+    return is_seen;
 }

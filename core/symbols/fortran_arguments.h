@@ -12,3 +12,7 @@ struct fortran_parameter {
  * `cells(i)%mass(:)`. It is empty for a constant or an expression, though a function's result looks
  * like an array's element. NULL if the call is not found in the source. Free it. */
 char *fortran_argument(const struct location *location, struct fortran_parameter parameter);
+
+/* Whether the statement after the routine's call tests its last argument, the error code, or hands
+ * it to a subroutine that is not just MPI's next. */
+bool fortran_error_is_seen(const struct location *location, const char *routine);

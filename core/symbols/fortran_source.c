@@ -64,8 +64,10 @@ void read_fortran_statement(void *argument)
         if (mark)
             *mark = ' ';
         bool continues = text && (is_open || mark);
-        if (!continues && number > statement->line)
+        if (!continues && number > statement->line) {
+            statement->next_line = number;
             break;
+        }
         char *longer = format_text("%s %s", continues ? text : "", line);
         free(text);
         text = longer;

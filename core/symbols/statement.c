@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/symbols/errand.h"
+#include "core/symbols/fortran_arguments.h"
 #include "core/symbols/fortran_source.h"
 
 #include <ctype.h>
@@ -57,7 +58,8 @@ static void append_statement(void *argument)
 static void append_fortran_statement(void *argument)
 {
     struct reading *reading = argument;
-    struct fortran_statement statement = {reading->location->path, reading->location->line, NULL};
+    struct fortran_statement statement = {.path = reading->location->path,
+                                          .line = reading->location->line};
     read_fortran_statement(&statement);
     if (!statement.text)
         return;
@@ -72,7 +74,7 @@ void move_to_statement_start(struct location *location)
     for (; location; location = location->inlined_into) {
         if (!location->is_users || !is_fortran_source(location->path))
             continue;
-        struct fortran_statement statement = {location->path, location->line, NULL};
+        struct fortran_statement statement = {.path = location->path, .line = location->line};
         run_errand(read_fortran_statement, &statement);
         location->line = statement.line;
         free(statement.text);
@@ -184,6 +186,8 @@ enum result_use statement_use_of_result(const struct location *location, const c
 {
     if (location->is_in_script) /* the bindings raise an exception */
         return RESULT_IS_USED;
+    if (is_fortran_source(location->path))
+        return fortran_error_is_seen(location, routine) ? RESULT_IS_USED : RESULT_USE_IS_UNKNOWN;
     struct excerpt excerpt = {location, format_text("%s", ""), 0, 0};
     if (location->path && location->is_users)
         run_errand(read_excerpt, &excerpt);

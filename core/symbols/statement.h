@@ -17,7 +17,7 @@ bool statement_names(const char *text, const char *name);
 bool statement_loops_over(const struct location *location, const char *name);
 
 enum result_use {
-    RESULT_USE_IS_UNKNOWN, /* the source is gone or is Fortran, or a macro hides the call */
+    RESULT_USE_IS_UNKNOWN, /* as where the source is gone, or a macro hides the call */
     RESULT_IS_USED,        /* or cast to void */
     RESULT_IS_DROPPED,     /* the call is a statement of its own */
 };

@@ -54,6 +54,15 @@ TEST(a_file_routine_never_fails_unnoticed)
     assert_contains(result.err, "MPI_File_write failed: '/dev/null' is open with MPI_MODE_RDONLY");
 }
 
+TEST(a_file_error_that_is_tested_gets_no_warning)
+{
+    struct result result = run("mpiexec -n 1 %s", build(MPIFORT(""), PROGRAMS "seen_errors.f90"));
+    assert_status(result, 0);
+    assert_lacks(result.err, "MPI_File_write failed");
+    assert_contains(result.err, "MPI_File_write_all failed");
+    assert_contains(result.err, "MPI_File_write_shared failed");
+}
+
 TEST(sections_need_no_world_and_fail_to_their_own_handler)
 {
     assert_portable_program(build(MPIFORT(""), PROGRAMS "session.f90"), 2);
@@ -191,6 +200,7 @@ int main(void)
         CASE(both_modules_and_c_share_a_program),
         CASE(every_form_reads_and_writes_files),
         CASE(a_file_routine_never_fails_unnoticed),
+        CASE(a_file_error_that_is_tested_gets_no_warning),
         CASE(sections_need_no_world_and_fail_to_their_own_handler),
         CASE(old_habits_raise_no_alarm),
         CASE(a_finding_shows_where_its_statement_begins),
