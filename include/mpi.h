@@ -12,8 +12,6 @@ extern "C" {
 
 #define MPI_VERSION 4
 #define MPI_SUBVERSION 1
-#define MPI_ABI_VERSION 1
-#define MPI_ABI_SUBVERSION 0
 
 typedef intptr_t MPI_Aint;
 typedef int64_t MPI_Offset;

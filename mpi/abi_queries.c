@@ -1,11 +1,15 @@
 /* What MPI 5.0 lets a program ask about the standard binary interface. */
 #include "mpi/info.h"
 
+/* mpi.h has no macros for these, since programs take MPI_ABI_VERSION to mean the header of MPI 5.0,
+ * which lacks MPI_Status_c2f and its like. */
+enum { ABI_VERSION = 1, ABI_SUBVERSION = 0 };
+
 ROUTINE(MPI_Abi_get_version, int *abi_major, int *abi_minor)
 {
     struct entry *entry = ENTER_ANY_TIME();
-    give_int(entry, abi_major, this_pe->foreign_abi ? -1 : MPI_ABI_VERSION);
-    return give_int(entry, abi_minor, this_pe->foreign_abi ? -1 : MPI_ABI_SUBVERSION);
+    give_int(entry, abi_major, this_pe->foreign_abi ? -1 : ABI_VERSION);
+    return give_int(entry, abi_minor, this_pe->foreign_abi ? -1 : ABI_SUBVERSION);
 }
 
 _Static_assert(sizeof(MPI_Aint) == 8 && sizeof(MPI_Count) == 8 && sizeof(MPI_Offset) == 8,
