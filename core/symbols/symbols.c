@@ -381,13 +381,23 @@ const char *symbols_producer(const void *return_address)
     return producer;
 }
 
+/* NULL for the program, which is told without listing every PE's files or loading the reader. */
+static const char *library_holding(const void *address)
+{
+    if (this_thread &&
+        segment_at(this_pe->executable, (uintptr_t)address - (uintptr_t)this_pe->image))
+        return NULL;
+    struct loaded_address loaded;
+    pthread_mutex_lock(&lock);
+    bool is_in_library = modules_find(address, &loaded) && !loaded.is_in_program;
+    pthread_mutex_unlock(&lock);
+    return is_in_library ? loaded.path : NULL;
+}
+
 bool symbols_may_have_kind_flag(const void *return_address)
 {
-    struct loaded_address code;
-    pthread_mutex_lock(&lock); /* without loading the reader */
-    bool is_in_library = modules_find(return_address, &code) && !code.is_in_program;
-    pthread_mutex_unlock(&lock);
-    bool may_have = is_in_library && file_may_have_kind_flag(code.path);
+    const char *library = library_holding(return_address);
+    bool may_have = library && file_may_have_kind_flag(library);
     for (int index = 0; !may_have && (index < job.executable_count || !index); index++)
         may_have = file_may_have_kind_flag(modules_executable_path(index));
     return may_have;
