@@ -79,7 +79,7 @@ static void save_output(void)
 static bool load(void)
 {
     allocator_prepare();
-    fixups_binder = &replacements;
+    replacements_prepare();
     pe_thread_hooks = &process_thread_hooks;
     return (!join_record(0) || host_load()) && glibc_prepare() && resources_claim() &&
            image_prepare();

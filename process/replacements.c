@@ -72,6 +72,29 @@ static const char *const string_functions[] = {
     "__strc", "strn",    "__strn", "strlen",  "strpbrk", "strrchr",  "strspn", "strstr", "wcsc",
     "wcsnc",  "wcsnlen", "wcslen", "wcsrchr", "bcmp",    "index",    "rindex"};
 
+enum { BEGINNINGS = 512 };
+
+/* A bit for how each replaced name begins, which spares most others the search. */
+static uint8_t beginnings[BEGINNINGS / 8];
+
+static unsigned beginning_of(const char *name)
+{
+    unsigned hash = 0;
+    for (int index = 0; index < 4 && name[index]; index++)
+        hash = hash * 37 + (unsigned char)name[index];
+    return hash % BEGINNINGS;
+}
+
+static void *find_replacement(const char *name)
+{
+    unsigned bit = beginning_of(name);
+    void *found = NULL;
+    if (beginnings[bit / 8] & 1U << bit % 8)
+        for (size_t table = 0; !found && table < COUNT_OF(tables); table++)
+            found = replacement_in(tables[table], name);
+    return found;
+}
+
 static bool is_shared(const char *name)
 {
     for (size_t index = 0; index < COUNT_OF(allocator); index++)
@@ -108,9 +131,7 @@ static struct binding bind_name(const struct executable *executable, const struc
     if (is_shared(name))
         return (struct binding){definition, true};
     entries_redirect_for(name);
-    void *replacement = NULL;
-    for (size_t table = 0; !replacement && table < COUNT_OF(tables); table++)
-        replacement = replacement_in(tables[table], name);
+    void *replacement = find_replacement(name);
     if (!replacement && definer->role == ROLE_TOOL)
         replacement = replacement_in(sanitizer_replacements, name);
     replacement = limit_guards_wrap(name, replacement);
@@ -132,4 +153,14 @@ static void *replace_method(const void *original)
                                                       : NULL;
 }
 
-const struct binder replacements = {bind_name, replace_method};
+void replacements_prepare(void)
+{
+    static const struct binder binder = {bind_name, replace_method};
+    for (size_t table = 0; table < COUNT_OF(tables); table++) {
+        for (const struct replacement *entry = tables[table]; entry->name; entry++) {
+            unsigned bit = beginning_of(entry->name);
+            beginnings[bit / 8] |= (uint8_t)(1U << bit % 8);
+        }
+    }
+    fixups_binder = &binder;
+}

@@ -8,4 +8,5 @@
 
 #include "process/image/fixups.h"
 
-extern const struct binder replacements;
+/* Sets fixups_binder. */
+void replacements_prepare(void);

@@ -21,7 +21,7 @@ static const char *list_in(char *const *environment)
     return "";
 }
 
-static const char *own_list(void)
+const char *library_path_own(void)
 {
     const struct rank_record *record = join_record(this_pe->number);
     return list_in(record ? record->environment : environ);
@@ -29,7 +29,7 @@ static const char *own_list(void)
 
 bool library_path_differs(void)
 {
-    return strcmp(own_list(), list_in(environ)) != 0;
+    return strcmp(library_path_own(), list_in(environ)) != 0;
 }
 
 /* Spelled as the loader does. The list becomes NULL with its last. The caller frees it. */
@@ -78,7 +78,7 @@ static char *find_in(const char *folder, const char *name)
 static char *find_in_own_list(const char *name)
 {
     char *path = NULL;
-    for (const char *list = *own_list() ? own_list() : NULL; list && !path;) {
+    for (const char *list = *library_path_own() ? library_path_own() : NULL; list && !path;) {
         char *folder = next_folder(&list);
         path = find_in(folder, name);
         free(folder);

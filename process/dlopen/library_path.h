@@ -4,7 +4,8 @@
 
 #include "process/image/objects.h"
 
-/* Whether the calling PE's wrapper gave it another LD_LIBRARY_PATH than the loader has. */
+/* The calling PE's LD_LIBRARY_PATH, and whether its wrapper gave it another than the loader has. */
+const char *library_path_own(void);
 bool library_path_differs(void);
 
 /* By the asker's run paths and the PE's LD_LIBRARY_PATH, or else from the system. NULL if there is

@@ -1,6 +1,7 @@
 #include "process/dlopen/originals.h"
 
 #include "core/memory.h"
+#include "process/dlopen/library_path.h"
 #include "process/image/announce.h"
 #include "process/image/copies.h"
 #include "process/image/fixups.h"
@@ -88,19 +89,20 @@ bool original_copy(const struct elf_object *object)
 
 struct loading {
     const char *path;
+    const char *search_path; /* for what it needs */
     int mode;
     void *handle;
 };
 
 /* A library may lack the start files, so it is loaded as the need of a group, whose own
  * constructor comes first. Returns the group's handle, or NULL. */
-static void *load_in_group(const char *path, int mode)
+static void *load_in_group(const char *path, const char *search_path, int mode)
 {
     struct rlimit file_size;
     if (getrlimit(RLIMIT_FSIZE, &file_size) != 0 ||
-        file_size.rlim_cur < page_ceiling(1) + strlen(path))
+        file_size.rlim_cur < page_ceiling(1) + strlen(path) + strlen(search_path))
         return NULL;
-    int file = memory_file_of_group(&path, 1, "", hold_back);
+    int file = memory_file_of_group(&path, 1, search_path, hold_back);
     if (file < 0)
         return NULL;
     /* A debugger opens it too. The loader knows files by name, and no program spells one so. */
@@ -132,7 +134,7 @@ static void load(void *argument)
     if (loading->handle || loading->mode & RTLD_NOLOAD)
         return;
     is_loading = true;
-    void *group = load_in_group(loading->path, loading->mode);
+    void *group = load_in_group(loading->path, loading->search_path, loading->mode);
     loading->handle = dlopen(loading->path, loading->mode);
     is_loading = false;
     if (group)
@@ -142,7 +144,7 @@ static void load(void *argument)
 /* A failure is repeated on the PE's thread, whose dlerror is to tell of it. */
 void *original_load(const char *path, int mode)
 {
-    struct loading loading = {path, mode, NULL};
+    struct loading loading = {path, library_path_differs() ? library_path_own() : "", mode, NULL};
     if (needs_jobs_descriptors(path))
         errands_run(load, &loading);
     if (!loading.handle)

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-/* What a PE gets for that name, given what it would get otherwise. NULL stands for libc's. */
-void *limit_guards_wrap(const char *name, void *replacement);
+/* What a PE gets for the name, given what it would get otherwise. NULL stands for libc's. */
+void *limit_guards_wrap(const char *wanted, void *replacement);
 
 /* The method of a FILE. */
 ssize_t guarded_stream_write(FILE *file, const void *bytes, ssize_t size);

@@ -11,6 +11,7 @@
 #include "process/state.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 
 enum { MICROSECONDS = 1000000 };
@@ -128,8 +129,9 @@ static int create_for_supervisor(clockid_t clock, int number, struct timer *time
     return timer_create(clock, &event, handle);
 }
 
-/* For the caller to fill in. Until it has a purpose, nobody else finds it. */
-static struct timer *take_timer(void)
+/* For the caller to fill in. Until it has a purpose, nobody else finds it. A handler that has
+ * interrupted malloc may call alarm, so the few like that come from the kernel. */
+static struct timer *take_timer(int purpose)
 {
     struct process_pe *state = own_state();
     struct timer *timer = state->timers;
@@ -138,7 +140,11 @@ static struct timer *take_timer(void)
         timer = timer->next;
     if (timer)
         return timer;
-    timer = allocate(1, sizeof *timer);
+    timer = purpose == TIMER_CREATED ? allocate(1, sizeof *timer)
+                                     : mmap(NULL, sizeof *timer, PROT_READ | PROT_WRITE,
+                                            MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (timer == MAP_FAILED)
+        return NULL;
     *timer = (struct timer){.purpose = TIMER_TAKEN, .pe = this_pe, .next = state->timers};
     while (!atomic_compare_exchange_weak(&state->timers, &timer->next, timer))
         continue;
@@ -165,12 +171,15 @@ static bool create_handles(struct timer *timer, clockid_t clock)
 /* Returns NULL, with errno, if the kernel refuses. */
 static struct timer *create(int purpose, clockid_t clock, struct sigevent event)
 {
-    struct timer *timer = take_timer();
+    struct timer *timer = take_timer(purpose);
+    if (!timer)
+        return NULL;
     timer->event = event;
     timer->counts_cpu_time = clock == CLOCK_PROCESS_CPUTIME_ID;
     timer->cpu = (struct cpu_timer){
         .pe = this_pe, .clock = purpose == ITIMER_VIRTUAL ? CPU_CLOCK_USER : CPU_CLOCK_TOTAL};
     timer->overrun = 0;
+    timer->not_before = 0;
     bool is_created = create_handles(timer, clock);
     timer->purpose = is_created ? purpose : TIMER_UNUSED;
     return is_created ? timer : NULL;

@@ -39,6 +39,9 @@ TEST(dlopen_follows_each_wrappers_library_path)
     assert_prints(
         shell("oshrun -np 2 sh -c 'LD_LIBRARY_PATH=$PWD/$((2 * PMI_RANK)) ./p open libnumber.so'"),
         "0\n" NOT_FOUND);
+    assert_prints(
+        shell("oshrun -np 2 sh -c 'LD_LIBRARY_PATH=$PWD/$((2 - PMI_RANK)) ./p open ./far.so'"),
+        NOT_FOUND "1\n");
 }
 
 TEST(two_libraries_of_one_name_are_a_finding)
@@ -112,6 +115,18 @@ TEST(the_lock_of_a_mapped_file_ends_with_its_pe)
     assert_clean(shell("oshrun -np 3 ./p lock"));
 }
 
+/* The job has reserved more memory than the machine has. */
+TEST(mlockall_fills_no_page)
+{
+    assert_prints(shell("oshrun -np 2 ./p mlockall"), "0\n");
+}
+
+TEST(setsid_succeeds_where_a_wrapper_leads_the_group)
+{
+    assert_prints(shell("oshrun -np 2 ./p setsid"), "0\n0\n");
+    assert_prints(shell("oshrun -np 2 sh -c './p setsid; true'"), "1\n1\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest cases[] = {
@@ -123,6 +138,8 @@ int main(void)
         CASE(constructors_run_once_for_each_pe_however_a_library_is_linked),
         CASE(older_threads_get_new_thread_locals_in_every_model),
         CASE(the_lock_of_a_mapped_file_ends_with_its_pe),
+        CASE(mlockall_fills_no_page),
+        CASE(setsid_succeeds_where_a_wrapper_leads_the_group),
     };
     return RUN_CASES(cases);
 }

@@ -26,6 +26,15 @@ static void open_library(char *name, int mode)
     }
 }
 
+static void lock_memory(void)
+{
+    unsigned char is_resident = 1;
+    if (mlockall(MCL_FUTURE) == 0)
+        mincore(mmap(NULL, 1, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1, &is_resident);
+    munlockall();
+    printf("%d\n", is_resident & 1);
+}
+
 int main(int argc, char **argv)
 {
     int file = open("lock", O_RDWR | O_CREAT, 0600);
@@ -34,6 +43,10 @@ int main(int argc, char **argv)
         open_library(argv[argc > 3 && shmem_my_pe() ? 3 : 2], RTLD_NOW);
     if (!strcmp(argv[1], "share"))
         open_library(argv[shmem_my_pe() ? 3 : 2], RTLD_NOW | RTLD_GLOBAL);
+    if (!strcmp(argv[1], "mlockall") && shmem_my_pe() == 0)
+        lock_memory();
+    if (!strcmp(argv[1], "setsid"))
+        printf("%d\n", setsid() == getpid() && getpgrp() == getpid());
     shmem_finalize();
     return !strcmp(argv[1], "lock") &&
            (flock(file, LOCK_EX) != 0 ||

@@ -380,7 +380,7 @@ static void limits(void)
     assert(dup2(STDERR_FILENO, 160) == -1);
 }
 
-static void lower_on_pe_1(int resource, rlim_t limit)
+static void lower_on_pe_1(__rlimit_resource_t resource, rlim_t limit)
 {
     struct rlimit own;
     assert(getrlimit(resource, &own) == 0);

@@ -407,7 +407,7 @@ static void cpu_timers(void)
                                  .sigev_signo = SIGPROF,
                                  .sigev_notify_function = call_back,
                                  .sigev_value.sival_int = me + 1};
-        int which = way ? ITIMER_PROF : ITIMER_VIRTUAL;
+        __itimer_which_t which = way ? ITIMER_PROF : ITIMER_VIRTUAL;
         if (way < 2) {
             assert(!setitimer(which, &(struct itimerval){.it_value.tv_usec = 20000}, NULL));
         } else {
