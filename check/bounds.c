@@ -6,37 +6,40 @@
 #include "core/findings/symmetric_object.h"
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
+#include "core/job/memo.h"
 
 enum { REMEMBERED = 16 };
 
-static THREAD_LOCAL struct {
+struct known_objects {
     uint64_t generation; /* the heap's */
     unsigned count;      /* ever remembered in that generation */
     struct {
         uintptr_t start;
         size_t size;
     } objects[REMEMBERED];
-} known;
+};
 
 bool is_in_known_object(const char *start, size_t length)
 {
+    struct known_objects *known = thread_memo(MEMO_SYMMETRIC_OBJECTS, sizeof *known);
     uint64_t generation = atomic_load_explicit(&heap_generation, memory_order_relaxed);
-    if (UNLIKELY(known.generation != generation)) {
-        known.generation = generation;
-        known.count = 0;
+    if (UNLIKELY(known->generation != generation)) {
+        known->generation = generation;
+        known->count = 0;
     }
-    for (unsigned index = 0; index < known.count && index < REMEMBERED; index++)
-        if (lies_within((uintptr_t)start - known.objects[index].start, length,
-                        known.objects[index].size))
+    for (unsigned index = 0; index < known->count && index < REMEMBERED; index++)
+        if (lies_within((uintptr_t)start - known->objects[index].start, length,
+                        known->objects[index].size))
             return true;
     return false;
 }
 
 void remember_object(const char *start, size_t size)
 {
-    unsigned index = known.count++ % REMEMBERED;
-    known.objects[index].start = (uintptr_t)start;
-    known.objects[index].size = size;
+    struct known_objects *known = thread_memo(MEMO_SYMMETRIC_OBJECTS, sizeof *known);
+    unsigned index = known->count++ % REMEMBERED;
+    known->objects[index].start = (uintptr_t)start;
+    known->objects[index].size = size;
 }
 
 static void report_freed(struct call call, const struct argument *argument)

@@ -33,7 +33,7 @@ static COLD void report(const char *given, const char *own, size_t size, bool wr
 
 void judge_own_access(const char *start, size_t size, bool writes, struct call call)
 {
-    if (!partitions.allocator)
+    if (!partitions.allocator || !this_thread)
         return;
     const char *own = start;
     if ((uintptr_t)start - (uintptr_t)this_pe->heap >= partitions.reach) {

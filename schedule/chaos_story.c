@@ -1,6 +1,7 @@
 #include "schedule/chaos_story.h"
 
 #include "core/job/ending.h"
+#include "core/job/memo.h"
 #include "schedule/runners.h"
 #include "schedule/story.h"
 
@@ -17,10 +18,10 @@ static struct {
     struct deed deed;
 } last_turn;
 
-static THREAD_LOCAL struct wildcard {
+struct wildcard {
     uint64_t request;
     struct call call;
-} wildcards[WILDCARDS_REMEMBERED];
+};
 
 void chaos_story_reset(void)
 {
@@ -95,15 +96,21 @@ void chaos_story_note_call(const struct op *op, struct pending_op *const *pendin
         note_late(pending[count - 1], op->call);
 }
 
+static struct wildcard *wildcard_of(uint64_t request)
+{
+    struct wildcard *wildcards =
+        thread_memo(MEMO_WILDCARDS, WILDCARDS_REMEMBERED * sizeof *wildcards);
+    return &wildcards[request % WILDCARDS_REMEMBERED];
+}
+
 void chaos_story_note_wildcard(const struct op *receive)
 {
-    wildcards[receive->request % WILDCARDS_REMEMBERED] =
-        (struct wildcard){receive->request, receive->call};
+    *wildcard_of(receive->request) = (struct wildcard){receive->request, receive->call};
 }
 
 void chaos_story_note_message(const struct op *received)
 {
-    const struct wildcard *wildcard = &wildcards[received->request % WILDCARDS_REMEMBERED];
+    const struct wildcard *wildcard = wildcard_of(received->request);
     if (received->request && wildcard->request == received->request)
         note((struct scene){
             SCENE_TAKES_FROM, {this_pe->number, wildcard->call, 0}, .number = received->peer});

@@ -3,6 +3,7 @@
 #include "core/heap/heap.h"
 #include "core/heap/partition.h"
 #include "core/heap/private_blocks.h"
+#include "core/job/memo.h"
 #include "core/memory.h"
 #include "core/symbols/symbols.h"
 #include "core/system/address_sanitizer.h"
@@ -20,7 +21,6 @@ struct sighting {
     uintptr_t depth;
 };
 
-/* Too large for thread-local storage, of which a library that is opened late gets little. */
 struct buffer_memo {
     struct sighting sightings[1 << SET_BITS][WAYS];
     uint64_t questions[1 << SET_BITS][WAYS];
@@ -28,9 +28,7 @@ struct buffer_memo {
 
 static struct buffer_memo *own_memo(void)
 {
-    if (UNLIKELY(!this_thread->buffer_memo))
-        this_thread->buffer_memo = allocate(1, sizeof(struct buffer_memo));
-    return this_thread->buffer_memo;
+    return thread_memo(MEMO_BUFFERS, sizeof(struct buffer_memo));
 }
 
 static size_t set_of(uint64_t key)

@@ -99,7 +99,8 @@ void job_remove_thread(struct thread *thread)
             count_helpers(-1);
     }
     pthread_mutex_unlock(&job.threads_lock);
-    free(thread->buffer_memo);
+    for (size_t kind = 0; kind < MEMO_KINDS; kind++)
+        free(thread->memos[kind]);
     free(thread->kept_buffers);
     free(thread->frame_cache);
     free(thread);

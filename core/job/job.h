@@ -58,6 +58,16 @@ enum thread_state {
     THREAD_STOPPED, /* for good: it ended its PE or the job, or raised a finding */
 };
 
+enum memo_kind {
+    MEMO_BUFFERS,
+    MEMO_SYMMETRIC_OBJECTS,
+    MEMO_ACTIVE_SETS,
+    MEMO_ROUND_ROBIN,
+    MEMO_MISSED_TESTS,
+    MEMO_WILDCARDS,
+    MEMO_KINDS
+};
+
 struct thread {
     struct pe *pe;
     bool is_main;            /* the one that its PE began with */
@@ -85,9 +95,10 @@ struct thread {
     uintptr_t raised[16]; /* for finding_is_repeat */
     size_t raised_count;
 
-    struct buffer_memo *buffer_memo;   /* core/findings/memory_object.c's; from allocate, or NULL */
+    /* Each is from allocate, or NULL. */
+    void *memos[MEMO_KINDS];           /* see memo.h */
     struct kept_buffers *kept_buffers; /* see bindings/fortran/copies.h */
-    struct frame_cache *frame_cache;   /* core/interpreter/calls.c's; the same */
+    struct frame_cache *frame_cache;   /* core/interpreter/calls.c's */
 
     struct thread *prev, *next;
 };

@@ -1,6 +1,6 @@
 #include "core/waiting/round_robin.h"
 
-#include "core/compiler.h"
+#include "core/job/memo.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,15 +13,12 @@ struct array_cursor {
     const void *witness; /* the element that was there, in an array of handles */
 };
 
-static THREAD_LOCAL struct {
-    struct array_cursor cursors[ARRAYS_REMEMBERED];
-    unsigned oldest;
-    uint64_t random;
-} own;
+static THREAD_LOCAL unsigned oldest;
+static THREAD_LOCAL uint64_t random_state;
 
 static uint64_t draw(void)
 {
-    return own.random = own.random * 6364136223846793005U + 1442695040888963407U;
+    return random_state = random_state * 6364136223846793005U + 1442695040888963407U;
 }
 
 /* Without a division: the product fits only for the lowest of so many parts of the range. */
@@ -33,11 +30,12 @@ static bool is_one_in(size_t odds)
 
 static struct array_cursor *cursor_of(const void *array, const void *mask)
 {
-    for (struct array_cursor *cursor = own.cursors; cursor < own.cursors + ARRAYS_REMEMBERED;
-         cursor++)
+    struct array_cursor *cursors =
+        thread_memo(MEMO_ROUND_ROBIN, ARRAYS_REMEMBERED * sizeof *cursors);
+    for (struct array_cursor *cursor = cursors; cursor < cursors + ARRAYS_REMEMBERED; cursor++)
         if (cursor->array == array && cursor->mask == mask)
             return cursor;
-    struct array_cursor *cursor = &own.cursors[own.oldest++ % ARRAYS_REMEMBERED];
+    struct array_cursor *cursor = &cursors[oldest++ % ARRAYS_REMEMBERED];
     *cursor = (struct array_cursor){array, mask, 0, NULL};
     return cursor;
 }

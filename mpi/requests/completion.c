@@ -1,4 +1,5 @@
 /* Waiting for requests and testing them: one, any, all or some. */
+#include "core/job/memo.h"
 #include "core/job/model.h"
 #include "core/supervision/polls.h"
 #include "core/waiting/round_robin.h"
@@ -229,7 +230,7 @@ struct miss {
 
 static struct miss *last_miss_in(const struct completion *completion)
 {
-    static THREAD_LOCAL struct miss misses[ARRAYS_REMEMBERED];
+    struct miss *misses = thread_memo(MEMO_MISSED_TESTS, ARRAYS_REMEMBERED * sizeof *misses);
     static THREAD_LOCAL unsigned oldest;
     for (struct miss *miss = misses; miss < misses + ARRAYS_REMEMBERED; miss++)
         if (miss->handles == completion->handles && miss->count == completion->count)

@@ -3,6 +3,7 @@
 #include "core/findings/finding.h"
 #include "core/findings/translate.h"
 #include "core/heap/partition.h"
+#include "core/job/memo.h"
 #include "core/job/observer.h"
 #include "core/memory.h"
 #include "core/symbols/symbols.h"
@@ -80,19 +81,21 @@ static void require_valid_set(struct call call, int start, int log_stride, int s
 /* Programs take turns with their pSync arrays, so each thread remembers its last few sets. */
 static struct group *group_of_set(struct set_key key)
 {
-    static THREAD_LOCAL struct {
-        struct set_key key;
-        struct group *group;
-    } recent[4];
-    static THREAD_LOCAL size_t oldest;
-    for (size_t index = 0; index < COUNT_OF(recent); index++)
-        if (memcmp(&recent[index].key, &key, sizeof key) == 0)
-            return recent[index].group;
+    struct {
+        struct {
+            struct set_key key;
+            struct group *group;
+        } sets[4];
+        size_t oldest;
+    } *recent = thread_memo(MEMO_ACTIVE_SETS, sizeof *recent);
+    for (size_t index = 0; index < COUNT_OF(recent->sets); index++)
+        if (memcmp(&recent->sets[index].key, &key, sizeof key) == 0)
+            return recent->sets[index].group;
 
     struct group *group = common_group((int)key.first_pe, (int)key.stride, (int)key.size, key.key);
-    recent[oldest].key = key;
-    recent[oldest].group = group;
-    oldest = (oldest + 1) % COUNT_OF(recent);
+    size_t oldest = recent->oldest++ % COUNT_OF(recent->sets);
+    recent->sets[oldest].key = key;
+    recent->sets[oldest].group = group;
     return group;
 }
 

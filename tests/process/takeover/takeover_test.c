@@ -25,6 +25,18 @@ TEST(a_plain_executable_becomes_a_job)
                         "1 of 2, constructed 1 and 1, preload none\n");
 }
 
+/* The loader keeps little room for the initial-exec variables of all that is opened late. */
+TEST(with_no_launcher_the_library_leaves_thread_local_room_for_others)
+{
+    build_programs();
+    assert_string_equal(
+        run_cleanly(IN_SCRATCH "echo '__thread char room[512]; char *own(void) { return room; }' | "
+                               "cc -shared -fPIC -ftls-model=initial-exec -xc - -o room.so; " PYTHON
+                               " -c 'import ctypes; ctypes.CDLL(\"libgomp.so.1\"); "
+                               "ctypes.CDLL(\"./room.so\"); import rank'"),
+        "0 of 1\n");
+}
+
 TEST(the_users_preload_is_kept)
 {
     build_programs();
@@ -124,6 +136,7 @@ int main(void)
 {
     const struct CMUnitTest cases[] = {
         CASE(a_plain_executable_becomes_a_job),
+        CASE(with_no_launcher_the_library_leaves_thread_local_room_for_others),
         CASE(the_users_preload_is_kept),
         CASE(an_executable_at_a_fixed_address_is_refused),
         CASE(the_installation_may_have_any_path),
