@@ -34,6 +34,7 @@ static int open_about(pid_t id, const char *name)
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
+/* 0 if it has ended. */
 static pid_t parent_of(pid_t id)
 {
     char line[128] = "";
@@ -42,7 +43,8 @@ static pid_t parent_of(pid_t id)
         return 0;
     const char *after_name = read(file, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
     close(file);
-    return after_name ? (pid_t)strtol(after_name + strlen(") S"), NULL, 10) : 0;
+    return after_name && after_name[2] != 'Z' ? (pid_t)strtol(after_name + strlen(") S"), NULL, 10)
+                                              : 0;
 }
 
 /* The child of the job's that it is, or descends from; or 0. */
@@ -53,20 +55,35 @@ static pid_t first_ancestor(pid_t id)
     return id;
 }
 
-static bool has_setting(pid_t id, const char *name, int value)
+static bool file_has_setting(int file, const char *name, int value)
 {
     char wanted[64], bytes[512];
     int length = snprintf(wanted, sizeof wanted, "%s=%d", name, value) + 1, matched = 0;
-    int file = open_about(id, "environ");
-    if (file < 0)
-        return false;
+    lseek(file, 0, SEEK_SET);
     for (ssize_t size; matched < length && (size = read(file, bytes, sizeof bytes)) > 0;)
         for (ssize_t at = 0; at < size && matched < length; at++)
             matched = matched >= 0 && bytes[at] == wanted[matched] ? matched + 1
                       : bytes[at]                                  ? -1
                                                                    : 0;
-    close(file);
     return matched == length;
+}
+
+/* An environment reads as empty while its process is in exec. */
+static bool has_environment_of(const struct pe *pe, pid_t id)
+{
+    enum { ATTEMPTS = 200, NAP_MICROSECONDS = 5000 };
+    for (int attempt = 0, file;
+         attempt < ATTEMPTS && parent_of(id) && (file = open_about(id, "environ")) >= 0;
+         attempt++) {
+        bool has = file_has_setting(file, PARENT_VARIABLE, job_pid) &&
+                   file_has_setting(file, "PMI_RANK", pe->number);
+        bool is_empty = pread(file, &(char){0}, 1, 0) == 0;
+        close(file);
+        if (has || !is_empty)
+            return has;
+        usleep(NAP_MICROSECONDS);
+    }
+    return false;
 }
 
 /* One whose parent has ended, as after `system("server &")`, is known by its environment. */
@@ -76,7 +93,7 @@ static bool descends_from(const struct pe *pe, pid_t id)
     if (child &&
         (children_include(pe, child) || (pe == this_pe && child == first_ancestor(getpid()))))
         return true;
-    return has_setting(id, PARENT_VARIABLE, job_pid) && has_setting(id, "PMI_RANK", pe->number);
+    return has_environment_of(pe, id);
 }
 
 void process_group_signal_descendants(const struct pe *pe, int number)

@@ -416,12 +416,14 @@ static void cpu_timers(void)
             assert(!timer_settime(timer, TIMER_ABSTIME, &left, NULL));
         }
         if (me == 2)
-            assert(usleep(30000) == 0 && sem_trywait(&arrived) != 0);
+            usleep(30000);
         else
             await();
-        assert(me == 2 || way < 2 || cpu_milliseconds() >= end);
+        bool has_expired = me != 2 || sem_trywait(&arrived) == 0;
+        /* The kernel samples user time, so that timer may be early. */
+        assert(!has_expired || !way || cpu_milliseconds() >= end);
         assert(way < 2 ? !setitimer(which, &(struct itimerval){0}, NULL)
-                       : !timer_gettime(timer, &left) && !left.it_value.tv_nsec == (me != 2) &&
+                       : !timer_gettime(timer, &left) && (me == 2 || !left.it_value.tv_nsec) &&
                              !timer_delete(timer));
     }
     is_done = true;
