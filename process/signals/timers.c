@@ -11,6 +11,7 @@
 #include "process/state.h"
 
 #include <errno.h>
+#include <stddef.h>
 #include <sys/mman.h>
 #include <sys/time.h>
 
@@ -32,6 +33,7 @@ enum {
  * again. */
 struct timer {
     _Atomic int purpose;
+    unsigned generation; /* how often it has been deleted */
     struct pe *pe;
     timer_t handle; /* the program's; for CPU time it runs only to pass an expiry on */
     struct sigevent event;
@@ -59,10 +61,12 @@ static void unlock_timers(const sigset_t *mask)
     errno = saved_errno;
 }
 
-/* The handle of a timer that sends a signal is the kernel's number for it. */
-static timer_t sender_of(const siginfo_t *details)
+/* A signal carries its timer's address, with the generation in the low bits. */
+enum { GENERATIONS = _Alignof(max_align_t) };
+
+static void *tag_of(struct timer *timer)
 {
-    return (timer_t)(intptr_t)details->si_timerid;
+    return (char *)timer + timer->generation % GENERATIONS;
 }
 
 static void notify(struct timer *timer, int overrun)
@@ -84,12 +88,12 @@ static void notify(struct timer *timer, int overrun)
 
 void timers_expire(const siginfo_t *details)
 {
-    struct timer *timer = details->si_value.sival_ptr;
+    char *tag = details->si_value.sival_ptr;
+    struct timer *timer = (void *)(tag - (uintptr_t)tag % GENERATIONS);
     sigset_t mask;
     lock_timers(&mask);
     bool is_current =
-        timer->purpose < TIMER_TAKEN && !timer->pe->process->is_ending &&
-        sender_of(details) == (timer->counts_cpu_time ? timer->cpu.gauge : timer->handle);
+        timer->purpose < TIMER_TAKEN && !timer->pe->process->is_ending && tag == tag_of(timer);
     int count = !is_current              ? 0
                 : timer->counts_cpu_time ? cpu_timer_count_expiries(&timer->cpu)
                                          : os_nanoseconds() >= timer->not_before;
@@ -116,15 +120,16 @@ static struct timer *find_for(int purpose)
 
 void timers_note_delivery(const siginfo_t *details)
 {
-    struct timer *timer = find_created(sender_of(details));
+    struct timer *timer = find_created((timer_t)(intptr_t)details->si_timerid);
     if (timer)
         timer->overrun = details->si_overrun;
 }
 
 static int create_for_supervisor(clockid_t clock, int number, struct timer *timer, timer_t *handle)
 {
-    struct sigevent event = {
-        .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = number, .sigev_value.sival_ptr = timer};
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = number,
+                             .sigev_value.sival_ptr = tag_of(timer)};
     event._sigev_un._tid = job_pid;
     return timer_create(clock, &event, handle);
 }
@@ -272,6 +277,7 @@ static int own_timer_delete(timer_t handle)
         lock_timers(&mask);
         if (timer->counts_cpu_time)
             timer_delete(timer->cpu.gauge);
+        timer->generation++;
         timer->purpose = TIMER_UNUSED;
         unlock_timers(&mask);
     }

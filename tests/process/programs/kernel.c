@@ -445,7 +445,8 @@ static void limit_on_memory(void)
         assert(me == 1 ? count_blocks() >= 5 && count_blocks() <= 10 : count_blocks() == 12);
     void *large = mmap(NULL, 1100 << 20, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     assert(me == 1 ? large == MAP_FAILED : munmap(large, 1100 << 20) == 0);
-    assert(me != 1 || strcmp(output_of("ulimit -v"), "1048576") == 0);
+    if (!getenv("QEMU_CPU")) /* qemu-user keeps this limit from the kernel */
+        assert(me != 1 || strcmp(output_of("ulimit -v"), "1048576") == 0);
     if (fork() == 0)
         _exit(setrlimit(RLIMIT_AS, &(struct rlimit){900 << 20, 900 << 20}) ? 0 : count_blocks());
     assert(wait(&status) > 0 && WEXITSTATUS(status) >= 4 && WEXITSTATUS(status) <= 9);
