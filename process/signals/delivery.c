@@ -159,6 +159,11 @@ static bool is_echo(int pe, const siginfo_t *details, bool is_from_proxy)
                           is_from_proxy);
 }
 
+bool delivery_is_echo(const siginfo_t *details)
+{
+    return is_echo(this_pe->number, details, false);
+}
+
 void delivery_post_from_proxy(struct pe *pe, const siginfo_t *details)
 {
     if (!is_echo(pe->number, details, true))

@@ -15,6 +15,8 @@ void delivery_post(struct pe *pe, const siginfo_t *details);
 /* One that comes from outside by both of these ways is posted once. */
 void delivery_post_to_all(const siginfo_t *details);
 void delivery_post_from_proxy(struct pe *pe, const siginfo_t *details);
+/* For one from outside that has landed on the calling PE: whether its proxy has passed it on. */
+bool delivery_is_echo(const siginfo_t *details);
 /* For the calling thread alone. */
 void delivery_raise(siginfo_t details);
 

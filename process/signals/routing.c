@@ -78,6 +78,7 @@ static bool pass_on_from_proxy(const siginfo_t *courier)
     siginfo_t details = {.si_signo = passed.number, .si_code = SI_USER};
     details.si_pid = passed.sender;
     details.si_uid = courier->si_uid;
+    last_from_outside = os_nanoseconds();
     delivery_post_from_proxy(&job.pes[rank], &details);
     return true;
 }
@@ -99,7 +100,7 @@ static bool pass_on(const siginfo_t *details)
     else if ((code == SI_ASYNCIO || code == SI_MESGQ || code == SI_ASYNCNL) && job.npes > 1)
         refuse_notification();
     else if (is_for_this_thread(details))
-        return false;
+        return is_sent && delivery_is_echo(details);
     else
         pass_to_all(details);
     return true;
