@@ -72,12 +72,23 @@ MPI_Aint *addresses_from_ints(struct binding *binding, const int *ints, int coun
     return addresses;
 }
 
-const struct comm *find_comm(MPI_Comm handle)
+/* NULL for a bad handle, which is left for the routine to report. */
+static const struct comm *find_comm(MPI_Comm handle)
 {
     struct mpi_pe *pe = this_pe->mpi;
     if (!pe || handle == MPI_COMM_WORLD || handle == MPI_COMM_SELF)
         return !pe ? NULL : handle == MPI_COMM_WORLD ? pe->world : pe->self;
     return handle_find(&pe->tables[OBJECT_COMM], (uintptr_t)handle);
+}
+
+bool uses_buffer(MPI_Comm comm, int root, bool is_roots)
+{
+    const struct comm *found = this_thread ? find_comm(comm) : NULL;
+    if (!found || !found->group)
+        return false;
+    if (is_intercomm(found))
+        return is_roots ? root == MPI_ROOT : root >= 0;
+    return !is_roots || root == found->rank;
 }
 
 int length_peers(MPI_Comm comm)

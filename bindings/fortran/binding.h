@@ -41,8 +41,8 @@ enum access { IS_READ = 1, IS_WRITTEN = 2 };
 void *handles_from_fortran(struct binding *binding, const MPI_Fint *numbers, MPI_Count length,
                            enum access access);
 
-/* NULL for a bad handle, which is left for the routine to report. */
-const struct comm *find_comm(MPI_Comm handle);
+/* In a rooted collective, whether the caller uses the root's buffer, or else the other one. */
+bool uses_buffer(MPI_Comm comm, int root, bool is_roots);
 
 /* The lengths that a communicator gives to arrays. Each is 0 where the routine will fail. */
 int length_peers(MPI_Comm comm);

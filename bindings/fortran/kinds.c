@@ -1,13 +1,11 @@
 #include "bindings/fortran/kinds.h"
 
-#include "bindings/fortran/binding.h"
 #include "core/findings/finding.h"
 #include "core/findings/memory_object.h"
 #include "core/memory.h"
 #include "core/symbols/fortran_arguments.h"
 #include "core/symbols/fortran_flags.h"
 #include "core/symbols/symbols.h"
-#include "mpi/communicators/comm.h"
 #include "mpi/datatypes/c_types.h"
 
 #include <stdlib.h>
@@ -31,6 +29,7 @@ struct site {
         const char *routine;
     } key;
     char *flags[2]; /* by kind_class; NULL where its file has none */
+    bool may_be_shared; /* with other statements, by the optimizer */
     int count;
     struct argument arguments[MOST_PARAMETERS];
     UT_hash_handle hh;
@@ -69,10 +68,11 @@ static struct site *find_site(struct call call, const char *parameters)
     site->key = key;
     HASH_ADD(hh, sites, key, sizeof key, site);
     const char *producer = symbols_producer(call.return_address);
-    for (enum kind_class class = REAL_KINDS; producer && class <= INTEGER_KINDS; class ++) {
-        const char *flag = kind_flag_in(producer, class);
-        site->flags[class] = flag ? format_text("%.*s", (int)strcspn(flag, " "), flag) : NULL;
+    for (enum kind_class kinds = REAL_KINDS; producer && kinds <= INTEGER_KINDS; kinds++) {
+        const char *flag = kind_flag_in(producer, kinds);
+        site->flags[kinds] = flag ? format_text("%.*s", (int)strcspn(flag, " "), flag) : NULL;
     }
+    site->may_be_shared = producer && !strstr(producer, " -fno-crossjumping");
     if (site->flags[REAL_KINDS] || site->flags[INTEGER_KINDS])
         read_arguments(site, call, parameters);
     return site;
@@ -164,18 +164,6 @@ void judge_integer_kinds(struct call call, const char *parameters)
     }
 }
 
-static bool is_significant(const struct typed_buffer *buffer)
-{
-    if (!buffer->comm)
-        return buffer->count > 0;
-    const struct comm *comm = find_comm(buffer->comm);
-    if (!comm || !comm->group || buffer->count <= 0)
-        return false;
-    if (is_intercomm(comm))
-        return buffer->is_roots ? buffer->root == MPI_ROOT : buffer->root >= 0;
-    return !buffer->is_roots || buffer->root == comm->rank;
-}
-
 /* NULL for a bad handle, which is left for the routine to report. */
 static struct datatype *find_datatype(MPI_Datatype handle)
 {
@@ -214,15 +202,28 @@ static void stop_at_other_width(struct call call, const struct argument *argumen
     finding_stop_unless_suppressed(finding);
 }
 
+/* A call that the wrapper has not compiled may serve several statements, with the line of one. */
+static bool is_from_its_statement(const struct site *site, int position, const struct datatype *type)
+{
+    const char *written = site->arguments[position].designator;
+    return !site->may_be_shared || (written && type->name && strcasecmp(written, type->name) == 0);
+}
+
+/* Displacements may lead from one variable to others. */
+static bool begins_outside(const struct datatype *type, const struct variable *variable)
+{
+    return type->true_bounds.lower < 0 ||
+           (variable->size && (size_t)type->true_bounds.lower >= variable->size);
+}
+
 void judge_buffer_kind(struct call call, const char *parameters, struct typed_buffer buffer)
 {
-    struct datatype *type =
-        is_to_be_judged(call) && is_significant(&buffer) ? find_datatype(buffer.datatype) : NULL;
+    struct datatype *type = is_to_be_judged(call) ? find_datatype(buffer.datatype) : NULL;
     if (!type)
         return;
     struct datatype *unit = type->unit ? type->unit : type;
     const struct site *site = site_to_judge(call, parameters, parameters + buffer.position, unit);
-    if (!site || buffer.position >= site->count)
+    if (!site || buffer.datatype_position >= site->count)
         return;
     const struct argument *argument = &site->arguments[buffer.position];
     if (is_named_constant(argument))
@@ -233,6 +234,9 @@ void judge_buffer_kind(struct call call, const char *parameters, struct typed_bu
             warn_of_unknown_kind(call, argument, flag_for(site, unit), unit->name);
         return;
     }
+    if (!is_from_its_statement(site, buffer.datatype_position, type) ||
+        begins_outside(type, &argument->declared))
+        return;
     /* A count that makes up for the width moves the right bytes. */
     if (!buffer.is_reduced && (size_t)buffer.count * type->size == argument->declared.size)
         return;

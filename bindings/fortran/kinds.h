@@ -24,14 +24,10 @@ static ALWAYS_INLINE bool kinds_may_differ(void)
 COLD void judge_integer_kinds(struct call call, const char *parameters);
 
 struct typed_buffer {
-    int position;
+    int position, datatype_position; /* among the parameters */
     MPI_Count count;
     MPI_Datatype datatype;
     bool is_written, is_reduced;
-    /* In a rooted collective other than a broadcast: */
-    MPI_Comm comm;
-    int root;
-    bool is_roots; /* only the root has this buffer */
 };
 
 COLD void judge_buffer_kind(struct call call, const char *parameters, struct typed_buffer buffer);

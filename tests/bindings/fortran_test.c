@@ -120,6 +120,7 @@ TEST(a_copy_that_is_still_needed_is_found_by_default)
 {
     const char *program = build(MPIFORT("-O2 -w"), PROGRAMS "copied.f90");
     assert_string_equal(run_cleanly("mpiexec -n 1 %s right", program), "ok\n");
+    assert_clean(run_case(program, 2, "unused"));
     static const char *const cases[][2] = {
         {"receive", "MPI_Irecv is a copy that is gone too soon\n  PE 0 at copied.f90:24"},
         {"caller", "copied.f90:27 in copied(): passes the section"},
@@ -167,6 +168,20 @@ TEST(promoted_reals_must_suit_their_datatype)
     assert_finding(run_case(program, 2, "keyword"), "type-mismatch", "that is x,");
 }
 
+TEST(a_call_that_two_statements_share_is_not_misjudged)
+{
+    const char *program = build(MPIFORT("-w -Os -fdefault-real-8 -fcrossjumping -ftree-tail-merge"),
+                                PROGRAMS "merged.f90");
+    assert_clean(run_case(program, 1, ""));
+    assert_finding(run_case(program, 1, "wrong"), "type-mismatch", "that is wide,");
+}
+
+TEST(the_flags_may_come_before_the_sources)
+{
+    run_cleanly("eval $(mpifort -show) -w " PROGRAMS "copied.f90 -o '\"$SCRATCH/shown\"'");
+    assert_finding(run("mpiexec -n 1 \"$SCRATCH/shown\" receive"), "bad-argument", "gone too soon");
+}
+
 TEST(wide_integers_must_not_be_written_or_be_arrays)
 {
     const char *program =
@@ -210,6 +225,8 @@ int main(void)
         CASE(a_copy_that_is_still_needed_is_found_by_default),
         CASE(a_stop_code_is_the_status),
         CASE(promoted_reals_must_suit_their_datatype),
+        CASE(a_call_that_two_statements_share_is_not_misjudged),
+        CASE(the_flags_may_come_before_the_sources),
         CASE(wide_integers_must_not_be_written_or_be_arrays),
         CASE(kinds_that_cannot_be_told_get_a_warning),
     };

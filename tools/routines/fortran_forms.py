@@ -246,7 +246,8 @@ class Function:
         yield f"int returned = {call};"
         yield from self.after
         request = self.first_of("request", is_written=True) or "NULL"
-        on_success = [*self.on_success, *kept_buffers(self.form, request) * self.SEES_COPIES]
+        notes = kept_buffers(self.form, values, request) if self.SEES_COPIES else []
+        on_success = [*self.on_success, *notes]
         if on_success:
             yield f"if (!returned) {{ {' '.join(on_success)} }}"
         yield "if (binding.temporaries || binding.staged)"

@@ -66,9 +66,11 @@ void add_fortran_compile_flags(struct words *words)
     words_add_split(words, "-fallow-argument-mismatch -fno-backtrace -fno-inline-arg-packing");
 }
 
+/* With -u, these may come before the objects that need them. */
 void add_fortran_library_flags(struct words *words)
 {
-    words_add_split(words, "-Wl,--wrap=_gfortran_internal_unpack -lshmemu_fortran");
+    words_add_split(words, "-Wl,--wrap=_gfortran_internal_unpack "
+                           "-Wl,-u,__wrap__gfortran_internal_unpack -lshmemu_fortran");
 }
 
 static const char *ask(const struct compiler *compiler, const char *flag)

@@ -103,9 +103,10 @@ static struct words values_of(const char *prefix, struct words words)
 static struct words answer(const char *question, const struct compiler *compiler,
                            char *const *arguments)
 {
-    /* Flags alone may be given to any compiler, so they hold nothing of one family's. */
+    /* Flags alone may be given to any compiler, so they hold nothing of one family's. Those for
+     * Fortran suit only gfortran in any case. */
     struct words compile = {0}, link = {0}, version = {0};
-    add_default_flags(&compile, OTHER_COMPILER, OBJECT);
+    add_default_flags(&compile, compiler->language->is_fortran ? GCC : OTHER_COMPILER, OBJECT);
     add_compile_flags(&compile);
     add_library_flags(&link);
     if (compiler->language->is_fortran) {

@@ -7,7 +7,7 @@ program copied
     end type
     type(particle), allocatable :: particles(:)
     character(16) :: name
-    integer :: table(4, 3) = 1, row(3), request, window, error
+    integer :: table(4, 3) = 1, row(3), rank, request, window, error
     integer, allocatable :: large(:, :)
 
     call MPI_Init(error)
@@ -37,6 +37,16 @@ program copied
     case ('small')
         call MPI_Isend(table(1, :), 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF, request, error)
         call MPI_Recv(row, 3, MPI_INTEGER, 0, 0, MPI_COMM_SELF, MPI_STATUS_IGNORE, error)
+        call MPI_Wait(request, MPI_STATUS_IGNORE, error)
+    case ('unused')
+        call MPI_Irecv(table(1, :), 3, MPI_INTEGER, MPI_PROC_NULL, 0, MPI_COMM_SELF, request, error)
+        call MPI_Wait(request, MPI_STATUS_IGNORE, error)
+        call MPI_Ibcast(table(1, :), 0, MPI_INTEGER, 0, MPI_COMM_WORLD, request, error)
+        call MPI_Wait(request, MPI_STATUS_IGNORE, error)
+        call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
+        ! It has gaps except at the root.
+        call MPI_Ireduce(rank, table(1:3:1 + rank, 1), 1, MPI_INTEGER, MPI_SUM, 0, MPI_COMM_WORLD, &
+                         request, error)
         call MPI_Wait(request, MPI_STATUS_IGNORE, error)
     case ('component')
         ! It is cancelled, since a message would damage the heap.

@@ -66,6 +66,11 @@ contains
         call MPI_Bcast(twin, 1, MPI_REAL, 0, MPI_COMM_WORLD, error)
         call MPI_Bcast(few, 6, MPI_REAL, 0, MPI_COMM_WORLD, error)
         call MPI_Bcast(x, 0, MPI_REAL, 0, MPI_COMM_WORLD, error)
+        call MPI_Send(x, 1, MPI_REAL, MPI_PROC_NULL, 0, MPI_COMM_WORLD, error)
+        call MPI_Type_free(row, error)
+        call MPI_Type_create_hindexed(1, [1], [loc(narrow) - loc(x)], MPI_REAL, row, error)
+        call MPI_Type_commit(row, error)
+        call MPI_Bcast(x, 1, row, 0, MPI_COMM_WORLD, error)
         if (rank == 0) then
             call MPI_Gather(narrow, 1, MPI_REAL, field, 1, MPI_REAL, 0, MPI_COMM_WORLD, error)
             if (y == 6 .and. total == 3 .and. all(field == 1.5)) print '(a)', 'ok'
