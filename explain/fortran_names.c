@@ -194,6 +194,7 @@ bool find_declaration(struct debug_file *file, size_t code_offset, const char *d
     *variable = (struct variable){.size = size_of_variable(&die),
                                   .element_size = size_of_type(&type),
                                   .is_fortran = true,
+                                  .is_dummy = dwarf_tag(&die) == DW_TAG_formal_parameter,
                                   .type = keep(&type, sizeof type)};
     return true;
 }

@@ -28,7 +28,7 @@ struct site {
         const struct location *location;
         const char *routine;
     } key;
-    char *flags[2]; /* by kind_class; NULL where its file has none */
+    char *flags[2];     /* by kind_class; NULL where its file has none */
     bool may_be_shared; /* with other statements, by the optimizer */
     int count;
     struct argument arguments[MOST_PARAMETERS];
@@ -203,7 +203,8 @@ static void stop_at_other_width(struct call call, const struct argument *argumen
 }
 
 /* A call that the wrapper has not compiled may serve several statements, with the line of one. */
-static bool is_from_its_statement(const struct site *site, int position, const struct datatype *type)
+static bool is_from_its_statement(const struct site *site, int position,
+                                  const struct datatype *type)
 {
     const char *written = site->arguments[position].designator;
     return !site->may_be_shared || (written && type->name && strcasecmp(written, type->name) == 0);
@@ -234,6 +235,9 @@ void judge_buffer_kind(struct call call, const char *parameters, struct typed_bu
             warn_of_unknown_kind(call, argument, flag_for(site, unit), unit->name);
         return;
     }
+    /* A subroutine that hands on both may be called with any type, as MPI's own are. */
+    if (argument->declared.is_dummy && site->arguments[buffer.datatype_position].declared.is_dummy)
+        return;
     if (!is_from_its_statement(site, buffer.datatype_position, type) ||
         begins_outside(type, &argument->declared))
         return;

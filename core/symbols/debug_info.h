@@ -32,6 +32,7 @@ struct variable {
     const char *file;    /* the last part of its declaration's path, or NULL */
     int line;
     bool is_fortran;
+    bool is_dummy;                       /* only symbols_declaration tells this */
     const void *type;                    /* the reader's own */
     const struct c_type *_Atomic c_type; /* once symbols_type_of has been asked */
 };

@@ -56,6 +56,16 @@ contains
         call MPI_Bcast(value, 1, MPI_DOUBLE_PRECISION, 0, MPI_COMM_WORLD, error)
     end subroutine
 
+    subroutine share_any(buffer, datatype)
+        real :: buffer(*)
+#if FORM == 2008
+        type(MPI_Datatype) :: datatype
+#else
+        integer :: datatype
+#endif
+        call MPI_Bcast(buffer, 2, datatype, 0, MPI_COMM_WORLD, error)
+    end subroutine
+
     subroutine right()
         real(4) :: field(2) ! hides the module's
         call MPI_Allreduce(x, y, 1, MPI_DOUBLE_PRECISION, MPI_SUM, MPI_COMM_WORLD, error)
@@ -71,6 +81,7 @@ contains
         call MPI_Type_create_hindexed(1, [1], [loc(narrow) - loc(x)], MPI_REAL, row, error)
         call MPI_Type_commit(row, error)
         call MPI_Bcast(x, 1, row, 0, MPI_COMM_WORLD, error)
+        call share_any(few, MPI_REAL)
         if (rank == 0) then
             call MPI_Gather(narrow, 1, MPI_REAL, field, 1, MPI_REAL, 0, MPI_COMM_WORLD, error)
             if (y == 6 .and. total == 3 .and. all(field == 1.5)) print '(a)', 'ok'
