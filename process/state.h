@@ -22,7 +22,7 @@ struct process_pe {
     struct rlimit *_Atomic limits; /* by resource; NULL until it first sets one */
     _Atomic size_t counted_memory; /* see libc/memory_limit.h */
     _Atomic bool leads_group;
-    _Atomic long resident_peak, faults_at_survey, jobs_peak_at_survey;
+    _Atomic long resident_peak, time_at_survey, jobs_faults_at_survey; /* see kernel/resident.h */
 
     struct timer *_Atomic timers;
     struct sigaction *_Atomic actions; /* by number; NULL until it first sets one */

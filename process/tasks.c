@@ -25,6 +25,7 @@ static struct task *take_task(struct process_pe *state)
 void tasks_add(void)
 {
     task_of_thread = take_task(own_state());
+    task_of_thread->counted_id = this_thread->kernel_id;
     task_of_thread->thread_pointer = __builtin_thread_pointer();
 }
 

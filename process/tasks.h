@@ -13,7 +13,8 @@ enum { STOP_SIGNAL = SIGURG };
  * again. */
 struct task {
     _Atomic pid_t id;
-    _Atomic uint64_t awaited;     /* in sigwait: a signal_bit for each */
+    _Atomic pid_t counted_id; /* the same, until its CPU time is among that of the ended threads */
+    _Atomic uint64_t awaited; /* in sigwait: a signal_bit for each */
     char *_Atomic thread_pointer; /* it stays valid under copies_hold; or NULL */
     struct task *next;
 };

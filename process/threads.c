@@ -82,8 +82,8 @@ static void end_thread(void)
         return;
     if (--own_state()->thread_count == 0)
         OWN_LIBC(exit)(0);
-    tasks_remove();
     cpu_time_end_thread();
+    tasks_remove();
 }
 
 const struct thread_hooks process_thread_hooks = {tables_start_thread, count_threads, begin_thread,

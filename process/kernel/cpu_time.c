@@ -1,11 +1,13 @@
 #include "process/kernel/cpu_time.h"
 
 #include "core/memory.h"
+#include "core/system/os_signals.h"
 #include "process/kernel/resident.h"
 #include "process/libc/replacement.h"
 #include "process/state.h"
 #include "process/tasks.h"
 
+#include <sched.h>
 #include <stddef.h>
 #include <sys/param.h>
 #include <sys/times.h>
@@ -22,6 +24,7 @@ struct usage {
 
 static struct totals {
     struct usage ended_threads, reaped_children;
+    _Atomic unsigned ends_begun, ends_done; /* while they differ, a thread is moving to the total */
 } * by_pe;
 
 void cpu_time_prepare(void)
@@ -80,9 +83,26 @@ static struct rusage usage_of_thread(void)
     return usage;
 }
 
+/* A handler that read the time meanwhile would wait for ever. */
 void cpu_time_end_thread(void)
 {
-    add_to_total(&by_pe[this_pe->number].ended_threads, usage_of_thread());
+    struct totals *totals = &by_pe[this_pe->number];
+    sigset_t mask;
+    block_all_signals(&mask);
+    totals->ends_begun++;
+    own_task()->counted_id = 0;
+    add_to_total(&totals->ended_threads, usage_of_thread());
+    totals->ends_done++;
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+}
+
+/* Whether a sum is to be taken again, since a thread may be in it twice or not at all. */
+static bool has_thread_ended(const struct totals *totals, unsigned ends_before)
+{
+    if (totals->ends_begun == ends_before)
+        return false;
+    sched_yield();
+    return true;
 }
 
 void cpu_time_add_child(const struct rusage *usage)
@@ -102,7 +122,7 @@ static int64_t nanoseconds_of_threads(const struct pe *pe, enum cpu_clock clock,
 {
     int64_t total = 0;
     for (const struct task *task = pe->process->tasks; task; task = task->next) {
-        pid_t id = task->id;
+        pid_t id = task->counted_id;
         total += id && id != left_out ? read_clock(clock_of_thread(id, clock)) : 0;
     }
     return total;
@@ -110,10 +130,16 @@ static int64_t nanoseconds_of_threads(const struct pe *pe, enum cpu_clock clock,
 
 int64_t cpu_time_of(const struct pe *pe, enum cpu_clock clock)
 {
-    const struct usage *ended = &by_pe[pe->number].ended_threads;
-    int64_t microseconds =
-        ended->fields[USER_TIME] + (clock == CPU_CLOCK_USER ? 0 : ended->fields[SYSTEM_TIME]);
-    return microseconds * 1000 + nanoseconds_of_threads(pe, clock, 0);
+    const struct totals *totals = &by_pe[pe->number];
+    const _Atomic int64_t *ended = totals->ended_threads.fields;
+    int64_t total;
+    unsigned ends;
+    do {
+        ends = totals->ends_done;
+        total = (ended[USER_TIME] + (clock == CPU_CLOCK_USER ? 0 : ended[SYSTEM_TIME])) * 1000 +
+                nanoseconds_of_threads(pe, clock, 0);
+    } while (has_thread_ended(totals, ends));
+    return total;
 }
 
 static int own_clock_gettime(clockid_t clock, struct timespec *time)
@@ -141,19 +167,34 @@ static clock_t own_clock(void)
 }
 
 /* Of the PE's other living threads the kernel tells only the time, which counts as the user's. */
+static struct rusage usage_of_pe(void)
+{
+    const struct totals *totals = &by_pe[this_pe->number];
+    struct rusage usage;
+    unsigned ends;
+    do {
+        ends = totals->ends_done;
+        usage = with_total(usage_of_thread(), &totals->ended_threads);
+        int64_t others = nanoseconds_of_threads(this_pe, CPU_CLOCK_TOTAL, this_thread->kernel_id);
+        usage.ru_utime = timeval_of(microseconds_of(usage.ru_utime) + others / 1000);
+    } while (has_thread_ended(totals, ends));
+    return usage;
+}
+
+static struct rusage usage_of_children(void)
+{
+    return with_total((struct rusage){0}, &by_pe[this_pe->number].reaped_children);
+}
+
 int cpu_time_getrusage(__rusage_who_t who, struct rusage *usage)
 {
     if (!is_in_pe() || (who != RUSAGE_SELF && who != RUSAGE_CHILDREN))
         return getrusage(who, usage);
-    if (who == RUSAGE_CHILDREN) {
-        *usage = with_total((struct rusage){0}, &by_pe[this_pe->number].reaped_children);
-        return 0;
-    }
-    *usage = with_total(usage_of_thread(), &by_pe[this_pe->number].ended_threads);
-    int64_t others = nanoseconds_of_threads(this_pe, CPU_CLOCK_TOTAL, this_thread->kernel_id);
-    usage->ru_utime = timeval_of(microseconds_of(usage->ru_utime) + others / 1000);
-    if (job.npes > 1)
-        usage->ru_maxrss = resident_peak(usage->ru_minflt + usage->ru_majflt);
+    *usage = who == RUSAGE_SELF ? usage_of_pe() : usage_of_children();
+    if (who == RUSAGE_SELF && job.npes > 1)
+        usage->ru_maxrss =
+            resident_peak(usage->ru_minflt + usage->ru_majflt,
+                          microseconds_of(usage->ru_utime) + microseconds_of(usage->ru_stime));
     return 0;
 }
 
@@ -162,15 +203,16 @@ static clock_t ticks_of(struct timeval time)
     return microseconds_of(time) / (MICROSECONDS / sysconf(_SC_CLK_TCK));
 }
 
+/* Given a place for the times, the kernel would add up those of all PEs. */
 clock_t cpu_time_times(struct tms *result)
 {
-    struct rusage own, children;
-    cpu_time_getrusage(RUSAGE_SELF, &own);
-    cpu_time_getrusage(RUSAGE_CHILDREN, &children);
+    if (!is_in_pe())
+        return times(result);
+    struct rusage own = usage_of_pe(), children = usage_of_children();
     if (result)
         *result = (struct tms){ticks_of(own.ru_utime), ticks_of(own.ru_stime),
                                ticks_of(children.ru_utime), ticks_of(children.ru_stime)};
-    return times(&(struct tms){0});
+    return times(NULL);
 }
 
 const struct replacement cpu_time_replacements[] = {

@@ -9,8 +9,9 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-/* getrusage also serves as a clock, so the share is worked out anew only after so many faults. */
-enum { FAULTS_BETWEEN_SURVEYS = 64 };
+/* getrusage also serves as a clock, and a survey takes time for each thread of the job. So the next
+ * comes after so many faults, or so much CPU time, in which other threads may have had theirs. */
+enum { FAULTS_BETWEEN_SURVEYS = 64, MICROSECONDS_BETWEEN_SURVEYS = 1000 };
 
 static long faults_of_thread(pid_t id)
 {
@@ -30,22 +31,31 @@ static long faults_of_thread(pid_t id)
 
 /* What the job's faults do not explain has come in several pages at a time, as code and huge pages
  * do. It may be any PE's, so it counts for each. */
-long resident_peak(long known_faults)
+static void survey(struct process_pe *state, long known_faults)
 {
-    struct process_pe *state = own_state();
     struct rusage all;
     getrusage(RUSAGE_SELF, &all);
     long all_faults = all.ru_minflt + all.ru_majflt, page = getpagesize() / 1024;
-    if (state->resident_peak && all_faults - state->faults_at_survey < FAULTS_BETWEEN_SURVEYS &&
-        all.ru_maxrss == state->jobs_peak_at_survey)
-        return state->resident_peak;
+    if (atomic_exchange(&state->jobs_faults_at_survey, all_faults) == all_faults &&
+        state->resident_peak)
+        return;
     for (const struct task *task = state->tasks; task; task = task->next) {
-        pid_t id = task->id;
+        pid_t id = task->counted_id;
         known_faults += id && id != this_thread->kernel_id ? faults_of_thread(id) : 0;
     }
     long share = known_faults * page + MAX(all.ru_maxrss - all_faults * page, 0);
-    state->faults_at_survey = all_faults;
-    state->jobs_peak_at_survey = all.ru_maxrss;
     state->resident_peak = MAX(state->resident_peak, MIN(share, all.ru_maxrss));
+}
+
+long resident_peak(long known_faults, long cpu_microseconds)
+{
+    static THREAD_LOCAL long faults_at_survey;
+    struct process_pe *state = own_state();
+    if (!state->resident_peak || known_faults - faults_at_survey >= FAULTS_BETWEEN_SURVEYS ||
+        cpu_microseconds - state->time_at_survey >= MICROSECONDS_BETWEEN_SURVEYS) {
+        faults_at_survey = known_faults;
+        state->time_at_survey = cpu_microseconds;
+        survey(state, known_faults);
+    }
     return state->resident_peak;
 }

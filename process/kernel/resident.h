@@ -3,5 +3,6 @@
  */
 #pragma once
 
-/* In KiB, given the faults of the calling thread and of the PE's threads that have ended. */
-long resident_peak(long known_faults);
+/* In KiB, given the faults of the calling thread and of the PE's threads that have ended, and
+ * the CPU time of all its threads. */
+long resident_peak(long known_faults, long cpu_microseconds);

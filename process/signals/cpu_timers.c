@@ -7,10 +7,6 @@
 
 enum { SECOND = 1000000000 };
 
-/* While a thread ends, its time is briefly counted nowhere. A look at that moment is soon repeated.
- */
-enum { LONGEST_GAUGE = SECOND / 10 };
-
 static bool is_valid(struct timespec time)
 {
     return time.tv_sec >= 0 && time.tv_nsec >= 0 && time.tv_nsec < SECOND;
@@ -33,8 +29,7 @@ static int64_t time_left(const struct cpu_timer *timer, int64_t now)
 
 static int set_gauge(const struct cpu_timer *timer, int64_t now)
 {
-    struct itimerspec setting = {.it_value =
-                                     timespec_of(MIN(time_left(timer, now), LONGEST_GAUGE))};
+    struct itimerspec setting = {.it_value = timespec_of(time_left(timer, now))};
     return timer_settime(timer->gauge, 0, &setting, NULL);
 }
 

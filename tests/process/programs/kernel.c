@@ -331,6 +331,31 @@ static void usage(void)
     assert((milliseconds_of(RUSAGE_CHILDREN) >= 90) == (me == 1));
 }
 
+static void *spend_a_little(void *unused)
+{
+    struct timespec time = {0};
+    while (time.tv_nsec < 500000 && !time.tv_sec)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return unused;
+}
+
+/* Neither clock loses the time of a thread that is ending. The kernel rounds to microseconds. */
+static void steady_clocks(void)
+{
+    long last_usage = 0;
+    clock_t last_clock = 0;
+    for (int round = 0; round < 30 && me == 1; round++) {
+        pthread_t thread;
+        assert(pthread_create(&thread, NULL, spend_a_little, NULL) == 0);
+        for (; pthread_tryjoin_np(thread, NULL) != 0; sched_yield()) {
+            long usage = milliseconds_of(RUSAGE_SELF);
+            clock_t now = clock();
+            assert(now >= last_clock - 10 && usage >= last_usage - 1);
+            last_clock = now, last_usage = usage;
+        }
+    }
+}
+
 static long peak_mebibytes(void)
 {
     struct rusage usage;
@@ -472,6 +497,7 @@ int main(int argc, char **argv)
                                                 SCENARIO(children),
                                                 SCENARIO(pipes),
                                                 SCENARIO(usage),
+                                                SCENARIO(steady_clocks),
                                                 SCENARIO(peak_memory),
                                                 SCENARIO(child_of_later_fork),
                                                 SCENARIO(masked_thread),

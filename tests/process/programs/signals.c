@@ -425,6 +425,7 @@ static void cpu_timers(void)
         assert(way < 2 ? !setitimer(which, &(struct itimerval){0}, NULL)
                        : !timer_gettime(timer, &left) && (me == 2 || !left.it_value.tv_nsec) &&
                              !timer_delete(timer));
+        sem_trywait(&arrived); /* PE 2's may have expired after all */
     }
     is_done = true;
     assert(me == 2 || pthread_join(thread, NULL) == 0);
