@@ -1,6 +1,5 @@
 #include "process/kernel/children.h"
 
-#include "core/memory.h"
 #include "core/supervision/signals.h"
 #include "process/dlopen/originals.h"
 #include "process/image/copies.h"
@@ -15,6 +14,7 @@
 
 #include <errno.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -44,6 +44,8 @@ static struct child *find(const struct process_pe *state, pid_t id)
     return child;
 }
 
+/* Not from malloc: a child of vfork calls this, which may be killed at any time, and under
+ * qemu-user has a copy of the locks that other threads held. NULL if there is no memory. */
 static struct child *take_entry(struct process_pe *state, pid_t id)
 {
     struct child *child = state->children;
@@ -51,7 +53,9 @@ static struct child *take_entry(struct process_pe *state, pid_t id)
         child = child->next;
     if (child)
         return child;
-    child = allocate(1, sizeof *child);
+    child = mmap(NULL, sizeof *child, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (child == MAP_FAILED)
+        return NULL;
     child->id = id;
     child->next = state->children;
     while (!atomic_compare_exchange_weak(&state->children, &child->next, child))
@@ -62,6 +66,8 @@ static struct child *take_entry(struct process_pe *state, pid_t id)
 static void add(pid_t id)
 {
     struct child *child = take_entry(own_state(), id);
+    if (!child)
+        return;
     child->reported = 0;
     child->last_id = id;
     child->maker = this_thread->kernel_id;
