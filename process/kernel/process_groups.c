@@ -68,18 +68,24 @@ static bool file_has_setting(int file, const char *name, int value)
     return matched == length;
 }
 
-/* An environment reads as empty while its process is in exec. */
+static bool is_empty(int file)
+{
+    return pread(file, &(char){0}, 1, 0) == 0;
+}
+
+/* An environment reads as empty while its process is in exec, which may begin or end meanwhile. */
 static bool has_environment_of(const struct pe *pe, pid_t id)
 {
     enum { ATTEMPTS = 200, NAP_MICROSECONDS = 5000 };
     for (int attempt = 0, file;
          attempt < ATTEMPTS && parent_of(id) && (file = open_about(id, "environ")) >= 0;
          attempt++) {
+        bool was_empty = is_empty(file);
         bool has = file_has_setting(file, PARENT_VARIABLE, job_pid) &&
                    file_has_setting(file, "PMI_RANK", pe->number);
-        bool is_empty = pread(file, &(char){0}, 1, 0) == 0;
+        bool is_sure = has || !(was_empty || is_empty(file));
         close(file);
-        if (has || !is_empty)
+        if (is_sure)
             return has;
         usleep(NAP_MICROSECONDS);
     }
