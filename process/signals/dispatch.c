@@ -110,7 +110,7 @@ static void run_handler(struct sigaction *action, siginfo_t *details, void *cont
     int disputed = is_in_child() ? 0 : actions_disputed_flags(number);
     if (!(action->sa_flags & SA_RESTART))
         children_interrupt_wait();
-    if (disputed & ~action->sa_flags & SA_RESTART)
+    if (disputed & ~action->sa_flags & SA_RESTART && !is_fault(details))
         interruptions_fail_call(context);
     interruptions_note_handler();
     if (action->sa_flags & SA_NODEFER)

@@ -78,7 +78,7 @@ void interruptions_fail_call(ucontext_t *context)
 {
     int saved_errno = errno;
     struct interruption at = cpu_interruption(context);
-    if (may_wait(at) && is_system_call(at.next_instruction))
+    if (is_system_call(at.next_instruction) && may_wait(at))
         cpu_skip_system_call(context, -EINTR);
     errno = saved_errno;
 }
