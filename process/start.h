@@ -30,6 +30,8 @@ EXPORT void shmemu_process_note_library(const void *caller);
 /* The loader's queries, with the PEs' copies included. Each is given libc's own. */
 typedef int object_visitor(struct dl_phdr_info *object, size_t size, void *context);
 EXPORT int shmemu_process_visit_copies(object_visitor *visit, void *context);
+EXPORT int shmemu_process_iterate(__typeof__(&dl_iterate_phdr) ask, object_visitor *visit,
+                                  void *context);
 EXPORT int shmemu_process_dladdr(__typeof__(&dladdr) ask, const void *address, Dl_info *result);
 EXPORT int shmemu_process_find_object(__typeof__(&_dl_find_object) ask, void *address,
                                       struct dl_find_object *result);

@@ -74,6 +74,21 @@ static int own_dl_iterate_phdr(object_visitor *visit, void *context)
     }
 }
 
+static bool is_own_code(const void *address)
+{
+    const struct elf_object *object = has_own_state() ? object_at(original_of(address)) : NULL;
+    return object && object->role == ROLE_PRIVATE && object_is_in_pe(object, this_pe->number);
+}
+
+/* The unwinder, a sanitizer and the runtime are told of every PE's objects. */
+int shmemu_process_iterate(__typeof__(&dl_iterate_phdr) ask, object_visitor *visit, void *context)
+{
+    if (is_own_code((const void *)visit))
+        return own_dl_iterate_phdr(visit, context);
+    int result = ask(visit, context);
+    return result ? result : shmemu_process_visit_copies(visit, context);
+}
+
 static unsigned long own_getauxval(unsigned long type)
 {
     const struct elf_object *object = own_executable()->object;

@@ -7,7 +7,6 @@
 #include "core/memory.h"
 #include "core/symbols/modules.h"
 #include "process/image/copies.h"
-#include "process/image/executables.h"
 #include "process/start.h"
 
 #include <stdlib.h>
@@ -25,18 +24,11 @@ static struct r_debug_extended *lists; /* by PE */
 /* The loader calls only the first object that it lists "", so its copies go by this name. */
 static const char *announced_executable = "";
 
-/* A PE's own code is not told of the others'. If it runs in a copy of the executable, it has been
- * told of its own already, by dlopen/listing.c. */
 int shmemu_process_visit_copies(object_visitor *visit, void *context)
 {
-    const struct elf_object *asker = object_at(original_of((const void *)visit));
-    bool is_pes = this_pe->process && asker && asker->role == ROLE_PRIVATE &&
-                  object_is_in_pe(asker, this_pe->number);
-    if (is_pes && copy_is_mapped(own_executable()->object, this_pe->number))
-        return 0;
     FOR_EACH_OBJECT(object) {
         for (int pe = 0; object->copies && pe < job.npes; pe++) {
-            if (!copy_is_mapped(object, pe) || (is_pes && pe != this_pe->number))
+            if (!copy_is_mapped(object, pe))
                 continue;
             struct dl_phdr_info copy = object->loaded;
             copy.dlpi_addr = (uintptr_t)copy_base(object, pe);

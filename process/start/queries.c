@@ -22,8 +22,7 @@ void shmemu_start_queries(void)
 INTERPOSED int dl_iterate_phdr(object_visitor *callback, void *data)
 {
     shmemu_start_queries();
-    int result = next_iterate(callback, data);
-    return result ? result : shmemu_process_visit_copies(callback, data);
+    return shmemu_process_iterate(next_iterate, callback, data);
 }
 
 INTERPOSED int dladdr(const void *address, Dl_info *info)

@@ -80,12 +80,12 @@ static int count_own_library(struct dl_phdr_info *object, size_t size, void *cou
     return 0;
 }
 
-static void check_listing(int rank)
+static void check_listing(void)
 {
     int count = 0;
     dl_iterate_phdr(check_first_object, NULL);
     dl_iterate_phdr(count_own_library, &count);
-    EXPECT(rank ? count == 1 : count >= 1); /* rank 0 may see the originals */
+    EXPECT(count == 1);
     EXPECT(getauxval(AT_ENTRY) == (uintptr_t)_start);
 }
 
@@ -132,7 +132,7 @@ int main(int argc, char **argv)
     check_plugin("plugin.so");
     check_identity(argv[0]);
     check_running_itself();
-    check_listing(rank);
+    check_listing();
     check_thread_locals(NULL);
     for (int round = 0; round < 2; round++) { /* the second gets the first one's stack */
         pthread_t thread;
