@@ -183,7 +183,8 @@ bool pe_threads_start(void)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setguardsize(&attributes, STACK_GUARD_SIZE);
+    size_t room = job.program->stack_room ? job.program->stack_room() : 0;
+    pthread_attr_setguardsize(&attributes, STACK_GUARD_SIZE + room);
     if (job.program->stack_size)
         pthread_attr_setstacksize(&attributes, job.program->stack_size);
     main_threads = allocate((size_t)job.npes, sizeof *main_threads);

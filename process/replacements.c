@@ -12,6 +12,7 @@
 #include "process/libc/replacement.h"
 #include "process/libc/sanitizer.h"
 #include "process/python_calls.h"
+#include "process/resources.h"
 #include "process/state.h"
 
 #include <string.h>
@@ -131,6 +132,7 @@ static struct binding bind_name(const struct executable *executable, const struc
     if (is_shared(name))
         return (struct binding){definition, true};
     entries_redirect_for(name);
+    resources_note_name(name);
     void *replacement = find_replacement(name);
     if (!replacement && definer->role == ROLE_TOOL)
         replacement = replacement_in(sanitizer_replacements, name);

@@ -4,10 +4,12 @@
 #include "process/image/executables.h"
 #include "process/image/mapping.h"
 #include "process/join/join.h"
+#include "process/libc/replacement.h"
 
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -15,6 +17,8 @@
 #define MIB ((size_t)1 << 20)
 #define ALL_STACKS (MIB << 24)
 #define ALL_STACKS_UNDER_TOOL (MIB << 12)
+#define GROWN_STACK (MIB << 10)
+#define ALL_GROWTH (MIB << 16)
 
 enum {
     /* Our frames below main, and what libc keeps at the top of a thread's stack. */
@@ -25,6 +29,9 @@ enum {
     /* Below this the limits are not worth the time that it takes to read them. */
     MANY_PES = 64,
 };
+
+static size_t first_stack_size, stack_room;
+static _Atomic bool may_set_limits;
 
 static size_t soft_limit(int resource)
 {
@@ -63,7 +70,38 @@ size_t resources_stack_size(int npes)
         size_t largest = largest_stack((size_t)npes);
         size = MIN(size, MAX(largest, 8 * MIB));
     }
+    first_stack_size = size;
     return page_ceiling(size + thread_local_size() + STACK_OVERHEAD);
+}
+
+void resources_note_name(const char *name)
+{
+    static const char *const setters[] = {"setrlimit", "prlimit"};
+    if (begins_with_any(name, setters, COUNT_OF(setters)))
+        may_set_limits = true;
+}
+
+/* It would cost every job page tables. A tool would not learn of the new bounds. */
+size_t resources_stack_room(void)
+{
+    if (may_set_limits && !objects_include_tool() && soft_limit(RLIMIT_AS) == RLIM_INFINITY)
+        stack_room = page_floor(
+            MIN(GROWN_STACK - MIN(GROWN_STACK, first_stack_size), ALL_GROWTH / (size_t)job.npes));
+    return stack_room;
+}
+
+void resources_grow_stack(size_t limit)
+{
+    static THREAD_LOCAL size_t grown;
+    size_t wanted = page_ceiling(MIN(limit - MIN(limit, first_stack_size), stack_room));
+    if (!this_thread->is_main || wanted <= grown)
+        return;
+    size_t more = wanted - grown;
+    if (mprotect(this_thread->stack - more, more, PROT_READ | PROT_WRITE) != 0)
+        return;
+    this_thread->stack -= more;
+    this_thread->stack_size += more;
+    grown = wanted;
 }
 
 /* glibc gives each thread an arena of its own, up to eight a core, and each takes 64 MiB of address

@@ -133,8 +133,9 @@ struct program {
     /* A PE's own definition of a global name, or NULL; and the ways to and from its copies. */
     void *(*find_symbol)(int pe, const char *name);
     void *(*copy_of)(const void *original, int pe), *(*original_of)(const void *address);
-    const void *main_address; /* or NULL */
-    size_t stack_size;        /* 0: the default for threads */
+    const void *main_address;   /* or NULL */
+    size_t stack_size;          /* 0: the default for threads */
+    size_t (*stack_room)(void); /* for each stack to grow into; asked once the program is loaded */
     /* The process ends with the job, so threads need not be collected nor memory released. */
     bool owns_process;
 };

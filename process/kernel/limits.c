@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "process/libc/replacement.h"
+#include "process/resources.h"
 #include "process/signals/timers.h"
 #include "process/state.h"
 #include "process/tasks.h"
@@ -108,6 +109,8 @@ static int change(__rlimit_resource_t resource, struct rlimit wanted)
         return errno;
     }
     enforce(resource);
+    if (resource == RLIMIT_STACK)
+        resources_grow_stack(wanted.rlim_cur);
     return 0;
 }
 

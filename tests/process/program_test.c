@@ -30,6 +30,13 @@ TEST(stacks_follow_the_limit)
     assert_status(run("ulimit -s 1024; oshrun -np 3 %s deep_stack 9000", job()), 128 + SIGSEGV);
 }
 
+TEST(a_stack_grows_when_its_pe_raises_the_limit)
+{
+    run_cleanly("ulimit -Ss 8192; oshrun -np 3 %s raised_stack 65000", job());
+    assert_contains(run("ulimit -Ss 8192; oshrun -np 3 %s raised_stack 66000", job()).err,
+                    "stack overflow");
+}
+
 TEST(thousands_of_idle_pes_need_no_descriptors_and_little_memory)
 {
     int kibibytes = atoi(run_cleanly("ulimit -n 64; oshrun -np 4096 %s idle", job()));
@@ -95,6 +102,7 @@ int main(void)
         CASE(threads_stop_with_their_pe),
         CASE(each_pe_has_its_own_id_and_clock),
         CASE(stacks_follow_the_limit),
+        CASE(a_stack_grows_when_its_pe_raises_the_limit),
         CASE(thousands_of_idle_pes_need_no_descriptors_and_little_memory),
         CASE(few_descriptors_are_enough_or_else_the_limit_is_named),
         CASE(a_job_that_cannot_fit_names_the_limit),

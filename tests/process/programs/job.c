@@ -7,6 +7,7 @@
 #include <execinfo.h>
 #include <pthread.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -77,6 +78,15 @@ static void deep_stack(void)
     assert(frame[0]);
 }
 
+static void raised_stack(void)
+{
+    struct rlimit limit;
+    assert(getrlimit(RLIMIT_STACK, &limit) == 0);
+    for (rlim_t mebibytes = 16; mebibytes <= 64; mebibytes *= 2)
+        assert(setrlimit(RLIMIT_STACK, &(struct rlimit){mebibytes << 20, limit.rlim_max}) == 0);
+    deep_stack();
+}
+
 static void idle(void)
 {
     char line[128];
@@ -142,10 +152,19 @@ static void keeps_memory(void)
 
 int main(int argc, char **argv)
 {
-    static const struct scenario scenarios[] = {
-        SCENARIO(orphans),  SCENARIO(identity),  SCENARIO(deep_stack), SCENARIO(idle),
-        SCENARIO(count),    SCENARIO(unwinding), SCENARIO(overflow),   SCENARIO(keeps_memory),
-        SCENARIO(critical), SCENARIO(lookup),    SCENARIO(command),    {0}};
+    static const struct scenario scenarios[] = {SCENARIO(orphans),
+                                                SCENARIO(identity),
+                                                SCENARIO(deep_stack),
+                                                SCENARIO(raised_stack),
+                                                SCENARIO(idle),
+                                                SCENARIO(count),
+                                                SCENARIO(unwinding),
+                                                SCENARIO(overflow),
+                                                SCENARIO(keeps_memory),
+                                                SCENARIO(critical),
+                                                SCENARIO(lookup),
+                                                SCENARIO(command),
+                                                {0}};
     argument = argc > 2 ? argv[2] : "";
     return run_scenario(scenarios, argv[1]);
 }
