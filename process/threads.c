@@ -215,9 +215,21 @@ static int own_sem_wait(sem_t *semaphore)
     return result;
 }
 
+/* A process's main thread has no guard, and its stack may have grown. CPython takes the guard's
+ * size off the stack: told of ours, it would think the stack full, and free no objects. */
+static int own_pthread_getattr_np(pthread_t thread, pthread_attr_t *attributes)
+{
+    int error = pthread_getattr_np(thread, attributes);
+    if (error || !this_thread || !this_thread->is_main || !pthread_equal(thread, pthread_self()))
+        return error;
+    pthread_attr_setguardsize(attributes, 0);
+    return pthread_attr_setstack(attributes, this_thread->stack, this_thread->stack_size);
+}
+
 const struct replacement thread_replacements[] = {
     REPLACE(pthread_create, threads_create),
     REPLACE(thrd_create, pe_c11_thread_create),
+    REPLACE(pthread_getattr_np, own_pthread_getattr_np),
     REPLACE(getpid, own_getpid),
     REPLACE(getppid, own_getppid),
     REPLACE(tgkill, own_tgkill),

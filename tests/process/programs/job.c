@@ -78,12 +78,27 @@ static void deep_stack(void)
     assert(frame[0]);
 }
 
+/* As CPython works it out. */
+static size_t room_on_stack(void)
+{
+    pthread_attr_t attributes;
+    void *lowest;
+    size_t size, guard;
+    assert(pthread_getattr_np(pthread_self(), &attributes) == 0);
+    pthread_attr_getstack(&attributes, &lowest, &size);
+    pthread_attr_getguardsize(&attributes, &guard);
+    pthread_attr_destroy(&attributes);
+    return (uintptr_t)&size - ((uintptr_t)lowest + guard);
+}
+
 static void raised_stack(void)
 {
     struct rlimit limit;
+    assert(room_on_stack() > 15 << 19 && room_on_stack() < 9 << 20);
     assert(getrlimit(RLIMIT_STACK, &limit) == 0);
     for (rlim_t mebibytes = 16; mebibytes <= 64; mebibytes *= 2)
         assert(setrlimit(RLIMIT_STACK, &(struct rlimit){mebibytes << 20, limit.rlim_max}) == 0);
+    assert(room_on_stack() > 63 << 20 && room_on_stack() < 65 << 20);
     deep_stack();
 }
 
