@@ -6,6 +6,7 @@
 #include "core/findings/finding.h"
 #include "core/findings/finding_stream.h"
 #include "core/heap/fresh.h"
+#include "core/heap/heap.h"
 #include "core/heap/partition.h"
 #include "core/job/observer.h"
 #include "core/symbols/symbols.h"
@@ -128,12 +129,30 @@ static void judge_atomic(const struct op *op)
                     &(struct use){op, scalar_size(atomic->scalar), op->peer});
 }
 
+/* A loop may take a long array's flags one at a time. Its first call judges them all, and each
+ * later one only the next few, or the loop would be quadratic. */
 static void judge_watched(const struct op *op)
 {
-    size_t size = scalar_size(op->watch.scalar);
-    for (size_t index = 0; index < op->watch.variables.block_size / size; index++)
+    enum { FEW = 64 };
+    static THREAD_LOCAL struct last_array {
+        const char *start;
+        size_t count, next;
+        uint64_t heap_generation;
+    } last;
+    const char *start = op->watch.variables.start;
+    size_t size = scalar_size(op->watch.scalar), count = op->watch.variables.block_size / size;
+    size_t first = 0, end = count;
+    if (count > FEW) {
+        uint64_t generation = atomic_load_explicit(&heap_generation, memory_order_relaxed);
+        if (last.start == start && last.count == count && last.heap_generation == generation) {
+            first = last.next;
+            end = MIN(first + FEW, count);
+        }
+        last = (struct last_array){start, count, end % count, generation};
+    }
+    for (size_t index = first; index < end; index++)
         if (!op->watch.excluded || !op->watch.excluded[index])
-            judge_scalar(op, op->watch.variables.start + index * size, size, this_pe->number);
+            judge_scalar(op, start + index * size, size, this_pe->number);
 }
 
 /* A private buffer that is far from any window may be no memory at all. */

@@ -20,6 +20,7 @@ TEST(the_librarys_uses_are_found)
     static const char *const scenarios[] = {"atomic", "signal", "wait", "reduction"};
     for (size_t index = 0; index < COUNT_OF(scenarios); index++)
         assert_found_unless_set("oshcc", scenarios[index], second_element());
+    assert_found_unless_set("oshcc", "long_array", ", byte 7992");
     assert_found_unless_set("oshcc", "window_reduction", "MPI_Allreduce uses byte 0");
     assert_found_unless_set("oshcc", "accumulate",
                             "MPI_Accumulate uses byte 0 of the window from unwritten.c:");

@@ -74,6 +74,19 @@ static void accumulate(int is_set, int other)
     MPI_Finalize();
 }
 
+/* The second block takes the first one's place, and only its last flag is left unset. */
+static void test_long_array(int is_set)
+{
+    enum { FLAGS = 1000 };
+    for (int round = 0; round < 2; round++) {
+        long *flags = shmem_malloc(FLAGS * sizeof *flags);
+        memset(flags, 0, (FLAGS - (round && !is_set)) * sizeof *flags);
+        for (int call = 0; call < 2; call++)
+            shmem_long_test_any(flags, FLAGS, NULL, SHMEM_CMP_EQ, 1);
+        shmem_free(flags);
+    }
+}
+
 static void print_fresh(void)
 {
     struct rusage usage;
@@ -98,6 +111,8 @@ int main(int argc, char **argv)
         shmem_long_put_signal(result, block, 1, (uint64_t *)&block[1], 1, SHMEM_SIGNAL_ADD, other);
     if (is("wait"))
         shmem_long_wait_until(&block[1], SHMEM_CMP_NE, 1);
+    if (is("long_array"))
+        test_long_array(argc > 2);
     if (is("reduction"))
         shmem_long_max_reduce(SHMEM_TEAM_WORLD, result, block, COUNT);
     if (is("load"))
