@@ -74,6 +74,7 @@ static double in_milliseconds(struct timeval time)
 /* Returns whether the job succeeded. */
 static bool run(struct job job, struct cost *cost)
 {
+    unlink(trace_file); /* or this job would pay for dropping the last one's */
     pid_t child = fork();
     if (child == 0)
         become(job);
