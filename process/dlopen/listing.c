@@ -80,13 +80,34 @@ static bool is_own_code(const void *address)
     return object && object->role == ROLE_PRIVATE && object_is_in_pe(object, this_pe->number);
 }
 
+struct iteration {
+    __typeof__(&dl_iterate_phdr) ask;
+    object_visitor *visit;
+    void *context;
+    int result;
+};
+
+/* As a visitor, it runs under the loader's lock, which is recursive. An unwinder that predates
+ * _dl_find_object counts on that lock for its cache, and would otherwise loop for ever in it. */
+static int visit_all(struct dl_phdr_info *first, size_t size, void *context)
+{
+    (void)first;
+    (void)size;
+    struct iteration *each = context;
+    each->result = each->ask(each->visit, each->context);
+    if (!each->result)
+        each->result = shmemu_process_visit_copies(each->visit, each->context);
+    return 1;
+}
+
 /* The unwinder, a sanitizer and the runtime are told of every PE's objects. */
 int shmemu_process_iterate(__typeof__(&dl_iterate_phdr) ask, object_visitor *visit, void *context)
 {
     if (is_own_code((const void *)visit))
         return own_dl_iterate_phdr(visit, context);
-    int result = ask(visit, context);
-    return result ? result : shmemu_process_visit_copies(visit, context);
+    struct iteration iteration = {ask, visit, context, 0};
+    ask(visit_all, &iteration);
+    return iteration.result;
 }
 
 static unsigned long own_getauxval(unsigned long type)
