@@ -1,6 +1,7 @@
 #include "process/resources.h"
 
 #include "core/job/job.h"
+#include "core/system/os.h"
 #include "process/image/executables.h"
 #include "process/image/mapping.h"
 #include "process/join/join.h"
@@ -84,10 +85,15 @@ void resources_note_name(const char *name)
 /* It would cost every job page tables. A tool would not learn of the new bounds. */
 size_t resources_stack_room(void)
 {
-    if (may_set_limits && !objects_include_tool() && soft_limit(RLIMIT_AS) == RLIM_INFINITY)
-        stack_room = page_floor(
-            MIN(GROWN_STACK - MIN(GROWN_STACK, first_stack_size), ALL_GROWTH / (size_t)job.npes));
-    return stack_room;
+    if (!may_set_limits || objects_include_tool() || soft_limit(RLIMIT_AS) != RLIM_INFINITY)
+        return 0;
+    size_t room = page_floor(
+        MIN(GROWN_STACK - MIN(GROWN_STACK, first_stack_size), ALL_GROWTH / (size_t)job.npes));
+    /* In a small address space, as under an emulator, the job itself comes first. */
+    char *trial = os_reserve(4 * ALL_GROWTH, MIB);
+    if (trial)
+        os_release(trial, 4 * ALL_GROWTH);
+    return stack_room = trial ? room : 0;
 }
 
 void resources_grow_stack(size_t limit)
