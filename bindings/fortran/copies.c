@@ -2,7 +2,7 @@
 
 #include "bindings/fortran/sections.h"
 #include "core/findings/finding.h"
-#include "core/memory.h"
+#include "core/job/memo.h"
 #include "core/symbols/symbols.h"
 #include "mpi/requests/request.h"
 
@@ -17,9 +17,7 @@ struct kept_buffers {
 
 void note_kept_buffer(struct kept_buffer buffer)
 {
-    if (UNLIKELY(!this_thread->kept_buffers))
-        this_thread->kept_buffers = allocate(1, sizeof(struct kept_buffers));
-    struct kept_buffers *recent = this_thread->kept_buffers;
+    struct kept_buffers *recent = thread_memo(MEMO_KEPT_BUFFERS, sizeof *recent);
     recent->buffers[recent->count++ % REMEMBERED] = buffer;
 }
 
@@ -75,7 +73,7 @@ static void report(const struct kept_buffer *buffer, const void *return_address)
 
 void shmemu_fortran_copy_ends(const void *section, const void *copy, const void *return_address)
 {
-    struct kept_buffers *recent = this_thread ? this_thread->kept_buffers : NULL;
+    struct kept_buffers *recent = this_thread ? this_thread->memos[MEMO_KEPT_BUFFERS] : NULL;
     if (!recent)
         return;
     size_t size = size_of_section(section);

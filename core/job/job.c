@@ -101,7 +101,6 @@ void job_remove_thread(struct thread *thread)
     pthread_mutex_unlock(&job.threads_lock);
     for (size_t kind = 0; kind < MEMO_KINDS; kind++)
         free(thread->memos[kind]);
-    free(thread->kept_buffers);
     free(thread->frame_cache);
     free(thread);
 }

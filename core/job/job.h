@@ -65,6 +65,7 @@ enum memo_kind {
     MEMO_ROUND_ROBIN,
     MEMO_MISSED_TESTS,
     MEMO_WILDCARDS,
+    MEMO_KEPT_BUFFERS,
     MEMO_KINDS
 };
 
@@ -96,9 +97,8 @@ struct thread {
     size_t raised_count;
 
     /* Each is from allocate, or NULL. */
-    void *memos[MEMO_KINDS];           /* see memo.h */
-    struct kept_buffers *kept_buffers; /* see bindings/fortran/copies.h */
-    struct frame_cache *frame_cache;   /* core/interpreter/calls.c's */
+    void *memos[MEMO_KINDS];         /* see memo.h */
+    struct frame_cache *frame_cache; /* core/interpreter/calls.c's */
 
     struct thread *prev, *next;
 };
